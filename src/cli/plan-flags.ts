@@ -1,0 +1,72 @@
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import type { Settings } from '../plan/types.js';
+
+/** The flags that decide what is planned. */
+export interface PlanFlags extends Partial<Settings> {
+  only?: string[];
+  skip?: string[];
+  add?: string[];
+  ignore?: string[];
+  transform?: string[];
+}
+
+export function addPlanFlags(command: Command): Command {
+  return command
+    .argument('[paths...]', 'files and folders to migrate (default: the working directory)')
+    .optionsGroup('Choosing changes:')
+    .option('--only <names>', 'only these transforms, change ids or globs of ids, with what they need', addList)
+    .option('--skip <names>', 'leave out these transforms, change ids or globs of ids', addList)
+    .option('--add <names>', 'also run these opt-in transforms, such as idempotency', addList)
+    .option('--ignore <globs>', "leave out these paths, relative to the project's root", addList)
+    .option('--transform <file>', 'also run your own jscodeshift transform', addOne)
+    .optionsGroup('Shaping the result:')
+    .addOption(
+      new Option('--legacy <mode>', 'serve 2025-11-25 clients (the default) or not').choices(['serve', 'reject']),
+    )
+    .addOption(new Option('--store <kind>', 'where state lives; memory is the default').choices(['memory', 'redis']))
+    .option('--handle-name <name>', 'the name of the handle argument', argumentName)
+    .option('--cache-ttl <ms>', 'how long clients may cache lists that are provably static', milliseconds);
+}
+
+/** The arguments that lead to the same plan again. */
+export function planArguments(paths: readonly string[], flags: PlanFlags): string[] {
+  const values = {
+    '--legacy': flags.legacy,
+    '--store': flags.store,
+    '--handle-name': flags.handleName,
+    '--cache-ttl': flags.cacheTtl,
+    '--ignore': flags.ignore,
+    '--transform': flags.transform,
+    '--add': flags.add,
+    '--only': flags.only,
+    '--skip': flags.skip,
+  };
+  return [
+    ...paths.map((path) => (path.startsWith('-') ? `./${path}` : path)),
+    ...Object.entries(values).flatMap(([flag, value]) => [value ?? []].flat().flatMap((one) => [flag, String(one)])),
+  ];
+}
+
+function addOne(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+/** Splits at commas, except those inside a glob's braces or after a backslash. */
+function addList(value: string, earlier: string[] = []): string[] {
+  const items = value
+    .split(/(?<!\\),(?![^{]*\})/)
+    .map((item) => item.trim().replaceAll('\\,', ','))
+    .filter(Boolean);
+  if (items.length === 0) throw new InvalidArgumentError('It is empty.');
+  return [...earlier, ...items];
+}
+
+function argumentName(value: string): string {
+  if (/^[A-Za-z_]\w*$/.test(value)) return value;
+  throw new InvalidArgumentError('Use letters, digits and underscores, such as cart_id.');
+}
+
+function milliseconds(value: string): number {
+  if (/^\d+$/.test(value) && Number.isSafeInteger(Number(value))) return Number(value);
+  throw new InvalidArgumentError('Use a whole number of milliseconds, such as 60000.');
+}

@@ -1,0 +1,41 @@
+import { formatPatch, structuredPatch } from 'diff';
+import type { Colors } from 'picocolors/types.js';
+import type { FileChange, Plan } from '../plan/types.js';
+import { printableLines } from './text.js';
+
+const NO_FILE = '/dev/null';
+
+/** The whole plan as a unified diff that `git apply` takes. It is empty when nothing changes. */
+export function formatDiff(plan: Plan): string {
+  return patchOf(plan.files, plan.diffPrefix);
+}
+
+export function patchOf(files: readonly FileChange[], prefix = ''): string {
+  return files
+    .filter(({ before, after }) => before !== after)
+    .map((file) => filePatch(file, prefix))
+    .join('');
+}
+
+function filePatch({ path, before, after }: FileChange, prefix: string): string {
+  const isCreate = before === undefined;
+  const isDelete = after === undefined;
+  const from = isCreate ? NO_FILE : `a/${prefix}${path}`;
+  const to = isDelete ? NO_FILE : `b/${prefix}${path}`;
+  const patch = structuredPatch(from, to, before ?? '', after ?? '', undefined, undefined, { context: 3 });
+  return formatPatch({ ...patch, isGit: true, isCreate, isDelete });
+}
+
+/** A patch for reading on a terminal. */
+export function paintPatch(patch: string, colors: Colors): string {
+  let inHeader = false;
+  const painted = printableLines(patch).map((line) => {
+    if (line.startsWith('diff --git ')) inHeader = true;
+    if (line.startsWith('@@')) inHeader = false;
+    if (inHeader) return colors.bold(line);
+    if (line.startsWith('@@')) return colors.cyan(line);
+    if (line.startsWith('+')) return colors.green(line);
+    return line.startsWith('-') ? colors.red(line) : line;
+  });
+  return painted.join('\n');
+}

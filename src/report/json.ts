@@ -1,0 +1,13 @@
+import type { Plan } from '../plan/types.js';
+import { formatDiff } from './diff.js';
+
+/** The plan for other programs. `version` rises when a field is removed or changes its meaning. */
+export function formatJson(plan: Plan): string {
+  const { root, settings, serves, transports, changes, omitted, findings } = plan;
+  const files = plan.files.map(({ path, before, after }) => ({
+    path,
+    status: before === undefined ? 'created' : after === undefined ? 'deleted' : 'modified',
+  }));
+  const report = { version: 1, root, settings, serves, transports, changes, omitted, findings, files };
+  return `${JSON.stringify({ ...report, diff: formatDiff(plan) }, null, 2)}\n`;
+}

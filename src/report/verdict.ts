@@ -1,0 +1,64 @@
+import type { Finding, OmittedChange, Plan } from '../plan/types.js';
+import { count } from './text.js';
+
+/** What every report leads or ends with. */
+export interface Verdict {
+  status: 'blocked' | 'partial' | 'ready' | 'done';
+  /** Such as `4 changes in 3 files, 1 blocker`. */
+  tally: string;
+  /** Which clients the result serves, as a sentence. */
+  clients: string;
+}
+
+export const OMISSION_REASONS: Record<OmittedChange['reason'], string> = {
+  blocked: 'withheld while a blocker stands',
+  'needs-omitted-change': 'needs a change that is left out',
+  'not-selected': 'not selected',
+};
+
+const KINDS = ['blocker', 'warning', 'note', 'accepted'] as const;
+export type FindingKind = (typeof KINDS)[number];
+
+/** A finding's severity, unless someone has accepted it. */
+export function kindOf(finding: Finding): FindingKind {
+  return finding.accepted === undefined ? finding.severity : 'accepted';
+}
+
+export function openBlockers(plan: Plan): Finding[] {
+  return plan.findings.filter((finding) => kindOf(finding) === 'blocker');
+}
+
+/** The findings with the gravest first. */
+export function rankedFindings(plan: Plan): Finding[] {
+  return plan.findings.toSorted((a, b) => KINDS.indexOf(kindOf(a)) - KINDS.indexOf(kindOf(b)));
+}
+
+export function verdictOf(plan: Plan): Verdict {
+  return { status: statusOf(plan), tally: tallyOf(plan), clients: clientsOf(plan) };
+}
+
+function statusOf(plan: Plan): Verdict['status'] {
+  if (openBlockers(plan).length > 0) return 'blocked';
+  if (plan.omitted.length > 0) return 'partial';
+  return plan.changes.length > 0 ? 'ready' : 'done';
+}
+
+function tallyOf({ changes, files, findings }: Plan): string {
+  const edits =
+    changes.length > 0 ? `${count(changes.length, 'change')} in ${count(files.length, 'file')}` : 'No changes';
+  const found = KINDS.flatMap((kind) => {
+    const amount = findings.filter((finding) => kindOf(finding) === kind).length;
+    return amount > 0 ? count(amount, kind === 'accepted' ? 'accepted finding' : kind) : [];
+  });
+  return [edits, ...found].join(', ');
+}
+
+function clientsOf(plan: Plan): string {
+  const subject = plan.changes.length > 0 ? 'The result' : 'The server';
+  if (plan.serves.length === 0) return 'No MCP server entry point was found in these paths.';
+  if (plan.serves.length > 1) return `${subject} serves both 2025-11-25 and 2026-07-28 clients.`;
+  if (plan.serves.includes('2026-07-28')) return `${subject} serves 2026-07-28 clients and refuses 2025-11-25 clients.`;
+  const only = `${subject} serves 2025-11-25 clients only`;
+  if (openBlockers(plan).length > 0) return `${only}. 2026-07-28 clients are not served while a blocker stands.`;
+  return plan.omitted.length > 0 ? `${only}, until the changes that are left out are applied.` : `${only}.`;
+}

@@ -1,0 +1,27 @@
+import { existsSync, lstatSync, readFileSync, realpathSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
+import { InputError } from './input-error.js';
+
+/** Where a write to `path` lands once links are followed. It refuses any place outside the project. */
+export function writeTarget(root: string, path: string): string {
+  const target = followLinks(join(root, path), path);
+  const inside = relative(realpathSync(root), target);
+  const segments = inside.split(sep);
+  if (isAbsolute(inside) || segments[0] === '..' || segments.includes('.git')) {
+    throw new InputError(`${path} leads outside the project, to ${target}. Leave it out with --ignore.`);
+  }
+  return target;
+}
+
+function followLinks(file: string, shownAs: string): string {
+  if (existsSync(file)) return realpathSync(file);
+  const target = join(followLinks(dirname(file), shownAs), basename(file));
+  if (lstatSync(target, { throwIfNoEntry: false })) throw new InputError(`${shownAs} goes through a broken link.`);
+  return target;
+}
+
+/** Whether the file holds exactly this text. No text stands for no file. */
+export function holds(target: string, text: string | undefined): boolean {
+  if (!existsSync(target)) return text === undefined;
+  return text !== undefined && readFileSync(target).equals(Buffer.from(text));
+}
