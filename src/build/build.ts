@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { build } from 'esbuild';
 import { buildSupportModules } from './support-modules.js';
@@ -12,6 +12,7 @@ await build({
   bundle: true,
   splitting: true,
   packages: 'external',
+  external: existsSync('src/plan/plan.ts') ? [] : ['../plan/plan.js'],
   platform: 'node',
   format: 'esm',
   target: 'node20',
