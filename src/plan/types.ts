@@ -69,6 +69,8 @@ export interface PlanOptions extends Partial<Settings> {
   /** Transform names, change ids or globs of ids. What a chosen change needs comes along. */
   only?: string[];
   skip?: string[];
+  /** Opt-in transforms to run beside the usual ones. */
+  add?: string[];
   /** Globs of paths to leave out, relative to the project's root. */
   ignore?: string[];
   transforms?: CustomTransform[];

@@ -1,0 +1,138 @@
+import { entry } from '../model/flow.js';
+import type { Model } from '../model/model.js';
+import { isTestFile } from '../model/sources.js';
+import type { ts } from '../model/typescript.js';
+import { declaredRange } from '../workspace/manifest.js';
+import type { TextEdit } from '../workspace/text-edit.js';
+import type { Tree } from '../workspace/tree.js';
+import { SOURCE_FILE } from '../workspace/workspace.js';
+import { finish } from './code.js';
+import { type DependencyEdit, VERSIONS, editManifest, packageName } from './dependencies.js';
+import type { Draft } from './draft.js';
+import { addImports, dropUnusedImports, usesRequire } from './imports.js';
+import { lineEnding } from './style.js';
+import { type SupportFile, supportFiles, supportHome, supportSpecifier } from './support-files.js';
+
+type Edits = Map<string, TextEdit[]>;
+
+const SERVER_PACKAGE = '@modelcontextprotocol/server';
+
+/** The tree that some drafts of one transform lead to: their edits, then the imports and files that those need. */
+export function applyDrafts(model: Model, drafts: Draft[]): Tree {
+  const edits: Edits = new Map();
+  for (const draft of drafts)
+    for (const [path, list] of draft.edits) edits.set(path, entry(edits, path, () => []).concat(list));
+  const paths = [...edits.keys()].filter((path) => SOURCE_FILE.test(path) && model.tree.text(path) !== undefined);
+  const requests = drafts.flatMap((draft) => draft.imports);
+
+  let tree = withEdits(model.tree, edits);
+  const eachFile = (edit: (path: string) => TextEdit[]): Tree =>
+    withEdits(tree, new Map(paths.map((path) => [path, edit(path)])));
+  const parsed = (path: string): ts.SourceFile => {
+    const result = model.sources.parse(path, tree.text(path)!);
+    if ('file' in result) return result.file;
+    throw new Error(
+      `${drafts[0]!.id} would leave ${path} broken near line ${tree.originalLine(path, result.offset)}: it ${result.problem}`,
+    );
+  };
+  tree = eachFile((path) => {
+    const specifier = (from: string): string =>
+      from.startsWith('support:') ? supportSpecifier(supportHome(model, path), path, from.slice(8)) : from;
+    const asRequire = usesRequire(model.sources.file(model.tree, path)!, tree.packageOf(path).manifest.type);
+    return addImports(
+      parsed(path),
+      requests.filter((request) => request.path === path),
+      asRequire,
+      specifier,
+    );
+  });
+  tree = eachFile((path) => dropUnusedImports(model.sources.file(model.tree, path), parsed(path)));
+
+  const extras: Edits = new Map();
+  for (const { path, text } of newSupportFiles(model, drafts)) extras.set(path, [{ start: 0, end: 0, text }]);
+  const dependencies = drafts.flatMap((draft) => dependenciesOf(model, draft));
+  for (const path of new Set(dependencies.map(({ manifest }) => manifest))) {
+    const text = tree.text(path)!;
+    extras.set(path, [
+      difference(
+        text,
+        editManifest(
+          path,
+          text,
+          dependencies.filter(({ manifest }) => manifest === path),
+        ),
+      ),
+    ]);
+  }
+  return tree.with(extras);
+}
+
+/** Every file that a draft changes or brings. */
+export function filesOf(model: Model, draft: Draft): string[] {
+  const support = newSupportFiles(model, [draft]).map(({ path }) => path);
+  return [
+    ...new Set([...draft.edits.keys(), ...support, ...dependenciesOf(model, draft).map(({ manifest }) => manifest)]),
+  ].sort();
+}
+
+function withEdits(tree: Tree, edits: Edits): Tree {
+  const finished = [...edits].map(([path, list]): [string, TextEdit[]] => {
+    const ending = list.length > 0 ? lineEnding(tree.text(path) ?? '') : '';
+    return [path, list.map((edit) => (edit.isExact ? edit : { ...edit, text: finish(edit.text, ending) }))];
+  });
+  return tree.with(new Map(finished));
+}
+
+/** A copy that already exists is the user's, and is never overwritten. */
+function newSupportFiles(model: Model, drafts: Draft[]): SupportFile[] {
+  const requests = drafts.flatMap((draft) => draft.imports).filter(({ from }) => from.startsWith('support:'));
+  const files = requests.flatMap(({ path, from }) => {
+    const home = supportHome(model, path);
+    return model.memo(`${home.folder}/${from}`, () => supportFiles(home, from.slice(8)));
+  });
+  return [...new Set(files)].filter(({ path }) => model.tree.text(path) === undefined);
+}
+
+function dependenciesOf(model: Model, draft: Draft): DependencyEdit[] {
+  const imported = [
+    ...draft.imports.map(({ path, from }) => ({ path, name: packageName(from) })),
+    ...newSupportFiles(model, [draft]).flatMap(({ path, packages }) =>
+      packages.map((from) => ({
+        path,
+        name: from.startsWith('node:') && path.endsWith('ts') ? '@types/node' : packageName(from),
+      })),
+    ),
+  ];
+  const implied = imported.flatMap(({ path, name }): DependencyEdit[] => {
+    const { manifestPath, manifest } = model.tree.packageOf(path);
+    const range = VERSIONS[name];
+    const isTypes = name.startsWith('@types/');
+    const isDeclared =
+      declaredRange(manifest, name) ?? (isTypes && declaredRange(model.tree.packageOf('package.json').manifest, name));
+    const isExplicit = draft.dependencies.some(
+      (edit) => 'add' in edit && edit.add === name && edit.manifest === manifestPath,
+    );
+    if (!manifestPath || !range || isDeclared || isExplicit) return [];
+    // A bundled server keeps its SDK among the development dependencies, and its other packages belong there too.
+    const isBundled = manifest.devDependencies?.[SERVER_PACKAGE] && !manifest.peerDependencies?.[SERVER_PACKAGE];
+    return [
+      {
+        manifest: manifestPath,
+        add: name,
+        range,
+        section: isTypes || isBundled || isTestFile(path) ? 'devDependencies' : 'dependencies',
+      },
+    ];
+  });
+  return [...draft.dependencies, ...implied];
+}
+
+/** One edit that turns a text into another, so that lines outside it keep their numbers. */
+export function difference(before: string, after: string): TextEdit {
+  const limit = Math.min(before.length, after.length);
+  let head = 0;
+  while (head < limit && before[head] === after[head]) head++;
+  let tail = 0;
+  while (tail < limit - head && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
+  return { start: head, end: before.length - tail, text: after.slice(head, after.length - tail), isExact: true };
+}

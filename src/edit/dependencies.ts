@@ -1,0 +1,54 @@
+import { applyEdits, modify } from 'jsonc-parser';
+import { type DependencySection, declaredRange, parseManifest } from '../workspace/manifest.js';
+import { lineEnding } from './style.js';
+
+/**
+ * What generated code may import. The server package is held to one minor version, because the support modules use
+ * its middleware hook, which the SDK marks as experimental.
+ */
+export const VERSIONS: Record<string, string> = {
+  '@modelcontextprotocol/server': '~2.6.0',
+  '@modelcontextprotocol/client': '^2.6.0',
+  '@modelcontextprotocol/core': '^2.6.0',
+  '@modelcontextprotocol/node': '^2.1.2',
+  '@modelcontextprotocol/express': '^2.0.2',
+  '@modelcontextprotocol/server-legacy': '^2.5.0',
+  '@types/node': '^20.19.0',
+  redis: '^5.12.0',
+  'zod-to-json-schema': '^3.25.0',
+};
+
+export type DependencyEdit =
+  /** Adds a dependency unless the manifest already has it. */
+  | { manifest: string; add: string; range: string; section: DependencySection }
+  /** Sets the value at a path of keys, or removes it when `value` is undefined. */
+  | { manifest: string; set: string[]; value: unknown };
+
+/** The package that an import specifier names. */
+export function packageName(specifier: string): string {
+  return /^(?:@[^/]+\/)?[^/]+/.exec(specifier)![0];
+}
+
+export function editManifest(path: string, text: string, edits: DependencyEdit[]): string {
+  const bom = text.startsWith('\uFEFF') ? '\uFEFF' : '';
+  const indent = /\n([ \t]+)"/.exec(text)?.[1];
+  const formattingOptions = indent
+    ? { insertSpaces: indent[0] === ' ', tabSize: indent.length, eol: lineEnding(text) }
+    : undefined;
+  // Additions come first, so that a section is never emptied and then refilled in another style.
+  const ordered = [...edits.filter((edit) => 'add' in edit), ...edits.filter((edit) => 'set' in edit)];
+  const edited = ordered.reduce((json, edit) => {
+    if ('set' in edit) return applyEdits(json, modify(json, edit.set, edit.value, { formattingOptions }));
+    const manifest = parseManifest(path, json);
+    if (manifest[edit.section]?.[edit.add]) return json;
+    if (edit.section === 'devDependencies' && declaredRange({ ...manifest, peerDependencies: {} }, edit.add))
+      return json;
+    const getInsertionIndex = (keys: string[]): number =>
+      manifest[edit.section] ? keys.findLastIndex((key) => key < edit.add) + 1 : keys.length;
+    return applyEdits(
+      json,
+      modify(json, [edit.section, edit.add], edit.range, { formattingOptions, getInsertionIndex }),
+    );
+  }, text.slice(bom.length));
+  return bom + edited;
+}

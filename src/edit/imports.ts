@@ -1,0 +1,154 @@
+// Adds the imports that edits need, and drops those that edits left unused.
+import { isImportCall } from '../model/evaluate-call.js';
+import { type Binding, bindingOf, declaredBindings, freeName, isNameTaken } from '../model/scope.js';
+import { supportModuleOf } from '../model/sources.js';
+import { findAll, isTypeScript, nameOf, unwrap } from '../model/syntax.js';
+import { ts } from '../model/typescript.js';
+import type { TextEdit } from '../workspace/text-edit.js';
+import { code } from './code.js';
+import { listRemoval, statementRemoval } from './removal.js';
+import { indentOf, quoted, startsLine } from './style.js';
+
+export interface ImportRequest {
+  path: string;
+  name: string;
+  local: string;
+  /** A package, or `support:<module>`. */
+  from: string;
+  isType: boolean;
+}
+
+interface ImportStatement {
+  statement: ts.Statement;
+  from: string;
+  /** The names in braces. */
+  list: ts.NodeArray<ts.ImportSpecifier | ts.BindingElement> | undefined;
+  bindings: Binding[];
+  isTypeOnly: boolean;
+}
+
+const found = new WeakMap<ts.SourceFile, ImportStatement[]>();
+
+export function importsOf(file: ts.SourceFile): ImportStatement[] {
+  if (!found.has(file)) found.set(file, file.statements.flatMap(describeImport));
+  return found.get(file)!;
+}
+
+function describeImport(statement: ts.Statement): ImportStatement[] {
+  const source = ({ text }: ts.StringLiteralLike): string =>
+    supportModuleOf(text) ? `support:${supportModuleOf(text)}` : text;
+  if (ts.isImportDeclaration(statement)) {
+    const clause = statement.importClause;
+    const list =
+      clause?.namedBindings && ts.isNamedImports(clause.namedBindings) ? clause.namedBindings.elements : undefined;
+    const bindings = clause ? findAll(clause, ts.isIdentifier).flatMap((name) => bindingOf(name) ?? []) : [];
+    return [
+      {
+        statement,
+        from: source(statement.moduleSpecifier as ts.StringLiteral),
+        list,
+        bindings,
+        isTypeOnly: clause?.isTypeOnly ?? false,
+      },
+    ];
+  }
+  const [declaration, second] = ts.isVariableStatement(statement) ? statement.declarationList.declarations : [];
+  const call = declaration?.initializer && unwrap(declaration.initializer);
+  const specifier = call && !second && isImportCall(call) ? (call as ts.CallExpression).arguments[0] : undefined;
+  if (!declaration || !specifier || !ts.isStringLiteralLike(specifier)) return [];
+  const list = ts.isObjectBindingPattern(declaration.name) ? declaration.name.elements : undefined;
+  return [{ statement, from: source(specifier), list, bindings: declaredBindings(statement), isTypeOnly: false }];
+}
+
+function importedName(item: ts.ImportSpecifier | ts.BindingElement): string | undefined {
+  return ts.isImportSpecifier(item) ? (item.propertyName ?? item.name).text : nameOf(item);
+}
+
+function existingLocal(file: ts.SourceFile, name: string, from: string, isType: boolean): string | undefined {
+  return importsOf(file)
+    .filter((each) => each.from === from && (isType || !each.isTypeOnly))
+    .flatMap(({ list }) => list ?? [])
+    .find((item) => importedName(item) === name && (isType || !(item as ts.ImportSpecifier).isTypeOnly))
+    ?.name.getText();
+}
+
+export function requestImport(file: ts.SourceFile, name: string, from: string, isType: boolean): ImportRequest {
+  const alias = isNameTaken(file, name) ? freeName(file, `mcp${name[0]!.toUpperCase()}${name.slice(1)}`) : name;
+  return { path: file.fileName, name, from, isType, local: existingLocal(file, name, from, isType) ?? alias };
+}
+
+export function usesRequire(file: ts.SourceFile, packageType: string | undefined): boolean {
+  if (isTypeScript(file) || ts.isExternalModule(file) || file.fileName.endsWith('.mjs')) return false;
+  return file.fileName.endsWith('.cjs') || packageType !== 'module';
+}
+
+/** `specifier` gives the text to import a request's `from` by. */
+export function addImports(
+  file: ts.SourceFile,
+  requests: ImportRequest[],
+  asRequire: boolean,
+  specifier: (from: string) => string,
+): TextEdit[] {
+  const existing = importsOf(file).filter(({ statement }) => ts.isImportDeclaration(statement) !== asRequire);
+  const missing = requests.filter(({ name, from, isType }) => !existingLocal(file, name, from, isType));
+  const edits: TextEdit[] = [];
+  const run = firstRun(file, existing);
+  for (const from of [...new Set(missing.map((request) => request.from))].sort()) {
+    const items = missing
+      .filter((request) => request.from === from)
+      .sort((a, b) => a.name.localeCompare(b.name, 'en'))
+      .map(
+        ({ name, local, isType }) =>
+          `${isType ? 'type ' : ''}${name}${local === name ? '' : `${asRequire ? ':' : ' as'} ${local}`}`,
+      );
+    const distinct = [...new Set(items)].filter((item) => !item.startsWith('type ') || !items.includes(item.slice(5)));
+    const last = existing.find((each) => each.from === from && !each.isTypeOnly && each.list?.length)?.list?.at(-1);
+    if (last) {
+      const separator = startsLine(last) ? `,\n${indentOf(last)}` : ', ';
+      edits.push({ start: last.end, end: last.end, text: separator + distinct.join(separator) });
+      continue;
+    }
+    const [names, source] = [distinct.join(', '), quoted(file, specifier(from))];
+    const line = asRequire
+      ? code(file)`const { ${names} } = require(${source});`
+      : code(file)`import { ${names} } from ${source};`;
+    const scope = from.split('/')[0]!;
+    const sibling = run.findLast((each) => each.from.split('/')[0] === scope) ?? run.at(-1);
+    edits.push(lineBelow(file, sibling?.statement ?? file.statements.find(isDirective), line));
+  }
+  const top = edits.findLast(({ text }) => text.endsWith('\n'));
+  if (top) top.text += '\n';
+  return edits;
+}
+
+function lineBelow(file: ts.SourceFile, anchor: ts.Statement | undefined, line: string): TextEdit {
+  const start = anchor
+    ? (ts.getTrailingCommentRanges(file.text, anchor.end)?.at(-1)?.end ?? anchor.end)
+    : /^\uFEFF?(?:#!.*\r?\n)?/.exec(file.text)![0].length;
+  return { start, end: start, text: anchor ? `\n${line}` : `${line}\n` };
+}
+
+function isDirective(statement: ts.Statement): boolean {
+  return ts.isExpressionStatement(statement) && ts.isStringLiteral(statement.expression);
+}
+
+/** A `require` must run before its first use, so new ones join the first group and not one further down. */
+function firstRun(file: ts.SourceFile, imports: ImportStatement[]): ImportStatement[] {
+  const start = imports[0] ? file.statements.indexOf(imports[0].statement) : 0;
+  return imports.filter(({ statement }, index) => file.statements[start + index] === statement);
+}
+
+/** Imports that were unused before the edits are the author's business, and stay. */
+export function dropUnusedImports(before: ts.SourceFile | undefined, after: ts.SourceFile): TextEdit[] {
+  const bindingsBefore = (before ? importsOf(before) : []).flatMap(({ bindings }) => bindings);
+  const unusedBefore = new Set(
+    bindingsBefore.filter(({ references }) => references.length === 0).map(({ name }) => name),
+  );
+  return importsOf(after).flatMap(({ statement, list, bindings }) => {
+    const unused = bindings.filter(({ name, references }) => references.length === 0 && !unusedBefore.has(name));
+    if (unused.length === 0) return [];
+    if (unused.length === bindings.length) return [statementRemoval(statement, statement.getStart())];
+    const items = list?.filter((item) => unused.some(({ declaration }) => declaration === item)) ?? [];
+    return items.length > 0 ? listRemoval(list!, items) : [];
+  });
+}

@@ -1,0 +1,99 @@
+// Where a package's support modules go, and in which language.
+import { readFileSync } from 'node:fs';
+import { posix } from 'node:path';
+import type { Model } from '../model/model.js';
+import { SUPPORT_FOLDER, isTestFile, supportModuleOf } from '../model/sources.js';
+import { isTypeScript } from '../model/syntax.js';
+import type { ts } from '../model/typescript.js';
+import { assetPath } from '../workspace/assets.js';
+import { importsOf, usesRequire } from './imports.js';
+
+export interface SupportHome {
+  folder: string;
+  /** Which derived form is copied. */
+  form: 'ts' | 'mjs' | 'cjs';
+  /** The copies' extension, and the one by which they are imported. */
+  extension: string;
+  importedAs: string;
+}
+
+/** The home is in the source folder of the file that builds the server, so that the same build covers both. */
+export function supportHome(model: Model, path: string): SupportHome {
+  const { tree } = model;
+  const { folder, manifest } = tree.packageOf(path);
+  return model.memo(`supportHome:${folder}`, () => {
+    const inPackage = (file: string): boolean => tree.packageOf(file).folder === folder;
+    const all = model.files.filter((file) => inPackage(file.fileName) && !file.isDeclarationFile);
+    const own = all.filter((file) => !isTestFile(file.fileName));
+    const serving = own.filter((file) => /\b(?:new|extends) [\w.]*Server\b|['"]tools\/call['"]/.test(file.text));
+    const candidates = [serving, own, all].find((list) => list.length > 0) ?? [model.sources.file(tree, path)!];
+    const weight = (file: ts.SourceFile): number =>
+      (isTypeScript(file) ? 0 : 100) + (/(?:^|\/)src\//.test(file.fileName) ? 0 : 50) + file.fileName.split('/').length;
+    const first = candidates.toSorted((a, b) => weight(a) - weight(b))[0]!;
+
+    const top = posix.join(folder, posix.relative(folder, posix.dirname(first.fileName)).split('/')[0]!);
+    const rootDir = tree.workspace.tsconfig(posix.dirname(first.fileName))?.rootDir ?? '';
+    const parent = first.fileName.startsWith(`${rootDir}/`) && rootDir.length > top.length ? rootDir : top;
+    const earlier = tree.workspace.sources.find((file) => supportModuleOf(file) && inPackage(file));
+    return {
+      folder: earlier ? posix.dirname(earlier) : posix.join(parent, SUPPORT_FOLDER),
+      ...language(first, own, manifest.type),
+    };
+  });
+}
+
+function language(
+  first: ts.SourceFile,
+  files: ts.SourceFile[],
+  packageType: string | undefined,
+): Omit<SupportHome, 'folder'> {
+  if (isTypeScript(first)) {
+    const kind = /\.([cm]?)tsx?$/.exec(first.fileName)![1];
+    const relative = files
+      .filter(isTypeScript)
+      .flatMap(importsOf)
+      .map(({ from }) => from)
+      .filter((from) => from.startsWith('.') && !from.endsWith('.json'));
+    const ends = (pattern: RegExp): boolean => relative.some((from) => pattern.test(from));
+    const importedAs = ends(/\.[cm]?ts$/)
+      ? `.${kind}ts`
+      : relative.length === 0 || kind || ends(/\.[cm]?js$/)
+        ? `.${kind}js`
+        : '';
+    return { form: 'ts', extension: `.${kind}ts`, importedAs };
+  }
+  // ESM can import CommonJS, but not the other way round.
+  const isCommonJs = files.some((file) => usesRequire(file, packageType));
+  const extension = isCommonJs === (packageType !== 'module') ? '.js' : isCommonJs ? '.cjs' : '.mjs';
+  return { form: isCommonJs ? 'cjs' : 'mjs', extension, importedAs: extension };
+}
+
+export function supportSpecifier(home: SupportHome, importer: string, module: string): string {
+  const relative = posix.relative(posix.dirname(importer), posix.join(home.folder, module + home.importedAs));
+  return relative.startsWith('..') ? relative : `./${relative}`;
+}
+
+export interface SupportFile {
+  path: string;
+  text: string;
+  /** The specifiers of the packages that it imports. */
+  packages: string[];
+}
+
+/** A module and those that it imports. */
+export function supportFiles(home: SupportHome, first: string): SupportFile[] {
+  const needed = new Set([first]);
+  const files: SupportFile[] = [];
+  for (const module of needed) {
+    const packages: string[] = [];
+    const source = readFileSync(assetPath('dist', 'support', `${module}.${home.form}`), 'utf8');
+    const text = source.replace(/(from |require\()'([^']+)'/g, (all, lead: string, specifier: string) => {
+      const sibling = /^\.\/(.+)\.js$/.exec(specifier)?.[1];
+      if (sibling) needed.add(sibling);
+      else packages.push(specifier);
+      return sibling ? `${lead}'./${sibling}${home.importedAs}'` : all;
+    });
+    files.push({ path: posix.join(home.folder, module + home.extension), text, packages });
+  }
+  return files;
+}

@@ -1,0 +1,56 @@
+import type { Tree } from '../workspace/tree.js';
+import { Flow, indexOf } from './flow.js';
+import { type Sources, isTestFile } from './sources.js';
+import { type Invocation, calledName } from './syntax.js';
+import type { ts } from './typescript.js';
+
+/** Read-only questions about the MCP code in one tree. Each answer is worked out once. */
+export class Model {
+  readonly tree: Tree;
+  readonly sources: Sources;
+  /** The files that concern MCP and parse, tests included. */
+  readonly files: ts.SourceFile[];
+  private readonly answers = new Map<unknown, unknown>();
+
+  constructor(tree: Tree, sources: Sources) {
+    this.tree = tree;
+    this.sources = sources;
+    this.files = sources.relevantPaths().flatMap((path) => sources.file(tree, path) ?? []);
+  }
+
+  /** The flow of values in the server's own code. Tests are left out, since their mocks are not clients. */
+  get flow(): Flow {
+    return this.memo(
+      'flow',
+      () =>
+        new Flow(
+          this.tree,
+          this.sources,
+          this.files.filter((file) => !isTestFile(file.fileName)),
+        ),
+    );
+  }
+
+  /** The flow of values with the tests in it, for changes that tests need too. */
+  get flowWithTests(): Flow {
+    if (!this.files.some((file) => isTestFile(file.fileName))) return this.flow;
+    return this.memo('flowWithTests', () => new Flow(this.tree, this.sources, this.files));
+  }
+
+  /** A quick test of the text, to spare an analysis that could find nothing. */
+  mentions(pattern: RegExp): boolean {
+    return this.files.some((file) => !isTestFile(file.fileName) && pattern.test(file.text));
+  }
+
+  /** The calls and `new` expressions in the server's own code whose last name matches. */
+  callsNamed(name: RegExp): Invocation[] {
+    return [...this.flow.files].flatMap((file) =>
+      indexOf(file).calls.filter((call) => name.test(calledName(call) ?? '')),
+    );
+  }
+
+  memo<T>(key: unknown, compute: () => T): T {
+    if (!this.answers.has(key)) this.answers.set(key, compute());
+    return this.answers.get(key) as T;
+  }
+}

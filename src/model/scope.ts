@@ -1,0 +1,156 @@
+// Lexical scope: which declaration a name means, and where that declaration is used.
+import { isAssignment, isFunction, outermost, walk } from './syntax.js';
+import { ts } from './typescript.js';
+
+export interface Binding {
+  name: string;
+  /** A variable, parameter, binding element, function, class, type or import. */
+  declaration: ts.NamedDeclaration;
+  /** Every use but the declaration's own name, in source order. */
+  references: ts.Identifier[];
+}
+
+interface FileScopes {
+  bindings: Map<ts.Identifier, Binding>;
+  /** Every name that the file declares or uses freely. */
+  names: Set<string>;
+}
+
+const analysed = new WeakMap<ts.SourceFile, FileScopes>();
+
+/** What an identifier names, at a use or at its declaration. Undefined for globals and property names. */
+export function bindingOf(identifier: ts.Node): Binding | undefined {
+  return ts.isIdentifier(identifier) ? scopesOf(identifier.getSourceFile()).bindings.get(identifier) : undefined;
+}
+
+export function isNameTaken(file: ts.SourceFile, name: string): boolean {
+  return scopesOf(file).names.has(name);
+}
+
+/** `wanted`, or `wanted2` and so on when the file already has that name. */
+export function freeName(file: ts.SourceFile, wanted: string): string {
+  let name = wanted;
+  for (let count = 2; isNameTaken(file, name); count++) name = `${wanted}${count}`;
+  return name;
+}
+
+/** The bindings that code uses and does not itself declare. */
+export function freeBindings(root: ts.Node): Set<Binding> {
+  const found = new Set<Binding>();
+  walk(root, (node) => {
+    const binding = bindingOf(node);
+    if (binding && (binding.declaration.pos < root.pos || binding.declaration.end > root.end)) found.add(binding);
+  });
+  return found;
+}
+
+/** The bindings that a statement or a parameter brings into its scope. */
+export function declaredBindings(node: ts.Node): Binding[] {
+  if (ts.isVariableStatement(node)) return node.declarationList.declarations.flatMap(declaredBindings);
+  const { name } = node as ts.NamedDeclaration;
+  if (!name) return [];
+  if (ts.isIdentifier(name)) return [bindingOf(name) ?? []].flat();
+  return 'elements' in name ? [...name.elements].flatMap(declaredBindings) : [];
+}
+
+/** The assignments whose whole left side is this variable. */
+export function assignmentsTo(binding: Binding): ts.BinaryExpression[] {
+  return binding.references.flatMap((reference) => {
+    const target = outermost(reference);
+    return isAssignment(target.parent) && target.parent.left === target ? [target.parent] : [];
+  });
+}
+
+/** The block, function or file in which a declaration is visible. */
+export function scopeOf(declaration: ts.Node): ts.Node {
+  const root = ts.isBindingElement(declaration) ? ts.walkUpBindingElementsAndPatterns(declaration) : declaration;
+  if (ts.isFunctionExpression(root) || ts.isClassExpression(root)) return root;
+  if (ts.isParameter(root) || ts.isTypeParameterDeclaration(root)) return root.parent;
+  const isHoisted = ts.isVariableDeclarationList(root.parent) && !(root.parent.flags & ts.NodeFlags.BlockScoped);
+  return ts.findAncestor(
+    root.parent,
+    (node) => ts.isSourceFile(node) || (isHoisted ? isFunction(node) : isBlockScope(node)),
+  )!;
+}
+
+function isBlockScope(node: ts.Node): boolean {
+  return (
+    ts.isBlock(node) ||
+    ts.isModuleBlock(node) ||
+    ts.isCaseBlock(node) ||
+    ts.isCatchClause(node) ||
+    ts.isIterationStatement(node, false)
+  );
+}
+
+const Kind = ts.SyntaxKind;
+const DECLARATIONS = new Set([
+  Kind.VariableDeclaration,
+  Kind.Parameter,
+  Kind.BindingElement,
+  Kind.TypeParameter,
+  Kind.FunctionDeclaration,
+  Kind.FunctionExpression,
+  Kind.ClassDeclaration,
+  Kind.ClassExpression,
+  Kind.InterfaceDeclaration,
+  Kind.TypeAliasDeclaration,
+  Kind.EnumDeclaration,
+  Kind.ModuleDeclaration,
+  Kind.ImportClause,
+  Kind.ImportSpecifier,
+  Kind.NamespaceImport,
+  Kind.ImportEqualsDeclaration,
+]);
+
+function scopesOf(file: ts.SourceFile): FileScopes {
+  let scopes = analysed.get(file);
+  if (!scopes) analysed.set(file, (scopes = analyse(file)));
+  return scopes;
+}
+
+function analyse(file: ts.SourceFile): FileScopes {
+  const tables = new Map<ts.Node, Map<string, Binding>>();
+  const result: FileScopes = { bindings: new Map(), names: new Set() };
+  const uses: ts.Identifier[] = [];
+
+  walk(file, (node) => {
+    if (!ts.isIdentifier(node)) return;
+    const declaration = node.parent as ts.NamedDeclaration;
+    if (declaration.name === node && DECLARATIONS.has(declaration.kind)) {
+      const scope = scopeOf(declaration);
+      const table = tables.get(scope) ?? new Map<string, Binding>();
+      const binding = table.get(node.text) ?? { name: node.text, declaration, references: [] };
+      // A value may share its name with a type or with overloads; the declaration that runs wins.
+      if (runs(declaration) && !runs(binding.declaration)) binding.declaration = declaration;
+      tables.set(scope, table.set(node.text, binding));
+      result.bindings.set(node, binding);
+      result.names.add(node.text);
+    } else if (isUse(node)) uses.push(node);
+  });
+
+  for (const use of uses) {
+    result.names.add(use.text);
+    let binding: Binding | undefined;
+    for (let scope = use.parent; scope && !binding; scope = scope.parent) binding = tables.get(scope)?.get(use.text);
+    binding?.references.push(use);
+    if (binding) result.bindings.set(use, binding);
+  }
+  return result;
+}
+
+function runs(declaration: ts.Node): boolean {
+  if (ts.isFunctionDeclaration(declaration)) return declaration.body !== undefined;
+  return !ts.isInterfaceDeclaration(declaration) && !ts.isTypeAliasDeclaration(declaration);
+}
+
+/** Whether an identifier stands for a variable, and is not the name of a property or a declaration. */
+export function isUse(node: ts.Identifier): boolean {
+  const { parent } = node;
+  if (ts.isShorthandPropertyAssignment(parent)) return true;
+  if (ts.isExportSpecifier(parent))
+    return !parent.parent.parent.moduleSpecifier && (parent.propertyName ?? parent.name) === node;
+  if (ts.isQualifiedName(parent)) return parent.left === node;
+  const { name, propertyName, label, qualifier } = parent as unknown as Record<string, unknown>;
+  return node !== name && node !== propertyName && node !== label && node !== qualifier;
+}

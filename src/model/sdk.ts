@@ -1,0 +1,114 @@
+// Recognises the SDK's objects and calls, in either generation, by what they evaluate to.
+import { basesOf, memberOf } from './evaluate-member.js';
+import type { Flow } from './flow.js';
+import { type FunctionNode, type Invocation, calledName, nameOf, receiverOf } from './syntax.js';
+import { ts } from './typescript.js';
+import { type External, type Value, isExternal } from './values.js';
+
+export const MCP_SERVER = /^McpServer\(\)$/;
+export const LOW_LEVEL_SERVER = /^(?:Server\(\)|McpServer\(\)\.server)$/;
+export const ANY_SERVER = /^(?:Server\(\)|McpServer\(\)(?:\.server)?)$/;
+export const CONTEXT = /^Context$/;
+
+const REGISTERS = /^(?:registerTool|registerPrompt|registerResource|tool|prompt|resource)$/;
+
+/** The SDK objects that an expression may be. An instance of a subclass counts as its SDK base. */
+export function sdkValues(flow: Flow, node: ts.Node, path: RegExp): External[] {
+  const withBases = (value: Value, depth: number): Value[] =>
+    value.kind === 'instance' && depth < 10
+      ? basesOf(flow, value.node, false).flatMap((base) => withBases(base, depth + 1))
+      : [value];
+  return flow
+    .values(node)
+    .flatMap((value) => withBases(value, 0))
+    .filter((value): value is External => isExternal(value, 'sdk', path));
+}
+
+export function isSdk(flow: Flow, node: ts.Node | undefined, path: RegExp): boolean {
+  return node !== undefined && sdkValues(flow, node, path).length > 0;
+}
+
+/** Whether a call is the named method of an SDK object, such as `elicitInput` of a low-level server. */
+export function isSdkMethod(flow: Flow, call: Invocation, owner: RegExp, method: RegExp): boolean {
+  return method.test(calledName(call) ?? '') && isSdk(flow, receiverOf(call), owner);
+}
+
+/** The name of our own support function that a node calls, in code that is already migrated. */
+export function supportCallee(flow: Flow, node: ts.Node): string | undefined {
+  const values = ts.isCallExpression(node) ? flow.values(node.expression) : [];
+  return values.find((value): value is External => isExternal(value, 'support', /^\w+$/))?.path;
+}
+
+export interface ContextSlot {
+  fn: FunctionNode;
+  index: number;
+}
+
+/** The functions that a call hands to the SDK as handlers, each with the position of its context parameter. */
+export function contextSlotsOf(flow: Flow, call: Invocation): ContextSlot[] {
+  const args = call.arguments ?? [];
+  const callback = args.at(-1);
+  const name = calledName(call) ?? '';
+  if (!callback) return [];
+  const slots = (index: (fn: FunctionNode) => number, fns = flow.functions(callback)): ContextSlot[] =>
+    fns.map((fn) => ({ fn, index: index(fn) }));
+
+  if (name === 'ResourceTemplate' && isSdk(flow, call.expression, /^ResourceTemplate$/)) {
+    return slots(
+      () => 0,
+      flow.members(callback, 'list').flatMap((value) => (value.kind === 'function' ? [value.node] : [])),
+    );
+  }
+  if (name === 'setRequestHandler') return isSdk(flow, receiverOf(call), LOW_LEVEL_SERVER) ? slots(() => 1) : [];
+  if (/^on(?:Subscribe|Unsubscribe|Handshake)$/.test(name)) return supportCallee(flow, call) ? slots(() => 1) : [];
+  if (!REGISTERS.test(name) || !isSdk(flow, receiverOf(call), MCP_SERVER)) return [];
+  if (/resource/i.test(name)) return slots(() => (args[1] && isSdk(flow, args[1], /^ResourceTemplate\(\)$/) ? 2 : 1));
+  const takesArguments = name.startsWith('register')
+    ? configHasSchema(flow, args[1])
+    : overloadHasSchema(flow, args.slice(1, -1));
+  return slots((fn) => ((takesArguments ?? !looksLikeContext(fn)) ? 1 : 0));
+}
+
+/** Undefined when the configurations that reach the call disagree or cannot be traced. */
+function configHasSchema(flow: Flow, config: ts.Node | undefined): boolean | undefined {
+  const answers = new Set((config ? flow.values(config) : []).map((value) => declaresSchema(flow, value, 0)));
+  return answers.size === 1 ? [...answers][0] : undefined;
+}
+
+function declaresSchema(flow: Flow, config: Value, depth: number): boolean | undefined {
+  if (config.kind !== 'object' || depth > 5) return undefined;
+  const { properties } = config.node;
+  if (properties.some((property) => /^(?:input|args)Schema$/.test(nameOf(property) ?? ''))) return true;
+  const spread = properties.filter(ts.isSpreadAssignment).map(({ expression }) => flow.values(expression));
+  const answers = spread.flatMap((values) =>
+    values.length > 0 ? values.map((value) => declaresSchema(flow, value, depth + 1)) : [undefined],
+  );
+  return answers.includes(true) ? true : answers.includes(undefined) ? undefined : false;
+}
+
+/** SDK 1's `tool(name, description?, schema?, annotations?, callback)`. */
+function overloadHasSchema(flow: Flow, middle: ts.Expression[]): boolean | undefined {
+  const kinds = middle.map((argument) => overloadArgumentKind(flow, argument));
+  return kinds.includes('schema') ? true : kinds.includes(undefined) ? undefined : false;
+}
+
+/** What an argument between the name and the callback of `tool()` is. Undefined when it cannot be traced. */
+export function overloadArgumentKind(
+  flow: Flow,
+  argument: ts.Expression,
+): 'description' | 'schema' | 'annotations' | undefined {
+  const isConcatenation = ts.isBinaryExpression(argument) && argument.operatorToken.kind === ts.SyntaxKind.PlusToken;
+  if (isConcatenation || ts.isTemplateExpression(argument)) return 'description';
+  const values = flow.values(argument);
+  if (values.some((value) => value.kind === 'string')) return 'description';
+  if (values.some((value) => value.kind === 'external' && value.module.startsWith('zod'))) return 'schema';
+  const object = values.find((value) => value.kind === 'object');
+  if (!object) return undefined;
+  const names = object.node.properties.map((property) => nameOf(property) ?? '');
+  const hasSchemas = memberOf(flow, object, undefined).some((value) => value.kind === 'external');
+  return names.length > 0 && !hasSchemas && names.every((key) => /^title$|Hint$/.test(key)) ? 'annotations' : 'schema';
+}
+
+function looksLikeContext({ parameters }: FunctionNode): boolean {
+  return parameters.length === 1 && /^_?(?:extra|ctx|context)\b/.test(parameters[0]!.getText());
+}

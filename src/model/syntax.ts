@@ -1,0 +1,181 @@
+// Questions about the shape of code, whatever it means.
+import { ts } from './typescript.js';
+
+export type FunctionNode =
+  | ts.FunctionDeclaration
+  | ts.FunctionExpression
+  | ts.ArrowFunction
+  | ts.MethodDeclaration
+  | ts.ConstructorDeclaration
+  | ts.AccessorDeclaration;
+export type Invocation = ts.CallExpression | ts.NewExpression;
+export type Access = ts.PropertyAccessExpression | ts.ElementAccessExpression;
+
+export function isFunction(node: ts.Node): node is FunctionNode {
+  return ts.isFunctionLike(node) && (node as FunctionNode).body !== undefined;
+}
+
+export function isInvocation(node: ts.Node): node is Invocation {
+  return ts.isCallExpression(node) || ts.isNewExpression(node);
+}
+
+export function isAccess(node: ts.Node): node is Access {
+  return ts.isPropertyAccessExpression(node) || ts.isElementAccessExpression(node);
+}
+
+export function isAssignment(node: ts.Node): node is ts.AssignmentExpression<ts.AssignmentOperatorToken> {
+  if (!ts.isBinaryExpression(node)) return false;
+  const { kind } = node.operatorToken;
+  return kind >= ts.SyntaxKind.FirstAssignment && kind <= ts.SyntaxKind.LastAssignment;
+}
+
+/** `await x`, or the `yield x` that a compiler makes of it. */
+export function isAwait(node: ts.Node): node is ts.AwaitExpression | ts.YieldExpression {
+  return ts.isAwaitExpression(node) || ts.isYieldExpression(node);
+}
+
+function isTransparent(node: ts.Node): boolean {
+  return (
+    ts.isParenthesizedExpression(node) ||
+    ts.isAssertionExpression(node) ||
+    ts.isSatisfiesExpression(node) ||
+    ts.isNonNullExpression(node) ||
+    (ts.isBinaryExpression(node) &&
+      node.operatorToken.kind === ts.SyntaxKind.CommaToken &&
+      ts.isNumericLiteral(node.left))
+  );
+}
+
+/** Looks through parentheses, type assertions and a compiler's `(0, f)`. */
+export function unwrap(node: ts.Node): ts.Node {
+  if (!isTransparent(node)) return node;
+  return unwrap(ts.isBinaryExpression(node) ? node.right : (node as ts.ParenthesizedExpression).expression);
+}
+
+/** The reverse of `unwrap`: the widest expression that still means `node`. */
+export function outermost(node: ts.Node): ts.Node {
+  return node.parent && isTransparent(node.parent) ? outermost(node.parent) : node;
+}
+
+/** As `unwrap`, and through `await` too. */
+export function unwrapAwait(node: ts.Node): ts.Node {
+  const inner = unwrap(node);
+  return isAwait(inner) && inner.expression ? unwrapAwait(inner.expression) : inner;
+}
+
+/** As `outermost`, and through `await` too. */
+export function outermostAwait(node: ts.Node): ts.Node {
+  const outer = outermost(node);
+  return isAwait(outer.parent) ? outermostAwait(outer.parent) : outer;
+}
+
+/** Visits `root` and everything below it. Returning false skips a node's children. */
+export function walk(root: ts.Node, visit: (node: ts.Node) => boolean | void): void {
+  const step = (node: ts.Node): void => {
+    if (visit(node) !== false) ts.forEachChild(node, step);
+  };
+  step(root);
+}
+
+export function findAll<T extends ts.Node>(root: ts.Node, test: (node: ts.Node) => node is T): T[];
+export function findAll(root: ts.Node, test: (node: ts.Node) => boolean): ts.Node[];
+export function findAll(root: ts.Node, test: (node: ts.Node) => boolean): ts.Node[] {
+  const found: ts.Node[] = [];
+  walk(root, (node) => void (test(node) && found.push(node)));
+  return found;
+}
+
+/** As `findAll`, but not inside the functions that `root` defines. */
+export function findOwn<T extends ts.Node>(root: ts.Node, test: (node: ts.Node) => node is T): T[];
+export function findOwn(root: ts.Node, test: (node: ts.Node) => boolean): ts.Node[];
+export function findOwn(root: ts.Node, test: (node: ts.Node) => boolean): ts.Node[] {
+  const found: ts.Node[] = [];
+  walk(root, (node) => {
+    if (test(node)) found.push(node);
+    return node === root || !isFunction(node);
+  });
+  return found;
+}
+
+export function contains(outer: ts.Node, inner: ts.Node): boolean {
+  return outer.pos <= inner.pos && inner.end <= outer.end && outer.getSourceFile() === inner.getSourceFile();
+}
+
+export function enclosingFunction(node: ts.Node): FunctionNode | undefined {
+  return ts.findAncestor(node.parent, isFunction);
+}
+
+export function isStatementList(node: ts.Node): node is ts.Block | ts.SourceFile | ts.CaseOrDefaultClause {
+  return ts.isBlock(node) || ts.isSourceFile(node) || ts.isCaseClause(node) || ts.isDefaultClause(node);
+}
+
+/** The nearest statement that stands in a list, where another can go before or after it. */
+export function enclosingStatement(node: ts.Node): ts.Statement {
+  return ts.findAncestor(node, (each) => isStatementList(each.parent) && ts.isStatement(each)) as ts.Statement;
+}
+
+export function returnedExpressions(fn: FunctionNode): ts.Expression[] {
+  if (fn.body && !ts.isBlock(fn.body)) return [fn.body];
+  return findOwn(fn, ts.isReturnStatement).flatMap((statement) => statement.expression ?? []);
+}
+
+/** The name in `a.name`, `a['name']`, `name: value` or a declaration. Undefined when it is computed. */
+export function nameOf(node: ts.Node): string | undefined {
+  const name = ts.isElementAccessExpression(node)
+    ? node.argumentExpression
+    : ts.isBindingElement(node)
+      ? (node.propertyName ?? node.name)
+      : (node as ts.NamedDeclaration).name;
+  if (!name) return undefined;
+  const key = ts.isComputedPropertyName(name) ? name.expression : name;
+  if (ts.isStringLiteralLike(key) || ts.isNumericLiteral(key)) return key.text;
+  return key === name && !ts.isElementAccessExpression(node) && ts.isMemberName(key) ? key.text : undefined;
+}
+
+/** The last name of what is called: `b` in both `b()` and `a.b()`. */
+export function calledName(call: Invocation): string | undefined {
+  const callee = unwrap(call.expression);
+  return ts.isIdentifier(callee) ? callee.text : isAccess(callee) ? nameOf(callee) : undefined;
+}
+
+/** `a` in `a.b()`. */
+export function receiverOf(call: Invocation): ts.Expression | undefined {
+  const callee = unwrap(call.expression);
+  return isAccess(callee) ? callee.expression : undefined;
+}
+
+/** `a` in `a.b[c].d`. */
+export function rootOf(node: ts.Node): ts.Node {
+  const inner = unwrap(node);
+  return isAccess(inner) ? rootOf(inner.expression) : inner;
+}
+
+export function propertyNamed(
+  object: ts.ObjectLiteralExpression,
+  name: string,
+): ts.ObjectLiteralElementLike | undefined {
+  return object.properties.find((property) => nameOf(property) === name);
+}
+
+/** The value of `name: value` or of `{ name }`, or the method itself. */
+export function valueOfProperty(property: ts.ObjectLiteralElementLike): ts.Node {
+  if (ts.isPropertyAssignment(property)) return property.initializer;
+  return ts.isShorthandPropertyAssignment(property) ? property.name : property;
+}
+
+export function hasModifier(node: ts.Node, kind: ts.SyntaxKind): boolean {
+  return ts.canHaveModifiers(node) && (ts.getModifiers(node)?.some((modifier) => modifier.kind === kind) ?? false);
+}
+
+/** A name for a function, from its declaration or from what it is assigned to. */
+export function functionName(fn: FunctionNode): string | undefined {
+  return nameOf(fn) ?? (isInvocation(outermost(fn).parent) ? undefined : nameOf(outermost(fn).parent));
+}
+
+export function pathOf(node: ts.Node): string {
+  return node.getSourceFile().fileName;
+}
+
+export function isTypeScript(node: ts.Node): boolean {
+  return /\.[cm]?tsx?$/.test(pathOf(node));
+}

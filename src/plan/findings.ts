@@ -1,0 +1,60 @@
+import { type Report, reportIn } from '../edit/report.js';
+import type { Model } from '../model/model.js';
+import { MENTIONS_MCP, isTestFile } from '../model/sources.js';
+import type { Tree } from '../workspace/tree.js';
+import { SOURCE_FILE } from '../workspace/workspace.js';
+import type { Finding } from './types.js';
+
+const SEVERITIES = ['blocker', 'warning', 'note'];
+const IGNORE_COMMENT = /(?:\/\/|\/\*|#)\s*mcp-stateless-ignore\s+([\w-]+)\s*:\s*(\S.*?)\s*(?:\*\/\s*)?$/;
+const COMMENT_LINE = /^\s*(?:\/\/|\/?\*|#)/;
+
+export function toFinding(tree: Tree, { path, start, end, ...rest }: Report): Finding {
+  const line = tree.originalLine(path, start);
+  const endLine = Math.max(line, tree.originalLine(path, Math.max(start, end - 1)));
+  const accepted = acceptance((tree.workspace.read(path) ?? '').split(/\r?\n/), line, rest.rule);
+  return { ...rest, file: path, line, endLine, ...(accepted !== undefined && { accepted }) };
+}
+
+/** The reason in an ignore comment on the finding's first line, or in the comments right above it. */
+function acceptance(lines: string[], line: number, rule: string): string | undefined {
+  for (let index = line - 1; index === line - 1 || COMMENT_LINE.test(lines[index] ?? ''); index--) {
+    const [, named, reason] = IGNORE_COMMENT.exec(lines[index] ?? '') ?? [];
+    if (named === rule) return reason;
+  }
+  return undefined;
+}
+
+export function isStanding(finding: Finding): boolean {
+  return finding.severity === 'blocker' && finding.accepted === undefined;
+}
+
+/** Each finding once, the gravest first. */
+export function inOrder(findings: Finding[]): Finding[] {
+  const distinct = new Map(findings.map((each) => [`${each.rule}\0${each.file}\0${each.line}\0${each.message}`, each]));
+  return [...distinct.values()].sort(
+    (a, b) =>
+      SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) ||
+      a.file.localeCompare(b.file, 'en') ||
+      a.line - b.line,
+  );
+}
+
+/** The files that were left as they are. One with MCP code in it may hold anything, so it is a blocker. */
+export function skippedFiles({ tree, sources }: Model): Report[] {
+  const report = (path: string, offset: number, problem: string, blocks: boolean): Report =>
+    reportIn(path, offset, offset, {
+      rule: 'skipped-file',
+      severity: blocks && !isTestFile(path) ? 'blocker' : 'warning',
+      message: `This file ${problem}, so it was left as it is.`,
+      fix: 'Repair it or save it as UTF-8. If it is generated, migrate its source and pass this path to --ignore.',
+    });
+  const unparsed = sources.relevantPaths().flatMap((path) => {
+    const parsed = sources.parse(path, tree.text(path)!);
+    return 'problem' in parsed ? [report(path, parsed.offset, parsed.problem, !parsed.isGenerated)] : [];
+  });
+  const unread = [...tree.workspace.unreadable]
+    .filter(([path]) => SOURCE_FILE.test(path))
+    .map(([path, { reason, sample }]) => report(path, 0, reason, MENTIONS_MCP.test(sample)));
+  return [...unparsed, ...unread];
+}

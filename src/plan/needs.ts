@@ -1,0 +1,101 @@
+// What each change needs, and which changes a blocker withholds.
+import { reportIn } from '../edit/report.js';
+import type { Draft } from '../edit/draft.js';
+import { entry } from '../model/flow.js';
+import { DEPENDENCY_SECTIONS } from '../workspace/manifest.js';
+import type { Tree } from '../workspace/tree.js';
+import { SOURCE_FILE } from '../workspace/workspace.js';
+import { isStanding, toFinding } from './findings.js';
+import type { Candidate } from './selection.js';
+import type { Stage } from './stages.js';
+import type { Finding } from './types.js';
+
+export interface Proposal extends Candidate {
+  draft: Draft;
+  /** The package that it changes and the project's packages that this one depends on. */
+  folders: Set<string>;
+  ifSkipped: Finding[];
+}
+
+export function proposalsOf(stages: Stage[]): Proposal[] {
+  const proposals: Proposal[] = [];
+  const homes = new Map<Proposal, string[]>();
+  const reach = new Map<string, string[]>();
+  for (const {
+    name,
+    drafts,
+    model: { tree },
+  } of stages) {
+    for (const draft of drafts) {
+      const paths = [...draft.edits.keys(), ...draft.dependencies.map(({ manifest }) => manifest)];
+      const own = [...new Set(paths.map((path) => tree.packageOf(path).folder))];
+      const folders = new Set(own.flatMap((folder) => entry(reach, folder, () => withDependencies(tree, folder))));
+      const ifSkipped = draft.ifSkipped.map((report) => toFinding(tree, report));
+      const proposal = { id: draft.id, transform: name, needs: [], draft, folders, ifSkipped };
+      proposals.push(proposal);
+      homes.set(proposal, own);
+    }
+  }
+  for (const proposal of proposals) {
+    const isNeeded = (other: Proposal): boolean => {
+      if (other === proposal) return false;
+      if (proposal.draft.needs.includes(other.id) && other.id !== other.transform) return true;
+      // The server opens to 2026 clients only with every change whose absence would harm them.
+      const isRequired =
+        proposal.transform === 'entry' && other.transform !== 'entry' && other.ifSkipped.some(isStanding);
+      return (
+        (isRequired || proposal.draft.needs.includes(other.transform)) &&
+        homes.get(other)!.some((folder) => proposal.folders.has(folder))
+      );
+    };
+    proposal.needs = proposals.filter(isNeeded).map(({ id }) => id);
+  }
+  return proposals;
+}
+
+function withDependencies(tree: Tree, folder: string): string[] {
+  const manifests = tree.workspace.sources.map((path) => tree.packageOf(path));
+  const reached = new Set([tree.packageOf(`${folder}/package.json`)]);
+  for (const { manifest } of reached) {
+    const names = DEPENDENCY_SECTIONS.flatMap((section) => Object.keys(manifest[section] ?? {}));
+    for (const other of new Set(manifests)) if (names.includes(other.manifest.name ?? '')) reached.add(other);
+  }
+  return [...reached].map((each) => each.folder);
+}
+
+/** A change must not reach beyond the paths that the user named. */
+export function outOfScope(tree: Tree, proposals: Proposal[]): Map<string, Finding> {
+  const others = new Set(tree.workspace.otherSources);
+  return new Map(
+    proposals.flatMap(({ id, draft }): [string, Finding][] => {
+      const path = [...draft.edits.keys()].find((each) => SOURCE_FILE.test(each) && others.has(each));
+      if (!path) return [];
+      const message = `The change ${id} must edit this file, which is outside the paths that were named.`;
+      return [
+        [
+          id,
+          toFinding(
+            tree,
+            reportIn(path, 0, 0, {
+              rule: 'outside-paths',
+              severity: 'blocker',
+              message,
+              fix: 'Name this file too, or the whole package.',
+            }),
+          ),
+        ],
+      ];
+    }),
+  );
+}
+
+/** The ids that standing blockers withhold: `entry` for any of them, and everything in a frozen package. */
+export function withheld(tree: Tree, proposals: Proposal[], findings: Finding[], frozen: Set<string>): string[] {
+  const blockedFolders = new Set(findings.filter(isStanding).map(({ file }) => tree.packageOf(file).folder));
+  return proposals
+    .filter(({ transform, folders }) => {
+      const opens = transform === 'entry' || transform === 'retire-2025';
+      return [...folders].some((folder) => frozen.has(folder) || (opens && blockedFolders.has(folder)));
+    })
+    .map(({ id }) => id);
+}

@@ -1,0 +1,101 @@
+import { CATALOG } from '../../transforms/catalog.js';
+import { applyDrafts, filesOf } from '../edit/apply-drafts.js';
+import { Model } from '../model/model.js';
+import { Sources } from '../model/sources.js';
+import { Tree } from '../workspace/tree.js';
+import { Workspace } from '../workspace/workspace.js';
+import { inOrder, isStanding, skippedFiles, toFinding } from './findings.js';
+import { outOfScope, proposalsOf, withheld } from './needs.js';
+import { checkNames, select } from './selection.js';
+import { servedBy } from './served.js';
+import { settingsFrom } from './settings.js';
+import { runStages, stepsFor } from './stages.js';
+import type { Change, FileChange, Plan, PlanOptions } from './types.js';
+
+/**
+ * Works out a migration and writes nothing. The whole migration is planned first, to learn every change and blocker.
+ * If some changes are then left out, the rest are planned again from the original text.
+ */
+export async function plan(options: PlanOptions = {}): Promise<Plan> {
+  const { only = [], skip = [], add = [], transforms = [], onProgress = (): void => {} } = options;
+  const settings = settingsFrom(options);
+  const names = [...CATALOG, ...transforms].map(({ name }) => name);
+  checkNames([...add, ...[...only, ...skip].filter((pattern) => /^[\w-]+$/.test(pattern))], names, []);
+
+  onProgress('reading');
+  const workspace = await Workspace.open(
+    options.paths?.length ? options.paths : ['.'],
+    options.cwd ?? process.cwd(),
+    options.ignore,
+  );
+  const base = new Tree(workspace);
+  base.packageOf('package.json');
+  const start = new Model(base, new Sources(base));
+  const steps = stepsFor(settings, [...add, ...only.map((pattern) => pattern.split(':')[0]!)], transforms);
+  const whole = await runStages(start, steps, () => true, onProgress);
+  const proposals = proposalsOf(whole);
+  checkNames([...only, ...skip], names, proposals);
+
+  const strays = outOfScope(base, proposals);
+  const skipped = skippedFiles(start).map((report) => toFinding(base, report));
+  const findings = [
+    ...skipped,
+    ...strays.values(),
+    ...whole.flatMap(({ model, reports }) => reports.map((report) => toFinding(model.tree, report))),
+  ];
+  const frozen = new Set([
+    ...skipped.filter(isStanding).map(({ file }) => base.packageOf(file).folder),
+    ...whole.flatMap(({ model, frozen = [] }) =>
+      frozen.filter(({ by }) => isStanding(toFinding(model.tree, by))).map(({ folder }) => folder),
+    ),
+  ]);
+  const blocked = new Set([...strays.keys(), ...withheld(base, proposals, findings, frozen)]);
+  const { omitted, neededBy } = select(proposals, only.length > 0 ? [...only, ...add] : [], skip, blocked);
+
+  const wanted = new Map(proposals.filter(({ id }) => !omitted.has(id)).map((proposal) => [proposal.id, proposal]));
+  const isCustom = (id: string): boolean => transforms.some(({ name }) => id.startsWith(`${name}:`));
+  const stages = await runStages(
+    start,
+    steps,
+    ({ id }) => wanted.has(id) || (isCustom(id) && only.length === 0 && !omitted.has(id)),
+    onProgress,
+    whole,
+  );
+  const result = stages.at(-1)!.result;
+
+  // Only the user's own choice turns a change into findings. One that a blocker withholds waits for that blocker.
+  const unblocked = select(proposals, only.length > 0 ? [...only, ...add] : [], skip, new Set()).omitted;
+  findings.push(...proposals.filter(({ id }) => unblocked.has(id)).flatMap(({ ifSkipped }) => ifSkipped));
+
+  return {
+    root: workspace.root,
+    diffPrefix: workspace.diffPrefix,
+    settings,
+    changes: stages.flatMap(({ name, model, applied }) =>
+      applied.map((draft): Change => {
+        const { id, title, notes } = draft;
+        const change = {
+          id,
+          transform: name,
+          title,
+          files: filesOf(model, draft),
+          needs: wanted.get(id)?.needs ?? [],
+          notes,
+        };
+        return neededBy.has(id) ? { ...change, neededBy: neededBy.get(id) } : change;
+      }),
+    ),
+    omitted: proposals.flatMap(({ id, transform, draft }) =>
+      omitted.has(id) ? [{ id, transform, title: draft.title, reason: omitted.get(id)! }] : [],
+    ),
+    findings: inOrder(findings),
+    files: result.tree.changesSince(base),
+    ...servedBy(result),
+    preview: (id): FileChange[] =>
+      stages.flatMap(({ model, applied }) => {
+        const drafts = applied.filter((draft) => draft.id === id);
+        return drafts.length > 0 ? applyDrafts(model, drafts).changesSince(model.tree) : [];
+      }),
+    source: (file) => workspace.read(file),
+  };
+}

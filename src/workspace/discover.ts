@@ -1,0 +1,79 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync, lstatSync, realpathSync, statSync } from 'node:fs';
+import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { InputError } from './input-error.js';
+
+export interface Location {
+  root: string;
+  diffPrefix: string;
+  /** What the user named, relative to the root. The root itself is the empty string. */
+  named: string[];
+  inGit: boolean;
+}
+
+/** Finds the project that holds the paths: the nearest folder above all of them that has a manifest. */
+export function locate(paths: string[], cwd: string): Location {
+  const absolute = paths.map((path) => {
+    if (!existsSync(resolve(cwd, path))) throw new InputError(`${path}: no such file or folder`);
+    return realpathSync(resolve(cwd, path));
+  });
+  const common = absolute.map((path) => (statSync(path).isDirectory() ? path : dirname(path))).reduce(commonFolder);
+  const gitTop = findUp(common, '.git');
+  const manifestFolder = findUp(common, 'package.json');
+  const root = manifestFolder && (!gitTop || contains(gitTop, manifestFolder)) ? manifestFolder : common;
+
+  const here = realpathSync(cwd);
+  const prefix = toPosix(relative(gitTop ?? (contains(here, root) ? here : root), root));
+  return {
+    root,
+    diffPrefix: prefix && `${prefix}/`,
+    named: absolute.map((path) => toPosix(relative(root, path))),
+    inGit: gitTop !== undefined,
+  };
+}
+
+/** The regular files under a named path that git does not ignore. A path that is itself ignored is taken whole. */
+export async function listFiles({ root, inGit }: Location, named: string): Promise<string[]> {
+  if (statSync(join(root, named)).isFile()) return [named];
+  const git = (...args: string[]): string | undefined => {
+    const { status, stdout } = spawnSync('git', args, { cwd: join(root, named), encoding: 'utf8', maxBuffer: 2 ** 28 });
+    return status === 0 ? stdout : undefined;
+  };
+  const listed = inGit ? git('ls-files', '-z', '--cached', '--others', '--exclude-standard') : undefined;
+  const found = listed ? listed.split('\0').filter(Boolean) : await walk(root, named);
+  return [...new Set(found)]
+    .filter((path) => !path.split('/').includes('node_modules'))
+    .map((path) => (named ? `${named}/${path}` : path))
+    .filter((path) => lstatSync(join(root, path), { throwIfNoEntry: false })?.isFile())
+    .sort();
+}
+
+async function walk(root: string, named: string): Promise<string[]> {
+  const { globby } = await import('globby');
+  return globby('**', {
+    cwd: join(root, named),
+    dot: true,
+    ignoreFiles: '**/.gitignore',
+    ignore: ['**/node_modules/**', '**/.git/**'],
+    followSymbolicLinks: false,
+    suppressErrors: true,
+  });
+}
+
+function findUp(folder: string, name: string): string | undefined {
+  if (existsSync(join(folder, name))) return folder;
+  return dirname(folder) === folder ? undefined : findUp(dirname(folder), name);
+}
+
+function commonFolder(first: string, second: string): string {
+  return contains(first, second) ? first : commonFolder(dirname(first), second);
+}
+
+export function contains(folder: string, path: string): boolean {
+  const rest = relative(folder, path);
+  return rest !== '..' && !rest.startsWith(`..${sep}`) && !isAbsolute(rest);
+}
+
+function toPosix(path: string): string {
+  return path.split(sep).join('/');
+}

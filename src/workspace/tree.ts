@@ -1,0 +1,69 @@
+import { posix } from 'node:path';
+import type { FileChange } from './file-change.js';
+import { type Package, parseManifest } from './manifest.js';
+import { type TextEdit, applyEdits, offsetBefore, orderEdits } from './text-edit.js';
+import type { Workspace } from './workspace.js';
+
+interface Revision {
+  text: string;
+  /** The edits that led here, one list for each step. */
+  history: TextEdit[][];
+}
+
+/** The project with some edits applied, in memory. A tree never changes; `with` gives the next one. */
+export class Tree {
+  readonly workspace: Workspace;
+  private readonly revisions: ReadonlyMap<string, Revision>;
+  private readonly packages = new Map<string, Package>();
+
+  constructor(workspace: Workspace, revisions: ReadonlyMap<string, Revision> = new Map()) {
+    this.workspace = workspace;
+    this.revisions = revisions;
+  }
+
+  text(path: string): string | undefined {
+    return this.revisions.get(path)?.text ?? this.workspace.read(path);
+  }
+
+  /** Editing a file that does not exist creates it. */
+  with(edits: ReadonlyMap<string, TextEdit[]>): Tree {
+    const revisions = new Map(this.revisions);
+    for (const [path, list] of edits) {
+      if (list.length === 0) continue;
+      const ordered = orderEdits(path, list);
+      const history = [...(revisions.get(path)?.history ?? []), ordered];
+      revisions.set(path, { text: applyEdits(this.text(path) ?? '', ordered), history });
+    }
+    return [...edits.values()].some((list) => list.length > 0) ? new Tree(this.workspace, revisions) : this;
+  }
+
+  /** The line, in the file as the user has it, that an offset in this tree came from. */
+  originalLine(path: string, offset: number): number {
+    const original = (this.revisions.get(path)?.history ?? []).reduceRight(offsetBefore, offset);
+    return (this.workspace.read(path) ?? '').slice(0, original).split('\n').length;
+  }
+
+  changesSince(earlier: Tree): FileChange[] {
+    return [...this.revisions]
+      .map(([path, { text }]) => ({ path, before: earlier.text(path), after: text }))
+      .filter(({ before, after }) => before !== after)
+      .sort((a, b) => (a.path < b.path ? -1 : 1));
+  }
+
+  packageOf(path: string): Package {
+    return this.packageAt(posix.dirname(path));
+  }
+
+  private packageAt(folder: string): Package {
+    let found = this.packages.get(folder);
+    if (!found) {
+      const manifestPath = posix.join(folder, 'package.json');
+      const text = this.text(manifestPath);
+      if (text !== undefined) found = { folder, manifestPath, manifest: parseManifest(manifestPath, text) };
+      else if (folder === '.') found = { folder, manifestPath: undefined, manifest: {} };
+      else found = this.packageAt(posix.dirname(folder));
+      this.packages.set(folder, found);
+    }
+    return found;
+  }
+}

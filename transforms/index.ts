@@ -1,0 +1,19 @@
+import type { Check, Transform } from './transform.js';
+
+/** The parts of each transform in the catalog. Parts see the same tree, and their outcomes are joined. */
+export const TRANSFORMS: Record<string, Transform[]> = {
+  'sdk-v2': [],
+  initialize: [],
+  handles: [],
+  mrtr: [],
+  'result-type': [],
+  subscriptions: [],
+  logging: [],
+  cors: [],
+  cache: [],
+  idempotency: [],
+  entry: [],
+  'retire-2025': [],
+};
+
+export const CHECKS: Check[] = [];

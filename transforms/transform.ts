@@ -1,0 +1,20 @@
+import type { Draft } from '../src/edit/draft.js';
+import type { Report } from '../src/edit/report.js';
+import type { Model } from '../src/model/model.js';
+import type { Settings } from '../src/plan/types.js';
+
+export interface Outcome {
+  /** Each id starts with the transform's name, then a colon unless the id is that name alone. */
+  drafts: Draft[];
+  reports: Report[];
+  /** Folders of packages that cannot be migrated at all while the report stands unaccepted. */
+  frozen?: { folder: string; by: Report }[];
+}
+
+/** A pure function from what the code is to what should change. It must find nothing to change in its own output. */
+export type Transform = (model: Model, settings: Settings) => Outcome;
+
+/** A rule that only reports. It sees the code as all the transforms before `entry` leave it. */
+export type Check = (model: Model, settings: Settings) => Report[];
+
+export const NOTHING: Outcome = { drafts: [], reports: [] };
