@@ -5,6 +5,7 @@ import { assetPath } from '../workspace/assets.js';
 import { InputError } from '../workspace/input-error.js';
 import { registerMigrate } from './migrate.js';
 import { colorsFor } from './terminal.js';
+import { addVerifyCommand } from './verify.js';
 import { Interrupted } from './write-plan.js';
 
 const EXIT_FAILED = 2;
@@ -18,6 +19,7 @@ const program = new Command('mcp-stateless')
   .hook('preSubcommand', refuseEarlyOptions);
 
 registerMigrate(program);
+addVerifyCommand(program);
 
 // A reader such as `head` may leave before the report ends.
 for (const stream of [process.stdout, process.stderr]) {
