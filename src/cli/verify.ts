@@ -1,6 +1,6 @@
 import { constants } from 'node:os';
 import { Option, type Command } from 'commander';
-import { renderVerifyReport } from '../report/verify.js';
+import { formatVerifyReport } from '../report/verify.js';
 import type { Era } from '../verify/types.js';
 import { InputError } from '../workspace/input-error.js';
 import { colorsFor } from './terminal.js';
@@ -70,7 +70,7 @@ async function runVerify(command: string[], { url, header, timeout, format, ...f
       process.stdout.write(`${JSON.stringify(report, null, 2)}\n`);
     } else {
       const stream = report.outcome === 'unreachable' ? process.stderr : process.stdout;
-      stream.write(renderVerifyReport(report, colorsFor(stream)));
+      stream.write(formatVerifyReport(report, colorsFor(stream)));
     }
   } catch (error) {
     if (!interruption.signal.aborted) throw error;

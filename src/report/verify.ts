@@ -4,13 +4,13 @@ import { count, printable, printableLines } from './text.js';
 
 const STATUS_COLORS = { pass: 'green', fail: 'red', note: 'yellow', skip: 'dim' } as const;
 
-export function renderVerifyReport(report: VerifyReport, colors: Colors): string {
-  const checks = report.checks.map((check) => renderCheck(check, colors)).join('\n');
+export function formatVerifyReport(report: VerifyReport, colors: Colors): string {
+  const checks = report.checks.map((check) => formatCheck(check, colors)).join('\n');
   const stderr = report.stderr && ["The server's stderr:", ...printableLines(report.stderr)].join('\n  ');
   return `${[checks, stderr, conclusion(report, colors)].filter(Boolean).join('\n\n')}\n`;
 }
 
-function renderCheck({ status, title, expected, actual, transform }: Check, colors: Colors): string {
+function formatCheck({ status, title, expected, actual, transform }: Check, colors: Colors): string {
   const label = colors[STATUS_COLORS[status]](status === 'fail' ? 'FAIL' : status);
   const detail = expected === undefined ? actual : `expected ${expected}, got ${actual}`;
   const line = printable(detail === undefined ? title : `${title}: ${detail.replace(/\s*\n\s*/g, ' ')}`);

@@ -29,7 +29,7 @@ export async function visit(job: Job, era: Era, before: Transcript | undefined):
   const served: Rule = {
     id: `${era}-served`,
     title: `a ${era} client is served`,
-    expected: `the official ${era} client connects and gets the lists`,
+    expected: 'the official client to connect and get the lists',
     transform: 'entry',
   };
   let played: Played;

@@ -56,7 +56,7 @@ async function check(job: Job): Promise<VerifyReport> {
 
   const checks: Check[] = discovery ? [discovery.check] : [];
   if (discovery?.reply) {
-    checks.push(...(await checkResults(target, discovery.reply)), ...(await checkServing(target, discovery.reply)));
+    checks.push(...(await checkResults(target, discovery.reply)), ...(await checkServing(target)));
     if (isLegacyServed && !target.http) checks.push(await checkFallback(target));
   } else if (discovery) {
     checks.push(skip({ id: '2026-served', title: 'the other 2026 checks' }, 'the server does not speak 2026-07-28'));

@@ -6,7 +6,7 @@ type Values = Readonly<Record<string, string | undefined>>;
 export type Secrets = ReadonlyMap<string, string>;
 
 const PLACEHOLDER = /<(?:header|env) [^<>]+>/g;
-const CONFIDENTIAL_NAME = /key|token|secret|passw|credential|auth|dsn/i;
+const CONFIDENTIAL_NAME = /key|token|secret|passw|credential|auth(?!or)|authoriz|dsn/i;
 // Shorter values turn up in ordinary text by chance.
 const SHORTEST_SECRET = 4;
 const SHORTEST_SETTING = 8;

@@ -2,6 +2,7 @@ import type { Offer } from '../files/recording.js';
 import { asArray, asObject, without, type JsonObject } from '../json.js';
 import { LISTS, type List } from '../protocol.js';
 import { argumentsOf, type Handle } from '../script/handle.js';
+import { matchesRecorded } from '../secrets.js';
 import type { Era } from '../types.js';
 import { diffValues, keysOf, type Difference } from './difference.js';
 import { diffSchemas } from './schema.js';
@@ -54,7 +55,12 @@ function withoutAdditions(offer: Offer, before: Offer, handle: Handle | undefine
 }
 
 function diffList(list: List, before: readonly JsonObject[], after: readonly JsonObject[]): Difference[] {
-  const [olds, news] = [byKey(before, list.key), byKey(after, list.key)];
+  const news = byKey(after, list.key);
+  // A recorded name may hold the placeholder of an environment value.
+  const currentName = (name: string): string =>
+    name in news ? name : (Object.keys(news).find((other) => matchesRecorded(name, other)) ?? name);
+  const renamed = before.map((entry) => ({ ...entry, [list.key]: currentName(String(entry[list.key])) }));
+  const olds = byKey(renamed, list.key);
   return keysOf(olds, news).flatMap((name): Difference[] => {
     const [place, was, is] = [`${list.noun} ${name}`, olds[name], news[name]];
     if (!was || !is) return [{ place, before: was && 'listed', after: is && 'listed' }];

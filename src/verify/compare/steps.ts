@@ -67,6 +67,8 @@ function likelyCause(
     return 'result-type';
   }
   if (step.subscribe) return 'subscriptions';
+  const errors = played.outcomes.filter(({ error }) => error).length;
+  if (errors > 0 && errors < played.outcomes.length) return 'entry';
   if (era === '2025' || played.outcomes.some(({ refused }) => refused)) return 'sdk-v2';
   if (played.questions.length > 0 || soFar.at(-1)?.questions.length) return 'mrtr';
   const tool = transcript.offer.tools.find(({ name }) => name === step.call);

@@ -70,9 +70,9 @@ export async function checkResults(target: Target, discovery: Reply): Promise<Ch
     ),
     judge(
       RESULT_TYPE,
-      where('none, or another value,', ({ result }) => result?.resultType === 'complete'),
+      where('no such value', ({ result }) => result?.resultType === 'complete'),
     ),
-    judge(CACHE_FIELDS, where('none, or other values,', hasCacheFields)),
+    judge(CACHE_FIELDS, where('no such values', hasCacheFields)),
     judge(TOOL_ORDER, changeOfOrder(surveys)),
     judge(SAME_LISTS, changeOfEntries(surveys)),
   ];

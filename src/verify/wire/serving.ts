@@ -2,8 +2,9 @@ import { attempt, judge, skip, type Rule } from '../check.js';
 import { messageOf, within } from '../connect/no-answer.js';
 import type { HttpAddress, Target } from '../connect/target.js';
 import { asArray, asObject } from '../json.js';
-import { ErrorCode, LISTS, MODERN_VERSION } from '../protocol.js';
+import { ErrorCode, MODERN_VERSION } from '../protocol.js';
 import type { Check } from '../types.js';
+import { checkConcurrency } from './concurrency.js';
 import { describeReply, initializeRequest, modernRequest, withWire, type Reply, type Request } from './wire.js';
 
 const UNSUPPORTED_VERSION: Rule = {
@@ -16,12 +17,6 @@ const HEADER_MISMATCH: Rule = {
   id: 'header-mismatch',
   title: 'a header that differs from the body is refused',
   expected: `HTTP 400 with error ${ErrorCode.headerMismatch}`,
-  transform: 'entry',
-};
-const CONCURRENCY: Rule = {
-  id: 'concurrency',
-  title: 'requests at the same time are all answered',
-  expected: 'a result for each, from a server built for that request',
   transform: 'entry',
 };
 const CORS: Rule = {
@@ -44,18 +39,16 @@ const LEGACY_REFUSED: Rule = {
 };
 
 const FUTURE_VERSION = '2099-01-01';
-const CONCURRENT_REQUESTS = 8;
 const ROUTING_HEADERS = ['mcp-protocol-version', 'mcp-method', 'mcp-name'];
 
 /** Checks how requests are let in or turned away. */
-export async function checkServing(target: Target, discovery: Reply): Promise<Check[]> {
+export async function checkServing(target: Target): Promise<Check[]> {
   const checks = [await checkUnsupportedVersion(target)];
   if (!target.http) return checks;
-  const list = LISTS.find(({ capability }) => asObject(discovery.result?.capabilities)[capability]);
   return [
     ...checks,
     await checkHeaderMismatch(target),
-    await checkConcurrency(target, list?.method ?? 'server/discover'),
+    await checkConcurrency(target),
     await checkCors(target, target.http).catch((error) => judge(CORS, messageOf(error))),
   ];
 }
@@ -66,10 +59,7 @@ export function checkFallback(target: Target): Promise<Check> {
       await wire.send(modernRequest('server/discover'));
       const opened = await wire.send(initializeRequest());
       if (!opened.result) return describeReply(opened);
-      // A server that was built once has by now been tied to 2026, which has no ping and stamps its results.
-      const ping = await wire.send({ method: 'ping', params: {}, headers: {} });
-      if (ping.error && ping.error.code !== ErrorCode.methodNotFound) return `${describeReply(ping)} for ping`;
-      return (opened.result.resultType ?? ping.result?.resultType) ? 'a result in the 2026 form' : undefined;
+      return opened.result.protocolVersion === MODERN_VERSION ? `protocol version ${MODERN_VERSION}` : undefined;
     }),
   );
 }
@@ -102,21 +92,6 @@ function checkHeaderMismatch(target: Target): Promise<Check> {
     }
     return undefined;
   });
-}
-
-function checkConcurrency(target: Target, method: string): Promise<Check> {
-  const length = CONCURRENT_REQUESTS * (target.http?.urls.length ?? 1);
-  return attempt(CONCURRENCY, () =>
-    withWire(target, async (wire) => {
-      const faultOfOne = async (): Promise<string | undefined> => {
-        const reply = await wire.send(modernRequest(method));
-        return reply.result || reply.error?.code === ErrorCode.methodNotFound ? undefined : describeReply(reply);
-      };
-      const outcomes = await Promise.all(Array.from({ length }, () => faultOfOne().catch(messageOf)));
-      const faults = outcomes.filter((fault) => fault !== undefined);
-      return faults[0] && `${faults[0]}, for ${faults.length} of ${length}`;
-    }),
-  );
 }
 
 async function checkCors(target: Target, { urls: [url = ''], headers }: HttpAddress): Promise<Check> {
