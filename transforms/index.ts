@@ -1,8 +1,9 @@
+import { sdkV2 } from './sdk-v2/index.js';
 import type { Check, Transform } from './transform.js';
 
 /** The parts of each transform in the catalog. Parts see the same tree, and their outcomes are joined. */
 export const TRANSFORMS: Record<string, Transform[]> = {
-  'sdk-v2': [],
+  'sdk-v2': [sdkV2],
   initialize: [],
   handles: [],
   mrtr: [],

@@ -1,0 +1,93 @@
+import { Draft } from '../../src/edit/draft.js';
+import { importsOf } from '../../src/edit/imports.js';
+import { type Report, type Rule, reportAt } from '../../src/edit/report.js';
+import type { Flow } from '../../src/model/flow.js';
+import type { Model } from '../../src/model/model.js';
+import { bindingOf } from '../../src/model/scope.js';
+import { nameOf, pathOf, walk } from '../../src/model/syntax.js';
+import { ts } from '../../src/model/typescript.js';
+import type { Package } from '../../src/workspace/manifest.js';
+import { CLIENT, SERVER, type Side, destinationOf, sdkModuleOf } from './symbols.js';
+import { type Zod, zodOf } from './zod-version.js';
+
+const IMPORTS_SERVER = /['"]@modelcontextprotocol\/(?:sdk\/(?:dist\/\w+\/)?)?server(?!\/auth)/;
+const IMPORTS_CLIENT = /['"]@modelcontextprotocol\/(?:sdk\/(?:dist\/\w+\/)?)?client/;
+
+/** The move of one package, while its parts write it. */
+export class Migration {
+  readonly model: Model;
+  readonly flow: Flow;
+  readonly home: Package;
+  readonly files: ts.SourceFile[];
+  readonly draft: Draft;
+  readonly reports: Report[] = [];
+  /** Nodes that an edit has replaced or removed. No other edit may touch them, and they need no import. */
+  readonly gone = new Set<ts.Node>();
+  /** Imported names that new code uses. */
+  readonly kept = new Set<ts.Node>();
+  /** The SDK 2 modules that the rewritten imports name. */
+  readonly imported: { path: string; from: string }[] = [];
+  readonly hasServer: boolean;
+  readonly hasClient: boolean;
+  private readonly sides = new Map<ts.SourceFile, Side>();
+  private knownZod: Zod | undefined;
+
+  constructor(model: Model, home: Package, files: ts.SourceFile[]) {
+    this.model = model;
+    this.flow = model.flowWithTests;
+    this.home = home;
+    this.files = files;
+    this.draft = new Draft(changeId(home.folder), 'Move from @modelcontextprotocol/sdk 1.x to the 2.x packages');
+    this.hasServer = files.some(({ text }) => IMPORTS_SERVER.test(text));
+    this.hasClient = files.some(({ text }) => IMPORTS_CLIENT.test(text));
+  }
+
+  get zod(): Zod {
+    return (this.knownZod ??= zodOf(this.model, this.home));
+  }
+
+  report(node: ts.Node, rule: Rule): void {
+    this.reports.push(reportAt(node, rule));
+  }
+
+  replace(node: ts.Node, text: string): void {
+    this.draft.replace(node, text);
+    this.forget(node);
+  }
+
+  forget(node: ts.Node): void {
+    walk(node, (each) => void this.gone.add(each));
+  }
+
+  sideOf(node: ts.Node): Side {
+    const file = node.getSourceFile();
+    if (!this.sides.has(file)) {
+      const isClient = !IMPORTS_SERVER.test(file.text) && IMPORTS_CLIENT.test(file.text);
+      this.sides.set(file, isClient || (this.hasClient && !this.hasServer) ? CLIENT : SERVER);
+    }
+    return this.sides.get(file)!;
+  }
+
+  uses(node: ts.Node, from: string): void {
+    this.imported.push({ path: pathOf(node), from });
+  }
+
+  /** The name by which new code reaches an export of SDK 2. An import of the same name from SDK 1 serves. */
+  name(anchor: ts.Node, name: string, options: { isType?: boolean } = {}): string {
+    const side = this.sideOf(anchor);
+    for (const { from, list, isTypeOnly } of importsOf(anchor.getSourceFile())) {
+      const module = sdkModuleOf(from);
+      const item = list?.find((each) => nameOf(each) === name && !each.propertyName);
+      if (module === undefined || !item || destinationOf(module, name, side)?.name !== name) continue;
+      if (!options.isType && (isTypeOnly || (ts.isImportSpecifier(item) && item.isTypeOnly))) continue;
+      this.kept.add(bindingOf(item.name)!.declaration);
+      return name;
+    }
+    this.uses(anchor, side);
+    return this.draft.import(anchor, name, side, options);
+  }
+}
+
+export function changeId(folder: string): string {
+  return folder === '.' ? 'sdk-v2' : `sdk-v2:${folder}`;
+}
