@@ -15,10 +15,7 @@ export function headerSecrets(headers: Values, client?: string): [string, string
   return Object.entries(headers).flatMap(([name, value = '']) => {
     const label = `${name.toLowerCase()}${client ? ` of ${client}` : ''}`;
     const token = /^(?:Bearer|Basic) (.+)/i.exec(value)?.[1] ?? '';
-    const entries: [string, string][] = [
-      [`<header ${label}>`, value],
-      [`<header ${label}, its token>`, token],
-    ];
+    const entries = [...spellings(`header ${label}`, value), ...spellings(`header ${label}, its token`, token)];
     return entries.filter(([, text]) => text.length >= SHORTEST_SECRET);
   });
 }
@@ -29,8 +26,15 @@ export function environmentSecrets(env: Values, which: 'all' | 'confidential'): 
     const isSecret = CONFIDENTIAL_NAME.test(name)
       ? value.length >= SHORTEST_SECRET && !/^(true|false|none)$/i.test(value)
       : which === 'all' && value.length >= SHORTEST_SETTING;
-    return isSecret ? [[`<env ${name}>`, value]] : [];
+    return isSecret ? spellings(`env ${name}`, value) : [];
   });
+}
+
+/** Tools often return JSON as text, where a key with line breaks or quotes is spelled differently. */
+function spellings(label: string, value: string): [string, string][] {
+  const escaped = JSON.stringify(value).slice(1, -1);
+  const plain: [string, string] = [`<${label}>`, value];
+  return escaped === value ? [plain] : [plain, [`<${label}, in JSON>`, escaped]];
 }
 
 /** Servers echo what they were given, so leaving our own options out of a file is not enough. */

@@ -10,6 +10,7 @@ import { diffSchemas } from '../../src/verify/compare/schema.js';
 import { inCommonWords } from '../../src/verify/compare/wording.js';
 import { findHandle } from '../../src/verify/script/handle.js';
 import { maskTranscript } from '../../src/verify/script/mask.js';
+import { conceal, environmentSecrets, reveal } from '../../src/verify/secrets.js';
 
 const offerOf = (parts: object) => ({
   capabilities: {},
@@ -130,4 +131,12 @@ test('an environment value that is no longer set matches any text', () => {
   expect(diffOffers(resources('file://<env DATA>/a'), resources('file:///srv/data/b'), '2025', undefined)).toHaveLength(
     2,
   );
+});
+
+test('a secret is concealed inside JSON text too', () => {
+  const env = { SIGNING_KEY: 'first line\nsecond "line"' };
+  const secrets = new Map(environmentSecrets(env, 'all'));
+  const saved = conceal(JSON.stringify(env), secrets);
+  expect(saved).toBe('{"SIGNING_KEY":"<env SIGNING_KEY, in JSON>"}');
+  expect(reveal(saved, secrets)).toBe(JSON.stringify(env));
 });
