@@ -15,7 +15,11 @@ const PASSES_THROUGH = /^(?:Object\.(?:freeze|assign)|Promise\.(?:resolve|all)|A
 
 /** The support functions that return one of their arguments, or what it returns. */
 const SUPPORT_RESULTS: Record<string, { index: number; called?: boolean }> = {
-  enableAsks: { index: 0 },
+  enableReplay: { index: 0 },
+  newConnection: { index: 0 },
+  beforeConnect: { index: 0 },
+  withSessionData: { index: 0 },
+  untilPause: { index: 0 },
   enableHandles: { index: 0 },
   enableIdempotency: { index: 0 },
   trackRequests: { index: 0 },

@@ -1,0 +1,67 @@
+// Puts a support call such as `enableReplay(server)` where a server is built.
+import { bindingOf } from '../model/scope.js';
+import { supportCallee } from '../model/sdk.js';
+import type { Model } from '../model/model.js';
+import { type ServerSite, serversAt } from '../model/servers.js';
+import { enclosingStatement, isAssignment, isStatementList, outermost } from '../model/syntax.js';
+import { ts } from '../model/typescript.js';
+import { code } from './code.js';
+import type { Draft } from './draft.js';
+
+export interface Installation {
+  module: string;
+  /** A support function that takes the server first and returns it. */
+  name: string;
+  /** Its further arguments, for code that goes at `anchor`. */
+  rest?: (anchor: ts.Node) => string;
+}
+
+/** The call that already installs one of these support functions on a server. */
+export function installed(model: Model, server: ServerSite, name: RegExp): ts.CallExpression | undefined {
+  return model.callsNamed(/./).find((call): call is ts.CallExpression => {
+    const [first] = call.arguments ?? [];
+    return (
+      first !== undefined &&
+      name.test(supportCallee(model.flow, call) ?? '') &&
+      serversAt(model, first).includes(server)
+    );
+  });
+}
+
+/** Several drafts may ask for the same installation; it is written once. */
+export function install(model: Model, draft: Draft, server: ServerSite, { module, name, rest }: Installation): void {
+  const isPresent = model.memo(
+    `installed:${name}:${server.site.getSourceFile().fileName}:${server.site.pos}`,
+    () => model.mentions(new RegExp(`\\b${name}\\b`)) && installed(model, server, new RegExp(`^${name}$`)),
+  );
+  if (isPresent) return;
+  const { site, construction } = server;
+  const callee = draft.support(site, module, name);
+  const more = rest ? `, ${rest(site)}` : '';
+  if (ts.isClassLike(site)) {
+    if (construction) return draft.addAfter(enclosingStatement(construction), code(site)`${callee}(this${more});`);
+    // With no constructor to add to, each place that makes the subclass installs it.
+    const makers = model
+      .callsNamed(/./)
+      .filter((call) => ts.isNewExpression(call) && serversAt(model, call).includes(server));
+    return makers.forEach((maker) => install(model, draft, { ...server, site: maker }, { module, name, rest }));
+  }
+  const holder = holderOf(site);
+  if (holder) draft.addAfter(enclosingStatement(site), code(site)`${callee}(${holder}${more});`);
+  else draft.wrap(site, `${callee}(`, `${more})`);
+}
+
+/** `server` in the statement `const server = …` or `server = …`. */
+export function holderOf(site: ts.Node): string | undefined {
+  const { parent } = outermost(site);
+  if (ts.isVariableDeclaration(parent))
+    return isStatementList(parent.parent.parent.parent) ? bindingOf(parent.name)?.name : undefined;
+  const isStatement =
+    isAssignment(parent) && ts.isExpressionStatement(parent.parent) && isStatementList(parent.parent.parent);
+  return isStatement ? parent.left.getText() : undefined;
+}
+
+/** Lets support code find the request in progress. Every layer does that too. */
+export function trackRequests(model: Model, draft: Draft, servers: ServerSite[]): void {
+  for (const server of servers) install(model, draft, server, { module: 'request', name: 'trackRequests' });
+}

@@ -1,0 +1,86 @@
+// Code before an ask runs again in each round. These keep its effects single and its values the same.
+// For 2025 clients, and outside a request, they just run the code.
+import type { Step } from './journal.js';
+import { type Branch, branches, nextKey } from './replay.js';
+import { revive, snapshot, snapshotResponse } from './snapshot.js';
+
+/** Runs an effect in the first round that reaches it. Later rounds skip it, or meet the error that it threw. */
+export function once<T>(name: string, effect: () => T): T extends PromiseLike<unknown> ? Promise<void> : void {
+  return step(name, effect, false) as never;
+}
+
+/** As `once`, and later rounds get a copy of the value. It is kept, encrypted, in `requestState`. */
+export function remember<T>(name: string, compute: () => T): T {
+  return step(name, compute, true) as T;
+}
+
+function step(name: string, run: () => unknown, keepsValue: boolean): unknown {
+  const branch = branches.getStore();
+  if (!branch || branch.round.isFinished) return run();
+  const { journal, running, isPaused } = branch.round;
+  // A branch that was still under way at the pause must do nothing that the journal cannot record.
+  if (isPaused) return new Promise(() => {});
+  const key = nextKey(branch, name);
+  const earlier = journal.steps[key];
+  if (earlier) return repeat(earlier);
+
+  const record = (isAsync: boolean, threw: boolean, value: unknown): void => {
+    journal.steps[key] = { isAsync, threw, value: threw || keepsValue ? snapshot(value) : undefined };
+  };
+  let result: unknown;
+  try {
+    result = branches.run(undefined, run);
+  } catch (error) {
+    record(false, true, error);
+    throw error;
+  }
+  if (typeof (result as PromiseLike<unknown> | undefined)?.then !== 'function') {
+    record(false, false, result);
+    return result;
+  }
+
+  const recorded = (async (): Promise<unknown> => {
+    try {
+      const value = await result;
+      record(true, false, keepsValue && value instanceof Response ? await snapshotResponse(value) : value);
+      return value;
+    } catch (error) {
+      record(true, true, error);
+      throw error;
+    }
+  })().finally(() => running.delete(recorded));
+  running.add(recorded);
+  return recorded;
+}
+
+function repeat({ isAsync, threw, value }: Step): unknown {
+  const copy = revive(value);
+  if (isAsync) return threw ? Promise.reject(copy) : Promise.resolve(copy);
+  if (threw) throw copy;
+  return copy;
+}
+
+/** Gives each call of `work` its own count of steps, for calls that run side by side. */
+export function inBranch<A extends unknown[], R>(work: (...args: A) => R, name?: string): (...args: A) => R {
+  return (...args) => {
+    const parent = branches.getStore();
+    const branch: Branch | undefined = parent && {
+      round: parent.round,
+      path: `${name ?? nextKey(parent, 'branch')}/`,
+      counts: new Map(),
+    };
+    return branches.run(branch, () => work(...args));
+  };
+}
+
+/** For a race or a group with an ask in it: a timeout or a failure must not carry on a round that has paused. */
+export function unlessPaused<T>(promise: Promise<T>): Promise<T> {
+  const round = branches.getStore()?.round;
+  return round ? promise.finally(() => (round.isPaused ? new Promise(() => {}) : undefined)) : promise;
+}
+
+/** A timer that each round starts anew, and that stops when its round pauses. */
+export function untilPause<T extends ReturnType<typeof setTimeout>>(timer: T): T {
+  branches.getStore()?.round.cleanUps.push(() => clearTimeout(timer));
+  return timer;
+}

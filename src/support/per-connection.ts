@@ -1,0 +1,104 @@
+// SDK 2 wants a new server for each connection, and over HTTP for each 2026 request. This lets code that holds one
+// server for the whole process stay as it is: its set-up is noted once, and applied to each new server.
+import { AsyncLocalStorage } from 'node:async_hooks';
+import type { McpServer, Server, Transport } from '@modelcontextprotocol/server';
+
+type AnyServer = McpServer | Server;
+type Members = Record<PropertyKey, unknown>;
+/** Finds, in one of the servers, the object that the user's code is talking to. */
+type Locate = (server: AnyServer) => Members;
+
+const SETS_UP = /^(?:register\w+|(?:set|remove)\w+Handler|use|enable|disable|update|remove)$/;
+const TELLS_EVERYONE = /^(?:send\w+ListChanged|sendResourceUpdated|close)$/;
+const METHODS = [
+  'initialize',
+  'server/discover',
+  'tools/list',
+  'tools/call',
+  'prompts/list',
+  'prompts/get',
+  'resources/list',
+  'resources/templates/list',
+  'resources/read',
+  'resources/subscribe',
+  'resources/unsubscribe',
+  'completion/complete',
+];
+
+const builders = new WeakMap<object, () => AnyServer>();
+
+/** A new server with all the set-up that `shared` has had. */
+export function newConnection<T extends AnyServer>(shared: T): T {
+  return builders.get(shared)!() as T;
+}
+
+/** Stands for all the servers. Inside a handler it is the one that serves the request. */
+export function perConnection<T extends AnyServer>(create: () => T): T {
+  const serving = new AsyncLocalStorage<AnyServer>();
+  const setUp: ((server: AnyServer) => unknown)[] = [];
+  const connected = new Set<AnyServer>();
+  // Never connected. It takes the set-up first, so that a mistake in it fails at start-up.
+  const template = create();
+
+  function build(): AnyServer {
+    const server: AnyServer = create();
+    const inner = lowLevel(server);
+    for (const method of METHODS) inner.use(method, (request, ctx, next) => serving.run(server, next, request, ctx));
+    setUp.forEach((step) => step(server));
+    const connect = inner.connect.bind(inner);
+    inner.connect = (transport): Promise<void> => {
+      const { onclose } = transport;
+      transport.onclose = (): void => {
+        connected.delete(server);
+        onclose?.();
+      };
+      connected.add(server);
+      return connect(transport);
+    };
+    return server;
+  }
+
+  function note(step: (server: AnyServer) => unknown): void {
+    [template, ...connected].forEach(step);
+    setUp.push(step);
+  }
+
+  function standIn(locate: Locate): object {
+    const invoke = (server: AnyServer, key: string, args: unknown[]): unknown =>
+      (locate(server)[key] as (...args: unknown[]) => unknown)(...args);
+    const current = (): AnyServer => serving.getStore() ?? [...connected].pop() ?? template;
+    let inner: object | undefined;
+    const proxy: object = new Proxy(locate(template), {
+      set(_target, key, value): boolean {
+        note((server) => (locate(server)[key] = value));
+        return true;
+      },
+      get(target, key): unknown {
+        if (key === 'server' && 'server' in target)
+          return (inner ??= standIn((server) => lowLevel(server) as unknown as Members));
+        if (typeof key !== 'string' || typeof target[key] !== 'function' || /^(?:on|constructor$)/.test(key))
+          return locate(current())[key];
+        if (key === 'connect') return (transport: Transport): Promise<void> => build().connect(transport);
+        return (...args: unknown[]): unknown => {
+          if (TELLS_EVERYONE.test(key))
+            return Promise.allSettled([...connected].map((server) => invoke(server, key, args))).then(() => {});
+          if (!SETS_UP.test(key)) return invoke(current(), key, args);
+          const results = new WeakMap<AnyServer, unknown>();
+          note((server) => results.set(server, invoke(server, key, args)));
+          // A registered tool, prompt or resource can be changed later, in every server alike.
+          return typeof results.get(template) === 'object'
+            ? standIn((server) => results.get(server) as Members)
+            : undefined;
+        };
+      },
+    });
+    builders.set(proxy, () => locate(build()) as unknown as AnyServer);
+    return proxy;
+  }
+
+  return standIn((server) => server as unknown as Members) as T;
+}
+
+function lowLevel(server: AnyServer): Server {
+  return 'server' in server ? server.server : server;
+}

@@ -1,0 +1,122 @@
+// State that belongs to one client. A 2025 client is known by its session id, and a 2026 client by its handle.
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { randomUUID } from 'node:crypto';
+import { addLayer, processWide } from './request.js';
+
+export interface ClientState {
+  handle: string;
+  /** The user who made the handle. */
+  owner: string;
+  /** The `perClient` variables, by name. */
+  values: Map<string, unknown>;
+}
+
+type Container = Map<unknown, unknown> | WeakMap<object, unknown> | Set<unknown> | Record<string, unknown>;
+
+interface Registration {
+  container: Container;
+  /** Holds credentials or the like, which each request brings and no store keeps. */
+  perRequest: boolean;
+}
+
+const states = processWide('states', () => new AsyncLocalStorage<ClientState>());
+const containers = processWide('containers', () => new Map<string, Registration>());
+
+export function withState<T>(state: ClientState, work: () => T): T {
+  return states.run(state, work);
+}
+
+/** The handle of a 2026 client's call, or else the session id. */
+export function sessionKey<T extends string | null | undefined = undefined>(
+  session: { sessionId?: T } | undefined,
+): string | T | undefined {
+  return states.getStore()?.handle ?? session?.sessionId;
+}
+
+/** For a container whose key is the session's server or transport. A 2026 client has a new one in each request. */
+export function clientKey<T extends object | undefined>(connection: T): T {
+  const state = states.getStore();
+  if (!state) return connection;
+  for (const { container } of containers.values()) {
+    // What was put there when the server was built is where a new handle starts from.
+    if (!connection || !isMap(container) || !container.has(connection)) continue;
+    if (!container.has(state)) container.set(state, container.get(connection));
+    container.delete(connection);
+  }
+  return state as unknown as T;
+}
+
+/** Marks a container that has an entry for each client, so that a handle's entry is stored and expires with it. */
+export function keyedByClient<T extends object>(name: string, container: T, options: { perRequest?: boolean } = {}): T {
+  containers.set(name, { container: container as Container, perRequest: options.perRequest ?? false });
+  return container;
+}
+
+/** A variable of which each client has its own. With `lazy`, a 2025 client's is made on first use too. */
+export function perClient<T>(name: string, initial: () => T, options: { lazy?: boolean } = {}): { value: T } {
+  const own = new Map<string, unknown>(options.lazy ? [] : [[name, initial()]]);
+  const values = (): Map<string, unknown> => states.getStore()?.values ?? own;
+  return {
+    get value(): T {
+      if (!values().has(name)) values().set(name, initial());
+      return values().get(name) as T;
+    },
+    set value(next: T) {
+      values().set(name, next);
+    },
+  };
+}
+
+/** Runs, for each 2026 request, the code that filed a session's credentials under its id. */
+export function withSessionData<T extends object>(server: T, file: (sessionId: string) => unknown): T {
+  addLayer(server, 'session-data', async (request, next) => {
+    const held = states.getStore();
+    const state = held ?? { handle: randomUUID(), owner: request.user, values: new Map() };
+    try {
+      await file(state.handle);
+      return await withState(state, next);
+    } finally {
+      if (!held) takeEntries(state);
+    }
+  });
+  return server;
+}
+
+export type Entries = Map<string, { value: unknown; byObject: boolean }>;
+
+/** Takes a client's entries out of every container, and returns those that a store should keep. */
+export function takeEntries(state: ClientState): Entries {
+  const entries: Entries = new Map();
+  for (const [name, { container, perRequest }] of containers) {
+    const keep = (value: unknown, byObject = false): unknown => perRequest || entries.set(name, { value, byObject });
+    if (container instanceof Set) {
+      for (const key of [state.handle, state]) if (container.delete(key)) keep(true, key === state);
+    } else if (isMap(container)) {
+      for (const key of [state.handle, state] as object[]) {
+        if (container.has(key)) keep(container.get(key), key === state);
+        container.delete(key);
+      }
+    } else if (state.handle in container) {
+      keep(container[state.handle]);
+      delete container[state.handle];
+    }
+  }
+  return entries;
+}
+
+export function putEntries(state: ClientState, entries: Entries): void {
+  for (const [name, { container }] of containers) {
+    const entry = entries.get(name);
+    if (!entry) continue;
+    const key = entry.byObject ? state : state.handle;
+    if (container instanceof Set) container.add(key);
+    else if (isMap(container)) container.set(key as object, entry.value);
+    else container[state.handle] = entry.value;
+    // What is left belongs to a module that this process has not loaded, and is saved again as it is.
+    entries.delete(name);
+  }
+}
+
+function isMap(container: Container): container is Map<unknown, unknown> | WeakMap<object, unknown> {
+  return container instanceof Map || container instanceof WeakMap;
+}
