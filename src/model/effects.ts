@@ -1,0 +1,100 @@
+// What running some code does to the world.
+import { entry } from './flow.js';
+import { type Effect, gravest, libraryEffect, soundsLikeRead } from './library-effects.js';
+import type { Model } from './model.js';
+import { type Mutation, mutatedBy, mutationAt } from './places.js';
+import { calledParameter, reachOf } from './reach.js';
+import {
+  type FunctionNode,
+  type Invocation,
+  calledName,
+  contains,
+  findAll,
+  findOwn,
+  isAccess,
+  isAssignment,
+  isInvocation,
+  rootOf,
+  unwrap,
+} from './syntax.js';
+import { ts } from './typescript.js';
+import type { External } from './values.js';
+
+export type { Effect };
+
+/** The gravest thing that a call, a function or any other code may do, with everything that it runs. */
+export function effectOf(model: Model, node: ts.Node): Effect {
+  return entry(
+    model.memo(effectOf, () => new Map<ts.Node, Effect>()),
+    node,
+    () => {
+      const reach = reachOf(model, [node]);
+      const parts = [node, ...reach];
+      const calls = parts.flatMap((part) => findOwn(part, isInvocation)).filter((call) => !isLazySetUp(model, call));
+      const changes = mutationsIn(model, parts).filter((each) => !isLazySetUp(model, each.node));
+      const isLasting = changes.some((mutation) => mutatedBy(model, mutation, reach).places.size > 0);
+      const effect = isLasting ? 'write' : gravest(calls.map((call) => ownEffect(model, call)));
+      // `listApps()` over a general HTTP helper: only the name tells that this one reads.
+      const isNamedRead =
+        isInvocation(node) && soundsLikeRead(calledName(node) ?? '') && model.flow.callees(node).length > 0;
+      return effect === 'io' && isNamedRead ? 'read' : effect;
+    },
+  );
+}
+
+/** What a call does by itself, apart from the project's functions that it runs. */
+export function ownEffect(model: Model, call: Invocation): Effect {
+  const values = model.flow.values(call.expression);
+  if (values.some((value) => value.kind !== 'external') || mutationAt(model, call)) return 'pure';
+  // The executor's `resolve`, or a callback that is followed where it is passed.
+  const parameter = calledParameter(call);
+  if (parameter && values.length === 0) return ts.isNewExpression(parameter.parent.parent) ? 'pure' : 'io';
+  if (
+    call.expression.kind === ts.SyntaxKind.ImportKeyword ||
+    call.expression.kind === ts.SyntaxKind.SuperKeyword ||
+    /^__/.test(calledName(call) ?? '')
+  )
+    return 'pure';
+  return values.length === 0
+    ? libraryEffect(call, undefined)
+    : gravest((values as External[]).map((value) => libraryEffect(call, value)));
+}
+
+export function mutationsIn(model: Model, parts: Iterable<ts.Node>): Mutation[] {
+  const known = model.memo(mutationsIn, () => new Map<ts.Node, Mutation[]>());
+  return [...parts].flatMap((part) =>
+    entry(known, part, () =>
+      findOwn(part, (node) => mutationAt(model, node) !== undefined).map((node) => mutationAt(model, node)!),
+    ),
+  );
+}
+
+/** Whether code only fills in what is missing, for a function that then returns it. Running that again does nothing. */
+export function isLazySetUp(model: Model, node: ts.Node): boolean {
+  const filled = lazyTarget(model, node);
+  const fn = ts.findAncestor(node, (each): each is FunctionNode => ts.isFunctionLike(each));
+  if (!filled || !fn) return false;
+  const returned = model.flow.returned(fn).map((each) => each.getText());
+  return returned.some((text) => filled.some((name) => text.includes(name)));
+}
+
+/** For code in `x ??= …` or `if (!x) { x = … }`, the names of what is filled in. */
+export function lazyTarget(model: Model, node: ts.Node): string[] | undefined {
+  for (let current = node; !ts.isFunctionLike(current) && current.parent; current = current.parent) {
+    if (isAssignment(current) && /^(?:\?\?|\|\|)=$/.test(current.operatorToken.getText()))
+      return [current.left.getText()];
+    const { parent } = current;
+    if (!ts.isIfStatement(parent) || parent.thenStatement !== current) continue;
+    const test = unwrap(parent.expression);
+    const isNegation = ts.isPrefixUnaryExpression(test) && test.operator === ts.SyntaxKind.ExclamationToken;
+    const isNullCheck =
+      ts.isBinaryExpression(test) &&
+      /^===? (?:null|undefined)$/.test(`${test.operatorToken.getText()} ${test.right.getText()}`);
+    if (!isNegation && !isNullCheck) continue;
+    const tested = findAll(test, (each) => ts.isIdentifier(each) || isAccess(each)).map((each) => each.getText());
+    const targets = mutationsIn(model, [current]).map(({ target }) => target);
+    const filled = targets.filter((target) => tested.includes(target.getText()) && contains(current, rootOf(target)));
+    if (filled.length > 0) return filled.map((target) => target.getText());
+  }
+  return undefined;
+}
