@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { build } from 'esbuild';
 import { buildSupportModules } from './support-modules.js';
@@ -7,15 +7,28 @@ import { buildSupportModules } from './support-modules.js';
 rmSync('dist', { recursive: true, force: true });
 
 await build({
-  entryPoints: { cli: 'src/cli/main.ts', index: 'src/index.ts' },
+  entryPoints: { cli: 'src/cli/main.ts', index: 'src/index.ts', 'jscodeshift-worker': 'src/jscodeshift/worker.ts' },
   outdir: 'dist',
   bundle: true,
   splitting: true,
   packages: 'external',
-  external: existsSync('src/plan/plan.ts') ? [] : ['../plan/plan.js'],
   platform: 'node',
   format: 'esm',
   target: 'node20',
+});
+await build({
+  entryPoints: ['src/jscodeshift/transform.ts'],
+  outfile: 'dist/jscodeshift.cjs',
+  platform: 'node',
+  format: 'cjs',
+  target: 'node20',
+});
+// The HTML report carries these two inside itself.
+await build({
+  entryPoints: ['src/report/page/script.ts', 'src/report/page/style.css'],
+  outdir: 'dist/page',
+  bundle: true,
+  minify: true,
 });
 await buildSupportModules('src/support', 'dist/support');
 

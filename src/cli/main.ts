@@ -1,16 +1,19 @@
-import { readFileSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
 import { printableLines } from '../report/text.js';
-import { assetPath } from '../workspace/assets.js';
 import { InputError } from '../workspace/input-error.js';
+import { ownPackage } from '../workspace/own-package.js';
+import { registerCheck } from './check.js';
+import { registerExplain } from './explain.js';
+import { registerList } from './list.js';
 import { registerMigrate } from './migrate.js';
+import { registerRecover } from './recover.js';
 import { colorsFor } from './terminal.js';
 import { addVerifyCommand } from './verify.js';
 import { Interrupted } from './write-plan.js';
 
 const EXIT_FAILED = 2;
 
-const { version, description } = JSON.parse(readFileSync(assetPath('package.json'), 'utf8'));
+const { version, description } = ownPackage;
 const program = new Command('mcp-stateless')
   .description(`${description}.\nIt prints a diff and changes nothing, unless you pass --write or --interactive.`)
   .version(version)
@@ -19,6 +22,10 @@ const program = new Command('mcp-stateless')
   .hook('preSubcommand', refuseEarlyOptions);
 
 registerMigrate(program);
+registerCheck(program);
+registerList(program);
+registerExplain(program);
+registerRecover(program);
 addVerifyCommand(program);
 
 // A reader such as `head` may leave before the report ends.

@@ -1,11 +1,13 @@
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import { makePlan } from './make-plan.js';
-import { addOutputFlags, emitReport, printSummary, type OutputFlags } from './output.js';
-import { addPlanFlags, type PlanFlags } from './plan-flags.js';
+import { addOutputFlags, asksForReport, emitReport, type OutputFlags } from './output.js';
+import { addPlanFlags, invocationFor, type PlanFlags } from './plan-flags.js';
+import { printNextSteps, printSummary } from './print-summary.js';
 import { writePlan } from './write-plan.js';
 
-interface MigrateFlags extends PlanFlags, OutputFlags {
+export interface MigrateFlags extends PlanFlags, OutputFlags {
   write?: boolean;
+  interactive?: boolean;
   allowDirty?: boolean;
 }
 
@@ -14,13 +16,17 @@ export function registerMigrate(program: Command): void {
   program
     .optionsGroup('Applying changes:')
     .option('-w, --write', 'apply the diff, to all files or none')
+    .addOption(new Option('-i, --interactive', 'review the changes one by one').conflicts(['format', 'output']))
     .option('--allow-dirty', 'overwrite files that have uncommitted work');
   addOutputFlags(addPlanFlags(program)).action(migrate);
 }
 
 async function migrate(paths: string[], flags: MigrateFlags): Promise<void> {
+  if (flags.interactive) return (await import('./interactive.js')).migrateInteractively(paths, flags);
   const plan = await makePlan(paths, flags);
-  if (!flags.write || flags.format || flags.output) await emitReport(plan, flags);
+  const invocation = invocationFor(paths, flags);
+  if (!flags.write || asksForReport(flags)) await emitReport(plan, invocation, flags);
   if (flags.write) await writePlan(plan, flags.allowDirty);
   printSummary(plan);
+  await printNextSteps(plan, invocation, { written: flags.write === true });
 }

@@ -1,20 +1,27 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { dirname, extname } from 'node:path';
 import { Option, type Command } from 'commander';
 import type { Plan } from '../plan/types.js';
-import { formatDiff, paintPatch } from '../report/diff.js';
-import { formatJson } from '../report/json.js';
-import { formatSummary } from '../report/summary.js';
+import type { Invocation } from '../report/invocation.js';
 import { InputError } from '../workspace/input-error.js';
 import { colorsFor } from './terminal.js';
 
+type Formatter = (plan: Plan, invocation: Invocation) => string;
+
+// Each is loaded on use, so that a plain run does not pay for the HTML renderer.
 const FORMATS = {
-  diff: formatDiff,
-  json: formatJson,
+  diff: async (): Promise<Formatter> => (await import('../report/diff.js')).formatDiff,
+  json: async (): Promise<Formatter> => (await import('../report/json.js')).formatJson,
+  html: async (): Promise<Formatter> => (await import('../report/html.js')).formatHtml,
+  sarif: async (): Promise<Formatter> => (await import('../report/sarif.js')).formatSarif,
+  markdown: async (): Promise<Formatter> => (await import('../report/markdown.js')).formatMarkdown,
 };
+type Format = keyof typeof FORMATS;
+
+const EXTENSIONS: Record<string, Format> = { '.json': 'json', '.html': 'html', '.sarif': 'sarif', '.md': 'markdown' };
 
 export interface OutputFlags {
-  format?: keyof typeof FORMATS;
+  format?: Format;
   output?: string;
 }
 
@@ -22,15 +29,22 @@ export function addOutputFlags(command: Command): Command {
   return command
     .optionsGroup('Reporting:')
     .addOption(new Option('-f, --format <format>', 'the kind of report').choices(Object.keys(FORMATS)))
-    .option('-o, --output <file>', 'save the report to a file instead of printing it');
+    .option('-o, --output <file>', 'save the report to a file; its extension sets the default format');
 }
 
-export async function emitReport(plan: Plan, { format = 'diff', output }: OutputFlags): Promise<void> {
-  const report = FORMATS[format](plan);
-  if (output !== undefined) return saveReport(output, report);
-  const painted = format === 'diff' && process.stdout.isTTY ? paintPatch(report, colorsFor(process.stdout)) : report;
+export function asksForReport({ format, output }: OutputFlags): boolean {
+  return format !== undefined || output !== undefined;
+}
+
+export async function emitReport(plan: Plan, invocation: Invocation, flags: OutputFlags): Promise<void> {
+  const format = flags.format ?? EXTENSIONS[extname(flags.output ?? '')] ?? 'diff';
+  let report = (await FORMATS[format]())(plan, invocation);
+  if (flags.output !== undefined) return saveReport(flags.output, report);
+  if (format === 'diff' && process.stdout.isTTY) {
+    report = (await import('../report/diff.js')).paintPatch(report, colorsFor(process.stdout));
+  }
   // Waiting keeps the summary from cutting into the report when both go to one pipe.
-  await new Promise((resolve) => process.stdout.write(painted, resolve));
+  await new Promise((resolve) => process.stdout.write(report, resolve));
 }
 
 function saveReport(file: string, report: string): void {
@@ -40,8 +54,5 @@ function saveReport(file: string, report: string): void {
   } catch (cause) {
     throw new InputError(`Could not save the report to ${file}: ${(cause as Error).message}`, { cause });
   }
-}
-
-export function printSummary(plan: Plan): void {
-  process.stderr.write(`\n${formatSummary(plan, { colors: colorsFor(process.stderr), cwd: process.cwd() })}`);
+  process.stderr.write(`Saved the report to ${file}.\n`);
 }

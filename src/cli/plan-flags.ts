@@ -1,5 +1,7 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import type { Settings } from '../plan/types.js';
+import { selectionFlags, shapingFlags, type Invocation } from '../report/invocation.js';
+import { ownPackage } from '../workspace/own-package.js';
 
 /** The flags that decide what is planned. */
 export interface PlanFlags extends Partial<Settings> {
@@ -28,23 +30,20 @@ export function addPlanFlags(command: Command): Command {
     .option('--cache-ttl <ms>', 'how long clients may cache lists that are provably static', milliseconds);
 }
 
-/** The arguments that lead to the same plan again. */
-export function planArguments(paths: readonly string[], flags: PlanFlags): string[] {
-  const values = {
-    '--legacy': flags.legacy,
-    '--store': flags.store,
-    '--handle-name': flags.handleName,
-    '--cache-ttl': flags.cacheTtl,
-    '--ignore': flags.ignore,
-    '--transform': flags.transform,
-    '--add': flags.add,
-    '--only': flags.only,
-    '--skip': flags.skip,
-  };
-  return [
+/** The words that lead to the same plan again. */
+export function invocationFor(paths: readonly string[], flags: PlanFlags): Invocation {
+  const command = [
+    ...programWords(),
     ...paths.map((path) => (path.startsWith('-') ? `./${path}` : path)),
-    ...Object.entries(values).flatMap(([flag, value]) => [value ?? []].flat().flatMap((one) => [flag, String(one)])),
+    ...shapingFlags(flags),
+    ...(flags.transform ?? []).flatMap((file) => ['--transform', file]),
   ];
+  return { command, selection: selectionFlags(flags) };
+}
+
+/** Someone who came through npx may have no `mcp-stateless` on their path. */
+export function programWords(): string[] {
+  return process.env.npm_command === 'exec' ? ['npx', ownPackage.name] : ['mcp-stateless'];
 }
 
 function addOne(value: string, earlier: string[] = []): string[] {

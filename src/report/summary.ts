@@ -3,7 +3,7 @@ import type { Colors } from 'picocolors/types.js';
 import type { Change, Finding, Plan } from '../plan/types.js';
 import { codeFrame, frameText } from './code-frame.js';
 import { groupBy, printable, printableLines } from './text.js';
-import { OMISSION_REASONS, kindOf, rankedFindings, verdictOf } from './verdict.js';
+import { OMISSION_REASONS, kindOf, labelOf, rankedFindings, verdictOf } from './verdict.js';
 
 export interface SummaryOptions {
   colors: Colors;
@@ -91,9 +91,8 @@ function framedFinding(plan: Plan, finding: Finding, options: SummaryOptions): s
 function heading(plan: Plan, finding: Finding, { colors, cwd }: SummaryOptions): string {
   const kind = kindOf(finding);
   const paint = { blocker: colors.red, warning: colors.yellow, note: colors.blue, accepted: colors.dim }[kind];
-  const label = kind === 'accepted' ? `accepted ${finding.severity}` : kind;
   const location = `${printable(relative(cwd, join(plan.root, finding.file)))}:${finding.line}`;
-  return `${paint(colors.bold(label))} ${location} ${colors.dim(`[${printable(finding.rule)}]`)}`;
+  return `${paint(colors.bold(labelOf(finding)))} ${location} ${colors.dim(`[${printable(finding.rule)}]`)}`;
 }
 
 function advice({ accepted, fix }: Finding, colors: Colors): string[] {

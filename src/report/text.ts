@@ -35,3 +35,17 @@ export function groupBy<Item, Key>(items: readonly Item[], keyOf: (item: Item) =
   }
   return groups;
 }
+
+/** Renders a message in which `backticks` mark code. */
+export function withCodeSpans(text: string, prose: (text: string) => string, code: (text: string) => string): string {
+  return printableLines(text)
+    .join(' ')
+    .split(/`([^`]+)`/)
+    .map((part, index) => (index % 2 === 0 ? prose(part) : code(part)))
+    .join('');
+}
+
+/** A finding's link, if a reader may safely follow it. */
+export function webLink(link: string | undefined): string | undefined {
+  return link !== undefined && /^https:\/\/[^\s<>"]+$/.test(link) ? link : undefined;
+}

@@ -1,9 +1,17 @@
 import type { Finding, OmittedChange, Plan } from '../plan/types.js';
 import { count } from './text.js';
 
+const HEADLINES = {
+  blocked: 'Blocked',
+  partial: 'Ready in part',
+  ready: 'Ready to migrate',
+  done: 'Nothing to migrate',
+};
+
 /** What every report leads or ends with. */
 export interface Verdict {
-  status: 'blocked' | 'partial' | 'ready' | 'done';
+  status: keyof typeof HEADLINES;
+  headline: string;
   /** Such as `4 changes in 3 files, 1 blocker`. */
   tally: string;
   /** Which clients the result serves, as a sentence. */
@@ -24,6 +32,11 @@ export function kindOf(finding: Finding): FindingKind {
   return finding.accepted === undefined ? finding.severity : 'accepted';
 }
 
+/** Such as `warning` or `accepted blocker`. */
+export function labelOf({ severity, accepted }: Finding): string {
+  return accepted === undefined ? severity : `accepted ${severity}`;
+}
+
 export function openBlockers(plan: Plan): Finding[] {
   return plan.findings.filter((finding) => kindOf(finding) === 'blocker');
 }
@@ -34,7 +47,8 @@ export function rankedFindings(plan: Plan): Finding[] {
 }
 
 export function verdictOf(plan: Plan): Verdict {
-  return { status: statusOf(plan), tally: tallyOf(plan), clients: clientsOf(plan) };
+  const status = statusOf(plan);
+  return { status, headline: HEADLINES[status], tally: tallyOf(plan), clients: clientsOf(plan) };
 }
 
 function statusOf(plan: Plan): Verdict['status'] {

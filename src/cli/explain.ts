@@ -1,0 +1,57 @@
+import { readFileSync, readdirSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
+import type { Command } from 'commander';
+import { closest, distance } from 'fastest-levenshtein';
+import { assetPath } from '../workspace/assets.js';
+import { InputError } from '../workspace/input-error.js';
+import { colorsFor } from './terminal.js';
+
+const MAX_TYPOS = 3;
+
+// A fenced block is matched too, so that a `# comment` inside one is not taken for a heading.
+const FENCE_OR_HEADING = /^(`{3,})[^]*?^\1|^#{1,3} .*/gm;
+
+export function registerExplain(program: Command): void {
+  program
+    .command('explain')
+    .description('print the documentation of a transform or a rule')
+    .argument('<name>', "a transform, a change's id, or the rule of a finding")
+    .action(explain);
+}
+
+function explain(nameOrId: string): void {
+  const [name = ''] = nameOrId.split(':');
+  const topics = readTopics();
+  const text = topics.get(name);
+  if (text === undefined) {
+    const nearest = closest(name, [...topics.keys()]);
+    const isNear = nearest !== undefined && distance(name, nearest) <= MAX_TYPOS;
+    const hint = isNear ? `Did you mean "${nearest}"?` : `These have a page: ${[...topics.keys()].join(', ')}.`;
+    throw new InputError(`unknown transform or rule "${name}". ${hint}`);
+  }
+  const { bold, dim } = colorsFor(process.stdout);
+  const painted = text.replace(FENCE_OR_HEADING, (match, fence) =>
+    fence ? match.replace(/^```.*/gm, dim) : bold(match),
+  );
+  process.stdout.write(`${painted.trim()}\n`);
+}
+
+/** Each transform's page and each rule's section, by name. */
+function readTopics(): Map<string, string> {
+  const pages = readdirSync(assetPath('docs'), { recursive: true, encoding: 'utf8' })
+    .filter((file) => file.endsWith('.md'))
+    .map((file) => ({ file, text: readFileSync(assetPath('docs', file), 'utf8') }));
+  const transforms = pages.filter(({ file }) => dirname(file) === 'transforms');
+  return new Map([
+    ...pages.flatMap(({ text }) => ruleSections(text)),
+    ...transforms.map(({ file, text }): [string, string] => [basename(file, '.md'), text]),
+  ]);
+}
+
+function ruleSections(page: string): [string, string][] {
+  const headings = [...page.matchAll(FENCE_OR_HEADING)].filter(([, fence]) => !fence);
+  return headings.flatMap((heading, index): [string, string][] => {
+    const rule = /^### `([a-z][a-z\d-]*)`\s*$/.exec(heading[0])?.[1];
+    return rule === undefined ? [] : [[rule, page.slice(heading.index, headings[index + 1]?.index)]];
+  });
+}

@@ -1,0 +1,84 @@
+import type { Change, Finding, OmittedChange, Plan } from '../plan/types.js';
+import { codeFrame, frameText } from './code-frame.js';
+import { patchOf } from './diff.js';
+import { count, printable, printableLines, webLink, withCodeSpans } from './text.js';
+import { OMISSION_REASONS, labelOf, rankedFindings, verdictOf } from './verdict.js';
+
+// GitHub refuses a comment of over 65,536 characters. Each section has a share of that.
+const ROOM = { changes: 15_000, omitted: 4_000, findings: 20_000, whole: 64_000 };
+
+/** A report for a pull request's description or a comment. It fits GitHub's limit, and says what it leaves out. */
+export function formatMarkdown(plan: Plan): string {
+  const { headline, tally, clients } = verdictOf(plan);
+  const findings = rankedFindings(plan).map((finding) => findingBlock(plan, finding));
+  const report = [
+    `## MCP 2026-07-28: ${headline}\n\n${tally}. ${clients}\n`,
+    section('Changes', plan.changes.map(changeItem), ROOM.changes),
+    section('Left out', plan.omitted.map(omittedItem), ROOM.omitted),
+    section('Findings', findings, ROOM.findings),
+  ].join('');
+  const diffs = plan.files.map((file) => {
+    const patch = fenced('diff', printableLines(patchOf([file], plan.diffPrefix).trimEnd()));
+    const name = printable(file.path).replace(/[&<>@]/g, (character) => `&#${character.charCodeAt(0)};`);
+    return `<details><summary><code>${name}</code></summary>\n\n${patch}\n\n</details>\n\n`;
+  });
+  return `${(report + section('Diff', diffs, ROOM.whole - report.length)).trimEnd()}\n`;
+}
+
+function section(title: string, items: readonly string[], room: number): string {
+  if (items.length === 0) return '';
+  let used = 0;
+  const shown = items.filter((item) => (used += item.length) <= room);
+  const hidden = items.length - shown.length;
+  const rest = hidden > 0 ? `\n\n_${count(hidden, 'more item')} did not fit. \`--format html\` shows everything._` : '';
+  return `\n### ${title}\n\n${shown.join('').trimEnd()}${rest}\n`;
+}
+
+function changeItem({ id, title, notes, neededBy }: Change): string {
+  const reason = neededBy === undefined ? '' : ` (comes along: ${code(neededBy)} needs it)`;
+  return [`- ${code(id)} ${prose(title)}${reason}\n`, ...notes.map((note) => `  - ${prose(note)}\n`)].join('');
+}
+
+function omittedItem({ id, title, reason }: OmittedChange): string {
+  return `- ${code(id)} ${prose(title)} (${OMISSION_REASONS[reason]})\n`;
+}
+
+function findingBlock(plan: Plan, finding: Finding): string {
+  const { rule, file, line, message, fix, accepted } = finding;
+  const frame = frameText(codeFrame(plan, finding));
+  const link = webLink(finding.link);
+  const advice = accepted === undefined ? `**Fix:** ${prose(fix)}` : `**Accepted:** ${prose(accepted)}`;
+  const paragraphs = [
+    `**${labelOf(finding)}** at ${code(`${plan.diffPrefix}${file}:${line}`)} (${code(rule)}): ${prose(message)}`,
+    ...(frame.length > 0 ? [fenced('text', frame)] : []),
+    link === undefined ? advice : `${advice} [Specification](<${link}>)`,
+  ];
+  return paragraphs.map((paragraph) => `${paragraph}\n\n`).join('');
+}
+
+function prose(text: string): string {
+  // On GitHub a bare `@name` notifies someone, and as code it does not.
+  const escape = (words: string): string =>
+    words
+      .split(/(@[\w/-]+)/)
+      .map((part, index) => (index % 2 === 0 ? part.replace(/[\\`*_[\]<>&#|~$!]/g, '\\$&') : `<code>${part}</code>`))
+      .join('');
+  return withCodeSpans(text, escape, code);
+}
+
+function code(text: string): string {
+  const ticks = ticksAround(text, 1);
+  const padding = ticks.length > 1 ? ' ' : '';
+  return ticks + padding + printable(text) + padding + ticks;
+}
+
+function fenced(language: string, lines: readonly string[]): string {
+  const body = lines.join('\n');
+  const ticks = ticksAround(body, 3);
+  return `${ticks}${language}\n${body}\n${ticks}`;
+}
+
+/** More backticks than any run of them in the text. */
+function ticksAround(text: string, least: number): string {
+  return '`'.repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
+}
