@@ -57,6 +57,7 @@ export class Flow {
   private readonly subclasses = new Map<ts.Node, Set<ts.ClassLikeDeclaration>>();
   private readonly lists = new Map<ts.Node, Value>();
   private readonly memberKeys = new Map<Value, Map<string | undefined, object>>();
+  private readonly assumed = new Map<ts.Node, Value[]>();
   private memo = new Map<object, Value[]>();
   /** The last pass's answers, which stand in when a question leads back to itself. */
   private earlier = new Map<object, Value[]>();
@@ -79,8 +80,16 @@ export class Flow {
     this.settle();
   }
 
+  /** Adds what a transform knows of some nodes on other evidence, and follows it through the code. */
+  assume(facts: [ts.Node, Value][]): void {
+    if (facts.length === 0) return;
+    for (const [node, value] of facts) entry(this.assumed, node, () => []).push(value);
+    [this.earlier, this.memo] = [this.memo, new Map()];
+    this.settle();
+  }
+
   values(node: ts.Node): Value[] {
-    return this.memo.get(node) ?? this.cached(node, () => evaluate(this, node));
+    return this.memo.get(node) ?? this.cached(node, () => evaluate(this, node).concat(this.assumed.get(node) ?? []));
   }
 
   members(node: ts.Node, name: string | undefined): Value[] {

@@ -39,7 +39,8 @@ export function proposalsOf(stages: Stage[]): Proposal[] {
   for (const proposal of proposals) {
     const isNeeded = (other: Proposal): boolean => {
       if (other === proposal) return false;
-      if (proposal.draft.needs.includes(other.id) && other.id !== other.transform) return true;
+      const namesId = other.id !== other.transform || other.transform === proposal.transform;
+      if (namesId && proposal.draft.needs.includes(other.id)) return true;
       // The server opens to 2026 clients only with every change whose absence would harm them.
       const isRequired =
         proposal.transform === 'entry' && other.transform !== 'entry' && other.ifSkipped.some(isStanding);
