@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { build } from 'esbuild';
+import { globbySync } from 'globby';
 import { buildSupportModules } from './support-modules.js';
 
 rmSync('dist', { recursive: true, force: true });
@@ -36,4 +37,9 @@ if (!process.argv.includes('--no-types')) {
   const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');
   const flags = ['--ignoreConfig', '--noCheck', '--declaration', '--emitDeclarationOnly', '--module', 'nodenext'];
   execFileSync(process.execPath, [tsc, 'src/index.ts', ...flags, '--rootDir', '.', '--outDir', 'dist/types']);
+
+  // tsc declares every module. Only those that the public types mention are shipped.
+  const list = [tsc, 'dist/types/src/index.d.ts', '--ignoreConfig', '--listFilesOnly', '--module', 'nodenext'];
+  const mentioned = execFileSync(process.execPath, list, { encoding: 'utf8' });
+  for (const file of globbySync('dist/types/**')) if (!mentioned.includes(file)) rmSync(file);
 }

@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, readFileSync, realpathSync } from 'node:fs';
+import { existsSync, lstatSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
 import { InputError } from './input-error.js';
 
@@ -15,7 +15,11 @@ export function writeTarget(root: string, path: string): string {
 
 function followLinks(file: string, shownAs: string): string {
   if (existsSync(file)) return realpathSync(file);
-  const target = join(followLinks(dirname(file), shownAs), basename(file));
+  const folder = followLinks(dirname(file), shownAs);
+  if (statSync(folder, { throwIfNoEntry: false })?.isFile()) {
+    throw new InputError(`${shownAs} needs a folder where there is a file.`);
+  }
+  const target = join(folder, basename(file));
   if (lstatSync(target, { throwIfNoEntry: false })) throw new InputError(`${shownAs} goes through a broken link.`);
   return target;
 }

@@ -4,7 +4,7 @@ import { count, shellWords } from '../text.js';
 
 const element = (id: string): HTMLElement => document.getElementById(id)!;
 const { changes, omitted, command, selection }: PageData = JSON.parse(element('apply').dataset.plan!);
-const boxes = [...document.querySelectorAll<HTMLInputElement>('.change input')];
+const boxes = [...document.querySelectorAll<HTMLInputElement>('.change > label > input')];
 
 for (const box of boxes) box.addEventListener('change', () => follow(box));
 element('all').addEventListener('click', () => tickAll(true));
