@@ -5,7 +5,7 @@ export type ApplyOptions = WriteOptions;
 
 /**
  * Writes a plan's files, all or none. It throws an `InputError` if a file changed since it was read, has uncommitted
- * work, is read-only, lies outside the project or cannot be written.
+ * work, lies outside the project or cannot be written.
  */
 export function apply(plan: Plan, options: ApplyOptions = {}): Promise<void> {
   return writeFiles(plan.root, plan.files, options);

@@ -42,7 +42,6 @@ function checkedEntry(root: string, { path, before, after }: FileChange): Journa
   }
   if (before === undefined) return { path, before, after };
   const { mode, uid, gid } = statSync(target);
-  if ((mode & 0o222) === 0) throw new InputError(`${path} is read-only. No file was changed. Make it writable first.`);
   return { path, before, after, access: { mode: mode & 0o7777, uid, gid } };
 }
 

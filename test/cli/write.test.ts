@@ -15,24 +15,18 @@ async function expectRefusal(root, cause) {
   expect(treeOf(root)).toEqual(before);
 }
 
-test('keeps modes', async () => {
+test('keeps modes, also of a read-only file', async () => {
   const root = makeProject(BEFORE);
   chmodSync(join(root, 'a.ts'), 0o775);
-  chmodSync(join(root, 'my src/é.ts'), 0o600);
+  chmodSync(join(root, 'my src/é.ts'), 0o444);
   await apply(planOf({ root, files }));
   expect(treeOf(root)).toEqual(AFTER);
-  expect(Object.keys(BEFORE).map((path) => statSync(join(root, path)).mode & 0o777)).toEqual([0o775, 0o600]);
+  expect(Object.keys(BEFORE).map((path) => statSync(join(root, path)).mode & 0o777)).toEqual([0o775, 0o444]);
 });
 
 test('refuses a file that changed since it was read, or that has appeared', async () => {
   await expectRefusal(makeProject({ ...BEFORE, 'my src/é.ts': 'mine\n' }), 'my src/é.ts changed since it was read');
   await expectRefusal(makeProject({ ...BEFORE, 'new/c.ts': 'mine\n' }), 'new/c.ts exists already');
-});
-
-test('refuses a read-only file', async () => {
-  const root = makeProject(BEFORE);
-  chmodSync(join(root, 'my src/é.ts'), 0o444);
-  await expectRefusal(root, 'my src/é.ts is read-only');
 });
 
 test('says so when a file stands where a folder is needed', () =>
