@@ -18,6 +18,8 @@ export interface McpRequest {
   readonly inputResponses: Fields | undefined;
   /** The SDK's context, on a server that uses the SDK. */
   readonly context?: unknown;
+  /** The SDK's transport that the request came on, until it is answered. */
+  connection?: unknown;
 }
 
 export type Layer = (request: McpRequest, next: () => Promise<Fields>) => Promise<Fields>;
@@ -37,6 +39,7 @@ interface SdkMessage {
 }
 
 interface SdkServer {
+  transport?: unknown;
   use?(
     method: string,
     middleware: (
@@ -114,7 +117,9 @@ function layersOf(owner: object): Map<string, Layer> {
     server.use?.(method, (message, context, next) => {
       if (!isModern(server)) return next(message, context);
       const request = describe(method, message.params ?? {}, context);
-      return runRequest(server, request, () => next({ ...message, params: request.params }, context));
+      request.connection = server.transport;
+      const result = runRequest(server, request, () => next({ ...message, params: request.params }, context));
+      return result.finally(() => delete request.connection);
     });
   }
   return own;

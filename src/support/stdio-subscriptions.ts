@@ -16,8 +16,10 @@ type Handler<R> = (request: R, ctx: ServerContext) => EmptyResult | Promise<Empt
 // A stdio process has one client, so the last server to be built is the one that serves it.
 let subscribe: Handler<SubscribeRequest> | undefined;
 let unsubscribe: Handler<UnsubscribeRequest> | undefined;
+let serving: Server | undefined;
 
 export function onSubscribe(server: Server, handler: Handler<SubscribeRequest>): void {
+  serving = server;
   server.setRequestHandler('resources/subscribe', (subscribe = handler));
 }
 
@@ -25,12 +27,18 @@ export function onUnsubscribe(server: Server, handler: Handler<UnsubscribeReques
   server.setRequestHandler('resources/unsubscribe', (unsubscribe = handler));
 }
 
+/** A stream carries only changes, so whatever else a handler sends is dropped. */
+function context(id: unknown): ServerContext {
+  const notify: ServerContext['mcpReq']['notify'] = async (notification) =>
+    /\/(?:updated|list_changed)$/.test(notification.method) ? serving?.notification(notification) : undefined;
+  const log: ServerContext['mcpReq']['log'] = async () => {};
+  return { mcpReq: { id, signal: new AbortController().signal, notify, log } } as ServerContext;
+}
+
 /** The transport for `serveStdio`. It watches streams open and close. */
 export function listeningStdio(transport: Transport = new StdioServerTransport()): Transport {
   const streams = new Map<unknown, string[]>();
   const isWatched = (uri: string): boolean => [...streams.values()].some((uris) => uris.includes(uri));
-  const context = (id: unknown): ServerContext =>
-    ({ mcpReq: { id, signal: new AbortController().signal } }) as ServerContext;
 
   /** The acknowledgement lists only what the handler accepted. */
   async function open(params: Record<string, unknown>): Promise<void> {

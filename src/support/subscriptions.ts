@@ -1,108 +1,107 @@
-// A 2026 client hears of changes on a `subscriptions/listen` stream, and never sends `resources/subscribe`.
-// Here the server's own subscribe handlers are run for such a stream, so that its bookkeeping holds for both eras.
-import { randomUUID } from 'node:crypto';
+// Over HTTP, a 2026 client hears of changes on a `subscriptions/listen` stream. They reach it in two ways: through a
+// stand-in session that subscribes for it, and through `listeners`, where the server's code would not find that session.
 import {
-  type JSONRPCMessage,
   type McpHandlerRequestOptions,
   type McpServer,
-  type Server,
-  type Transport,
+  type ServerEvent,
   InMemoryServerEventBus,
-  ProtocolErrorCode,
+  Server,
   createMcpHandler,
 } from '@modelcontextprotocol/server';
+import { standIn } from './stand-in.js';
 
 const MAX_STREAMS = 1024;
+const LIST_CHANGES: Record<string, ServerEvent> = {
+  'notifications/tools/list_changed': { kind: 'tools_list_changed' },
+  'notifications/prompts/list_changed': { kind: 'prompts_list_changed' },
+  'notifications/resources/list_changed': { kind: 'resources_list_changed' },
+};
 
 type Build = () => McpServer | Server | Promise<McpServer | Server>;
+type Route = 'stand-in' | 'listeners';
 
 interface Listen {
-  params?: { notifications?: { resourceSubscriptions?: unknown } };
+  id?: unknown;
+  params?: { _meta?: Record<string, unknown>; notifications?: { resourceSubscriptions?: string[] } };
 }
 
-const everyone = new InMemoryServerEventBus();
+interface Stream {
+  uris: string[];
+  tell(event: ServerEvent, route: Route): void;
+}
+
+const streams = new Set<Stream>();
+
+function tellAll(event: ServerEvent): void {
+  for (const stream of streams) stream.tell(event, 'listeners');
+}
 
 /** Tells the 2026 clients that listen to this process. */
 export const listeners = {
-  resourceUpdated: ({ uri }: { uri: string }): void => everyone.publish({ kind: 'resource_updated', uri }),
-  resourcesChanged: (): void => everyone.publish({ kind: 'resources_list_changed' }),
-  toolsChanged: (): void => everyone.publish({ kind: 'tools_list_changed' }),
-  promptsChanged: (): void => everyone.publish({ kind: 'prompts_list_changed' }),
+  resourceUpdated: ({ uri }: { uri: string }): void => tellAll({ kind: 'resource_updated', uri }),
+  resourcesChanged: (): void => tellAll({ kind: 'resources_list_changed' }),
+  toolsChanged: (): void => tellAll({ kind: 'tools_list_changed' }),
+  promptsChanged: (): void => tellAll({ kind: 'prompts_list_changed' }),
+  /** The resources that any of them subscribes to. */
+  uris: (): string[] => [...new Set([...streams].flatMap(({ uris }) => uris))],
 };
 
-/** Serves one stream over HTTP. */
+/** Serves one stream. */
 export async function listen(request: Request, build: Build, options: McpHandlerRequestOptions): Promise<Response> {
-  if (everyone.listenerCount >= MAX_STREAMS) return new Response('Too many subscriptions', { status: 503 });
-  const body = (options.parsedBody ??
-    (await request
-      .clone()
-      .json()
-      .catch(() => undefined))) as Listen | undefined;
+  if (streams.size >= MAX_STREAMS) return new Response('Too many subscriptions', { status: 503 });
+  const readBody = (): Promise<unknown> => request.clone().json();
+  const body = (options.parsedBody ?? (await readBody().catch(() => undefined))) as Listen | undefined;
   const bus = new InMemoryServerEventBus();
-  const stops: (() => unknown)[] = [everyone.subscribe((event) => bus.publish(event))];
-  const stop = (): void => stops.splice(0).forEach((each) => each());
-  try {
-    const filter = body?.params?.notifications;
-    if (filter && Array.isArray(filter.resourceSubscriptions) && filter.resourceSubscriptions.length > 0) {
-      const session = await standIn(await build(), request, options, (uri) =>
-        bus.publish({ kind: 'resource_updated', uri }),
-      );
-      stops.push(session.close);
-      filter.resourceSubscriptions = await session.subscribe(filter.resourceSubscriptions as string[]);
-    }
-    const response = await createMcpHandler(build, { legacy: 'reject', bus }).fetch(request, {
-      ...options,
-      parsedBody: body,
+  const stream: Stream = { uris: [], tell: withoutEchoes((event) => bus.publish(event)) };
+  const stops: (() => unknown)[] = [() => streams.delete(stream)];
+  const stop = (): void => void Promise.allSettled(stops.splice(0).map((each) => each()));
+  let refusal: unknown;
+
+  // The SDK calls this once it has checked the request, and reads only the identity and capabilities of the result.
+  async function subscribe(): Promise<Server> {
+    const server = await build();
+    const { authInfo } = options;
+    const session = await standIn(server, { request, ...(authInfo && { authInfo }) }, (method, { uri }) => {
+      const isUpdate = method === 'notifications/resources/updated';
+      const event = isUpdate ? ({ kind: 'resource_updated', uri } as ServerEvent) : LIST_CHANGES[method];
+      if (event) stream.tell(event, 'stand-in');
     });
-    if (bus.listenerCount === 0 || request.signal.aborted) stop();
-    request.signal.addEventListener('abort', stop);
-    return response;
-  } catch (error) {
-    stop();
-    throw error;
+    stops.push(session.close);
+    const greeting = await session.greet(body?.params?._meta ?? {});
+    if ('refusal' in greeting) throw (refusal = greeting.refusal);
+    const filter = body?.params?.notifications;
+    if (Array.isArray(filter?.resourceSubscriptions))
+      stream.uris = filter.resourceSubscriptions = await session.subscribe(filter.resourceSubscriptions);
+    const capabilities = ('server' in server ? server.server : server).getCapabilities();
+    return new Server(greeting.serverInfo, { capabilities });
+  }
+
+  streams.add(stream);
+  try {
+    const handler = createMcpHandler(subscribe, { legacy: 'reject', bus });
+    const response = await handler.fetch(request, { ...options, parsedBody: body });
+    if (refusal) return Response.json({ jsonrpc: '2.0', id: body?.id, error: refusal });
+    return response.body && bus.listenerCount > 0 ? untilClosed(response, stop) : response;
+  } finally {
+    if (bus.listenerCount === 0) stop();
   }
 }
 
-/** A session, inside this process, that subscribes on a stream's behalf and passes on what it is sent. */
-async function standIn(
-  server: McpServer | Server,
-  request: Request,
-  { authInfo }: McpHandlerRequestOptions,
-  onUpdate: (uri: string) => void,
-): Promise<{ subscribe(uris: string[]): Promise<string[]>; close(): Promise<void> }> {
-  const waiting = new Map<unknown, (reply: JSONRPCMessage) => void>();
-  const transport: Transport = {
-    sessionId: randomUUID(),
-    start: async () => {},
-    close: async () => transport.onclose?.(),
-    async send(message) {
-      if (!('method' in message)) waiting.get(message.id)?.(message);
-      else if (message.method === 'notifications/resources/updated') onUpdate(message.params?.['uri'] as string);
-    },
-  };
-  const call = (method: string, uri: string): Promise<JSONRPCMessage> =>
-    new Promise((resolve) => {
-      const id = waiting.size;
-      waiting.set(id, resolve);
-      transport.onmessage?.(
-        { jsonrpc: '2.0', id, method, params: { uri } },
-        { request, ...(authInfo && { authInfo }) },
-      );
-    });
-  await server.connect(transport);
+/** Calls `stop` when the client leaves, whether the runtime aborts the request or cancels the response. */
+function untilClosed(response: Response, stop: () => void): Response {
+  const { readable, writable } = new TransformStream();
+  response.body!.pipeTo(writable).then(stop, stop);
+  return new Response(readable, response);
+}
 
-  const accepted: string[] = [];
-  return {
-    async subscribe(uris) {
-      for (const uri of uris) {
-        const reply = await call('resources/subscribe', uri);
-        if (!('error' in reply) || reply.error.code === ProtocolErrorCode.MethodNotFound) accepted.push(uri);
-      }
-      return accepted;
-    },
-    async close() {
-      for (const uri of accepted) await call('resources/unsubscribe', uri);
-      await server.close();
-    },
+/** A change that arrives by both routes in one turn of the event loop is published once. */
+function withoutEchoes(publish: (event: ServerEvent) => void): Stream['tell'] {
+  const counts = new Map<string, Record<Route, number>>();
+  return (event, route) => {
+    if (counts.size === 0) setTimeout(() => counts.clear());
+    const key = JSON.stringify(event);
+    const count = counts.get(key) ?? { 'stand-in': 0, listeners: 0 };
+    counts.set(key, count);
+    if (++count[route] > count[route === 'listeners' ? 'stand-in' : 'listeners']) publish(event);
   };
 }

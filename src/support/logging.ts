@@ -1,0 +1,53 @@
+// A 2026 client receives log messages and progress only on the request that caused them, and logs only at the level
+// that the request names. For a 2025 client each of these functions makes the call that it replaced.
+import type { EmptyResult, McpServer, Server, ServerContext } from '@modelcontextprotocol/server';
+import { currentRequest, isModern } from './request.js';
+
+type LogMessage = Parameters<Server['sendLoggingMessage']>[0];
+type Notification = Parameters<Server['notification']>[0];
+type Notify = ServerContext['mcpReq']['notify'];
+
+/** In place of `server.sendLoggingMessage`. */
+export function sendLog(
+  server: McpServer | Server,
+  params: LogMessage,
+  ...sessionId: [(string | undefined)?]
+): Promise<void> {
+  const inner = 'server' in server ? server.server : server;
+  if (!servesModern(inner)) return server.sendLoggingMessage(params, ...sessionId);
+  return onOwnRequest(inner, { method: 'notifications/message', params });
+}
+
+/** In place of `server.notification`, for a log message or progress. */
+export function sendOnRequest(server: Server, ...args: Parameters<Server['notification']>): Promise<void> {
+  return servesModern(server) ? onOwnRequest(server, args[0]) : server.notification(...args);
+}
+
+/** In place of `ctx.mcpReq.notify` for a log message, which that would send at any level. */
+export function sendAtLevel(notify: Notify, notification: Parameters<Notify>[0]): Promise<void> {
+  return currentRequest() ? sendOnCurrent(notification) : notify(notification);
+}
+
+/** In place of `server.ping`. A 2026 client cannot be pinged, and is there for as long as its connection is open. */
+export async function ping(server: Server): Promise<EmptyResult> {
+  return servesModern(server) && server.transport ? {} : server.ping();
+}
+
+/** A test's mock of a server may lack the method. */
+function servesModern(server: Server | undefined): boolean {
+  return typeof server?.getNegotiatedProtocolVersion === 'function' && isModern(server);
+}
+
+/** A message for another client's server, or from outside any request, has nowhere to go. */
+async function onOwnRequest(server: Server, notification: Notification): Promise<void> {
+  if (currentRequest()?.connection === server.transport) await sendOnCurrent(notification);
+}
+
+async function sendOnCurrent(notification: Notification): Promise<void> {
+  const request = currentRequest();
+  const { mcpReq } = (request?.connection ? request.context : {}) as Partial<ServerContext>;
+  if (!mcpReq || mcpReq.signal.aborted) return;
+  if (notification.method !== 'notifications/message') return mcpReq.notify(notification);
+  const { level, data, logger } = notification.params as LogMessage;
+  return mcpReq.log(level, data, logger);
+}
