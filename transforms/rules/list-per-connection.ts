@@ -1,0 +1,116 @@
+// A list of tools, prompts or resources may differ by authorization, and by nothing else about the client.
+import { type Report, type Rule, reportAt } from '../../src/edit/report.js';
+import { asksOf } from '../../src/model/asks.js';
+import type { Model } from '../../src/model/model.js';
+import { isReached } from '../../src/model/reach.js';
+import { contextSlotsOf, supportCallee } from '../../src/model/sdk.js';
+import { type ServerSite, handlersOf } from '../../src/model/servers.js';
+import { type FunctionNode, calledName, contains, isAccess, isInvocation, nameOf } from '../../src/model/syntax.js';
+import { ts } from '../../src/model/typescript.js';
+import { fansOut } from '../subscriptions/audience.js';
+import { type Chain, chainsTo } from './chains.js';
+import { influencesOn, placesOf, resultsOf, testsAround } from './influences.js';
+import { type ListChange, listChangesOf } from './list-changes.js';
+import { servingOf } from './serving.js';
+
+const MENTIONS_CLIENT =
+  /[cC]lient(?:Info|Capabilities|Version)|params\??\.capabilities|listRoots|roots\/list|oninitialized|onClientReady|onHandshake/;
+
+function differs(list: string, cause: string): Rule {
+  return {
+    rule: 'list-per-connection',
+    severity: 'blocker',
+    message: `The list of ${list} ${cause}. On 2026 it may differ only by authorization.`,
+    fix: 'List the same entries for everyone and refuse a call that is not allowed, or decide from the credentials of each request.',
+    page: `server/${list}`,
+  };
+}
+
+function changedInSessions(list: string): Rule {
+  return {
+    rule: 'list-changed-in-sessions',
+    severity: 'warning',
+    message: `This changes the ${list} of the servers that exist now. Each 2026 request gets a new server.`,
+    fix: 'Make sure that the function that builds a server applies the same change.',
+    page: `server/${list}`,
+  };
+}
+
+export function listPerConnection(model: Model): Report[] {
+  const { onHttp, perSession, withSessions } = servingOf(model);
+  // A server that was built for each request already gave each request the same list.
+  const affected = onHttp.filter((server) => withSessions.includes(server) || !perSession.includes(server));
+  if (affected.length === 0) return [];
+  const isAffected = ({ servers }: { servers: ServerSite[] }): boolean =>
+    servers.some((each) => affected.includes(each));
+
+  const changes = listChangesOf(model).filter(isAffected);
+  const listers = handlersOf(model).filter((handler) => handler.method.endsWith('/list') && isAffected(handler));
+  return [
+    ...changes.flatMap((change) => chainsTo(model, change.call).flatMap((chain) => judge(model, change, chain))),
+    ...listers.flatMap(({ functions, method }) => judgeLister(model, functions, method.split('/')[0]!)),
+    ...judgeLister(model, templateListers(model), 'resources'),
+  ];
+}
+
+function judge(model: Model, { call, list, servers }: ListChange, chain: Chain): Report[] {
+  const isOwn = servers.some((server) => servingOf(model).withSessions.includes(server));
+  if (isOwn && fansOut(model, chain)) return [reportAt(call, changedInSessions(list))];
+  if (chain.trigger !== 'none' && chain.trigger !== 'ready')
+    return isOwn ? [reportAt(call, differs(list, 'changes here for one connection'))] : [];
+  if (!model.mentions(MENTIONS_CLIENT)) return [];
+  const described = calledName(call)!.startsWith('register') ? call.arguments.slice(0, -1) : call.arguments;
+  const { nodes } = influencesOn(model, [...chain.steps.flatMap(testsAround), ...described]);
+  return [...nodes].some((node) => readsClient(model, node))
+    ? [reportAt(call, differs(list, 'depends here on the client'))]
+    : [];
+}
+
+function judgeLister(model: Model, functions: FunctionNode[], list: string): Report[] {
+  const { nodes, changes } = influencesOn(
+    model,
+    functions.flatMap((fn) => resultsOf(model, fn)),
+  );
+  const isKeyed = [...nodes].some((node) =>
+    /^(?:sessionKey|sessionId)$/.test((isInvocation(node) ? calledName(node) : isAccess(node) && nameOf(node)) || ''),
+  );
+  const state = [...changes].filter(([{ node }, read]) => {
+    const isByCall = chainsTo(model, node).some(
+      ({ steps, trigger }) => trigger === 'request' && !functions.some((fn) => contains(fn, steps.at(-1)!)),
+    );
+    return isByCall && (isKeyed || isPerSession(model, read));
+  });
+  const causes = [...[...nodes].filter((node) => readsClient(model, node)), ...state.map(([, read]) => read)];
+  const inHandler = (node: ts.Node): boolean => functions.some((fn) => contains(fn, node));
+  const at = causes.find(inHandler) ?? (causes.length > 0 ? [...nodes].find(inHandler) : undefined);
+  return at ? [reportAt(at, differs(list, 'depends on the client or on its session'))] : [];
+}
+
+function readsClient(model: Model, node: ts.Node): boolean {
+  if (isAccess(node)) return /\bparams\??\.(?:clientInfo|capabilities)$/.test(node.getText());
+  if (!ts.isCallExpression(node)) return false;
+  return (
+    /^(?:clientInfo|clientCapabilities|\w*[rR]oots)$/.test(supportCallee(model.flow, node) ?? '') ||
+    /^getClient(?:Capabilities|Version)$/.test(calledName(node) ?? '') ||
+    asksOf(model).some(({ call }) => call === node)
+  );
+}
+
+/** State that a factory makes, or that is kept for each client. */
+function isPerSession(model: Model, read: ts.Node): boolean {
+  if (isAccess(read) && model.flow.values(read.expression).some(({ kind }) => kind === 'cell')) return true;
+  const { factories } = servingOf(model);
+  const isInFactory = (node: ts.Node): boolean =>
+    isReached(factories, node) ||
+    (ts.isClassLike(node.parent) &&
+      node.parent.members.some(
+        (member) => factories.has(member as FunctionNode) && ts.isConstructorDeclaration(member),
+      ));
+  return placesOf(model, read).some(
+    (place) => typeof place !== 'string' && !ts.isParameter(place) && isInFactory(place),
+  );
+}
+
+export function templateListers(model: Model): FunctionNode[] {
+  return model.callsNamed(/^ResourceTemplate$/).flatMap((call) => contextSlotsOf(model.flow, call).map(({ fn }) => fn));
+}

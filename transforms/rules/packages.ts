@@ -1,0 +1,40 @@
+// Questions about whole packages, which most rules start from.
+import { type Report, type Rule, reportAt } from '../../src/edit/report.js';
+import type { Model } from '../../src/model/model.js';
+import { isTestFile } from '../../src/model/sources.js';
+import { pathOf } from '../../src/model/syntax.js';
+import type { ts } from '../../src/model/typescript.js';
+
+const HTTP_TRANSPORT =
+  /\b(?:\w*StreamableHTTPServerTransport|StreamableHTTPTransport|SSEServerTransport|createMcpHandler|serveModern\w*)\b/;
+const HTTP_SERVER =
+  /['"](?:(?:node:)?https?2?|express|fastify|hono|koa)['"]|\b(?:Bun|Deno)\.serve\b|\bnew Response\(|\bResponse\.json\(/;
+
+export function folderOf(model: Model, node: ts.Node): string {
+  return model.tree.packageOf(pathOf(node)).folder;
+}
+
+/** The packages whose own MCP code matches a pattern. */
+export function foldersMentioning(model: Model, pattern: RegExp): Set<string> {
+  const files = model.files.filter((file) => !isTestFile(file.fileName) && pattern.test(file.text));
+  return new Set(files.map((file) => folderOf(model, file)));
+}
+
+/** The packages that serve MCP over HTTP, with the SDK or by hand. */
+export function foldersOnHttp(model: Model): Set<string> {
+  return model.memo(foldersOnHttp, () => {
+    const onSdk = foldersMentioning(model, /\bStdioServerTransport\b|\bserveStdio\b/);
+    const listening = foldersMentioning(model, HTTP_SERVER);
+    const byHand = [...foldersMentioning(model, /['"`]tools\/(?:list|call)['"`]/)].filter(
+      (folder) => !onSdk.has(folder) && listening.has(folder),
+    );
+    return new Set([...foldersMentioning(model, HTTP_TRANSPORT), ...byHand]);
+  });
+}
+
+/** Reports the first of the nodes in each package. */
+export function oncePerPackage(model: Model, nodes: ts.Node[], rule: Rule): Report[] {
+  const ordered = nodes.toSorted((a, b) => (pathOf(a) === pathOf(b) ? b.pos - a.pos : pathOf(a) < pathOf(b) ? 1 : -1));
+  const firsts = new Map(ordered.map((node) => [folderOf(model, node), node]));
+  return [...firsts.values()].map((node) => reportAt(node, rule));
+}
