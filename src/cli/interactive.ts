@@ -15,6 +15,8 @@ export async function migrateInteractively(paths: string[], flags: MigrateFlags)
   if (!process.stdin.isTTY || !process.stderr.isTTY) {
     throw new InputError('--interactive needs a terminal. Without one, choose changes with --only and --skip.');
   }
+  // A terminal may report a width of 0, and the prompts would then wrap after each character.
+  for (const stream of [process.stdout, process.stderr]) stream.columns ||= 80;
   const whole = await makePlan(paths, flags);
   if (whole.changes.length === 0) {
     printSummary(whole);

@@ -54,7 +54,8 @@ export function verdictOf(plan: Plan): Verdict {
 function statusOf(plan: Plan): Verdict['status'] {
   if (openBlockers(plan).length > 0) return 'blocked';
   if (plan.omitted.length > 0) return 'partial';
-  return plan.changes.length > 0 ? 'ready' : 'done';
+  if (plan.changes.length === 0) return 'done';
+  return plan.serves.length > 0 && !plan.serves.includes('2026-07-28') ? 'partial' : 'ready';
 }
 
 function tallyOf({ changes, files, findings }: Plan): string {
@@ -68,7 +69,7 @@ function tallyOf({ changes, files, findings }: Plan): string {
 }
 
 function clientsOf(plan: Plan): string {
-  const subject = plan.changes.length > 0 ? 'The result' : 'The server';
+  const subject = plan.changes.length > 0 ? 'The result' : 'The project';
   if (plan.serves.length === 0) return 'No MCP server entry point was found in these paths.';
   if (plan.serves.length > 1) return `${subject} serves both 2025-11-25 and 2026-07-28 clients.`;
   if (plan.serves.includes('2026-07-28')) return `${subject} serves 2026-07-28 clients and refuses 2025-11-25 clients.`;

@@ -22,16 +22,18 @@ export async function writeFiles(root: string, files: readonly FileChange[], opt
   const journal = { files: files.map((file) => checkedEntry(root, file)), folders: missingFolders(root, files) };
   if (!options.allowDirty) refuseUncommitted(root, files);
 
-  await naming(join(root, JOURNAL_FILE), openJournal(root, journal));
+  await naming(join(root, JOURNAL_FILE), openJournal(root, journal)).catch(failUnchanged);
   try {
     await swapTo('after', root, journal, options.signal);
   } catch (error) {
     await rollBack(root, journal, error as Error);
-    throw error instanceof InputError
-      ? new InputError(`${error.message} No file was changed.`, { cause: error })
-      : error;
+    failUnchanged(error);
   }
   closeJournal(root);
+}
+
+function failUnchanged(error: unknown): never {
+  throw error instanceof InputError ? new InputError(`${error.message} No file was changed.`, { cause: error }) : error;
 }
 
 function checkedEntry(root: string, { path, before, after }: FileChange): JournalEntry {

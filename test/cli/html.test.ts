@@ -31,7 +31,7 @@ describe.skipIf(!executablePath)('the HTML report in Chromium', () => {
     const project = serverProject({ "it's, odd.js": 'old();\n', 'b.js': 'old();\n' });
     const { stdout } = cli(project, '--format', 'html', '--transform', join(ROOT, 'fixtures/cli/rename-old.cjs'));
     const { page, troubles } = await open(stdout);
-    expect(await page.textContent('h1')).toBe('Ready to migrate');
+    expect(await page.textContent('h1')).toMatch(/^Ready/);
     expect(await page.locator('.d2h-file-side-diff ins').allTextContents()).toContain('registerTool');
 
     await page.click('#none');

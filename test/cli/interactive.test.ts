@@ -14,8 +14,8 @@ const RENAME = ['--transform', join(ROOT, 'fixtures/cli/rename-old.cjs')];
 const CTRL_C = '\u0003';
 
 function onTerminal(cwd, ...args) {
-  const sized = ['sh', '-c', 'stty cols 120 rows 40; exec "$@"', 'sh', process.execPath, BIN, ...args];
-  const child = spawn(python, ['-c', PTY, ...sized], { cwd, env: { ...ENV, TERM: 'xterm-256color', CI: undefined } });
+  const words = [process.execPath, BIN, ...args];
+  const child = spawn(python, ['-c', PTY, ...words], { cwd, env: { ...ENV, TERM: 'xterm-256color', CI: undefined } });
   onTestFinished(() => void child.kill());
   const closed = once(child, 'close');
   let raw = '';

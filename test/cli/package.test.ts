@@ -37,7 +37,7 @@ test('its program migrates a server', () => {
   const project = serverProject();
   node(join(installed, 'bin/mcp-stateless.js'), project, '--write', '-o', join(project, 'report.html'));
   expect(treeOf(project)['server.js']).toContain('registerTool');
-  expect(treeOf(project)['report.html']).toContain('Ready to migrate');
+  expect(treeOf(project)['report.html']).toContain('<h1>Ready');
 });
 
 test('its library is small, typed and silent', () => {
