@@ -29,7 +29,7 @@ function measure(file: ts.SourceFile): Style {
       (ts.isStatement(node) || ts.isObjectLiteralElement(node) || ts.isClassElement(node)) &&
       startsLine(node)
     ) {
-      indent = indentOf(node) || undefined;
+      indent = indentOf(node).slice(ts.isSourceFile(node.parent) ? 0 : indentOf(node.parent).length) || undefined;
     }
   });
   return {

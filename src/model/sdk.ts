@@ -1,7 +1,7 @@
 // Recognises the SDK's objects and calls, in either generation, by what they evaluate to.
 import { basesOf, memberOf } from './evaluate-member.js';
 import type { Flow } from './flow.js';
-import { type FunctionNode, type Invocation, calledName, nameOf, receiverOf } from './syntax.js';
+import { type FunctionNode, type Invocation, calledName, nameOf, receiverOf, unwrap } from './syntax.js';
 import { ts } from './typescript.js';
 import { type External, type Value, isExternal } from './values.js';
 
@@ -50,7 +50,7 @@ export function contextSlotsOf(flow: Flow, call: Invocation): ContextSlot[] {
   const callback = args.at(-1);
   const name = calledName(call) ?? '';
   if (!callback) return [];
-  const slots = (index: (fn: FunctionNode) => number, fns = flow.functions(callback)): ContextSlot[] =>
+  const slots = (index: (fn: FunctionNode) => number, fns = handlersIn(flow, callback)): ContextSlot[] =>
     fns.map((fn) => ({ fn, index: index(fn) }));
 
   if (name === 'ResourceTemplate' && isSdk(flow, call.expression, /^ResourceTemplate$/)) {
@@ -67,6 +67,16 @@ export function contextSlotsOf(flow: Flow, call: Invocation): ContextSlot[] {
     ? configHasSchema(flow, args[1])
     : overloadHasSchema(flow, args.slice(1, -1));
   return slots((fn) => ((takesArguments ?? !looksLikeContext(fn)) ? 1 : 0));
+}
+
+/** A wrapper that only hands on `...args`, or that another package made, leaves the context where it was. */
+function handlersIn(flow: Flow, callback: ts.Expression): FunctionNode[] {
+  const functions = flow.functions(callback);
+  const call = unwrap(callback);
+  if (!ts.isCallExpression(call) || !functions.every(({ parameters }) => parameters[0]?.dotDotDotToken))
+    return functions;
+  const wrapped = call.arguments.flatMap((argument) => handlersIn(flow, argument));
+  return wrapped.length > 0 ? wrapped : functions;
 }
 
 /** Undefined when the configurations that reach the call disagree or cannot be traced. */
