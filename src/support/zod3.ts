@@ -1,6 +1,6 @@
 // SDK 2 lists a schema only if it can describe itself as JSON Schema, which those of zod 3 cannot.
 // This module converts them as SDK 1 did. It can go once the project is on zod 4.2 or later.
-import { type StandardSchemaWithJSON, isCompletable } from '@modelcontextprotocol/server';
+import type { StandardSchemaWithJSON } from '@modelcontextprotocol/server';
 import { zodToJsonSchema } from 'zod-to-json-schema';
 import { object as objectV3 } from 'zod/v3';
 import { object as objectV4, toJSONSchema } from 'zod/v4';
@@ -22,8 +22,7 @@ type WithZod3<Config> = {
 };
 
 interface Schema {
-  shape?: Record<string, Schema>;
-  _def?: { typeName?: string; innerType?: Schema };
+  shape?: object;
   safeParseAsync(value: unknown): Promise<{ data?: unknown; error?: { issues: unknown } }>;
 }
 
@@ -39,7 +38,7 @@ export function withZod3<Config extends object>(config: Config): WithZod3<Config
 
 function convert(source: object): object {
   if ('~standard' in source && !('safeParseAsync' in source)) return source;
-  const schema = ('~standard' in source ? source : fromShape(source)) as Schema;
+  const schema = ('safeParseAsync' in source ? source : fromShape(source)) as Schema;
   const describe = (io: 'input' | 'output'): unknown =>
     '_zod' in schema
       ? toJSONSchema(schema as never, { target: 'draft-7', io })
@@ -48,13 +47,9 @@ function convert(source: object): object {
     const { data, error } = await schema.safeParseAsync(value);
     return error ? { issues: error.issues } : { value: data };
   };
-  // The SDK looks for completable arguments in `shape`, and cannot see through an optional of zod 3.
-  const fields = Object.entries(schema.shape ?? {}).map(([name, field]) => {
-    const inner = field._def?.innerType;
-    return [name, inner && isCompletable(inner) ? inner : field];
-  });
   return {
-    shape: Object.fromEntries(fields),
+    // The SDK looks here for the arguments that can be completed.
+    shape: schema.shape,
     '~standard': {
       version: 1,
       vendor: 'zod',

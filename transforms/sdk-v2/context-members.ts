@@ -1,6 +1,6 @@
 // Where each member of SDK 1's `extra` is in the context of SDK 2.
 import { quoted } from '../../src/edit/style.js';
-import { isAccess, nameOf, outermost } from '../../src/model/syntax.js';
+import { type Access, isAccess, isAssignment, nameOf, outermost } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
 import type { Migration } from './migration.js';
 import { tasks, untraced } from './rules.js';
@@ -24,33 +24,89 @@ export const MEMBERS = new Map(
   }),
 );
 
-/** Rewrites `extra.member`, or a variable that was taken from the context which is now called `owner`. */
-export function readMember(
-  migration: Migration,
-  read: ts.PropertyAccessExpression | ts.Identifier,
-  member: string,
-  owner: string | undefined,
-): void {
-  let path = MEMBERS.get(member) ?? member;
-  if (!path) return migration.report(read, tasks(member));
-  if (ts.isNonNullExpression(read.parent)) path = path.replace('?', '!');
-  if (member === 'requestInfo') readHeader(migration, read);
-  if (ts.isIdentifier(read)) migration.replace(read, `${owner}.${path}`);
-  else if (path !== member) migration.replace(read.name, path);
+/** Whether a name is one of the members that are no longer where they were. */
+export function hasMoved(member: string | undefined): boolean {
+  return member !== 'sessionId' && MEMBERS.has(member ?? '');
 }
 
-function readHeader(migration: Migration, info: ts.Node): void {
-  const headers = outermost(info).parent;
-  const header = outermost(headers).parent;
-  if (!isAccess(headers) || nameOf(headers) !== 'headers' || !isAccess(header))
-    return migration.report(info, untraced('The request is passed on.', 'Read each header.'));
+/** A member of the context called `owner`, with the value that it had in SDK 1. */
+export function memberText(migration: Migration, at: ts.Node, owner: string, member: string): string {
+  if (member === 'requestInfo') return `${migration.draft.support(at, 'extra', 'requestInfoOf')}(${owner})`;
+  if (MEMBERS.get(member) === '') migration.report(at, tasks(member));
+  return `${owner}.${MEMBERS.get(member) || member}`;
+}
+
+/** Rewrites `extra.member`. */
+export function moveAccess(migration: Migration, access: Access): void {
   const { draft } = migration;
-  const [start, dot] = [header.expression.end, header.questionDotToken ? '?.' : '.'];
+  const member = nameOf(access)!;
+  const { parent } = outermost(access);
+  if (!MEMBERS.get(member)) return migration.report(access, tasks(member));
+  if (isAssignment(parent) && parent.left === outermost(access))
+    return migration.report(
+      access,
+      untraced(
+        `This sets ${member} on the context, which SDK 2 keeps elsewhere.`,
+        'Pass the value as an argument of its own.',
+      ),
+    );
+  if (member === 'requestInfo' && !moveHeaderRead(migration, access)) {
+    draft.wrap(access.expression, `${draft.support(access, 'extra', 'requestInfoOf')}(`, ')');
+    return draft.replaceRange(access, access.expression.end, access.end, '');
+  }
+  const path = pathAt(access, member);
+  if (ts.isPropertyAccessExpression(access)) migration.replace(access.name, path);
+  else draft.replaceRange(access, access.expression.end, access.end, `${access.questionDotToken ? '?.' : '.'}${path}`);
+}
+
+/** Rewrites the use of a variable that was taken from the context which is now called `owner`. */
+export function moveVariable(migration: Migration, use: ts.Identifier, owner: string, member: string): void {
+  const isInPlace = MEMBERS.get(member) && (member !== 'requestInfo' || moveHeaderRead(migration, use));
+  migration.replace(use, isInPlace ? `${owner}.${pathAt(use, member)}` : memberText(migration, use, owner, member));
+}
+
+/** An assertion that a member is there must cover the group that now holds it. */
+function pathAt(read: ts.Node, member: string): string {
+  const path = MEMBERS.get(member)!;
+  return ts.isNonNullExpression(read.parent) ? path.replace('?', '!') : path;
+}
+
+/** `requestInfo.headers['x']` becomes a call on a `Headers`. False when the code wants more than one header. */
+function moveHeaderRead({ draft }: Migration, info: ts.Node): boolean {
+  const headers = outermost(info).parent;
+  if (!isAccess(headers) || nameOf(headers) !== 'headers') return false;
+  const header = headers.parent;
+  if (
+    !isAccess(header) ||
+    header.expression !== headers ||
+    (ts.isCallExpression(header.parent) && header.parent.expression === header)
+  )
+    return false;
+  // A later step of the same optional chain would lose its guard inside parentheses.
+  if (isAccess(header.parent) && header.parent.expression === header && !header.parent.questionDotToken) return false;
+  const call = `${header.questionDotToken ? '?.' : '.'}get(`;
   if (ts.isPropertyAccessExpression(header))
-    draft.replaceRange(header, start, header.end, `${dot}get(${quoted(header, header.name.text)})`);
+    draft.replaceRange(header, headers.end, header.end, `${call}${quoted(header, header.name.text)})`);
   else {
-    draft.replaceRange(header, start, header.argumentExpression.getStart(), `${dot}get(`);
+    draft.replaceRange(header, headers.end, header.argumentExpression.getStart(), call);
     draft.replaceRange(header, header.argumentExpression.end, header.end, ')');
   }
-  draft.wrap(header, '(', ' ?? undefined)');
+  if (takesNullAsMissing(header)) return true;
+  const standsAlone = !ts.isExpression(header.parent) || ts.isCallExpression(header.parent);
+  draft.wrap(header, standsAlone ? '' : '(', standsAlone ? ' ?? undefined' : ' ?? undefined)');
+  return true;
+}
+
+/** A missing header was `undefined` and is now `null`. */
+function takesNullAsMissing(node: ts.Node): boolean {
+  const { parent } = node;
+  if (ts.isBinaryExpression(parent)) {
+    const operator = parent.operatorToken.getText();
+    return /^(?:\?\?|\|\|)$/.test(operator)
+      ? parent.left === node
+      : /^[!=]==$/.test(operator) && ts.isStringLiteral(parent.right);
+  }
+  return (
+    ts.isIfStatement(parent) || ts.isPrefixUnaryExpression(parent) || (isAccess(parent) && parent.expression === node)
+  );
 }

@@ -3,25 +3,36 @@ import { reportAt } from '../../src/edit/report.js';
 import { entry, indexOf } from '../../src/model/flow.js';
 import type { Model } from '../../src/model/model.js';
 import { ts } from '../../src/model/typescript.js';
-import type { Package } from '../../src/workspace/manifest.js';
+import { type Package, declaredRange } from '../../src/workspace/manifest.js';
 import { NOTHING, type Outcome } from '../transform.js';
+import { assumeSdkObjects } from './assumptions.js';
+import { checkUnnamedFiles, linkPackages } from './boundaries.js';
 import { moveContexts } from './context.js';
+import { moveErrors } from './errors.js';
+import { NAMES_FRAMEWORK, reportFrameworks } from './frameworks.js';
 import { dropResultSchema, moveHandler } from './handlers.js';
 import { moveImports, sdkSpecifiers } from './imports.js';
-import { moveManifest } from './manifest.js';
+import { reportLeftovers } from './leftovers.js';
+import { checkZodOverride, moveManifest, removeSdk1 } from './manifest.js';
 import { Migration } from './migration.js';
+import { moveMocks } from './mocks.js';
 import { moveRegistration } from './registrations.js';
-import { CLIENT_NOTE, SERVER_NOTES, STILL_SDK_1 } from './rules.js';
+import { CLIENT_NOTE, ORIGIN_NOTE, SERVER_NOTES, STILL_SDK_1 } from './rules.js';
+import { checkZodMix, moveCompletable } from './schemas.js';
+import { SDK_1, SERVER, canStay, sdkModuleOf } from './symbols.js';
+import { moveTestDoubles } from './test-doubles.js';
 import { moveTypes } from './types.js';
 
 export function sdkV2(model: Model): Outcome {
-  if (!model.files.some((file) => sdkSpecifiers(file).length > 0)) return NOTHING;
-  const packages = new Map<Package, ts.SourceFile[]>();
-  for (const file of model.flowWithTests.files)
-    entry(packages, model.tree.packageOf(file.fileName), () => []).push(file);
-  const migrations = [...packages].map(([home, files]) => migrate(new Migration(model, home, files)));
+  if (!model.files.some(isOnSdk1)) return NOTHING;
+  assumeSdkObjects(model.flowWithTests);
+  const migrations = packagesToMove(model).map(([home, files]) => migrate(new Migration(model, home, files)));
+  linkPackages(model, migrations);
+  releaseRoot(model, migrations);
   return {
-    drafts: migrations.map(({ draft }) => draft).filter(({ edits }) => edits.size > 0),
+    drafts: migrations
+      .map(({ draft }) => draft)
+      .filter(({ edits, dependencies }) => edits.size + dependencies.length > 0),
     reports: migrations.flatMap(({ reports }) => reports),
     frozen: migrations.flatMap(({ home, reports }) =>
       reports.filter(({ severity }) => severity === 'blocker').map((by) => ({ folder: home.folder, by })),
@@ -31,19 +42,69 @@ export function sdkV2(model: Model): Outcome {
 
 function migrate(migration: Migration): Migration {
   const { draft, files } = migration;
+  for (const file of files) moveMocks(migration, file);
   for (const file of files) {
     for (const call of indexOf(file).calls.filter(ts.isCallExpression)) {
+      if (migration.gone.has(call)) continue;
       moveRegistration(migration, call);
+      moveCompletable(migration, call);
       moveHandler(migration, call);
       dropResultSchema(migration, call);
+      checkZodMix(migration, call);
     }
+    moveErrors(migration, file);
     moveContexts(migration, file);
+  }
+  moveTestDoubles(migration);
+  for (const file of files) {
     moveTypes(migration, file);
+    reportFrameworks(migration, file);
+    reportLeftovers(migration, file);
   }
   for (const file of files) moveImports(migration, file);
-  moveManifest(migration, false);
+  checkUnnamedFiles(migration);
+  if (draft.edits.size === 0) return migration;
+
+  moveManifest(migration);
+  checkZodOverride(migration);
   const [first] = files.flatMap(sdkSpecifiers);
   if (first) draft.ifSkipped.push(reportAt(first, STILL_SDK_1));
-  draft.notes.push(...(migration.hasServer ? SERVER_NOTES : []), ...(migration.hasClient ? [CLIENT_NOTE] : []));
+  if (migration.hasServer) draft.notes.push(...SERVER_NOTES);
+  if (files.some(({ text }) => text.includes('createMcpExpressApp'))) draft.notes.push(ORIGIN_NOTE);
+  if (migration.hasClient) draft.notes.push(CLIENT_NOTE);
   return migration;
+}
+
+function isOnSdk1(file: ts.SourceFile): boolean {
+  const modules = sdkSpecifiers(file).map(({ text }) => sdkModuleOf(text)!);
+  return (
+    modules.some((module) => module !== '' && !canStay(module)) ||
+    NAMES_FRAMEWORK.test(file.text) ||
+    file.text.includes(`npm:${SDK_1}`)
+  );
+}
+
+/** A package that never names the SDK may still be handed its objects. One that is wholly on SDK 2 is done. */
+function packagesToMove({ tree, flowWithTests }: Model): [Package, ts.SourceFile[]][] {
+  const unnamed = new Set(tree.workspace.otherSources);
+  const packages = new Map<Package, ts.SourceFile[]>();
+  for (const file of flowWithTests.files)
+    if (!unnamed.has(file.fileName)) entry(packages, tree.packageOf(file.fileName), () => []).push(file);
+  return [...packages].filter(([{ manifest }, files]) => files.some(isOnSdk1) || !declaredRange(manifest, SERVER));
+}
+
+/** A root that declares SDK 1 for its workspaces gives it up only together with those that relied on it. */
+function releaseRoot(model: Model, migrations: Migration[]): void {
+  const home = model.tree.packageOf('package.json');
+  const tenants = migrations.filter(
+    (each) => each.home !== home && each.draft.edits.size > 0 && !declaredRange(each.home.manifest, SDK_1),
+  );
+  if (tenants.length === 0 || !declaredRange(home.manifest, SDK_1)) return;
+  let root = migrations.find((each) => each.home === home);
+  if (!root) migrations.unshift((root = new Migration(model, home, [])));
+  root.draft.needs.push(...tenants.map(({ draft }) => draft.id));
+  const isStillUsed =
+    tenants.some(({ keepsSdk1 }) => keepsSdk1) ||
+    model.tree.workspace.otherSources.some((path) => model.tree.text(path)?.includes(SDK_1));
+  if (root.draft.edits.size === 0 && !isStillUsed) removeSdk1(root);
 }

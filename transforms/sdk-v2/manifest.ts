@@ -1,43 +1,135 @@
 // Swaps the dependency on SDK 1 for those that the package's own code now imports.
 import semver from 'semver';
 import { VERSIONS, packageName } from '../../src/edit/dependencies.js';
+import { reportIn } from '../../src/edit/report.js';
 import { isTestFile } from '../../src/model/sources.js';
-import { DEPENDENCY_SECTIONS, type DependencySection, declaredRange } from '../../src/workspace/manifest.js';
+import {
+  DEPENDENCY_SECTIONS,
+  type DependencySection,
+  type Manifest,
+  declaredRange,
+} from '../../src/workspace/manifest.js';
 import type { Migration } from './migration.js';
+import { ZOD_OVERRIDE } from './rules.js';
 import { SDK_1, SERVER } from './symbols.js';
+import { specifiersOf } from './versions.js';
 
 /** The oldest zod that SDK 2 reads, and the oldest that the adapter's converter takes. */
-const OLDEST_ZOD = { 3: '3.25.76', 4: '4.2.0' };
+const OLDEST_ZOD = { 3: '3.25.28', 4: '4.2.0' };
 
-export function moveManifest(migration: Migration, keepsOld: boolean): void {
-  const { draft, home, imported, zod } = migration;
+/** What SDK 1 installs and SDK 2 does not. Code that imports one without declaring it would lose it. */
+const INHERITED = new Map(
+  Object.entries({
+    '@hono/node-server': '^1.19.9',
+    ajv: '^8.17.1',
+    'ajv-formats': '^3.0.1',
+    'content-type': '^1.0.5',
+    cors: '^2.8.5',
+    'cross-spawn': '^7.0.5',
+    eventsource: '^3.0.2',
+    express: '^5.2.1',
+    'express-rate-limit': '^8.2.1',
+    hono: '^4.11.4',
+    jose: '^6.1.3',
+    'raw-body': '^3.0.0',
+    'zod-to-json-schema': '^3.25.0',
+  }),
+);
+
+const OVERRIDES = [['overrides'], ['resolutions'], ['pnpm', 'overrides']];
+
+export function moveManifest(migration: Migration): void {
+  const { draft, home, zod } = migration;
   const { manifestPath: manifest, manifest: fields } = home;
   if (!manifest) return;
+  const root = migration.model.tree.packageOf('package.json').manifest;
   const declared = DEPENDENCY_SECTIONS.filter((section) => fields[section]?.[SDK_1] !== undefined);
   const sections: DependencySection[] = declared.length > 0 ? declared : ['dependencies'];
-  const add = (name: string, range: string, isForTests: boolean): void => {
-    for (const section of isForTests ? (['devDependencies'] as const) : sections)
-      draft.dependencies.push({ manifest, add: name, range, section });
+  const own = sections.filter((section) => section !== 'peerDependencies');
+  const add = (name: string, range: string, where: DependencySection[]): void =>
+    where.forEach((section) => draft.dependencies.push({ manifest, add: name, range, section }));
+  const addIfMissing = (name: string, range: string): void => {
+    if (!declaredRange(fields, name))
+      add(name, declaredRange(root, name) ?? range, own.length > 0 ? own.slice(0, 1) : ['dependencies']);
   };
 
+  const undeclared = [...specifiersOf(migration.model, home)]
+    .map(packageName)
+    .filter((name) => !declaredRange(root, name));
+
+  for (const [name, isForTests] of importedPackages(migration))
+    add(name, VERSIONS[name]!, isForTests ? ['devDependencies'] : sections);
+  if (!migration.keepsSdk1) removeSdk1(migration);
+  for (const name of undeclared.filter((each) => INHERITED.has(each))) addIfMissing(name, INHERITED.get(name)!);
+  if (migration.imported.some(({ from }) => /\/(?:express|auth)$/.test(from)))
+    addIfMissing('express', INHERITED.get('express')!);
+
+  const oldest = OLDEST_ZOD[zod.major];
+  const usesAdapter = draft.imports.some(({ from }) => from.startsWith('support:zod'));
+  if (usesAdapter || undeclared.includes('zod')) addIfMissing('zod', `^${oldest}`);
+  if (draft.imports.some(({ from }) => from === 'support:zod3'))
+    addIfMissing('zod-to-json-schema', VERSIONS['zod-to-json-schema']!);
+  for (const section of zod.major === 4 || usesAdapter ? (['dependencies', 'devDependencies'] as const) : []) {
+    if (isBelow(fields[section]?.zod, oldest))
+      draft.dependencies.push({ manifest, set: [section, 'zod'], value: `^${oldest}` });
+  }
+}
+
+/** Each SDK 2 package, and whether only tests import it. */
+function importedPackages({ imported, draft }: Migration): Map<string, boolean> {
+  const support = draft.imports
+    .filter(({ from }) => /^support:(?:zod|extra|custom|test)/.test(from))
+    .map(({ path }) => ({ path, from: SERVER }));
   const needs = new Map<string, boolean>();
-  for (const { path, from } of imported) {
+  for (const { path, from } of [...imported, ...support]) {
     const name = packageName(from);
     for (const each of /\/(?:node|express)$/.test(name) ? [name, SERVER] : [name])
       needs.set(each, (needs.get(each) ?? true) && isTestFile(path));
   }
-  for (const [name, isForTests] of needs) add(name, VERSIONS[name]!, isForTests);
-  if (!keepsOld)
-    for (const section of declared) draft.dependencies.push({ manifest, set: [section, SDK_1], value: undefined });
+  return needs;
+}
 
-  const oldest = OLDEST_ZOD[zod.major];
-  const usesAdapter = draft.imports.some(({ from }) => from === 'support:zod3');
-  if ((zod.isImported && !zod.isDeclared) || (usesAdapter && !declaredRange(fields, 'zod')))
-    add('zod', `^${oldest}`, false);
-  if (zod.major === 3 && !usesAdapter) return;
-  for (const section of DEPENDENCY_SECTIONS) {
-    const range = semver.validRange(fields[section]?.zod ?? 'none');
-    if (range && semver.lt(semver.minVersion(range)!, oldest) && section !== 'peerDependencies')
-      draft.dependencies.push({ manifest, set: [section, 'zod'], value: `^${oldest}` });
+export function removeSdk1({ draft, home: { manifestPath, manifest } }: Migration): void {
+  const range = declaredRange(manifest, SDK_1);
+  if (!manifestPath || !range) return;
+  const set = (path: string[], value: unknown): void =>
+    void draft.dependencies.push({ manifest: manifestPath, set: path, value });
+  for (const section of [...DEPENDENCY_SECTIONS, 'peerDependenciesMeta'])
+    if (valueAt(manifest, [section, SDK_1])) set([section, SDK_1], undefined);
+  // An override that refers to the dependency would be left with nothing to refer to.
+  const visit = (value: unknown, path: string[]): void => {
+    if (value === `$${SDK_1}`) set(path, range);
+    else if (typeof value === 'object')
+      for (const [key, inner] of Object.entries(value ?? {})) visit(inner, [...path, key]);
+  };
+  for (const path of OVERRIDES) visit(valueAt(manifest, path), path);
+}
+
+/** An override of zod reaches the SDK's own copy too. Overrides are read from the root's manifest alone. */
+export function checkZodOverride(migration: Migration): void {
+  const { tree } = migration.model;
+  const { manifest, manifestPath } = tree.packageOf('package.json');
+  for (const path of OVERRIDES.flatMap((parent) => [
+    [...parent, 'zod'],
+    [...parent, '**/zod'],
+  ])) {
+    const written = valueAt(manifest, path);
+    const range = written === '$zod' ? declaredRange(manifest, 'zod') : written;
+    if (typeof range !== 'string' || !isBelow(range, OLDEST_ZOD[4]) || !manifestPath) continue;
+    if (!semver.intersects(range, '>=4')) {
+      const text = tree.text(manifestPath)!;
+      const at = text.indexOf(`"${path.at(-1)}"`, text.indexOf(`"${path.at(-2)}"`));
+      migration.reports.push(reportIn(manifestPath, at, at, ZOD_OVERRIDE));
+    } else if (written !== '$zod')
+      migration.draft.dependencies.push({ manifest: manifestPath, set: path, value: `^${OLDEST_ZOD[4]}` });
   }
+}
+
+function isBelow(range: string | undefined, version: string): boolean {
+  const valid = semver.validRange(range ?? 'none');
+  return valid !== null && semver.lt(semver.minVersion(valid)!, version);
+}
+
+function valueAt(manifest: Manifest, path: string[]): unknown {
+  return path.reduce<unknown>((value, key) => (value as Record<string, unknown> | undefined)?.[key], manifest);
 }

@@ -8,7 +8,7 @@ import { nameOf, pathOf, walk } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
 import type { Package } from '../../src/workspace/manifest.js';
 import { CLIENT, SERVER, type Side, destinationOf, sdkModuleOf } from './symbols.js';
-import { type Zod, zodOf } from './zod-version.js';
+import { type Zod, zodOf } from './versions.js';
 
 const IMPORTS_SERVER = /['"]@modelcontextprotocol\/(?:sdk\/(?:dist\/\w+\/)?)?server(?!\/auth)/;
 const IMPORTS_CLIENT = /['"]@modelcontextprotocol\/(?:sdk\/(?:dist\/\w+\/)?)?client/;
@@ -23,10 +23,14 @@ export class Migration {
   readonly reports: Report[] = [];
   /** Nodes that an edit has replaced or removed. No other edit may touch them, and they need no import. */
   readonly gone = new Set<ts.Node>();
+  /** Nodes that a finding covers. */
+  readonly claimed = new Set<ts.Node>();
   /** Imported names that new code uses. */
   readonly kept = new Set<ts.Node>();
   /** The SDK 2 modules that the rewritten imports name. */
   readonly imported: { path: string; from: string }[] = [];
+  /** Whether something still needs the SDK 1 package. */
+  keepsSdk1 = false;
   readonly hasServer: boolean;
   readonly hasClient: boolean;
   private readonly sides = new Map<ts.SourceFile, Side>();
@@ -48,11 +52,26 @@ export class Migration {
 
   report(node: ts.Node, rule: Rule): void {
     this.reports.push(reportAt(node, rule));
+    this.claimed.add(node);
   }
 
   replace(node: ts.Node, text: string): void {
     this.draft.replace(node, text);
     this.forget(node);
+  }
+
+  /** Asserts a type, without a pair of parentheses where none is needed. */
+  cast(node: ts.Node, type: string): void {
+    const isLoose = ts.isBinaryExpression(node) || ts.isConditionalExpression(node) || ts.isArrowFunction(node);
+    const isHeld =
+      ts.isLeftHandSideExpression(node.parent) &&
+      (node.parent as ts.CallExpression).expression === node &&
+      !ts.isParenthesizedExpression(node.parent);
+    this.draft.wrap(
+      node,
+      '('.repeat(Number(isLoose) + Number(isHeld)),
+      `${isLoose ? ')' : ''} as ${type}${isHeld ? ')' : ''}`,
+    );
   }
 
   forget(node: ts.Node): void {

@@ -1,28 +1,15 @@
 // Statements that list names from SDK 1: imports, re-exports and destructured `require` calls.
 import { statementRemoval } from '../../src/edit/removal.js';
-import { indentOf, quoted, startsLine, styleOf } from '../../src/edit/style.js';
+import { indentOf } from '../../src/edit/style.js';
 import { entry } from '../../src/model/flow.js';
 import { bindingOf, isNameTaken } from '../../src/model/scope.js';
+import { pathOf } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
 import type { Migration } from './migration.js';
-import { removed, tasks } from './rules.js';
-import { CORE, type Destination, destinationOf, sdkModuleOf } from './symbols.js';
-
-export type Item = ts.ImportSpecifier | ts.ExportSpecifier | ts.BindingElement;
-
-export interface NameList {
-  statement: ts.Statement;
-  braces: ts.NamedImports | ts.NamedExports | ts.ObjectBindingPattern;
-  specifier: ts.StringLiteralLike;
-}
-
-interface Group {
-  host: NameList;
-  from: string;
-  items: { item: Item; text: string }[];
-}
-
-const LINE_WIDTH = 100;
+import { type Group, type Item, type NameList, render } from './name-list.js';
+import { kept, removed, tasks } from './rules.js';
+import { CORE, type Destination, REDECLARED_TYPES, canStay, destinationOf, sdkModuleOf } from './symbols.js';
+import { hasSdkBefore } from './versions.js';
 
 /** Sorts the names into one statement for each SDK 2 module, in the place of the first that needed it. */
 export function moveNameLists(migration: Migration, lists: NameList[]): void {
@@ -31,13 +18,14 @@ export function moveNameLists(migration: Migration, lists: NameList[]): void {
     const { statement, braces, specifier } = list;
     const form = `${statement.parent.pos}:${statement.getText().slice(0, braces.getStart() - statement.getStart())}`;
     for (const item of braces.elements) {
+      if (redeclare(migration, item)) continue;
       const destination = resolveItem(migration, specifier, item);
       if (!destination) continue;
       const { from, name } = destination;
       const text = renameItem(migration, item, name);
       const { items } = entry(groups, `${form}:${from}`, () => ({ host: list, from, items: [] }));
       if (!items.some((other) => other.text === text)) items.push({ item, text });
-      migration.uses(item, from);
+      if (from !== specifier.text) migration.uses(item, from);
     }
   }
   for (const list of lists) {
@@ -46,13 +34,22 @@ export function moveNameLists(migration: Migration, lists: NameList[]): void {
     if (hosted.length === 0) removeStatement(migration, statement);
     else {
       const text = hosted.map(render).join(`\n${indentOf(statement)}`);
-      migration.draft.edit(statement.getSourceFile().fileName, {
+      migration.draft.edit(pathOf(statement), {
         start: statement.getStart(),
         end: statement.end,
         text,
       });
     }
   }
+}
+
+/** A type that SDK 2 dropped comes from a support module, under the name that the file has for it. */
+function redeclare({ draft, gone }: Migration, item: Item): boolean {
+  const name = ((item.propertyName ?? item.name) as ts.Identifier).text;
+  if (!ts.isImportSpecifier(item) || !REDECLARED_TYPES.has(name)) return false;
+  if (bindingOf(item.name)!.references.some((each) => !gone.has(each)))
+    draft.imports.push({ path: pathOf(item), name, local: item.name.text, from: 'support:sdk1-types', isType: true });
+  return true;
 }
 
 /** Undefined for a name that is no longer used, or that has nowhere to go. */
@@ -78,12 +75,19 @@ export function resolveName(
 ): Destination | undefined {
   const module = sdkModuleOf(specifier.text)!;
   const destination = destinationOf(module, name, migration.sideOf(at));
+  if (canStay(module)) {
+    migration.report(at, kept(name));
+    migration.keepsSdk1 = true;
+    return { from: specifier.text, name };
+  }
   if (!destination)
     migration.report(
       at,
       /^experimental|responseMessage/.test(module) || name.includes('Task') ? tasks(name) : removed(name),
     );
-  return destination;
+  // Until 1.25 these names stood for a result alone, and since then for an error too.
+  const isResult = /^JSONRPCResponse(?:Schema)?$/.test(name) && hasSdkBefore(migration.model, migration.home, '1.25.0');
+  return destination && isResult ? { ...destination, name: name.replace('Response', 'ResultResponse') } : destination;
 }
 
 /** The item's new text. Its uses take the new name too, where that name is free. */
@@ -104,40 +108,7 @@ export function renameItem(migration: Migration, item: Item, name: string): stri
   return spell(name);
 }
 
-function render({ host: { statement, braces, specifier }, from, items }: Group): string {
-  const { text } = statement.getSourceFile();
-  const head = text.slice(statement.getStart(), braces.getStart());
-  const source = specifier.getText().replace(specifier.text, from);
-  const tail =
-    text.slice(braces.end, specifier.getStart()) +
-    (source.includes(from) ? source : quoted(specifier, from)) +
-    text.slice(specifier.end, statement.end);
-  const padding = /^\{\S/.test(braces.getText()) ? '' : ' ';
-  const line = `${head}{${padding}${items.map((each) => each.text).join(', ')}${padding}}${tail}`;
-  const comments = items.map(({ item }) => commentsOf(item));
-  const wasTall = items.some(({ item }) => startsLine(item));
-  const hasComments = comments.some(({ above, beside }) => above.length > 0 || beside);
-  if (!hasComments && line.length <= (wasTall ? 80 : Math.max(LINE_WIDTH, statement.getWidth()))) return line;
-
-  const margin = indentOf(statement);
-  const lastComma = wasTall && !items.some(({ item }) => item.parent.elements.hasTrailingComma) ? '' : ',';
-  const lines = items.flatMap((each, index) => [
-    ...comments[index]!.above,
-    each.text + (index < items.length - 1 ? ',' : lastComma) + comments[index]!.beside,
-  ]);
-  return [`${head}{`, ...lines.map((each) => margin + styleOf(statement).indent + each), `${margin}}${tail}`].join(
-    '\n',
-  );
-}
-
-function commentsOf(item: Item): { above: string[]; beside: string } {
-  const { text } = item.getSourceFile();
-  const read = (ranges: ts.CommentRange[] = []): string[] => ranges.map(({ pos, end }) => text.slice(pos, end));
-  const beside = read(ts.getTrailingCommentRanges(text, item.end + (text[item.end] === ',' ? 1 : 0)));
-  return { above: read(ts.getLeadingCommentRanges(text, item.pos)), beside: beside.map((each) => ` ${each}`).join('') };
-}
-
 /** Comments above an import are often the file's header, so they stay. */
 export function removeStatement({ draft }: Migration, statement: ts.Statement): void {
-  draft.edit(statement.getSourceFile().fileName, statementRemoval(statement, statement.getStart()));
+  draft.edit(pathOf(statement), statementRemoval(statement, statement.getStart()));
 }

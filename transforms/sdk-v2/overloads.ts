@@ -1,7 +1,10 @@
 // What the arguments between the name and the callback of `tool()` and `prompt()` are.
+import type { Flow } from '../../src/model/flow.js';
 import { overloadArgumentKind } from '../../src/model/sdk.js';
+import { calledName, isAccess, nameOf, unwrap } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
-import type { Migration } from './migration.js';
+import { MEMBERS } from './context-members.js';
+import { declaredType, resolveType } from './declared-types.js';
 
 type Kind = 'description' | 'schema' | 'annotations';
 
@@ -18,18 +21,61 @@ const FORMS: Kind[][] = [
 
 /** The key that each argument gets in the configuration. Undefined when more than one overload fits. */
 export function configKeys(
-  { flow }: Migration,
+  flow: Flow,
   method: string,
   middle: ts.Expression[],
-  callback: ts.Expression | undefined,
+  callback: ts.Expression,
 ): string[] | undefined {
-  const kinds = middle.map((argument) => overloadArgumentKind(flow, argument));
   let forms = FORMS.filter(
     (form) => form.length === middle.length && (method === 'tool' || !form.includes('annotations')),
   );
-  if (forms.length > 1) forms = forms.filter((form) => form.every((kind, index) => (kinds[index] ?? kind) === kind));
-  const takesArguments = callback && flow.functions(callback).some(({ parameters }) => parameters.length > 1);
-  if (forms.length > 1 && takesArguments) forms = forms.filter((form) => form.includes('schema'));
+  if (forms.length > 1) {
+    const kinds = middle.map((argument) => kindOf(flow, argument));
+    forms = forms.filter((form) => form.every((kind, index) => (kinds[index] ?? kind) === kind));
+  }
+  if (forms.length > 1 && takesArguments(flow, callback)) forms = forms.filter((form) => form.includes('schema'));
   const schemaKey = method === 'tool' ? 'inputSchema' : 'argsSchema';
   return forms.length === 1 ? forms[0]!.map((kind) => (kind === 'schema' ? schemaKey : kind)) : undefined;
+}
+
+function kindOf(flow: Flow, argument: ts.Expression): Kind | undefined {
+  const inner = unwrap(argument);
+  const type = declaredType(flow, argument);
+  const written = type ? resolveType(flow, type).getText() : '';
+  if (written === 'string') return 'description';
+  if (/^[\w.]*ToolAnnotations$/.test(written)) return 'annotations';
+  if (/Zod\w*(?:Shape|Type)/.test(written) || (isAccess(inner) && nameOf(inner) === 'shape')) return 'schema';
+  if (ts.isCallExpression(inner) && /^(?:join|trim|replace|replaceAll|String|stringify)$/.test(calledName(inner) ?? ''))
+    return 'description';
+  if (ts.isTaggedTemplateExpression(inner)) return 'description';
+
+  // A literal that only spreads others is whatever they are.
+  const objects = flow.values(argument).flatMap((value) => (value.kind === 'object' ? [value.node] : []));
+  const [first] = objects.flatMap(({ properties }) => properties);
+  if (!first || !ts.isSpreadAssignment(first)) return overloadArgumentKind(flow, argument);
+  const isHint = (each: ts.Node): boolean => /Hint$/.test(nameOf(each) ?? '');
+  if (objects.some(({ properties }) => properties.some(isHint))) return 'annotations';
+  if (flow.members(argument, undefined).some((value) => value.kind === 'external' && value.module.startsWith('zod')))
+    return 'schema';
+  return overloadArgumentKind(flow, first.expression);
+}
+
+/** Without a schema a callback gets the context alone, so one that takes more, or something else, has a schema. */
+function takesArguments(flow: Flow, callback: ts.Expression): boolean {
+  const inline = unwrap(callback);
+  const functions = flow.functions(callback);
+  return (
+    functions.length > 0 &&
+    functions.every(({ parameters: [first, second] }) => {
+      if (second) return true;
+      if (first && ts.isObjectBindingPattern(first.name))
+        return first.name.elements.some((each) => !MEMBERS.has(nameOf(each) ?? ''));
+      return (
+        first !== undefined &&
+        first.parent === inline &&
+        !first.dotDotDotToken &&
+        /^_?(?:args|params|input)$/.test(nameOf(first) ?? '')
+      );
+    })
+  );
 }

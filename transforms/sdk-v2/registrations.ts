@@ -1,9 +1,12 @@
 // `tool()`, `prompt()` and `resource()` become `register…()`, with one configuration object.
 import { startWithComments } from '../../src/edit/draft.js';
-import { indentOf, lineStart, startsLine } from '../../src/edit/style.js';
+import { indentOf, lineStart, quoted, startsLine } from '../../src/edit/style.js';
+import type { Flow } from '../../src/model/flow.js';
 import { MCP_SERVER, isSdk } from '../../src/model/sdk.js';
-import { calledName, isAccess, pathOf, receiverOf, unwrap } from '../../src/model/syntax.js';
+import { isTestFile } from '../../src/model/sources.js';
+import { type Access, calledName, pathOf, receiverOf, unwrap } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
+import { REGISTERED } from './assumptions.js';
 import type { Migration } from './migration.js';
 import { configKeys } from './overloads.js';
 import { untraced } from './rules.js';
@@ -16,27 +19,66 @@ export const REGISTER_NAMES = new Map([
 ]);
 
 export function moveRegistration(migration: Migration, call: ts.CallExpression): void {
+  const { flow } = migration;
   const name = calledName(call) ?? '';
-  if (!/^(?:tool|prompt|resource|registerTool|registerPrompt)$/.test(name)) return;
-  if (!isSdk(migration.flow, receiverOf(call), MCP_SERVER)) return;
   const args = call.arguments;
-  if (name.startsWith('register')) return args[1] && adaptConfig(migration, args[1]);
+  if (name === 'update' && args[0] && isSdk(flow, receiverOf(call), REGISTERED))
+    return adaptConfig(migration, args[0], 'always');
+  if (!/^(?:tool|prompt|resource|registerTool|registerPrompt)$/.test(name)) return;
+  if (!isSdk(flow, receiverOf(call), MCP_SERVER) || isOwnMethod(flow, call, name)) return;
+  if (name.startsWith('register'))
+    return args[1] && !ts.isSpreadElement(args[1]) ? adaptConfig(migration, args[1], 'if-needed') : undefined;
+
+  const register = REGISTER_NAMES.get(name)!;
+  const callee = unwrap(call.expression) as Access;
+  if (args.length < 2 || args.some(ts.isSpreadElement))
+    return migration.report(
+      callee,
+      untraced(`The arguments of this ${name}() are spread from a list.`, `Call ${register}() here.`),
+    );
+  if (isOwnMethod(flow, call, register))
+    return migration.report(
+      callee,
+      untraced(`${name}() becomes ${register}(), but this class has a method of that name.`, 'Rename the method.'),
+    );
+  if (ts.isPropertyAccessExpression(callee)) migration.replace(callee.name, register);
+  else migration.replace(callee.argumentExpression, quoted(callee, register));
+  if (call.typeArguments) {
+    migration.draft.replaceRange(call, call.typeArguments.pos - 1, args.pos - 1, '');
+    call.typeArguments.forEach((type) => migration.forget(type));
+  }
 
   const middle = args.slice(1, -1);
-  const keys = name === 'resource' ? [] : configKeys(migration, name, middle, args.at(-1));
-  if (!keys || args.some(ts.isSpreadElement)) {
-    return migration.report(
-      call.expression,
-      untraced(`It is not clear what the arguments of this ${name}() are.`, `Call ${REGISTER_NAMES.get(name)}() here.`),
-    );
-  }
-  const callee = unwrap(call.expression);
-  if (isAccess(callee) && ts.isPropertyAccessExpression(callee))
-    migration.replace(callee.name, REGISTER_NAMES.get(name)!);
   if (args.length === (name === 'resource' ? 3 : 2)) {
-    const last = args.at(-2)!;
-    migration.draft.replaceRange(last, last.end, last.end, startsLine(args.at(-1)!) ? ',\n{}' : ', {}');
-  } else if (name !== 'resource') gather(migration, middle, keys);
+    const callback = args.at(-1)!;
+    const start = startsLine(callback) ? startWithComments(callback) : callback.getStart();
+    migration.draft.replaceRange(callback, start, start, startsLine(callback) ? '{},\n' : '{}, ');
+  } else if (name !== 'resource') {
+    const keys = configKeys(flow, name, middle, args.at(-1)!);
+    if (keys) gather(migration, middle, keys);
+    else sortAtRunTime(migration, name, middle);
+  }
+}
+
+/** Whether a subclass of the project's own answers the call. A test double does not count. */
+function isOwnMethod(flow: Flow, call: ts.CallExpression, name: string): boolean {
+  return flow
+    .members(receiverOf(call)!, name)
+    .some(
+      (value) =>
+        value.kind === 'function' &&
+        ts.isClassLike(value.node.parent) &&
+        value.node.parent.heritageClauses !== undefined &&
+        !isTestFile(pathOf(value.node)),
+    );
+}
+
+function sortAtRunTime({ draft, zod }: Migration, method: string, middle: ts.Expression[]): void {
+  const [first, last] = [middle[0]!, middle.at(-1)!];
+  const calls = [draft.support(first, 'overloads', `${method}Config`)];
+  if (zod.needsAdapter) calls.unshift(draft.support(first, 'zod3', 'withZod3'));
+  draft.edit(pathOf(first), { start: first.getStart(), end: first.getStart(), text: `${calls.join('(')}(` });
+  draft.edit(pathOf(last), { start: last.end, end: last.end, text: ')'.repeat(calls.length) });
 }
 
 /** The arguments stay where they are, with their comments, and braces grow around them. */
@@ -47,7 +89,7 @@ function gather(migration: Migration, middle: ts.Expression[], keys: string[]): 
     migration.draft.edit(pathOf(first), { start: at, end: at, text: added, rank });
   middle.forEach((argument, index) => {
     const key = keys[index]!;
-    const wrapper = key.endsWith('Schema') ? schemaWrapper(migration, argument, true) : undefined;
+    const wrapper = key.endsWith('Schema') ? schemaWrapper(migration, argument, 'if-handy') : undefined;
     if (wrapper) migration.draft.wrap(argument, `${wrapper}(`, ')');
     if (wrapper || argument.getText() !== key) insert(argument.getStart(), `${key}: `, 0.9);
   });
@@ -58,7 +100,7 @@ function gather(migration: Migration, middle: ts.Expression[], keys: string[]): 
     return insert(last.end, ' }', 0);
   }
   const margin = indentOf(first);
-  const comma = last.end + text.slice(last.end).search(/,/) + 1;
+  const comma = (first.parent as ts.CallExpression).arguments.at(-1)!.pos;
   insert(lineStart(text, startWithComments(first)), `${margin}{\n`, 0);
   migration.draft.indent(middle);
   insert(ts.getTrailingCommentRanges(text, comma)?.at(-1)?.end ?? comma, `\n${margin}},`, 0);

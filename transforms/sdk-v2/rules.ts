@@ -48,6 +48,33 @@ export function framework(name: string, fix: string): Rule {
   };
 }
 
+export function kept(name: string): Rule {
+  return {
+    rule: 'sdk-kept',
+    severity: 'warning',
+    message: `${name} needs SDK 1, so that package stays installed beside SDK 2.`,
+    fix: 'Replace or upgrade it, then remove @modelcontextprotocol/sdk from package.json.',
+  };
+}
+
+export function review(message: string, fix: string): Rule {
+  return { rule: 'sdk-review', severity: 'warning', message, fix };
+}
+
+export const ZOD_OVERRIDE: Rule = {
+  rule: 'sdk-zod',
+  severity: 'blocker',
+  message: 'This override forces zod 3 on every package, and SDK 2 needs its own zod 4.2 or later.',
+  fix: 'Remove the override, or limit it to the packages that need it. Your own code can stay on zod 3.',
+};
+
+export const MIXED_ZOD: Rule = {
+  rule: 'sdk-zod',
+  severity: 'blocker',
+  message: "This combines a schema of the SDK, which is now written in zod 4, with the project's zod 3.",
+  fix: "Build this schema with zod 4, or check the SDK's part separately.",
+};
+
 export function split(other: string): Rule {
   return {
     rule: 'sdk-split',
@@ -63,6 +90,9 @@ export const SERVER_NOTES = [
   'Error messages lose the "MCP error <code>: " prefix, and validation errors are worded differently.',
   'A result that has only structured content gains a text block. SDK 2 needs Node.js 20 or later.',
 ];
+
+export const ORIGIN_NOTE =
+  'On localhost, createMcpExpressApp() now also refuses a foreign Origin. List others in allowedOrigins.';
 
 export const CLIENT_NOTE =
   'Client code moves too, and still speaks 2025-11-25. Its list calls now fetch every page, and calling an unknown tool on an SDK 2 server rejects.';

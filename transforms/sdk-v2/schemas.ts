@@ -1,40 +1,114 @@
 // Makes the schemas of tools and prompts readable to SDK 2.
 import { importsOf } from '../../src/edit/imports.js';
-import { supportCallee } from '../../src/model/sdk.js';
-import { nameOf, unwrap, valueOfProperty } from '../../src/model/syntax.js';
+import type { Flow } from '../../src/model/flow.js';
+import { isSdk, supportCallee } from '../../src/model/sdk.js';
+import { calledName, isTypeScript, nameOf, receiverOf, unwrap, valueOfProperty } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
+import { type Value, isExternal } from '../../src/model/values.js';
+import { declaredType, membersOfType, resolveType, typeDeclarationOf } from './declared-types.js';
 import type { Migration } from './migration.js';
+import { MIXED_ZOD } from './rules.js';
 
 const SCHEMA_KEY = /^(?:input|output|args|params)Schema$/;
 
-/** The function to put around a schema, if it needs one. A raw shape of zod 4 works, so only `isTouched` ones change. */
-export function schemaWrapper(migration: Migration, schema: ts.Node, isTouched: boolean): string | undefined {
+/**
+ * When a raw shape of zod 4 is wrapped. SDK 2 still takes one when it is registered, so `if-needed` leaves it alone
+ * unless its type would not fit. `if-handy` also wraps a literal whose line changes anyway.
+ */
+type Policy = 'always' | 'if-handy' | 'if-needed';
+
+/** The function to put around a schema, if it needs one. */
+export function schemaWrapper(migration: Migration, schema: ts.Node, policy: Policy): string | undefined {
+  const { flow, draft, zod } = migration;
   const inner = unwrap(schema);
-  if (ts.isObjectLiteralExpression(inner) && inner.properties.length === 0) return undefined;
-  if (inner.getText() === 'undefined' || supportCallee(migration.flow, inner)) return undefined;
-  if (migration.zod.needsAdapter) return migration.draft.support(schema, 'zod3', 'fromZod3');
-  const zod = isTouched ? zodNamespace(schema) : undefined;
-  return zod && `${zod}.object`;
+  const isLiteral = ts.isObjectLiteralExpression(inner);
+  if (isLiteral && inner.properties.length === 0 && policy !== 'always') return undefined;
+  if ((ts.isIdentifier(inner) && inner.text === 'undefined') || supportCallee(flow, inner)) return undefined;
+  if (zod.needsAdapter) return draft.support(schema, 'zod3', 'fromZod3');
+  const z = isLiteral && policy !== 'if-needed' ? zodNamespace(schema, true) : undefined;
+  if (z) return `${z}.object`;
+  const isNeeded = policy === 'always' || (isTypeScript(schema) && isLooseShape(flow, declaredType(flow, schema)));
+  return isNeeded ? draft.support(schema, 'zod4', 'fromShape') : undefined;
 }
 
-export function adaptConfig(migration: Migration, config: ts.Expression): void {
+/** A type parameter or a general shape type, which the raw-shape overloads of SDK 2 do not accept. */
+function isLooseShape(flow: Flow, type: ts.TypeNode | undefined): boolean {
+  const resolved = type && resolveType(flow, type);
+  if (resolved && ts.isUnionTypeNode(resolved)) return resolved.types.some((part) => isLooseShape(flow, part));
+  if (!resolved || !ts.isTypeReferenceNode(resolved)) return false;
+  const declaration = typeDeclarationOf(flow, resolved.typeName);
+  return (declaration && ts.isTypeParameterDeclaration(declaration)) || /Shape|AnySchema/.test(resolved.getText());
+}
+
+export function adaptConfig(migration: Migration, config: ts.Expression, policy: Policy): void {
+  const { flow, draft, zod } = migration;
   const literal = unwrap(config);
-  if (!migration.zod.needsAdapter || supportCallee(migration.flow, literal)) return;
-  if (!ts.isObjectLiteralExpression(literal) || literal.properties.some(ts.isSpreadAssignment)) {
-    return migration.draft.wrap(config, `${migration.draft.support(config, 'zod3', 'withZod3')}(`, ')');
+  if (supportCallee(flow, literal)) return;
+  const properties = ts.isObjectLiteralExpression(literal) ? [...literal.properties] : undefined;
+  const hidden = properties?.filter(ts.isSpreadAssignment).map(({ expression }) => expression) ?? [config];
+  const needsWrapper = (part: ts.Expression): boolean => {
+    if (zod.needsAdapter || policy === 'always') return mayHoldSchema(flow, part);
+    const type = declaredType(flow, part);
+    const members = type ? membersOfType(flow, type) : [];
+    return members.some((each) => SCHEMA_KEY.test(nameOf(each) ?? '') && isLooseShape(flow, declaredType(flow, each)));
+  };
+  if (hidden.some(needsWrapper)) {
+    const wrapper = zod.needsAdapter
+      ? draft.support(config, 'zod3', 'withZod3')
+      : draft.support(config, 'zod4', 'withShapes');
+    return draft.wrap(config, `${wrapper}(`, ')');
   }
-  for (const property of literal.properties.filter((each) => SCHEMA_KEY.test(nameOf(each) ?? ''))) {
-    const wrapper = schemaWrapper(migration, valueOfProperty(property), false);
-    if (wrapper) migration.draft.wrap(valueOfProperty(property), `${wrapper}(`, ')');
+  for (const property of properties?.filter((each) => SCHEMA_KEY.test(nameOf(each) ?? '')) ?? []) {
+    const wrapper = schemaWrapper(migration, valueOfProperty(property), policy);
+    if (wrapper) draft.wrap(valueOfProperty(property), `${wrapper}(`, ')');
   }
 }
 
-/** What the file calls zod's `z`, if it has that as a value. */
-export function zodNamespace(node: ts.Node): string | undefined {
+function mayHoldSchema(flow: Flow, config: ts.Node): boolean {
+  const values = flow.values(config);
+  const isRelevant = (each: ts.Node): boolean => SCHEMA_KEY.test(nameOf(each) ?? 'inputSchema');
+  return (
+    values.length === 0 || values.some((value) => value.kind !== 'object' || value.node.properties.some(isRelevant))
+  );
+}
+
+/** What the file calls zod's `z`. */
+export function zodNamespace(node: ts.Node, asValue: boolean): string | undefined {
   const imports = importsOf(node.getSourceFile()).filter(
-    ({ from, isTypeOnly }) => /^zod(?:\/v4)?$/.test(from) && !isTypeOnly,
+    ({ from, isTypeOnly }) => /^zod(?:\/v4)?$/.test(from) && !(asValue && isTypeOnly),
   );
   return imports
     .flatMap(({ bindings }) => bindings)
-    .find(({ name, declaration }) => name === 'z' && !(declaration as ts.ImportSpecifier).isTypeOnly)?.name;
+    .find(({ name, declaration }) => name === 'z' && !(asValue && (declaration as ts.ImportSpecifier).isTypeOnly))
+    ?.name;
+}
+
+/** SDK 2 looks for a completer inside an optional of zod 4, and no longer on it. */
+export function moveCompletable(migration: Migration, call: ts.CallExpression): void {
+  const { flow, draft } = migration;
+  const [schema] = call.arguments;
+  if (!schema || !isSdk(flow, call.expression, /^completable$/) || migration.zod.needsAdapter) return;
+  let link: ts.Node = schema;
+  while (ts.isCallExpression(link) && /^(?:describe|meta)$/.test(calledName(link) ?? '')) link = receiverOf(link)!;
+  const inner =
+    ts.isCallExpression(link) && calledName(link) === 'optional' && link.arguments.length === 0 && receiverOf(link);
+  const isOptional = flow
+    .values(schema)
+    .some((value) => value.kind === 'external' && /optional\(\)(?:\.describe\(\))?$/.test(value.path));
+  if (inner) draft.replaceRange(link, inner.end, link.end, '');
+  // A second optional around the completer keeps the first one's description where it was.
+  if (inner || isOptional) draft.wrap(call, '', '.optional()');
+}
+
+export function checkZodMix(migration: Migration, call: ts.CallExpression): void {
+  const { flow } = migration;
+  if (migration.zod.major !== 3 || call.arguments.length === 0) return;
+  const isZod3 = (value: Value): boolean => isExternal(value, 'zod', /./) || isExternal(value, 'zod/v3', /./);
+  const isSdkSchema = (value: Value): boolean =>
+    isExternal(value, 'sdk', /^\w+Schema(?:\.shape\.\w+|\.(?:optional|array)\(\))*(?:\.(?:extend|merge|and|or))?$/);
+  const callee = flow.values(call.expression);
+  const other = callee.some(isZod3) ? isSdkSchema : callee.some(isSdkSchema) ? isZod3 : undefined;
+  if (!other || /parse/i.test(calledName(call) ?? '')) return;
+  if (call.arguments.some((each) => [...flow.values(each), ...flow.members(each, undefined)].some(other)))
+    migration.report(call, MIXED_ZOD);
 }

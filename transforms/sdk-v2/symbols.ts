@@ -45,11 +45,11 @@ const HOMES: [RegExp, string | undefined][] = [
   [/^server\b/, SERVER],
   [/^validation\/ajv/, '*/validators/ajv'],
   [/^validation\/cfworker/, '*/validators/cf-worker'],
-  [/^(?:types|spec\.types|inMemory|validation|shared\/.*)$/, '*'],
+  [/^(?:types|spec\.types|inMemory|validation(?:\/types)?|shared\/.*)$/, '*'],
 ];
 
 const REMOVED = new Set(
-  `Error URL_ELICITATION_REQUIRED URLElicitationRequiredError IsomorphicHeaders RequestInfo
+  `Error URL_ELICITATION_REQUIRED URLElicitationRequiredError
   ClientTasksCapabilitySchema ServerTasksCapabilitySchema ListChangedOptionsBaseSchema TaskRequestOptions RequestTaskStore
   getCompleter unwrapCompletable COMPLETABLE_SYMBOL CompletableMeta CompletableDef McpZodTypeKind
   requestBodyTooLargeMessage resolveMaxRequestBodySize MAX_BATCH_SIZE mediaTypeEssence SafeUrlSchema OptionalSafeUrlSchema
@@ -57,6 +57,21 @@ const REMOVED = new Set(
     /\s+/,
   ),
 );
+
+/** Helpers that hold none of the SDK's objects, so they can go on coming from SDK 1. */
+const SELF_CONTAINED =
+  /^(?:client\/websocket|server\/zod-(?:compat|json-schema-compat)|shared\/toolNameValidation|examples\/shared\/inMemoryEventStore)$/;
+
+/** Types that SDK 2 dropped, and that the support module `sdk1-types` declares again. */
+export const REDECLARED_TYPES = new Set(
+  'AnySchema AnyObjectSchema ZodRawShapeCompat SchemaInput SchemaOutput ShapeOutput IsomorphicHeaders RequestInfo'.split(
+    ' ',
+  ),
+);
+
+export function canStay(module: string): boolean {
+  return SELF_CONTAINED.test(module);
+}
 
 /** Types whose names only look like those of zod schemas. */
 const NOT_ZOD = /(?:Boolean|String|Number|Enum)Schema$/;
@@ -78,7 +93,7 @@ export function homeOf(module: string, side: Side): string | undefined {
 
 export function destinationOf(module: string, name: string, side: Side): Destination | undefined {
   const home = homeOf(module, side);
-  if (!home || REMOVED.has(name)) return undefined;
+  if (!home || REMOVED.has(name) || REDECLARED_TYPES.has(name)) return undefined;
   if (module.endsWith('types') && name === 'ResourceTemplate') return { from: side, name: 'ResourceTemplateType' };
   if (name === 'RequestHandlerExtra' && side === CLIENT) return { from: side, name: 'ClientContext' };
   const isZod = /^(?:types|shared\/auth)$/.test(module) && name.endsWith('Schema') && !NOT_ZOD.test(name);

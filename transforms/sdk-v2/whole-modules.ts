@@ -3,32 +3,36 @@ import { code } from '../../src/edit/code.js';
 import { importsOf } from '../../src/edit/imports.js';
 import { quoted } from '../../src/edit/style.js';
 import { isImportCall } from '../../src/model/evaluate-call.js';
+import type { Flow } from '../../src/model/flow.js';
 import { bindingOf } from '../../src/model/scope.js';
-import { calledName, isAccess, isFunction, isTypeScript, nameOf, outermostAwait } from '../../src/model/syntax.js';
+import { calledName, isTypeScript, nameOf } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
+import { isExternal } from '../../src/model/values.js';
 import type { Migration } from './migration.js';
 import { removeStatement, renameItem, resolveName } from './named-imports.js';
-import { removed, tasks, untraced } from './rules.js';
+import { removed, review, tasks, untraced } from './rules.js';
 import { CORE, destinationOf, homeOf, renamedIn, sdkModuleOf } from './symbols.js';
-
-/** A place that takes one name from a module. */
-type Taker = ts.PropertyAccessExpression | ts.ElementAccessExpression | ts.QualifiedName | ts.BindingElement;
+import { type Taker, takersOfModule } from './takers.js';
 
 export function moveWholeModule(migration: Migration, specifier: ts.StringLiteralLike): void {
   const { parent } = specifier;
   if (ts.isExportDeclaration(parent) && !parent.exportClause) return moveExportAll(migration, parent, specifier);
   if (ts.isImportTypeNode(parent.parent)) return moveImportType(migration, parent.parent, specifier);
-  const takers = takersOfModule(specifier);
-  if (takers) return moveTakers(migration, specifier, takers);
+  const module = sdkModuleOf(specifier.text)!;
   const isImport =
-    isImportCall(parent) ||
+    loadsModule(migration.flow, parent) ||
     ts.isExternalModuleReference(parent) ||
     ts.isImportDeclaration(parent) ||
-    ts.isExportDeclaration(parent);
-  const module = sdkModuleOf(specifier.text)!;
-  // The package's bare name is also data, as in a list of a bundler's externals.
-  if (!isImport && !module) return;
-  if (isImport && !/^(?:types|shared\/auth)$/.test(module) && renamedIn(module).length === 0)
+    ts.isExportDeclaration(parent) ||
+    ts.isModuleDeclaration(parent);
+  // The package's bare name is mostly data, as in a list of a bundler's externals.
+  if (!isImport)
+    return module
+      ? migration.report(specifier, review('This text names a file of SDK 1.', 'Name the SDK 2 package instead.'))
+      : undefined;
+  const takers = takersOfModule(specifier);
+  if (takers) return moveTakers(migration, specifier, takers);
+  if (!/^(?:types|shared\/auth)$/.test(module) && renamedIn(module).length === 0)
     return void repoint(migration, specifier);
   migration.report(
     specifier,
@@ -39,12 +43,20 @@ export function moveWholeModule(migration: Migration, specifier: ts.StringLitera
   );
 }
 
+/** `require`, `import()`, a `require` of another name, or a test runner's way round its mocks. */
+export function loadsModule(flow: Flow, node: ts.Node): boolean {
+  if (!ts.isCallExpression(node)) return false;
+  if (isImportCall(node) || /^(?:import|require)(?:Actual|Mock)$/.test(calledName(node) ?? '')) return true;
+  return flow.values(node.expression).some((value) => isExternal(value, 'module', /^createRequire\(\)$/));
+}
+
 /** Points a specifier at `from`, or at where most of its module went. */
 export function repoint(migration: Migration, specifier: ts.StringLiteralLike, from?: string): string | undefined {
   const module = sdkModuleOf(specifier.text)!;
   const home = from ?? homeOf(module, migration.sideOf(specifier));
   if (!home)
     return void migration.report(specifier, (module.startsWith('experimental') ? tasks : removed)(specifier.text));
+  if (home === specifier.text) return home;
   migration.replace(specifier, specifier.getText().replace(specifier.text, home));
   migration.uses(specifier, home);
   return home;
@@ -58,6 +70,7 @@ function moveImportType(migration: Migration, type: ts.ImportTypeNode, specifier
   if (!destination) return;
   repoint(migration, specifier, destination.from);
   if (destination.name !== name.text) migration.replace(name, destination.name);
+  if (name.text === 'RequestHandlerExtra') migration.draft.replaceRange(type, name.end, type.end, '');
 }
 
 /** A barrel goes on offering the old names that the project uses, so that its importers need no change. */
@@ -75,51 +88,6 @@ function moveExportAll(migration: Migration, statement: ts.ExportDeclaration, sp
     lines.push(write`export ${isType ? 'type ' : ''}{ ${name} as ${old} } from ${quoted(statement, from)};`);
   }
   if (lines.length > 0) migration.draft.addAfter(statement, lines.join('\n'));
-}
-
-/** Undefined when the module escapes to code that may take anything from it. */
-function takersOfModule({ parent }: ts.StringLiteralLike): Taker[] | undefined {
-  if (ts.isExternalModuleReference(parent)) return takersOfName(parent.parent.name);
-  if (!ts.isImportDeclaration(parent)) return isImportCall(parent) ? takersOfValue(parent) : undefined;
-  const { name, namedBindings } = parent.importClause ?? {};
-  if (name) return namedBindings ? undefined : takersOfName(name);
-  return namedBindings && ts.isNamespaceImport(namedBindings) ? takersOfName(namedBindings.name) : [];
-}
-
-function takersOfName(name: ts.BindingName): Taker[] | undefined {
-  if (ts.isObjectBindingPattern(name))
-    return name.elements.some((each) => each.dotDotDotToken) ? undefined : [...name.elements];
-  const takers = bindingOf(name)?.references.map(takersOfValue);
-  return takers?.every((each) => each !== undefined) ? takers.flat() : undefined;
-}
-
-function takersOfValue(node: ts.Node): Taker[] | undefined {
-  const value = outermostAwait(node);
-  const { parent } = value;
-  if (ts.isQualifiedName(parent)) return [parent];
-  if (isAccess(parent) && nameOf(parent) === 'then' && ts.isCallExpression(parent.parent)) {
-    const [callback] = parent.parent.arguments;
-    return callback && isFunction(callback) && callback.parameters[0]
-      ? takersOfName(callback.parameters[0].name)
-      : undefined;
-  }
-  if (isAccess(parent)) return parent.expression === value && nameOf(parent) ? [parent] : undefined;
-  if (ts.isVariableDeclaration(parent)) return takersOfName(parent.name);
-  if (ts.isCallExpression(parent) && /^__(?:importStar|toESM)$/.test(calledName(parent) ?? ''))
-    return takersOfValue(parent);
-  if (
-    ts.isArrayLiteralExpression(parent) &&
-    ts.isCallExpression(parent.parent) &&
-    calledName(parent.parent) === 'all'
-  ) {
-    const { name } = outermostAwait(parent.parent).parent as ts.NamedDeclaration;
-    const slot =
-      name && ts.isArrayBindingPattern(name)
-        ? name.elements[parent.elements.indexOf(value as ts.Expression)]
-        : undefined;
-    return slot && ts.isBindingElement(slot) ? takersOfName(slot.name) : undefined;
-  }
-  return ts.isExpressionStatement(parent) ? [] : undefined;
 }
 
 /** The module follows the first name that is taken from it. Names that went elsewhere get an import of their own. */
@@ -146,8 +114,8 @@ function moveTakers(migration: Migration, specifier: ts.StringLiteralLike, all: 
   const home = repoint(migration, specifier, (moves.find(({ from }) => from !== CORE) ?? moves[0])?.from);
   const dropped = all.filter(ts.isBindingElement).filter(isIdle);
   for (const { taker, old, from, name } of moves) {
-    migration.uses(taker, from);
     if (from !== home) {
+      migration.uses(taker, from);
       const local = migration.draft.import(taker, name, from, {
         isType: ts.isQualifiedName(taker) && !ts.findAncestor(taker, ts.isTypeQueryNode),
       });

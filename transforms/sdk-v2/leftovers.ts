@@ -1,0 +1,221 @@
+// Runs after the rewrites, so that nothing of SDK 1 that they passed over goes unreported.
+import type { Flow } from '../../src/model/flow.js';
+import { bindingOf } from '../../src/model/scope.js';
+import { MCP_SERVER, isSdk, sdkValues } from '../../src/model/sdk.js';
+import { isTestFile } from '../../src/model/sources.js';
+import {
+  type Access,
+  calledName,
+  isAccess,
+  isFunction,
+  nameOf,
+  outermost,
+  pathOf,
+  unwrap,
+  walk,
+} from '../../src/model/syntax.js';
+import { ts } from '../../src/model/typescript.js';
+import { REGISTERED } from './assumptions.js';
+import { hasMoved } from './context-members.js';
+import { membersRead } from './context-roles.js';
+import { declaredType, membersOfType, sdkTypeName } from './declared-types.js';
+import type { Migration } from './migration.js';
+import { REGISTER_NAMES } from './registrations.js';
+import { privateField, review, tasks, untraced } from './rules.js';
+
+const SDK_OBJECT = /^(?:(?:Mcp)?Server|Client|\w+Transport)\(\)(?:\.server)?$/;
+/** SDK 1's private members that no underscore gives away. */
+const PRIVATE_METHOD =
+  /^(?:set(?:Tool|Resource|Prompt|Completion)RequestHandlers?|createToolError|validateTool(?:In|Out)put|executeToolHandler|handle(?:Prompt|Resource)Completion|isMessageIgnored)$/;
+/** Private names that mean the SDK whatever they are read from. */
+const KNOWN_PRIVATE =
+  /^_(?:registered(?:Tools|Prompts|Resources|ResourceTemplates)|requestHandlers|notificationHandlers)$/;
+const TASK_MEMBER = /^(?:registerToolTask|(?:callTool|createMessage|elicitInput|request)Stream)$/;
+
+export function reportLeftovers(migration: Migration, file: ts.SourceFile): void {
+  const isTest = isTestFile(file.fileName);
+  walk(file, (node) => {
+    if (migration.gone.has(node) || migration.claimed.has(node)) return false;
+    if (isTest) checkTest(migration, node);
+    else if (isAccess(node)) checkMember(migration, node);
+    else if (ts.isParameter(node)) checkParameter(migration, node);
+    else if (ts.isObjectLiteralElementLike(node) || ts.isClassElement(node)) checkDeclaration(migration, node);
+    else if (ts.isBindingElement(node) && KNOWN_PRIVATE.test(nameOf(node) ?? ''))
+      migration.report(node, privateField(nameOf(node)!));
+    else if (
+      ts.isStringLiteral(node) &&
+      /^(?:npm|jsr):@modelcontextprotocol\/sdk|^https:.*\/@modelcontextprotocol\/sdk@/.test(node.text)
+    )
+      migration.report(node, untraced('This imports SDK 1 by a URL.', 'Import it by its package name.'));
+    return true;
+  });
+}
+
+function checkMember(migration: Migration, access: Access): void {
+  const { flow } = migration;
+  const name = nameOf(access) ?? '';
+  if (
+    name === 'experimental'
+      ? isSdk(flow, access.expression, SDK_OBJECT)
+      : TASK_MEMBER.test(name) && nameOf(access.expression) === 'tasks' && !isSdk(flow, access, /./)
+  )
+    return migration.report(access, tasks(name === 'experimental' ? 'experimental.tasks' : name));
+  if (REGISTER_NAMES.has(name)) return checkOldMethod(migration, access, name);
+  if (name === 'callback' && isSdk(flow, access.expression, REGISTERED))
+    return migration.report(access, privateField('callback'));
+  // The initialize transform removes the handler that calls `_oninitialize`.
+  if ((!/^_[a-z]/.test(name) && !PRIVATE_METHOD.test(name)) || name === '_meta' || name === '_oninitialize') return;
+  const isOurs =
+    flow.values(access).some((value) => value.kind !== 'external' && 'node' in value && !PRIVATE_METHOD.test(name)) ||
+    isDeclaredBySubclass(flow, access);
+  const isPrivate = KNOWN_PRIVATE.test(name)
+    ? !isOurs
+    : !isOurs && isSdk(flow, access.expression, SDK_OBJECT) && SDK_1_FIELD.test(name);
+  if (!isPrivate) return;
+  const rule = privateField(name);
+  const message = `${name} is private to the SDK. SDK 2.6 still keeps list handlers there, but a later version may not.`;
+  migration.report(
+    access,
+    name === '_requestHandlers' && readsOnlyLists(access) ? { ...rule, severity: 'warning', message } : rule,
+  );
+}
+
+/** Told from the fields that people add to a server for their own use. */
+const SDK_1_FIELD =
+  /^(?:_(?:on[a-z]+|(?:server|client)(?:Info|Version|Capabilities)|capabilities|instructions|options|transport|loggingLevels|\w+(?:Handlers|HandlersInitialized|Mapping|Transport|AbortControllers)|initialized|started|process|stdin|stdout|sseResponse|createRegistered\w+|taskStore)|[a-z]\w+)$/;
+
+function isDeclaredBySubclass(flow: Flow, access: Access): boolean {
+  return flow
+    .values(access.expression)
+    .some(
+      (value) =>
+        value.kind === 'instance' &&
+        !PRIVATE_METHOD.test(nameOf(access)!) &&
+        value.node.members.some((each) => nameOf(each) === nameOf(access)),
+    );
+}
+
+/** Wrapping a list handler works as before: it takes the request and the context, and never asks the client. */
+function readsOnlyLists(handlers: ts.Node): boolean {
+  const { parent } = outermost(handlers);
+  if (ts.isVariableDeclaration(parent)) return bindingOf(parent.name)?.references.every(readsOnlyLists) ?? false;
+  const call = parent.parent;
+  return (
+    ts.isCallExpression(call) && calledName(call) === 'get' && /\/list['"`]$/.test(call.arguments[0]?.getText() ?? '')
+  );
+}
+
+function checkOldMethod(migration: Migration, access: Access, name: string): void {
+  const { flow } = migration;
+  const key = ts.isPropertyAccessExpression(access) ? access.name : access.argumentExpression;
+  const fix = `Use ${REGISTER_NAMES.get(name)}(name, config, callback) here.`;
+  const call = outermost(access).parent;
+  const isCalled = ts.isCallExpression(call) && unwrap(call.expression) === access;
+  if (!isSdk(flow, access.expression, MCP_SERVER)) {
+    const hasOldForm =
+      isCalled &&
+      call.arguments.length > 2 &&
+      ts.isStringLiteralLike(call.arguments[0]!) &&
+      isFunction(unwrap(call.arguments.at(-1)!));
+    if (hasOldForm && migration.hasServer && flow.values(access.expression).length === 0)
+      migration.report(
+        access,
+        untraced(
+          `This looks like ${name}() of SDK 1, on an object that could not be traced.`,
+          `Declare the object's type as McpServer, or: ${fix}`,
+        ),
+      );
+  } else if (!migration.gone.has(key)) {
+    if (!isCalled) migration.report(access, untraced(`${name}() is gone, and here it is passed on or replaced.`, fix));
+  } else {
+    const type = declaredType(flow, access.expression);
+    const own = type && !sdkTypeName(flow, type) && membersOfType(flow, type).find((each) => nameOf(each) === name);
+    if (own && !migration.claimed.has(own))
+      migration.report(
+        own,
+        untraced(`This type describes ${name}() of SDK 1.`, 'Use McpServer, or a Pick of it, in its place.'),
+      );
+  }
+}
+
+function checkParameter(migration: Migration, parameter: ts.ParameterDeclaration): void {
+  const { flow } = migration;
+  const moved = isFunction(parameter.parent) ? membersRead(parameter).filter(hasMoved) : [];
+  if (moved.length === 0 || isSdk(flow, parameter, /^Context$/)) return;
+  if (moved.includes('taskStore')) return migration.report(parameter, tasks('taskStore'));
+  const isMessage =
+    /onmessage/.test(parameter.parent.parent.getText().slice(0, 80)) ||
+    sdkTypeName(flow, parameter.type) === 'MessageExtraInfo';
+  if (isMessage && moved.includes('requestInfo'))
+    migration.report(
+      parameter,
+      untraced(
+        'A transport now passes a web Request as `request`, in place of `requestInfo`.',
+        'Read the headers before the transport gets the request.',
+      ),
+    );
+  const isUnknown = flow.values(parameter).every((value) => 'node' in value && isTestFile(pathOf(value.node)));
+  const looksSo =
+    /^_?extra$/.test(nameOf(parameter) ?? '') ||
+    (!parameter.type && moved.some((name) => /^(?:sendNotification|requestInfo|authInfo)$/.test(name)));
+  if (!isMessage && isUnknown && looksSo)
+    migration.report(
+      parameter,
+      untraced(
+        `This looks like a handler's context, whose ${moved[0]} has moved, but no registration could be traced to it.`,
+        'Declare its type as RequestHandlerExtra, or register the handler directly.',
+      ),
+    );
+}
+
+function checkDeclaration(migration: Migration, member: ts.Node): void {
+  const { flow } = migration;
+  const name = nameOf(member) ?? '';
+  const owner = member.parent;
+  if (
+    /^task(?:Store|MessageQueue)$/.test(name) &&
+    ts.isObjectLiteralExpression(owner) &&
+    ts.isNewExpression(owner.parent) &&
+    isSdk(flow, owner.parent, SDK_OBJECT)
+  )
+    migration.report(member, tasks(name));
+  if (name === 'requestInfo' && ts.isCallExpression(owner.parent) && calledName(owner.parent) === 'onmessage')
+    migration.report(
+      member,
+      untraced('SDK 2 ignores `requestInfo` from a transport.', 'Pass a web Request as `request` too.'),
+    );
+  const base = ts.isClassLike(owner) ? owner.heritageClauses?.[0]?.types[0]?.expression : undefined;
+  if (
+    base &&
+    (REGISTER_NAMES.has(name) || /^set(?:Request|Notification)Handler$/.test(name)) &&
+    sdkValues(flow, base, /^(?:(?:Mcp)?Server|Client)$/).length > 0
+  )
+    migration.report(
+      (member as ts.NamedDeclaration).name!,
+      untraced(
+        `This overrides ${name}(), whose parameters have changed.`,
+        'Wrap the handlers where they are registered, or give the method another name.',
+      ),
+    );
+}
+
+/** A test cannot harm a client, so what may break it is a warning. */
+function checkTest(migration: Migration, node: ts.Node): void {
+  if (ts.isStringLiteralLike(node) && /MCP error -\d/.test(node.text))
+    migration.report(
+      node,
+      review('SDK 2 no longer puts "MCP error <code>: " before a message.', "Compare the error's code."),
+    );
+  if (
+    ts.isCallExpression(node) &&
+    calledName(node) === 'spyOn' &&
+    REGISTER_NAMES.has(node.arguments[1]?.getText().slice(1, -1) ?? '')
+  )
+    migration.report(
+      node,
+      review(
+        'This spies on a method that SDK 2 does not have.',
+        'Spy on its register… counterpart, which takes a name, a configuration and a callback.',
+      ),
+    );
+}

@@ -1,0 +1,52 @@
+// Which names are taken from a module that is imported as a whole.
+import { bindingOf } from '../../src/model/scope.js';
+import { calledName, isAccess, isFunction, nameOf, outermostAwait } from '../../src/model/syntax.js';
+import { ts } from '../../src/model/typescript.js';
+
+/** A place that takes one name from a module. */
+export type Taker = ts.PropertyAccessExpression | ts.ElementAccessExpression | ts.QualifiedName | ts.BindingElement;
+
+/** Undefined when the module escapes to code that may take anything from it. */
+export function takersOfModule({ parent }: ts.StringLiteralLike): Taker[] | undefined {
+  if (ts.isExternalModuleReference(parent)) return takersOfName(parent.parent.name);
+  if (!ts.isImportDeclaration(parent)) return ts.isCallExpression(parent) ? takersOfValue(parent) : undefined;
+  const { name, namedBindings } = parent.importClause ?? {};
+  if (name) return namedBindings ? undefined : takersOfName(name);
+  return namedBindings && ts.isNamespaceImport(namedBindings) ? takersOfName(namedBindings.name) : [];
+}
+
+function takersOfName(name: ts.BindingName): Taker[] | undefined {
+  if (ts.isObjectBindingPattern(name))
+    return name.elements.some((each) => each.dotDotDotToken) ? undefined : [...name.elements];
+  const takers = bindingOf(name)?.references.map(takersOfValue);
+  return takers?.every((each) => each !== undefined) ? takers.flat() : undefined;
+}
+
+function takersOfValue(node: ts.Node): Taker[] | undefined {
+  const value = outermostAwait(node);
+  const { parent } = value;
+  if (ts.isQualifiedName(parent)) return [parent];
+  if (isAccess(parent) && nameOf(parent) === 'then' && ts.isCallExpression(parent.parent)) {
+    const [callback] = parent.parent.arguments;
+    return callback && isFunction(callback) && callback.parameters[0]
+      ? takersOfName(callback.parameters[0].name)
+      : undefined;
+  }
+  if (isAccess(parent)) return parent.expression === value && nameOf(parent) ? [parent] : undefined;
+  if (ts.isVariableDeclaration(parent)) return takersOfName(parent.name);
+  if (ts.isCallExpression(parent) && /^__(?:importStar|toESM)$/.test(calledName(parent) ?? ''))
+    return takersOfValue(parent);
+  if (
+    ts.isArrayLiteralExpression(parent) &&
+    ts.isCallExpression(parent.parent) &&
+    calledName(parent.parent) === 'all'
+  ) {
+    const { name } = outermostAwait(parent.parent).parent as ts.NamedDeclaration;
+    const slot =
+      name && ts.isArrayBindingPattern(name)
+        ? name.elements[parent.elements.indexOf(value as ts.Expression)]
+        : undefined;
+    return slot && ts.isBindingElement(slot) ? takersOfName(slot.name) : undefined;
+  }
+  return ts.isExpressionStatement(parent) ? [] : undefined;
+}
