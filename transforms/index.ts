@@ -1,4 +1,7 @@
+import { cache } from './cache/index.js';
 import { cors } from './cors/index.js';
+import { idempotency } from './idempotency/index.js';
+import { logging } from './logging/index.js';
 import { RULES } from './rules/index.js';
 import { sdkV2 } from './sdk-v2/index.js';
 import { subscriptions } from './subscriptions/index.js';
@@ -12,10 +15,10 @@ export const TRANSFORMS: Record<string, Transform[]> = {
   mrtr: [],
   'result-type': [],
   subscriptions: [subscriptions],
-  logging: [],
+  logging: [logging],
   cors: [cors],
-  cache: [],
-  idempotency: [],
+  cache: [cache],
+  idempotency: [idempotency],
   entry: [],
   'retire-2025': [],
 };

@@ -7,20 +7,25 @@ type LogMessage = Parameters<Server['sendLoggingMessage']>[0];
 type Notification = Parameters<Server['notification']>[0];
 type Notify = ServerContext['mcpReq']['notify'];
 
+/** Code that writes `server?.` passes no server, and nothing is sent. */
+type Optional<T> = T | null | undefined;
+
 /** In place of `server.sendLoggingMessage`. */
-export function sendLog(
-  server: McpServer | Server,
-  params: LogMessage,
-  ...sessionId: [(string | undefined)?]
+export async function sendLog(
+  server: Optional<Pick<Server, 'sendLoggingMessage'>>,
+  ...args: Parameters<Server['sendLoggingMessage']>
 ): Promise<void> {
-  const inner = 'server' in server ? server.server : server;
-  if (!servesModern(inner)) return server.sendLoggingMessage(params, ...sessionId);
-  return onOwnRequest(inner, { method: 'notifications/message', params });
+  const inner = (server as Optional<McpServer>)?.server ?? server;
+  if (!servesModern(inner)) return server?.sendLoggingMessage(...args);
+  return onOwnRequest(inner, { method: 'notifications/message', params: args[0] });
 }
 
 /** In place of `server.notification`, for a log message or progress. */
-export function sendOnRequest(server: Server, ...args: Parameters<Server['notification']>): Promise<void> {
-  return servesModern(server) ? onOwnRequest(server, args[0]) : server.notification(...args);
+export async function sendOnRequest(
+  server: Optional<Pick<Server, 'notification'>>,
+  ...args: Parameters<Server['notification']>
+): Promise<void> {
+  return servesModern(server) ? onOwnRequest(server, args[0]) : server?.notification(...args);
 }
 
 /** In place of `ctx.mcpReq.notify` for a log message, which that would send at any level. */
@@ -29,13 +34,13 @@ export function sendAtLevel(notify: Notify, notification: Parameters<Notify>[0])
 }
 
 /** In place of `server.ping`. A 2026 client cannot be pinged, and is there for as long as its connection is open. */
-export async function ping(server: Server): Promise<EmptyResult> {
-  return servesModern(server) && server.transport ? {} : server.ping();
+export async function ping(server: Optional<Server>): Promise<EmptyResult> {
+  return !server || (server.transport && isModern(server)) ? {} : server.ping();
 }
 
 /** A test's mock of a server may lack the method. */
-function servesModern(server: Server | undefined): boolean {
-  return typeof server?.getNegotiatedProtocolVersion === 'function' && isModern(server);
+function servesModern(server: unknown): server is Server {
+  return typeof (server as Optional<Server>)?.getNegotiatedProtocolVersion === 'function' && isModern(server as Server);
 }
 
 /** A message for another client's server, or from outside any request, has nowhere to go. */

@@ -30,7 +30,9 @@ const HOOKS: Record<string, Trigger> = {
   onSubscribe: 'subscribe',
   onUnsubscribe: 'subscribe',
   onClientReady: 'ready',
+  onClientReadyWithRoots: 'ready',
   onHandshake: 'ready',
+  onRootsChanged: 'notification',
 };
 
 /** The functions that the SDK calls, and what makes it call each. */
@@ -43,10 +45,10 @@ export function triggersOf(model: Model): Map<FunctionNode, Trigger> {
       if (callback && trigger) for (const fn of flow.functions(callback)) triggers.set(fn, trigger);
     };
     for (const { method, callback } of handlersOf(model))
-      note(callback, /subscribe$/.test(method) ? 'subscribe' : method === 'initialize' ? 'ready' : 'request');
+      note(callback, method.endsWith('subscribe') ? 'subscribe' : method === 'initialize' ? 'ready' : 'request');
     for (const call of model.callsNamed(/^(?:mcp)?on[A-Z]|^setNotificationHandler$/i)) {
       const isNotification = calledName(call) === 'setNotificationHandler';
-      note(call.arguments?.at(-1), isNotification ? 'notification' : HOOKS[supportCallee(flow, call) ?? '']);
+      note(call.arguments?.[1], isNotification ? 'notification' : HOOKS[supportCallee(flow, call) ?? '']);
     }
     for (const file of [...flow.files].filter(({ text }) => text.includes('oninitialized')))
       for (const { left, right } of findAll(file, isAssignment))

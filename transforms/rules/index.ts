@@ -1,4 +1,40 @@
 import type { Check } from '../transform.js';
+import { authorizationIssuer } from './authorization-issuer.js';
+import { clientCode } from './client-code.js';
+import { clientRegistration } from './client-registration.js';
+import { credentialsPerIssuer } from './credentials-per-issuer.js';
+import { deprecatedIncludeContext } from './deprecated-include-context.js';
+import { deprecatedLogging } from './deprecated-logging.js';
+import { deprecatedRoots } from './deprecated-roots.js';
+import { deprecatedSampling } from './deprecated-sampling.js';
+import { deprecatedSse } from './deprecated-sse.js';
 import { listPerConnection } from './list-per-connection.js';
+import { lostResumption } from './lost-resumption.js';
+import { noIdempotencyKey } from './no-idempotency-key.js';
+import { ownLogLevel } from './own-log-level.js';
+import { pilesUpPerRequest } from './piles-up-per-request.js';
+import { proxyHeaders } from './proxy-headers.js';
+import { resourceNotFoundCode } from './resource-not-found-code.js';
+import { stickySessions } from './sticky-sessions.js';
+import { unstableToolOrder } from './unstable-tool-order.js';
 
-export const RULES: Check[] = [listPerConnection];
+export const RULES: Check[] = [
+  authorizationIssuer,
+  clientCode,
+  clientRegistration,
+  credentialsPerIssuer,
+  deprecatedIncludeContext,
+  deprecatedLogging,
+  deprecatedRoots,
+  deprecatedSampling,
+  deprecatedSse,
+  listPerConnection,
+  lostResumption,
+  noIdempotencyKey,
+  ownLogLevel,
+  pilesUpPerRequest,
+  proxyHeaders,
+  resourceNotFoundCode,
+  stickySessions,
+  unstableToolOrder,
+];

@@ -2,8 +2,8 @@
 import { type Report, type Rule, reportAt } from '../../src/edit/report.js';
 import type { Model } from '../../src/model/model.js';
 import { isTestFile } from '../../src/model/sources.js';
-import { pathOf } from '../../src/model/syntax.js';
-import type { ts } from '../../src/model/typescript.js';
+import { findAll, pathOf } from '../../src/model/syntax.js';
+import { ts } from '../../src/model/typescript.js';
 
 const HTTP_TRANSPORT =
   /\b(?:\w*StreamableHTTPServerTransport|StreamableHTTPTransport|SSEServerTransport|createMcpHandler|serveModern\w*)\b/;
@@ -37,4 +37,17 @@ export function oncePerPackage(model: Model, nodes: ts.Node[], rule: Rule): Repo
   const ordered = nodes.toSorted((a, b) => (pathOf(a) === pathOf(b) ? b.pos - a.pos : pathOf(a) < pathOf(b) ? 1 : -1));
   const firsts = new Map(ordered.map((node) => [folderOf(model, node), node]));
   return [...firsts.values()].map((node) => reportAt(node, rule));
+}
+
+/** The names and strings in the MCP code that match a pattern. Comments and imports do not count. */
+export function wordsMatching(model: Model, pattern: RegExp): ts.Node[] {
+  const loose = new RegExp(pattern.source.replace(/(?<!\[)\^|\$/g, ''), pattern.flags);
+  const files = model.files.filter(
+    (file) => !isTestFile(file.fileName) && !file.isDeclarationFile && loose.test(file.text),
+  );
+  return files
+    .flatMap((file) => file.statements.filter((statement) => !ts.isImportDeclaration(statement)))
+    .flatMap((statement) =>
+      findAll(statement, (node) => (ts.isIdentifier(node) || ts.isStringLiteralLike(node)) && pattern.test(node.text)),
+    );
 }

@@ -1,0 +1,61 @@
+// Gives tools with side effects an optional key, so that a repeated call runs once.
+import { Draft } from '../../src/edit/draft.js';
+import { install, installed } from '../../src/edit/install.js';
+import { type Report, type Rule, reportAt } from '../../src/edit/report.js';
+import { quoted } from '../../src/edit/style.js';
+import { entry } from '../../src/model/flow.js';
+import type { Model } from '../../src/model/model.js';
+import { type ServerSite, serversOf } from '../../src/model/servers.js';
+import { pathOf } from '../../src/model/syntax.js';
+import type { ts } from '../../src/model/typescript.js';
+import type { Settings } from '../../src/plan/types.js';
+import { type Tool, sideEffectOf, toolsOf } from '../rules/tools.js';
+import type { Outcome } from '../transform.js';
+
+const NAME_TAKEN: Rule = {
+  rule: 'idempotency-key-taken',
+  severity: 'warning',
+  message: 'Some tool here has an idempotency_key of its own, and the tools cannot be told apart, so none was added.',
+  fix: 'Give each tool a literal name, then run again.',
+  page: 'server/tools',
+};
+
+export function idempotency(model: Model, { store }: Settings): Outcome {
+  const drafts = new Map<string, Draft>();
+  const reports: Report[] = [];
+  for (const server of serversOf(model).filter((each) => !installed(model, each, /^enableIdempotency$/))) {
+    const own = toolsOf(model).filter(({ servers }) => servers.includes(server));
+    const tools = own.filter((tool) => sideEffectOf(model, tool) !== 'none');
+    if (tools.length === 0) continue;
+    if (tools.some(({ name }) => name === undefined) && model.mentions(/\bidempotency_key\b/)) {
+      reports.push(reportAt(server.construction ?? server.site, NAME_TAKEN));
+      continue;
+    }
+    const id = `idempotency:${pathOf(server.site)}`;
+    const draft = entry(
+      drafts,
+      id,
+      () => new Draft(id, 'Add an idempotency key to tools with side effects', ['sdk-v2']),
+    );
+    addLayer(model, draft, server, tools, store);
+  }
+  return { drafts: [...drafts.values()], reports };
+}
+
+function addLayer(model: Model, draft: Draft, server: ServerSite, tools: Tool[], store: Settings['store']): void {
+  const names = [...new Set(tools.map(({ name }) => name))];
+  const rest = (anchor: ts.Node): string => {
+    const list = names.includes(undefined)
+      ? quoted(anchor, 'all')
+      : `[${names.map((name) => quoted(anchor, name!)).join(', ')}]`;
+    if (store === 'memory') return `{ tools: ${list} }`;
+    const prefix = quoted(anchor, model.tree.packageOf(pathOf(anchor)).manifest.name ?? 'server');
+    return `{ tools: ${list}, store: ${draft.support(anchor, 'redis-keys', 'redisKeys')}(${prefix}) }`;
+  };
+  install(model, draft, server, { module: 'idempotency', name: 'enableIdempotency', rest });
+  draft.notes.push(
+    store === 'memory'
+      ? 'Keys are kept in this process. Replicas share them only with --store redis.'
+      : 'Keys and results are kept at MCP_STATE_URL for a day.',
+  );
+}

@@ -1,0 +1,31 @@
+// The files that configure proxies, load balancers and clusters.
+import { type Report, type Rule, reportIn } from '../../src/edit/report.js';
+import type { Model } from '../../src/model/model.js';
+import { isTestFile } from '../../src/model/sources.js';
+import { foldersOnHttp } from './packages.js';
+
+export interface ConfigFile {
+  path: string;
+  /** With its comment lines blanked, so that offsets hold. */
+  text: string;
+}
+
+const CONFIG =
+  /(?:\.(?:conf|cfg|ya?ml|toml|tf|hcl|bicep|vcl)|(?:^|\/)(?:Caddyfile|\.htaccess|_headers|(?:vercel|firebase|fly|ecs[\w-]*|cloudformation|template)\.json))(?:\.(?:template|tpl|tmpl|j2|example))?$|(?:^|\/)sites-(?:available|enabled)\//;
+const UNRELATED = /(?:^|\/)\.github\/|lock\.ya?ml$|openapi|swagger/i;
+
+/** None unless the project serves MCP over HTTP. */
+export function configFiles(model: Model): ConfigFile[] {
+  return model.memo(configFiles, () =>
+    (foldersOnHttp(model).size > 0 ? model.tree.workspace.files : [])
+      .filter((path) => CONFIG.test(path) && !UNRELATED.test(path) && !isTestFile(path))
+      .map((path) => ({
+        path,
+        text: (model.tree.text(path) ?? '').replace(/^\uFEFF?[ \t]*(?:#|\/\/).*/gm, (line) => ' '.repeat(line.length)),
+      })),
+  );
+}
+
+export function reportMatches({ path, text }: ConfigFile, pattern: RegExp, rule: Rule): Report[] {
+  return [...text.matchAll(pattern)].map(({ index, 0: match }) => reportIn(path, index, index + match.length, rule));
+}

@@ -1,0 +1,26 @@
+// Logging to the client still works, and is deprecated.
+import type { Report, Rule } from '../../src/edit/report.js';
+import type { Model } from '../../src/model/model.js';
+import { supportCallee } from '../../src/model/sdk.js';
+import { ts } from '../../src/model/typescript.js';
+import { oncePerPackage, wordsMatching } from './packages.js';
+
+const RULE: Rule = {
+  rule: 'deprecated-logging',
+  severity: 'note',
+  message:
+    'Logging to the client is deprecated. A 2026 client gets only the messages of a request that names a log level.',
+  fix: 'Write to stderr, or use OpenTelemetry.',
+  page: 'server/utilities/logging',
+};
+
+export function deprecatedLogging(model: Model): Report[] {
+  const uses = wordsMatching(
+    model,
+    /^(?:sendLoggingMessage|sendLog|mcpReq|notifications\/message|logging\/setLevel)$/,
+  ).filter((word) => {
+    if (word.getText() === 'mcpReq') return /\.mcpReq\.log$/.test(word.parent.parent.getText());
+    return word.getText() !== 'sendLog' || (ts.isCallExpression(word.parent) && supportCallee(model.flow, word.parent));
+  });
+  return oncePerPackage(model, uses, RULE);
+}

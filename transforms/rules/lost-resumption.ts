@@ -1,0 +1,25 @@
+// An event store lets only 2025 clients resume a stream.
+import { type Report, type Rule, reportAt } from '../../src/edit/report.js';
+import type { Model } from '../../src/model/model.js';
+import { HTTP_TRANSPORT, transportOption } from '../../src/model/entries.js';
+import { isSdk } from '../../src/model/sdk.js';
+import { ts } from '../../src/model/typescript.js';
+
+const RULE: Rule = {
+  rule: 'lost-resumption',
+  severity: 'warning',
+  message:
+    'A 2026 client cannot resume a stream from this event store. It sends its request again, and misses the notifications in between.',
+  fix: 'Make long calls safe to repeat, for example with --add idempotency, or return a handle that the client can poll.',
+  page: 'basic/transports/streamable-http',
+};
+
+export function lostResumption(model: Model): Report[] {
+  if (!model.mentions(/eventStore/)) return [];
+  return model
+    .callsNamed(/Transport/)
+    .filter(ts.isNewExpression)
+    .filter((call) => isSdk(model.flow, call, HTTP_TRANSPORT))
+    .flatMap((transport) => transportOption(model, transport, 'eventStore'))
+    .map((option) => reportAt(option, RULE));
+}

@@ -1,0 +1,29 @@
+// A 2026 client repeats a call whose stream broke, so a tool with side effects may run twice.
+import { installed } from '../../src/edit/install.js';
+import { type Report, reportAt } from '../../src/edit/report.js';
+import type { Model } from '../../src/model/model.js';
+import { servingOf } from './serving.js';
+import { type Tool, sideEffectOf, toolsOf } from './tools.js';
+
+export function noIdempotencyKey(model: Model): Report[] {
+  const hasLayer = model.mentions(/\benableIdempotency\b/);
+  const exposed = servingOf(model).onHttp.filter(
+    (server) => !hasLayer || !installed(model, server, /^enableIdempotency$/),
+  );
+  if (exposed.length === 0) return [];
+  return toolsOf(model)
+    .filter(
+      (tool) => tool.servers.some((server) => exposed.includes(server)) && sideEffectOf(model, tool) === 'evident',
+    )
+    .map(reportTool);
+}
+
+export function reportTool({ name, at }: Tool): Report {
+  return reportAt(at, {
+    rule: 'no-idempotency-key',
+    severity: 'warning',
+    message: `${name === undefined ? 'A tool here' : `The tool ${name}`} has side effects, and a 2026 client whose stream breaks calls it again.`,
+    fix: 'Run with --add idempotency, or take a key of your own. If a repeat does no harm, set idempotentHint.',
+    page: 'basic/transports/streamable-http',
+  });
+}

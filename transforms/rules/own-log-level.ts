@@ -1,0 +1,27 @@
+// A 2026 client never sends logging/setLevel, so a level that the server keeps does not follow it.
+import { type Report, type Rule, reportAt } from '../../src/edit/report.js';
+import type { Model } from '../../src/model/model.js';
+import { mutationsIn } from '../../src/model/effects.js';
+import { reachOf } from '../../src/model/reach.js';
+import { handlersOf } from '../../src/model/servers.js';
+import { findAll } from '../../src/model/syntax.js';
+import { ts } from '../../src/model/typescript.js';
+
+const RULE: Rule = {
+  rule: 'own-log-level',
+  severity: 'warning',
+  message:
+    'This handler never runs for a 2026 client, so messages below the level that it keeps are dropped even when a request asks for them.',
+  fix: 'Remove the handler and your own level check. The SDK filters by level for clients of both eras.',
+  page: 'server/utilities/logging',
+};
+
+export function ownLogLevel(model: Model): Report[] {
+  if (!model.mentions(/logging\/setLevel/)) return [];
+  const setsLevel = (fn: ts.Node): boolean =>
+    mutationsIn(model, [fn]).length > 0 ||
+    findAll(fn, ts.isCallExpression).some((call) => /level$/i.test(call.expression.getText()));
+  return handlersOf(model)
+    .filter((handler) => handler.method === 'logging/setLevel' && [...reachOf(model, handler)].some(setsLevel))
+    .map(({ registration }) => reportAt(registration.arguments[0]!, RULE));
+}

@@ -1,0 +1,82 @@
+// Over HTTP a factory now runs for each request, so what it starts and never stops grows much faster than before.
+import { type Report, reportAt } from '../../src/edit/report.js';
+import { lazyTarget } from '../../src/model/effects.js';
+import type { Model } from '../../src/model/model.js';
+import { originOf } from '../../src/model/places.js';
+import { directReachOf, reachOf } from '../../src/model/reach.js';
+import { ANY_SERVER, isSdk } from '../../src/model/sdk.js';
+import {
+  type FunctionNode,
+  calledName,
+  findAll,
+  findOwn,
+  isAccess,
+  isAssignment,
+  nameOf,
+  receiverOf,
+} from '../../src/model/syntax.js';
+import { ts } from '../../src/model/typescript.js';
+import { isExternal } from '../../src/model/values.js';
+import { triggersOf } from './chains.js';
+import { servingOf } from './serving.js';
+
+/** What can pile up, and the names of the calls that undo it. */
+const UNDONE_BY = {
+  timer: /^clear(?:Interval|Timeout)$/,
+  listener: /^(?:off|remove(?:All|Event)?Listeners?|abort)$/,
+  watcher: /^(?:close|unwatchFile|abort)$/,
+  'entry in a collection': /^(?:delete|splice|filter)$/,
+};
+
+export function pilesUpPerRequest(model: Model): Report[] {
+  const { withSessions, factories } = servingOf(model);
+  if (withSessions.length === 0) return [];
+  const hooks = [...triggersOf(model)].flatMap(([fn, trigger]) => (trigger === 'ready' ? [fn] : []));
+  const perRequest = new Set([...factories, ...directReachOf(model, hooks)]);
+  const undoing = [...reachOf(model, closeHooks(model))].flatMap((fn) =>
+    findOwn(fn, ts.isCallExpression).map((call) => calledName(call) ?? ''),
+  );
+  return [...perRequest]
+    .flatMap((fn) => findOwn(fn, ts.isCallExpression))
+    .flatMap((call) => {
+      const kind = startedBy(model, call, perRequest);
+      if (!kind || lazyTarget(model, call) || undoing.some((name) => UNDONE_BY[kind].test(name))) return [];
+      return reportAt(call.expression, {
+        rule: 'piles-up-per-request',
+        severity: 'warning',
+        message: `This adds one more ${kind} whenever a server is built, which is now for each 2026 request.`,
+        fix: 'Move it out of the function that builds the server, or undo it in the onclose of the server.',
+        page: 'basic/transports/streamable-http',
+      });
+    });
+}
+
+function startedBy(
+  model: Model,
+  call: ts.CallExpression,
+  perRequest: Set<FunctionNode>,
+): keyof typeof UNDONE_BY | undefined {
+  const [name, receiver] = [calledName(call) ?? '', receiverOf(call)];
+  const callees = model.flow.values(call.expression);
+  if (name === 'setInterval') return 'timer';
+  if (
+    /^watch(?:File)?$/.test(name) &&
+    callees.some((each) => isExternal(each, 'fs', /./) || isExternal(each, 'chokidar', /./))
+  )
+    return 'watcher';
+  const isLasting = (): boolean => receiver !== undefined && originOf(model, receiver, perRequest).places.size > 0;
+  if (/^(?:on|once|addListener|addEventListener)$/.test(name)) return isLasting() ? 'listener' : undefined;
+  const keepsServer = /^(?:add|push)$/.test(name) && call.arguments.some((each) => isSdk(model.flow, each, ANY_SERVER));
+  return keepsServer && isLasting() ? 'entry in a collection' : undefined;
+}
+
+/** A 2026 request's server is closed when it has answered. The hooks of the session's transport do not run. */
+function closeHooks(model: Model): FunctionNode[] {
+  return [...model.flow.files]
+    .filter(({ text }) => text.includes('onclose'))
+    .flatMap((file) => findAll(file, isAssignment))
+    .filter(
+      ({ left }) => isAccess(left) && nameOf(left) === 'onclose' && isSdk(model.flow, left.expression, ANY_SERVER),
+    )
+    .flatMap(({ right }) => model.flow.functions(right));
+}
