@@ -81,7 +81,12 @@ export class Draft {
   /** Adds `key: value` entries, or items, at the end of an object or array literal. */
   append(literal: ts.ObjectLiteralExpression | ts.ArrayLiteralExpression, entries: string[]): void {
     const last = (ts.isObjectLiteralExpression(literal) ? literal.properties : literal.elements).at(-1);
-    if (last) {
+    const comment = last && /^,[ \t]*\/\/.*/.exec(literal.getSourceFile().text.slice(last.end, literal.end));
+    if (comment) {
+      // A comment at the end of a line stays with its entry.
+      const end = last.end + comment[0].length;
+      this.replaceRange(last, end, end, entries.map((each) => `\n${each},`).join(''));
+    } else if (last) {
       const separator = startsLine(last) ? ',\n' : ', ';
       this.replaceRange(last, last.end, last.end, separator + entries.join(separator));
     } else {

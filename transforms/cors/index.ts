@@ -39,7 +39,7 @@ export function cors(model: Model): Outcome {
     extend(draft, node, missing);
     draft.ifSkipped.push(reportAt(node, NOT_ALLOWED));
   }
-  const untraced = lists.filter(({ value, literals }) => literals.length === 0 && !echoesRequest(value));
+  const untraced = all.filter(({ value, literals }) => literals.length === 0 && !echoesRequest(value));
   return { drafts: [...drafts.values()], reports: untraced.map(({ value }) => reportAt(value, NOT_ALLOWED)) };
 }
 
