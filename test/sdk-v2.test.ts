@@ -34,7 +34,7 @@ async function expectSame(name, play, start = (project) => stdio(project, 'build
   const [old, project] = [copy(name), copy(name)];
   transpile(old);
   const before = await transcript(old, start, play);
-  expect((await migrate(project, ONLY)).findings.filter(({ rule }) => /^sdk-/.test(rule))).toEqual([]);
+  expect((await migrate(project, ONLY)).findings.filter(({ rule }) => rule.startsWith('sdk-'))).toEqual([]);
   if (name !== 'commonjs') compile(project);
   expect(await transcript(project, start, play)).toEqual(before);
   return { ...before, project };
@@ -145,7 +145,7 @@ const manifest = (dependencies = {}, rest = {}) =>
     2,
   );
 const rules = ({ findings }) =>
-  findings.filter(({ rule }) => /^sdk-/.test(rule)).map(({ severity, rule }) => `${severity} ${rule}`);
+  findings.filter(({ rule }) => rule.startsWith('sdk-')).map(({ severity, rule }) => `${severity} ${rule}`);
 
 describe('the manifest', () => {
   const lock = JSON.stringify({ packages: { 'node_modules/zod': { version: '3.24.1' } } });

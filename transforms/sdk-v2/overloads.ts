@@ -53,7 +53,7 @@ function kindOf(flow: Flow, argument: ts.Expression): Kind | undefined {
   const objects = flow.values(argument).flatMap((value) => (value.kind === 'object' ? [value.node] : []));
   const [first] = objects.flatMap(({ properties }) => properties);
   if (!first || !ts.isSpreadAssignment(first)) return overloadArgumentKind(flow, argument);
-  const isHint = (each: ts.Node): boolean => /Hint$/.test(nameOf(each) ?? '');
+  const isHint = (each: ts.Node): boolean => (nameOf(each) ?? '').endsWith('Hint');
   if (objects.some(({ properties }) => properties.some(isHint))) return 'annotations';
   if (flow.members(argument, undefined).some((value) => value.kind === 'external' && value.module.startsWith('zod')))
     return 'schema';
