@@ -39,13 +39,16 @@ export function serversOf(model: Model): ServerSite[] {
       ? [{ site, construction, isLowLevel: isSdk(model.flow, type, /^Server$/) }]
       : [];
   return model.memo(serversOf, () =>
-    [...model.flow.files].map(indexOf).flatMap(({ calls, classes }) => [
-      ...calls.filter(ts.isNewExpression).flatMap((call) => describe(call, call.expression, call)),
-      ...classes.flatMap((node) => {
-        const base = node.heritageClauses?.find((clause) => clause.token === ts.SyntaxKind.ExtendsKeyword)?.types[0];
-        return base ? describe(node, base.expression, superCallOf(node)) : [];
-      }),
-    ]),
+    [...model.flow.files]
+      .filter((file) => !file.isDeclarationFile)
+      .map(indexOf)
+      .flatMap(({ calls, classes }) => [
+        ...calls.filter(ts.isNewExpression).flatMap((call) => describe(call, call.expression, call)),
+        ...classes.flatMap((node) => {
+          const base = node.heritageClauses?.find((clause) => clause.token === ts.SyntaxKind.ExtendsKeyword)?.types[0];
+          return base ? describe(node, base.expression, superCallOf(node)) : [];
+        }),
+      ]),
   );
 }
 

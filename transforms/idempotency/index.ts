@@ -9,7 +9,8 @@ import { type ServerSite, serversOf } from '../../src/model/servers.js';
 import { pathOf } from '../../src/model/syntax.js';
 import type { ts } from '../../src/model/typescript.js';
 import type { Settings } from '../../src/plan/types.js';
-import { type Tool, sideEffectOf, toolsOf } from '../rules/tools.js';
+import { sideEffectOf } from '../rules/side-effects.js';
+import { type Tool, toolsOf } from '../rules/tools.js';
 import type { Outcome } from '../transform.js';
 
 const NAME_TAKEN: Rule = {

@@ -19,7 +19,7 @@ export function deprecatedLogging(model: Model): Report[] {
     model,
     /^(?:sendLoggingMessage|sendLog|mcpReq|notifications\/message|logging\/setLevel)$/,
   ).filter((word) => {
-    if (word.getText() === 'mcpReq') return /\.mcpReq\.log$/.test(word.parent.parent.getText());
+    if (word.getText() === 'mcpReq') return word.parent.parent.getText().endsWith('.mcpReq.log');
     return word.getText() !== 'sendLog' || (ts.isCallExpression(word.parent) && supportCallee(model.flow, word.parent));
   });
   return oncePerPackage(model, uses, RULE);

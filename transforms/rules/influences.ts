@@ -6,7 +6,6 @@ import type { Model } from '../../src/model/model.js';
 import { type Mutation, fieldAt } from '../../src/model/places.js';
 import { callbacksOf, gettersAt } from '../../src/model/reach.js';
 import { bindingOf } from '../../src/model/scope.js';
-import { supportCallee } from '../../src/model/sdk.js';
 import {
   type FunctionNode,
   enclosingFunction,
@@ -76,7 +75,9 @@ export function influencesOn(model: Model, start: ts.Node[]): Influences {
       callees.forEach(enter);
       if (callees.length > 0) return true;
       if (ownEffect(model, node) !== 'pure') return false;
-      if (!supportCallee(flow, node)) callbacksOf(model, node).forEach(enter);
+      // A package, such as zod, keeps its callbacks for later.
+      const isBuiltIn = flow.values(node.expression).every((value) => isExternal(value, 'global', /./));
+      if (isBuiltIn) callbacksOf(model, node).forEach(enter);
       return true;
     });
   }

@@ -3,7 +3,8 @@ import { installed } from '../../src/edit/install.js';
 import { type Report, reportAt } from '../../src/edit/report.js';
 import type { Model } from '../../src/model/model.js';
 import { servingOf } from './serving.js';
-import { type Tool, sideEffectOf, toolsOf } from './tools.js';
+import { sideEffectOf } from './side-effects.js';
+import { type Tool, toolsOf } from './tools.js';
 
 export function noIdempotencyKey(model: Model): Report[] {
   const hasLayer = model.mentions(/\benableIdempotency\b/);
@@ -18,7 +19,7 @@ export function noIdempotencyKey(model: Model): Report[] {
     .map(reportTool);
 }
 
-export function reportTool({ name, at }: Tool): Report {
+function reportTool({ name, at }: Tool): Report {
   return reportAt(at, {
     rule: 'no-idempotency-key',
     severity: 'warning',

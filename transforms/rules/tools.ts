@@ -1,23 +1,9 @@
-// A server's tools one by one, however they are registered, and what each does to the world.
-import { mutationsIn, isLazySetUp, ownEffect } from '../../src/model/effects.js';
-import { memberOf } from '../../src/model/evaluate-member.js';
-import { soundsLikeRead } from '../../src/model/library-effects.js';
+// A server's tools one by one, however they are registered.
 import type { Model } from '../../src/model/model.js';
-import { mutatedBy } from '../../src/model/places.js';
 import { reachOf } from '../../src/model/reach.js';
 import { type Handler, type ServerSite, handlersOf } from '../../src/model/servers.js';
-import {
-  type FunctionNode,
-  findAll,
-  findOwn,
-  isFunction,
-  isInvocation,
-  nameOf,
-  propertyNamed,
-  valueOfProperty,
-} from '../../src/model/syntax.js';
+import { type FunctionNode, findAll, findOwn, propertyNamed, valueOfProperty } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
-import { valueOf } from '../../src/model/values.js';
 
 export interface Tool {
   /** Undefined for a handler whose tools cannot be told apart. */
@@ -25,118 +11,83 @@ export interface Tool {
   /** Where it is named. */
   at: ts.Node;
   servers: ServerSite[];
-  /** The code that a call runs. */
+  /** The code that a call runs. Empty where that is not known. */
   parts: ts.Node[];
   /** The literals that describe it. */
   definitions: ts.ObjectLiteralExpression[];
 }
 
-/** `evident` where its code or its annotations show an effect that a repeat would double. */
-export type SideEffect = 'none' | 'possible' | 'evident';
+type Found = Omit<Tool, 'servers'>;
 
 export function toolsOf(model: Model): Tool[] {
   return model.memo(toolsOf, () =>
     handlersOf(model)
       .filter(({ method }) => method === 'tools/call')
-      .flatMap((handler): Tool[] => {
-        const { name, registration, servers, isDispatcher } = handler;
-        const reach = [...reachOf(model, handler)];
-        const split =
-          name === undefined ? [...inTables(model, reach), ...(isDispatcher ? inBranches(model, handler) : [])] : [];
-        if (split.length > 0) return split.map((tool) => ({ ...tool, servers }));
-        const configs = isDispatcher ? [] : model.flow.values(registration.arguments[1]!);
-        const definitions = configs.flatMap((value) => (value.kind === 'object' ? [value.node] : []));
-        return [{ name, at: registration.arguments[0]!, servers, parts: reach, definitions }];
+      .flatMap((handler) => servedBy(model, handler).map((tool) => ({ ...tool, servers: handler.servers }))),
+  );
+}
+
+function servedBy(model: Model, handler: Handler): Found[] {
+  const { name, registration, isDispatcher } = handler;
+  const reach = reachOf(model, handler);
+  const split =
+    name === undefined ? [...inTables(model, reach), ...(isDispatcher ? inBranches(model, reach) : [])] : [];
+  if (split.length > 0) {
+    const others = isDispatcher
+      ? listedTools(model).filter((each) => !split.some((tool) => tool.name === each.name))
+      : [];
+    return [...split, ...others];
+  }
+  const configs = isDispatcher ? [] : model.flow.values(registration.arguments[1]!);
+  const definitions = configs.flatMap((value) => (value.kind === 'object' ? [value.node] : []));
+  return [{ name, at: registration.arguments[0]!, parts: [...reach], definitions }];
+}
+
+/** The object literals that have one literal `name`. */
+function namedObjects(model: Model): Found[] {
+  return model.memo(namedObjects, () =>
+    [...model.flow.files]
+      .flatMap((file) => findAll(file, ts.isObjectLiteralExpression))
+      .flatMap((object) => {
+        const at = propertyNamed(object, 'name');
+        const [name, other] = at ? model.flow.strings(valueOfProperty(at)) : [];
+        return at && name && !other ? [{ name, at, parts: [], definitions: [object] }] : [];
       }),
   );
 }
 
-function literalName(model: Model, object: ts.ObjectLiteralExpression): string | undefined {
-  const property = propertyNamed(object, 'name');
-  const names = property ? model.flow.strings(valueOfProperty(property)) : [];
-  return names.length === 1 ? names[0] : undefined;
+function listedTools(model: Model): Found[] {
+  return model.memo(listedTools, () =>
+    namedObjects(model).filter(({ definitions }) => propertyNamed(definitions[0]!, 'inputSchema')),
+  );
 }
 
-/** `{ name: 'x', handler() {} }`. */
-function inTables(model: Model, reach: FunctionNode[]): Omit<Tool, 'servers'>[] {
-  return reach.flatMap((fn) => {
-    const object = ts.isPropertyAssignment(fn.parent) ? fn.parent.parent : fn.parent;
-    if (!ts.isObjectLiteralExpression(object)) return [];
-    const name = literalName(model, object);
-    return name
-      ? [{ name, at: propertyNamed(object, 'name')!, parts: [...reachOf(model, [fn])], definitions: [object] }]
-      : [];
+/** `{ name: 'x', handler }`. */
+function inTables(model: Model, reach: Set<FunctionNode>): Found[] {
+  return namedObjects(model).flatMap((tool) => {
+    const members = tool.definitions[0]!.properties.flatMap((each) => model.flow.functions(valueOfProperty(each)));
+    const handlers = members.filter((fn) => reach.has(fn));
+    return handlers.length > 0 ? [{ ...tool, parts: [...reachOf(model, handlers)] }] : [];
   });
 }
 
-/** `case 'x':` and `if (name === 'x')`. */
-function inBranches(model: Model, { functions }: Handler): Omit<Tool, 'servers'>[] {
-  const isName = (node: ts.Node): boolean => /(?:\bn|N)ame$/.test(node.getText());
-  const branches = functions.flatMap((fn) =>
-    findAll(fn, (node) => ts.isCaseClause(node) || ts.isIfStatement(node)).flatMap((node): [ts.Node, ts.Node][] => {
-      if (ts.isCaseClause(node)) {
-        const body = node.parent.clauses.find((clause) => clause.pos >= node.pos && clause.statements.length > 0);
-        return body && isName(node.parent.parent.expression) ? [[node.expression, body]] : [];
-      }
-      const { expression: test, thenStatement } = node as ts.IfStatement;
-      const isMatch = ts.isBinaryExpression(test) && /^===?$/.test(test.operatorToken.getText()) && isName(test.left);
-      return isMatch ? [[test.right, thenStatement]] : [];
-    }),
-  );
-  const listed = model.memo(inBranches, () =>
-    [...model.flow.files]
-      .flatMap((file) => findAll(file, ts.isObjectLiteralExpression))
-      .filter((object) => propertyNamed(object, 'inputSchema')),
-  );
-  return branches.map(([at, body]) => {
-    const [name] = model.flow.strings(at);
-    return {
-      name,
-      at,
-      parts: [body, ...reachOf(model, [body])],
-      definitions: listed.filter((object) => name && literalName(model, object) === name),
-    };
+/** `case 'x':` and `if (name === 'x')`, for the names that the server lists. */
+function inBranches(model: Model, reach: Set<FunctionNode>): Found[] {
+  const branches = [...reach].flatMap((fn) => findOwn(fn, (node) => ts.isCaseClause(node) || ts.isIfStatement(node)));
+  return branches.flatMap((branch) => {
+    const [subject, at, body] = comparedBy(branch) ?? [];
+    const [name] = at && /(?:\bn|N)ame$|\btool$/.test(subject!.getText()) ? model.flow.strings(at) : [];
+    const listed = listedTools(model).find((tool) => tool.name === name);
+    return listed ? [{ ...listed, at: at!, parts: [body!, ...reachOf(model, [body!])] }] : [];
   });
 }
 
-export function sideEffectOf(model: Model, { name = '', parts, definitions }: Tool): SideEffect {
-  const described = definitions.flatMap((object) => [
-    object,
-    ...['annotations', 'inputSchema']
-      .flatMap((key) => memberOf(model.flow, valueOf('object', object), key))
-      .flatMap((value) => (value.kind === 'object' ? [value.node] : [])),
-  ]);
-  const properties = described.flatMap((object) => findOwn(object, ts.isPropertyAssignment));
-  const hint = (key: string): string | undefined =>
-    properties.find((each) => nameOf(each) === key)?.initializer.getText();
-  const hasOwnKey = properties.some((each) => /^idempoten(?:cy|ce)_?(?:key|token)$/i.test(nameOf(each) ?? ''));
-  if (hasOwnKey || hint('readOnlyHint') === 'true' || hint('idempotentHint') === 'true') return 'none';
-  if (hint('destructiveHint') === 'true' || hint('readOnlyHint') === 'false') return 'evident';
-
-  const reach = new Set(parts.filter(isFunction));
-  const effects = parts
-    .flatMap((part) => findOwn(part, isInvocation))
-    .filter((call) => !isLazySetUp(model, call) && !onlyNotifies(model, call))
-    .map((call) => ownEffect(model, call));
-  const changes = mutationsIn(model, parts).filter(
-    (each) => !isLazySetUp(model, each.node) && mutatedBy(model, each, reach).places.size > 0,
-  );
-  const accumulates = changes.some(
-    ({ kind, node }) =>
-      (kind === 'appends' && !/\.add\b/.test(node.getText())) ||
-      /^\S+\s*(?:\+\+|--|[-+]=)|^(?:\+\+|--)/.test(node.getText()),
-  );
-  if (accumulates || effects.includes('write'))
-    return soundsLikeRead(name.replaceAll('-', '_')) ? 'possible' : 'evident';
-  return changes.length > 0 || effects.includes('io') ? 'possible' : 'none';
-}
-
-/** Log messages and notifications do no harm when they come twice. */
-function onlyNotifies(model: Model, call: ts.CallExpression | ts.NewExpression): boolean {
-  return model.flow
-    .values(call.expression)
-    .some(
-      (value) =>
-        value.kind === 'external' && /^(?:sdk|support)$/.test(value.module) && !value.path.startsWith('Client()'),
-    );
+function comparedBy(branch: ts.Node): [subject: ts.Node, value: ts.Node, body: ts.Node] | undefined {
+  if (ts.isCaseClause(branch)) {
+    const body = branch.parent.clauses.find((clause) => clause.pos >= branch.pos && clause.statements.length > 0);
+    return body && [branch.parent.parent.expression, branch.expression, body];
+  }
+  const { expression: test, thenStatement } = branch as ts.IfStatement;
+  const isEquality = ts.isBinaryExpression(test) && /^===?$/.test(test.operatorToken.getText());
+  return isEquality ? [test.left, test.right, thenStatement] : undefined;
 }

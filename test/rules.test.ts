@@ -1,0 +1,94 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { plan } from '../src/plan/plan.js';
+import { FIXTURES, ROOT, copyProject, readFiles, writeFiles } from './helpers/project.js';
+
+/** Plans a server with sessions, whose factory has this body. Gives the trimmed lines at which a rule reports. */
+async function reported(rule, body, top = '') {
+  const project = copyProject(join(FIXTURES, 'rules/list-per-connection/input'));
+  const source = `import { McpServer } from '@modelcontextprotocol/server';
+    export const sessions = new Map();
+    const done = () => ({ content: [] });
+    ${top}
+    export function createServer(options) {
+      const server = new McpServer({ name: 'any', version: '1.0.0' });
+      ${body}
+      return server;
+    }`;
+  writeFiles(project, { 'src/server.js': source });
+  const { findings } = await plan({ cwd: project });
+  const lines = source.split('\n');
+  return findings.filter((each) => each.rule === rule && !each.accepted).map(({ line }) => lines[line - 1].trim());
+}
+
+describe('list-per-connection', () => {
+  test.each([
+    ['a flag of the process', `if (process.env.BETA) server.registerTool('beta', {}, done);`],
+    ['authorization', `if (options?.user.isAdmin) server.registerTool('purge', {}, done);`],
+    ['a hook that treats all clients alike', `server.server.oninitialized = () => server.registerTool('a', {}, done);`],
+    [
+      'a helper that runs both set-up and handlers',
+      `const timed = (work) => work();
+       timed(() => server.registerTool('a', {}, () => timed(done)));`,
+    ],
+    [
+      'another object with the same method names',
+      `const feature = { enable() {}, update() {} };
+       server.registerTool('a', {}, () => (feature.enable(), feature.update(), done()));`,
+    ],
+    [
+      'a handler that only reads the client',
+      `server.registerTool('a', {}, () => (server.server.getClientCapabilities()?.roots ? done() : done()));`,
+    ],
+    [
+      'a finding that a comment accepts',
+      `const tool = server.registerTool('a', {}, () => {
+         // mcp-stateless-ignore list-per-connection: only the old console calls it
+         tool.remove();
+       });`,
+    ],
+  ])('allows %s', async (_name, body) => {
+    expect(await reported('list-per-connection', body)).toEqual([]);
+  });
+
+  test('finds a set of tools that a call turns on for its own session', async () => {
+    const body = `const sets = new Map();
+      sets.set('git', [server.registerTool('commit', {}, done)]);
+      server.registerTool('load', {}, () => {
+        for (const tool of sets.get('git')) tool.enable();
+      });`;
+    expect(await reported('list-per-connection', body)).toEqual(["for (const tool of sets.get('git')) tool.enable();"]);
+  });
+});
+
+test('a change whose URI only a session knows is a blocker', async () => {
+  const body = `server.registerTool('a', {}, () => {
+    for (const session of sessions.values()) {
+      session.server.server.sendResourceUpdated({ uri: session.inbox });
+    }
+  });`;
+  expect(await reported('unheard-change', body)).toEqual([expect.stringContaining('session.inbox')]);
+});
+
+test.each([
+  [`for (const name of globSync('*.js')) server.registerTool(name, {}, done);`, 1],
+  [`for (const name of globSync('*.js').sort()) server.registerTool(name, {}, done);`, 0],
+  [`for (const name of ['a', 'b'].sort(() => Math.random() - 0.5)) server.registerTool(name, {}, done);`, 1],
+  [`for (const row of db.all('SELECT name FROM tools')) server.registerTool(row.name, {}, done);`, 1],
+  [`for (const row of db.all('SELECT name FROM tools ORDER BY 1')) server.registerTool(row.name, {}, done);`, 0],
+])('unstable-tool-order in %s', async (body, count) => {
+  const top = `import { globSync } from 'glob'; import { db } from 'some-database';`;
+  expect(await reported('unstable-tool-order', body, top)).toHaveLength(count);
+});
+
+test('each rule of the checks has a section that `explain` can print', () => {
+  const sources = Object.values(readFiles(join(ROOT, 'transforms/rules'))).join('\n');
+  const pages = [
+    readFileSync(join(ROOT, 'docs/rules.md'), 'utf8'),
+    ...Object.values(readFiles(join(ROOT, 'docs/transforms'))),
+  ].join('\n');
+  const rules = [...sources.matchAll(/rule: '([\w-]+)'/g)].map(([, rule]) => rule);
+  expect(rules).toContain('list-per-connection');
+  expect(rules.filter((rule) => !pages.includes(`### \`${rule}\``))).toEqual([]);
+});
