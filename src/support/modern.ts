@@ -55,7 +55,7 @@ export async function serveModernRequest(
   if (listen && request.headers.get('mcp-method') === 'subscriptions/listen') return listen(request, build, given);
   const buildOrLog: BuildServer = async () => {
     try {
-      return await build();
+      return quietOnceClosed(await build());
     } catch (error) {
       console.error('Could not build the MCP server:', error);
       throw error;
@@ -68,6 +68,14 @@ export async function serveModernRequest(
     ...(maxRequestBodySize && { maxRequestBodySize }),
   });
   return handler.fetch(request, given);
+}
+
+/** A timer or a list of servers may outlive the request. What it sends must not fail, or crash the process. */
+function quietOnceClosed(server: McpServer | Server): McpServer | Server {
+  const inner = 'server' in server ? server.server : server;
+  const send = inner.notification.bind(inner);
+  inner.notification = async (...args): Promise<void> => (inner.transport ? send(...args) : undefined);
+  return server;
 }
 
 function refuseForeign(
