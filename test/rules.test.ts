@@ -11,7 +11,7 @@ async function reported(rule, body, top = '') {
     export const sessions = new Map();
     const done = () => ({ content: [] });
     ${top}
-    export function createServer(options) {
+    export async function createServer(options) {
       const server = new McpServer({ name: 'any', version: '1.0.0' });
       ${body}
       return server;
@@ -60,6 +60,19 @@ describe('list-per-connection', () => {
       });`;
     expect(await reported('list-per-connection', body)).toEqual(["for (const tool of sets.get('git')) tool.enable();"]);
   });
+});
+
+test.each([
+  [`void load(server);`, 1],
+  [`setTimeout(() => server.registerTool('a', {}, done), 10);`, 1],
+  [`fetch(url).then(() => server.registerTool('a', {}, done));`, 1],
+  [`await load(server);`, 0],
+  [`await fetch(url).then(() => server.registerTool('a', {}, done));`, 0],
+  [`addAtOnce(server);`, 0],
+])('late-registration in %s', async (body, count) => {
+  const top = `async function load(server) { server.registerTool(await (await fetch(url)).text(), {}, done); }
+    async function addAtOnce(server) { server.registerTool('a', {}, done); }`;
+  expect(await reported('late-registration', body, top)).toHaveLength(count);
 });
 
 test('a change whose URI only a session knows is a blocker', async () => {

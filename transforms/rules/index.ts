@@ -8,6 +8,7 @@ import { deprecatedLogging } from './deprecated-logging.js';
 import { deprecatedRoots } from './deprecated-roots.js';
 import { deprecatedSampling } from './deprecated-sampling.js';
 import { deprecatedSse } from './deprecated-sse.js';
+import { lateRegistration } from './late-registration.js';
 import { listPerConnection } from './list-per-connection.js';
 import { lostResumption } from './lost-resumption.js';
 import { noIdempotencyKey } from './no-idempotency-key.js';
@@ -28,6 +29,7 @@ export const RULES: Check[] = [
   deprecatedRoots,
   deprecatedSampling,
   deprecatedSse,
+  lateRegistration,
   listPerConnection,
   lostResumption,
   noIdempotencyKey,

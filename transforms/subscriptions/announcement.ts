@@ -2,11 +2,19 @@
 import { effectOf } from '../../src/model/effects.js';
 import type { Model } from '../../src/model/model.js';
 import { bindingOf } from '../../src/model/scope.js';
-import { contains, enclosingFunction, findAll, isAwait, isFunction } from '../../src/model/syntax.js';
+import {
+  calledName,
+  contains,
+  enclosingFunction,
+  findAll,
+  isAwait,
+  isFunction,
+  isInvocation,
+} from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
 import { type Chain, iterationOf } from '../rules/chains.js';
 import { type Gate, gatesAround } from '../rules/gates.js';
-import { audienceTest, isPlainAudience } from './audience.js';
+import { audienceTest, isPlainAudience, testsSubscription } from './audience.js';
 import { type Send, resourceOf, sendsOf } from './sends.js';
 import { transplant } from './transplant.js';
 
@@ -48,6 +56,8 @@ export function announcementFor(model: Model, send: Send, chain: Chain, heard: S
         gate.node.end <= (enclosingFunction(host) ?? host.getSourceFile()).end),
   );
 
+  if (passed.some(({ node }) => mayRepeat(node))) return undefined;
+
   const locals = new Set<ts.Node>();
   const move = (node: ts.Node): string | undefined =>
     transplant(model, node, { host, calls: chain.steps.slice(1, level + 1), locals });
@@ -81,14 +91,25 @@ export function announcementFor(model: Model, send: Send, chain: Chain, heard: S
   };
 }
 
-/** Every loop over recipients is left behind, and every guard too, unless that would tell of the change before it is made. */
+/**
+ * Every loop over recipients and every test of a subscription is left behind. So is any other guard on the recipient,
+ * unless that would tell of the change before it is made.
+ */
 function outermostGate(model: Model, gates: Placed[], lowest: number): Placed | undefined {
-  let found = gates.findLast((gate) => gate.isAudience && gate.kind !== 'condition' && gate.level >= lowest);
+  const shutsOut = (gate: Placed): boolean =>
+    gate.isAudience && (gate.kind !== 'condition' || testsSubscription(model, gate.test));
+  let found = gates.findLast((gate) => gate.level >= lowest && shutsOut(gate));
   for (const gate of gates.slice(found ? gates.indexOf(found) + 1 : 0).filter(({ level }) => level >= lowest)) {
     if (gate.kind === 'statement' && mayBeTheChange(model, gate.node)) break;
     if (gate.isAudience) found = gate;
   }
   return found;
+}
+
+/** A callback of an interval or an emitter, for which one line outside it cannot stand. */
+function mayRepeat(node: ts.Node): boolean {
+  const once = /^(?:setTimeout|setImmediate|queueMicrotask|nextTick|then|catch|finally|Promise|__awaiter)$/;
+  return isFunction(node) && isInvocation(node.parent) && !once.test(calledName(node.parent) ?? '');
 }
 
 function mayBeTheChange(model: Model, node: ts.Node): boolean {

@@ -54,6 +54,10 @@ export function audienceTest(model: Model, chain: Chain, uri: ts.Node | undefine
   return (node) => partsBehind(model, node, uri).some(choosesRecipient);
 }
 
+export function testsSubscription(model: Model, test: ts.Node): boolean {
+  return partsBehind(model, test).some((part) => isSubscriptionState(model, part));
+}
+
 /** Whether a test asks only if a client is there and has subscribed. */
 export function isPlainAudience(model: Model, test: ts.Node): boolean {
   const isPresence = !ts.isBinaryExpression(test) || /\b(?:undefined|null|size|length)\b/.test(test.getText());

@@ -1,0 +1,56 @@
+// A 2026 request is answered as soon as its server is built, so the lists must be complete by then.
+import { type Report, type Rule, reportAt } from '../../src/edit/report.js';
+import type { Model } from '../../src/model/model.js';
+import { isReached } from '../../src/model/reach.js';
+import {
+  calledName,
+  enclosingFunction,
+  findOwn,
+  isAwait,
+  isFunction,
+  isInvocation,
+  outermost,
+} from '../../src/model/syntax.js';
+import { ts } from '../../src/model/typescript.js';
+import { type Chain, chainsTo, iterationOf } from './chains.js';
+import { listChangesOf } from './list-changes.js';
+import { servingOf } from './serving.js';
+
+const RULE: Rule = {
+  rule: 'late-registration',
+  severity: 'blocker',
+  message: 'This runs after the server is built. Each 2026 request gets a new server, which answers before then.',
+  fix: 'Await it before the function that builds the server returns, or load the entries once, outside that function.',
+  page: 'server/tools',
+};
+
+export function lateRegistration(model: Model): Report[] {
+  const { withSessions } = servingOf(model);
+  return (withSessions.length > 0 ? listChangesOf(model) : [])
+    .filter(({ servers }) => servers.some((server) => withSessions.includes(server)))
+    .filter(({ call }) => chainsTo(model, call).some((chain) => chain.trigger === 'none' && isLate(model, chain)))
+    .map(({ call }) => reportAt(call, RULE));
+}
+
+function isLate(model: Model, { steps }: Chain): boolean {
+  let hasWaited = false;
+  return steps.some((step) => {
+    const call = isFunction(step) ? outermost(step).parent : step;
+    const name = isFunction(step) && isInvocation(call) ? calledName(call) : undefined;
+    hasWaited ||= name === 'then';
+    const isLeft = /^set(?:Timeout|Immediate)$/.test(name ?? '')
+      ? !ts.findAncestor(call, isAwait)
+      : hasWaited && isDiscarded(call);
+    const isOwnCall =
+      name !== undefined ? name === 'then' || iterationOf(step) !== undefined || name.startsWith('set') : true;
+    hasWaited ||= findOwn(enclosingFunction(step) ?? step, isAwait).some((each) => each.end <= step.end);
+    return isLeft && isOwnCall && isReached(servingOf(model).factories, step);
+  });
+}
+
+/** Whether nothing waits for a promise, or for what is chained to it. */
+function isDiscarded(node: ts.Node): boolean {
+  const { parent } = outermost(node);
+  if (ts.isPropertyAccessExpression(parent) && ts.isCallExpression(parent.parent)) return isDiscarded(parent.parent);
+  return ts.isExpressionStatement(parent) || ts.isVoidExpression(parent);
+}
