@@ -52,12 +52,19 @@ function kindOf(flow: Flow, argument: ts.Expression): Kind | undefined {
   // A literal that only spreads others is whatever they are.
   const objects = flow.values(argument).flatMap((value) => (value.kind === 'object' ? [value.node] : []));
   const [first] = objects.flatMap(({ properties }) => properties);
-  if (!first || !ts.isSpreadAssignment(first)) return overloadArgumentKind(flow, argument);
+  if (!first || !ts.isSpreadAssignment(first)) return overloadArgumentKind(flow, argument) ?? kindByName(inner);
   const isHint = (each: ts.Node): boolean => (nameOf(each) ?? '').endsWith('Hint');
   if (objects.some(({ properties }) => properties.some(isHint))) return 'annotations';
   if (flow.members(argument, undefined).some((value) => value.kind === 'external' && value.module.startsWith('zod')))
     return 'schema';
   return overloadArgumentKind(flow, first.expression);
+}
+
+/** The last resort before a run-time adapter, for a field of a table whose rows cannot be traced. */
+function kindByName(argument: ts.Node): Kind | undefined {
+  const name = (ts.isIdentifier(argument) ? argument.text : isAccess(argument) && nameOf(argument)) || '';
+  if (/description$/i.test(name)) return 'description';
+  return /(?:schema|shape)$/i.test(name) ? 'schema' : /annotations$/i.test(name) ? 'annotations' : undefined;
 }
 
 /** Without a schema a callback gets the context alone, so one that takes more, or something else, has a schema. */

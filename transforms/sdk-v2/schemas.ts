@@ -2,7 +2,15 @@
 import { importsOf } from '../../src/edit/imports.js';
 import type { Flow } from '../../src/model/flow.js';
 import { isSdk, supportCallee } from '../../src/model/sdk.js';
-import { calledName, isTypeScript, nameOf, receiverOf, unwrap, valueOfProperty } from '../../src/model/syntax.js';
+import {
+  calledName,
+  isAccess,
+  isTypeScript,
+  nameOf,
+  receiverOf,
+  unwrap,
+  valueOfProperty,
+} from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
 import { type Value, isExternal } from '../../src/model/values.js';
 import { declaredType, membersOfType, resolveType, typeDeclarationOf } from './declared-types.js';
@@ -27,8 +35,17 @@ export function schemaWrapper(migration: Migration, schema: ts.Node, policy: Pol
   if (zod.needsAdapter) return draft.support(schema, 'zod3', 'fromZod3');
   const z = isLiteral && policy !== 'if-needed' ? zodNamespace(schema, true) : undefined;
   if (z) return `${z}.object`;
-  const isNeeded = policy === 'always' || (isTypeScript(schema) && isLooseShape(flow, declaredType(flow, schema)));
+  const isNeeded = policy === 'always' || (isTypeScript(schema) && hasLooseShape(flow, schema));
   return isNeeded ? draft.support(schema, 'zod4', 'fromShape') : undefined;
+}
+
+function hasLooseShape(flow: Flow, schema: ts.Node): boolean {
+  const owner = isAccess(schema) && nameOf(schema) === 'shape' ? declaredType(flow, schema.expression) : undefined;
+  const object = owner && resolveType(flow, owner);
+  return isLooseShape(
+    flow,
+    object && ts.isTypeReferenceNode(object) ? object.typeArguments?.[0] : declaredType(flow, schema),
+  );
 }
 
 /** A type parameter or a general shape type, which the raw-shape overloads of SDK 2 do not accept. */
