@@ -163,6 +163,19 @@ describe('the manifest', () => {
     expect(readFileSync(join(project, 'index.js'), 'utf8').includes('fromZod3(')).toBe(isAdapted);
   });
 
+  test.each([
+    ['1.24.3', 'JSONRPCResultResponse'],
+    ['^1.24.3', 'JSONRPCResponse'],
+  ])('JSONRPCResponse keeps the meaning that it had in %s', async (range, name) => {
+    const source = "export type { JSONRPCResponse as Reply } from '@modelcontextprotocol/sdk/types.js';\n";
+    const project = makeProject({
+      'package.json': manifest({ '@modelcontextprotocol/sdk': range }),
+      'index.ts': source,
+    });
+    await migrate(project, ONLY);
+    expect(readFileSync(join(project, 'index.ts'), 'utf8')).toContain(`{ ${name} as Reply }`);
+  });
+
   test('an override that forces zod 3 blocks the move', async () => {
     const files = { 'package.json': manifest({ zod: '3.25.76' }, { overrides: { zod: '$zod' } }), 'index.js': TOOL };
     const result = await plan({ cwd: makeProject(files), ...ONLY });
@@ -249,6 +262,22 @@ server.tool('b', { signal: z.string() }, logged((args, extra) => [args.signal, e
         "const [{ ProtocolError }] = await Promise.all([import('@modelcontextprotocol/server')]);",
         "from '@modelcontextprotocol/core'",
       ],
+    ],
+    [
+      'a field that the project adds to its server is not private',
+      `server._mine = 1;\nserver.tool('a', () => server._mine);`,
+      ["registerTool('a', {}, () => server._mine)"],
+    ],
+    [
+      'a handler that is typed with every key present',
+      `server.tool('a', { b: z.string().optional() }, (args: { b: string | undefined }) => args);`,
+      ['inputSchema: fromShape({ b:'],
+    ],
+    [
+      'a result that has nothing in common with its type',
+      `import { CallToolRequestSchema } from '@modelcontextprotocol/sdk/types.js';
+server.server.setRequestHandler(CallToolRequestSchema, async () => ({ toolResult: 1 }));`,
+      ['({ toolResult: 1 }) as unknown as CallToolResult'],
     ],
     [
       'a namespace',

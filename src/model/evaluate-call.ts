@@ -19,6 +19,7 @@ const SUPPORT_RESULTS: Record<string, { index: number; called?: boolean }> = {
   newConnection: { index: 0 },
   beforeConnect: { index: 0 },
   withSessionData: { index: 0 },
+  withExtra: { index: 0 },
   untilPause: { index: 0 },
   enableHandles: { index: 0 },
   enableIdempotency: { index: 0 },

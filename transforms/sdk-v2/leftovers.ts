@@ -1,6 +1,4 @@
 // Runs after the rewrites, so that nothing of SDK 1 that they passed over goes unreported.
-import type { Flow } from '../../src/model/flow.js';
-import { bindingOf } from '../../src/model/scope.js';
 import { MCP_SERVER, isSdk, sdkValues } from '../../src/model/sdk.js';
 import { isTestFile } from '../../src/model/sources.js';
 import {
@@ -15,21 +13,14 @@ import {
   walk,
 } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
-import { REGISTERED } from './assumptions.js';
 import { hasMoved } from './context-members.js';
 import { membersRead } from './context-roles.js';
 import { declaredType, membersOfType, sdkTypeName } from './declared-types.js';
 import type { Migration } from './migration.js';
+import { KNOWN_PRIVATE, SDK_OBJECT, checkPrivateMember } from './private-members.js';
 import { REGISTER_NAMES } from './registrations.js';
 import { privateField, review, tasks, untraced } from './rules.js';
 
-const SDK_OBJECT = /^(?:(?:Mcp)?Server|Client|\w+Transport)\(\)(?:\.server)?$/;
-/** SDK 1's private members that no underscore gives away. */
-const PRIVATE_METHOD =
-  /^(?:set(?:Tool|Resource|Prompt|Completion)RequestHandlers?|createToolError|validateTool(?:In|Out)put|executeToolHandler|handle(?:Prompt|Resource)Completion|isMessageIgnored)$/;
-/** Private names that mean the SDK whatever they are read from. */
-const KNOWN_PRIVATE =
-  /^_(?:registered(?:Tools|Prompts|Resources|ResourceTemplates)|requestHandlers|notificationHandlers)$/;
 const TASK_MEMBER = /^(?:registerToolTask|(?:callTool|createMessage|elicitInput|request)Stream)$/;
 
 export function reportLeftovers(migration: Migration, file: ts.SourceFile): void {
@@ -61,48 +52,7 @@ function checkMember(migration: Migration, access: Access): void {
   )
     return migration.report(access, tasks(name === 'experimental' ? 'experimental.tasks' : name));
   if (REGISTER_NAMES.has(name)) return checkOldMethod(migration, access, name);
-  if (name === 'callback' && isSdk(flow, access.expression, REGISTERED))
-    return migration.report(access, privateField('callback'));
-  // The initialize transform removes the handler that calls `_oninitialize`.
-  if ((!/^_[a-z]/.test(name) && !PRIVATE_METHOD.test(name)) || name === '_meta' || name === '_oninitialize') return;
-  const isOurs =
-    flow.values(access).some((value) => value.kind !== 'external' && 'node' in value && !PRIVATE_METHOD.test(name)) ||
-    isDeclaredBySubclass(flow, access);
-  const isPrivate = KNOWN_PRIVATE.test(name)
-    ? !isOurs
-    : !isOurs && isSdk(flow, access.expression, SDK_OBJECT) && SDK_1_FIELD.test(name);
-  if (!isPrivate) return;
-  const rule = privateField(name);
-  const message = `${name} is private to the SDK. SDK 2.6 still keeps list handlers there, but a later version may not.`;
-  migration.report(
-    access,
-    name === '_requestHandlers' && readsOnlyLists(access) ? { ...rule, severity: 'warning', message } : rule,
-  );
-}
-
-/** Told from the fields that people add to a server for their own use. */
-const SDK_1_FIELD =
-  /^(?:_(?:on[a-z]+|(?:server|client)(?:Info|Version|Capabilities)|capabilities|instructions|options|transport|loggingLevels|\w+(?:Handlers|HandlersInitialized|Mapping|Transport|AbortControllers)|initialized|started|process|stdin|stdout|sseResponse|createRegistered\w+|taskStore)|[a-z]\w+)$/;
-
-function isDeclaredBySubclass(flow: Flow, access: Access): boolean {
-  return flow
-    .values(access.expression)
-    .some(
-      (value) =>
-        value.kind === 'instance' &&
-        !PRIVATE_METHOD.test(nameOf(access)!) &&
-        value.node.members.some((each) => nameOf(each) === nameOf(access)),
-    );
-}
-
-/** Wrapping a list handler works as before: it takes the request and the context, and never asks the client. */
-function readsOnlyLists(handlers: ts.Node): boolean {
-  const { parent } = outermost(handlers);
-  if (ts.isVariableDeclaration(parent)) return bindingOf(parent.name)?.references.every(readsOnlyLists) ?? false;
-  const call = parent.parent;
-  return (
-    ts.isCallExpression(call) && calledName(call) === 'get' && /\/list['"`]$/.test(call.arguments[0]?.getText() ?? '')
-  );
+  checkPrivateMember(migration, access);
 }
 
 function checkOldMethod(migration: Migration, access: Access, name: string): void {

@@ -5,6 +5,7 @@ import { isSdk, supportCallee } from '../../src/model/sdk.js';
 import {
   calledName,
   isAccess,
+  isFunction,
   isTypeScript,
   nameOf,
   receiverOf,
@@ -33,10 +34,27 @@ export function schemaWrapper(migration: Migration, schema: ts.Node, policy: Pol
   if (isLiteral && inner.properties.length === 0 && policy !== 'always') return undefined;
   if ((ts.isIdentifier(inner) && inner.text === 'undefined') || supportCallee(flow, inner)) return undefined;
   if (zod.needsAdapter) return draft.support(schema, 'zod3', 'fromZod3');
+  if (isTypeScript(schema) && wantsEveryKey(flow, schema)) return draft.support(schema, 'zod4', 'fromShape');
   const z = isLiteral && policy !== 'if-needed' ? zodNamespace(schema, true) : undefined;
   if (z) return `${z}.object`;
   const isNeeded = policy === 'always' || (isTypeScript(schema) && hasLooseShape(flow, schema));
   return isNeeded ? draft.support(schema, 'zod4', 'fromShape') : undefined;
+}
+
+/** SDK 1 typed an optional argument as present but undefined, and a handler's annotation may rely on that. */
+function wantsEveryKey(flow: Flow, schema: ts.Node): boolean {
+  const call = ts.findAncestor(schema.parent, ts.isCallExpression)!;
+  const callback = unwrap(call.arguments.at(-1)!);
+  const handlers = isFunction(callback) || ts.isIdentifier(callback) ? flow.functions(callback) : [];
+  const isRequired = ({ questionToken, type }: ts.PropertySignature): boolean =>
+    !questionToken && /\bundefined\b/.test(type?.getText() ?? '');
+  return handlers.some(({ parameters: [first] }) => {
+    if (!first?.type) return false;
+    return (
+      resolveType(flow, first.type).getText().startsWith('ShapeOutput<') ||
+      membersOfType(flow, first.type).filter(ts.isPropertySignature).some(isRequired)
+    );
+  });
 }
 
 function hasLooseShape(flow: Flow, schema: ts.Node): boolean {
