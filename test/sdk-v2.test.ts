@@ -182,6 +182,19 @@ describe('the manifest', () => {
     expect([rules(result), result.files]).toEqual([['blocker sdk-zod'], []]);
   });
 
+  test("Jest's list of mapped files gains the support modules", async () => {
+    const config = "export default { moduleNameMapper: { '^(.+)/utils\\\\.js$': '$1/utils.ts' } };\n";
+    const project = makeProject({
+      'package.json': manifest({ zod: '^3.25.76' }),
+      'index.ts': TOOL,
+      'jest.config.js': config,
+    });
+    await migrate(project, ONLY);
+    const { moduleNameMapper } = (await import(join(project, 'jest.config.js'))).default;
+    const [pattern, target] = Object.entries(moduleNameMapper)[1];
+    expect('./mcp-stateless/zod3.js'.replace(new RegExp(pattern), target)).toBe('./mcp-stateless/zod3.ts');
+  });
+
   test('packages that pass a server between them need each other', async () => {
     const { changes } = await plan({ cwd: copy('workspaces'), only: ['sdk-v2:packages/tools'] });
     expect(changes.map(({ id }) => id).sort()).toEqual(['sdk-v2:packages/app', 'sdk-v2:packages/tools']);

@@ -123,5 +123,5 @@ function moveAppRegistration(migration: Migration, call: Invocation, server: ts.
       framework(`${APPS} 1.x`, `Upgrade ${APPS} to 2.x, which is on SDK 2. Then run again.`),
     );
   if (hasOldTypes) migration.cast(server, 'never');
-  else if (isTool && args[2]) adaptConfig(migration, args[2], 'if-needed');
+  else if (isTool && args[2]) adaptConfig(migration, args[2], args.at(-1));
 }

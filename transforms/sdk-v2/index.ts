@@ -12,16 +12,17 @@ import { moveErrors } from './errors.js';
 import { NAMES_FRAMEWORK, reportFrameworks } from './frameworks.js';
 import { dropResultSchema, moveHandler } from './handlers.js';
 import { moveImports, sdkSpecifiers } from './imports.js';
+import { mapSupportModules } from './jest-config.js';
 import { reportLeftovers } from './leftovers.js';
 import { checkZodOverride, moveManifest, removeSdk1 } from './manifest.js';
 import { Migration } from './migration.js';
 import { moveMocks } from './mocks.js';
 import { moveRegistration } from './registrations.js';
 import { CLIENT_NOTE, ORIGIN_NOTE, SERVER_NOTES, STILL_SDK_1 } from './rules.js';
-import { checkZodMix, moveCompletable } from './schemas.js';
 import { SDK_1, SERVER, canStay, sdkModuleOf } from './symbols.js';
 import { moveTestDoubles } from './test-doubles.js';
 import { moveTypes } from './types.js';
+import { checkZodMix, moveCompletable } from './zod-calls.js';
 
 export function sdkV2(model: Model): Outcome {
   if (!model.files.some(isOnSdk1)) return NOTHING;
@@ -66,6 +67,7 @@ function migrate(migration: Migration): Migration {
   if (draft.edits.size === 0) return migration;
 
   moveManifest(migration);
+  mapSupportModules(migration);
   checkZodOverride(migration);
   const [first] = files.flatMap(sdkSpecifiers);
   if (first) draft.ifSkipped.push(reportAt(first, STILL_SDK_1));

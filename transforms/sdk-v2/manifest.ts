@@ -12,7 +12,7 @@ import {
 import type { Migration } from './migration.js';
 import { ZOD_OVERRIDE } from './rules.js';
 import { SDK_1, SERVER } from './symbols.js';
-import { specifiersOf } from './versions.js';
+import { lockedVersion, specifiersOf } from './versions.js';
 
 /** The oldest zod that SDK 2 reads, and the oldest that the adapter's converter takes. */
 const OLDEST_ZOD = { 3: '3.25.28', 4: '4.2.0' };
@@ -66,7 +66,9 @@ export function moveManifest(migration: Migration): void {
 
   const oldest = OLDEST_ZOD[zod.major];
   const usesAdapter = draft.imports.some(({ from }) => from.startsWith('support:zod'));
-  if (usesAdapter || undeclared.includes('zod')) addIfMissing('zod', `^${oldest}`);
+  // A second copy of zod 3 beside the locked one would have types of its own.
+  const floor = (zod.major === 3 && !usesAdapter && lockedVersion(migration.model, home, 'zod')) || oldest;
+  if (usesAdapter || undeclared.includes('zod')) addIfMissing('zod', `^${floor}`);
   if (draft.imports.some(({ from }) => from === 'support:zod3'))
     addIfMissing('zod-to-json-schema', VERSIONS['zod-to-json-schema']!);
   for (const section of zod.major === 4 || usesAdapter ? (['dependencies', 'devDependencies'] as const) : []) {

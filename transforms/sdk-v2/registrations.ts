@@ -10,7 +10,7 @@ import { REGISTERED } from './assumptions.js';
 import type { Migration } from './migration.js';
 import { configKeys } from './overloads.js';
 import { untraced } from './rules.js';
-import { adaptConfig, schemaWrapper } from './schemas.js';
+import { adaptConfig, shapeWrapper } from './schemas.js';
 
 export const REGISTER_NAMES = new Map([
   ['tool', 'registerTool'],
@@ -23,11 +23,11 @@ export function moveRegistration(migration: Migration, call: ts.CallExpression):
   const name = calledName(call) ?? '';
   const args = call.arguments;
   if (name === 'update' && args[0] && isSdk(flow, receiverOf(call), REGISTERED))
-    return adaptConfig(migration, args[0], 'always');
+    return adaptConfig(migration, args[0], undefined);
   if (!/^(?:tool|prompt|resource|registerTool|registerPrompt)$/.test(name)) return;
   if (!isSdk(flow, receiverOf(call), MCP_SERVER) || isOwnMethod(flow, call, name)) return;
   if (name.startsWith('register'))
-    return args[1] && !ts.isSpreadElement(args[1]) ? adaptConfig(migration, args[1], 'if-needed') : undefined;
+    return args[1] && !ts.isSpreadElement(args[1]) ? adaptConfig(migration, args[1], args.at(-1)) : undefined;
 
   const register = REGISTER_NAMES.get(name)!;
   const callee = unwrap(call.expression) as Access;
@@ -55,7 +55,7 @@ export function moveRegistration(migration: Migration, call: ts.CallExpression):
     migration.draft.replaceRange(callback, start, start, startsLine(callback) ? '{},\n' : '{}, ');
   } else if (name !== 'resource') {
     const keys = configKeys(flow, name, middle, args.at(-1)!);
-    if (keys) gather(migration, middle, keys);
+    if (keys) gather(migration, middle, keys, args.at(-1)!);
     else sortAtRunTime(migration, name, middle);
   }
 }
@@ -82,25 +82,25 @@ function sortAtRunTime({ draft, zod }: Migration, method: string, middle: ts.Exp
 }
 
 /** The arguments stay where they are, with their comments, and braces grow around them. */
-function gather(migration: Migration, middle: ts.Expression[], keys: string[]): void {
+function gather(migration: Migration, middle: ts.Expression[], keys: string[], callback: ts.Expression): void {
   const [first, last] = [middle[0]!, middle.at(-1)!];
   const { text } = first.getSourceFile();
   const insert = (at: number, added: string, rank: number): void =>
     migration.draft.edit(pathOf(first), { start: at, end: at, text: added, rank });
   middle.forEach((argument, index) => {
     const key = keys[index]!;
-    const wrapper = key.endsWith('Schema') ? schemaWrapper(migration, argument, 'if-handy') : undefined;
+    const wrapper = key.endsWith('Schema') ? shapeWrapper(migration, argument, callback) : undefined;
     if (wrapper) migration.draft.wrap(argument, `${wrapper}(`, ')');
     if (wrapper || argument.getText() !== key) insert(argument.getStart(), `${key}: `, 0.9);
   });
 
-  const hasOwnLines = startsLine(first) && startsLine((first.parent as ts.CallExpression).arguments.at(-1)!);
+  const hasOwnLines = startsLine(first) && startsLine(callback);
   if (!hasOwnLines || (middle.length === 1 && !first.getText().includes('\n') && first.getWidth() < 60)) {
     insert(first.getStart(), '{ ', 0.8);
     return insert(last.end, ' }', 0);
   }
   const margin = indentOf(first);
-  const comma = (first.parent as ts.CallExpression).arguments.at(-1)!.pos;
+  const comma = callback.pos;
   insert(lineStart(text, startWithComments(first)), `${margin}{\n`, 0);
   migration.draft.indent(middle);
   insert(ts.getTrailingCommentRanges(text, comma)?.at(-1)?.end ?? comma, `\n${margin}},`, 0);

@@ -16,15 +16,20 @@ export interface Result {
   type: string;
   /** The list that the result must have. */
   list: string;
+  /** The SDK's types for that list's items. */
+  item: RegExp;
 }
 
 export const RESULTS = new Map<string, Result>([
-  ['tools/list', { type: 'ListToolsResult', list: 'tools' }],
-  ['tools/call', { type: 'CallToolResult', list: 'content' }],
-  ['prompts/list', { type: 'ListPromptsResult', list: 'prompts' }],
-  ['prompts/get', { type: 'GetPromptResult', list: 'messages' }],
-  ['resources/list', { type: 'ListResourcesResult', list: 'resources' }],
-  ['resources/read', { type: 'ReadResourceResult', list: 'contents' }],
+  ['tools/list', { type: 'ListToolsResult', list: 'tools', item: /^Tool$/ }],
+  [
+    'tools/call',
+    { type: 'CallToolResult', list: 'content', item: /^(?:\w+Content|ContentBlock|EmbeddedResource|ResourceLink)$/ },
+  ],
+  ['prompts/list', { type: 'ListPromptsResult', list: 'prompts', item: /^Prompt$/ }],
+  ['prompts/get', { type: 'GetPromptResult', list: 'messages', item: /^PromptMessage$/ }],
+  ['resources/list', { type: 'ListResourcesResult', list: 'resources', item: /^Resource$/ }],
+  ['resources/read', { type: 'ReadResourceResult', list: 'contents', item: /^\w+ResourceContents$/ }],
 ]);
 
 export const KNOWN_TAG = /^(?:text|image|audio|resource|resource_link|user|assistant)$/;
@@ -46,7 +51,7 @@ export function fits(flow: Flow, node: ts.Node, result: Result, depth: number): 
   const property = ts.isObjectLiteralExpression(node) && propertyNamed(node, result.list);
   const list = property && valueOfProperty(property);
   if (!list) return false;
-  if (isSdkTyped(flow, itemType(flow, declaredType(flow, list)))) return true;
+  if (isItemType(flow, result, itemType(flow, declaredType(flow, list)))) return true;
   return ts.isArrayLiteralExpression(list) && list.elements.every((item) => itemFits(flow, item, result, depth));
 }
 
@@ -65,7 +70,9 @@ export function typeFits(flow: Flow, type: ts.TypeNode, result: Result): boolean
   const list = membersOfType(flow, type).find((each) => nameOf(each) === result.list);
   const item = list && itemType(flow, declaredType(flow, list));
   const tag = item && membersOfType(flow, item).find((each) => nameOf(each) === 'type');
-  return isSdkTyped(flow, item) || KNOWN_TAG.test((tag && declaredType(flow, tag)?.getText().slice(1, -1)) ?? '');
+  return (
+    isItemType(flow, result, item) || KNOWN_TAG.test((tag && declaredType(flow, tag)?.getText().slice(1, -1)) ?? '')
+  );
 }
 
 export function tagsIn(node: ts.Node): ts.Expression[] {
@@ -75,21 +82,27 @@ export function tagsIn(node: ts.Node): ts.Expression[] {
 }
 
 function itemFits(flow: Flow, item: ts.Expression, result: Result, depth: number): boolean {
-  if (ts.isSpreadElement(item)) return isSdkTyped(flow, itemType(flow, declaredType(flow, item.expression)));
-  if (!ts.isObjectLiteralExpression(item)) return isSdkTyped(flow, declaredType(flow, item));
+  if (ts.isSpreadElement(item)) return isItemType(flow, result, itemType(flow, declaredType(flow, item.expression)));
+  if (!ts.isObjectLiteralExpression(item)) return isItemType(flow, result, declaredType(flow, item));
   if (result.list === 'tools') return false;
   const values = item.properties.map(valueOfProperty);
   if (!/^(?:content|messages)$/.test(result.list)) return values.every((value) => isPlainData(flow, value));
   const tags = tagsIn(item);
   const isExact = (tag: ts.Expression): boolean =>
     ts.isAsExpression(tag) || (depth === 0 && ts.isStringLiteralLike(tag) && KNOWN_TAG.test(tag.text));
-  return tags.length > 0 && tags.every(isExact) && !values.some((value) => mayBeMissing(flow, value));
+  return (
+    tags.length > 0 &&
+    tags.every(isExact) &&
+    !embedsResource(item) &&
+    !values.some((value) => mayBeMissing(flow, value))
+  );
 }
 
 function isPlainData(flow: Flow, value: ts.Node): boolean {
   if (ts.isStringLiteralLike(value) || ts.isTemplateExpression(value) || ts.isArrayLiteralExpression(value))
     return true;
   if (ts.isCallExpression(value) && /^(?:stringify|join|toString|String)$/.test(calledName(value) ?? '')) return true;
+  if (flow.strings(value).length > 0) return true;
   return /(?:^|\.)uri$/.test(value.getText()) || declaredType(flow, value)?.getText() === 'string';
 }
 
@@ -103,6 +116,14 @@ function mayBeMissing(flow: Flow, value: ts.Node): boolean {
   );
 }
 
-function isSdkTyped(flow: Flow, type: ts.TypeNode | undefined): boolean {
-  return type !== undefined && (sdkTypeName(flow, type) !== undefined || resolveType(flow, type).getText() === 'any');
+function isItemType(flow: Flow, { item }: Result, type: ts.TypeNode | undefined): boolean {
+  return (
+    type !== undefined && (item.test(sdkTypeName(flow, type) ?? '') || resolveType(flow, type).getText() === 'any')
+  );
+}
+
+/** An embedded resource that is not written out may be of any of the SDK's resource types. */
+export function embedsResource(node: ts.Node): boolean {
+  const properties = findAll(node, ts.isObjectLiteralElementLike).filter((each) => nameOf(each) === 'resource');
+  return properties.some((each) => !ts.isObjectLiteralExpression(valueOfProperty(each)));
 }

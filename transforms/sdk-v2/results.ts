@@ -12,7 +12,7 @@ import {
 } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
 import type { Migration } from './migration.js';
-import { KNOWN_TAG, RESULTS, type Result, fits, returnsFit, tagsIn, typeFits } from './result-types.js';
+import { KNOWN_TAG, RESULTS, type Result, embedsResource, fits, returnsFit, tagsIn, typeFits } from './result-types.js';
 
 /** Past this many assertions in one handler, a single annotation is the smaller change. */
 const MAX_ASSERTIONS = 3;
@@ -90,7 +90,9 @@ function isForeign(flow: Flow, returned: ts.Node, { list }: Result): boolean {
     const hasNull = findAll(value.node, ts.isPropertyAssignment).some(
       ({ initializer }) => initializer.kind === ts.SyntaxKind.NullKeyword,
     );
-    return !propertyNamed(value.node, list) || hasOddTag || hasNull;
+    const property = propertyNamed(value.node, list);
+    const isBorrowed = property && list === 'contents' && !findAll(property, ts.isObjectLiteralExpression).length;
+    return !property || isBorrowed || hasOddTag || hasNull || embedsResource(value.node);
   });
 }
 

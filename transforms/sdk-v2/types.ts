@@ -1,6 +1,5 @@
 // Types of SDK 1 whose arguments or members changed.
 import { quoted } from '../../src/edit/style.js';
-import type { Flow } from '../../src/model/flow.js';
 import { bindingOf } from '../../src/model/scope.js';
 import { isSdk, sdkValues } from '../../src/model/sdk.js';
 import { findAll, hasModifier, isAccess, isTypeScript, nameOf, walk } from '../../src/model/syntax.js';
@@ -8,6 +7,7 @@ import { ts } from '../../src/model/typescript.js';
 import { MEMBERS } from './context-members.js';
 import { resolveType, sdkTypeName } from './declared-types.js';
 import type { Migration } from './migration.js';
+import { formOf } from './raw-shapes.js';
 import { REGISTER_NAMES } from './registrations.js';
 import { zodNamespace } from './schemas.js';
 
@@ -46,18 +46,13 @@ function asSchemaType(migration: Migration, type: ts.TypeNode): void {
   const { flow, draft, zod } = migration;
   if (/^(?:any|undefined|FromZod3<.*|FromShape<.*)$/s.test(type.getText())) return;
   if (zod.needsAdapter) return draft.wrap(type, `${draft.support(type, 'zod3', 'FromZod3', { isType: true })}<`, '>');
-  const kind = schemaKind(flow, resolveType(flow, type));
+  const resolved = resolveType(flow, type);
+  const kind = ts.isTypeQueryNode(resolved)
+    ? formOf(flow, resolved.exprName)
+    : ts.isTypeLiteralNode(resolved) && 'shape';
   const z = kind === 'shape' && zodNamespace(type, false);
   if (kind !== 'schema')
     draft.wrap(type, `${z ? `${z}.ZodObject` : draft.support(type, 'zod4', 'FromShape', { isType: true })}<`, '>');
-}
-
-function schemaKind(flow: Flow, type: ts.TypeNode): 'shape' | 'schema' | undefined {
-  if (ts.isTypeLiteralNode(type)) return 'shape';
-  const [value] = ts.isTypeQueryNode(type) ? flow.values(type.exprName) : [];
-  if (value?.kind === 'external')
-    return value.path.endsWith('.shape') ? 'shape' : value.path.endsWith('()') ? 'schema' : undefined;
-  return value?.kind === 'object' ? 'shape' : undefined;
 }
 
 /** `Extra['signal']`, `Pick<Extra, 'signal'>` and `McpServer['tool']`. */

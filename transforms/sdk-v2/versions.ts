@@ -54,7 +54,7 @@ function rangeOf({ tree }: Model, home: Package, name: string): string | undefin
 }
 
 /** The version of a dependency that is installed or locked. */
-function lockedVersion({ tree }: Model, home: Package, name: string): string | undefined {
+export function lockedVersion({ tree }: Model, home: Package, name: string): string | undefined {
   const version = '(\\d+\\.\\d+\\.\\d+)';
   const patterns = Object.entries({
     [`node_modules/${name}/package.json`]: `"version":\\s*"${version}`,

@@ -1,0 +1,26 @@
+// Jest finds a TypeScript file by a `.js` import only through `moduleNameMapper`.
+import { posix } from 'node:path';
+import { quoted } from '../../src/edit/style.js';
+import { SUPPORT_FOLDER } from '../../src/model/sources.js';
+import { findAll, nameOf } from '../../src/model/syntax.js';
+import { ts } from '../../src/model/typescript.js';
+import type { Migration } from './migration.js';
+
+/** A mapper that lists the project's files one by one gains the support modules. */
+export function mapSupportModules({ model, home, draft }: Migration): void {
+  if (!draft.imports.some(({ from, path }) => from.startsWith('support:') && path.endsWith('ts'))) return;
+  const configs = model.tree.workspace.sources.filter(
+    (path) => posix.dirname(path) === home.folder && posix.basename(path).startsWith('jest.config.'),
+  );
+  const files = configs.flatMap((path) => model.sources.file(model.tree, path) ?? []);
+  for (const property of files.flatMap((file) => findAll(file, ts.isPropertyAssignment))) {
+    const mapper = property.initializer;
+    if (nameOf(property) !== 'moduleNameMapper' || !ts.isObjectLiteralExpression(mapper)) continue;
+    const patterns = mapper.properties
+      .map((each) => nameOf(each) ?? '')
+      .filter((pattern) => pattern.endsWith('\\.js$'));
+    const namesOneFile = (pattern: string): boolean => /\w\\\.js\$$/.test(pattern);
+    if (patterns.length > 0 && patterns.every(namesOneFile))
+      draft.append(mapper, [`${quoted(mapper, `^(.+/${SUPPORT_FOLDER}/.+)\\.js$`)}: ${quoted(mapper, '$1.ts')}`]);
+  }
+}
