@@ -21,7 +21,7 @@ function withoutTypeComments(source: string): string {
 }
 
 function toCommonJs(esm: string): string {
-  const declaration = /^export ((?:async )?(?:function|const|class) (\w+))/gm;
+  const declaration = /^export ((?:async )?(?:function\*?|const|class) (\w+))/gm;
   const names = [...esm.matchAll(declaration)].map((match) => match[2]);
   const body = esm
     .replace(/^import \{([^}]*)\} from ('[^']+');/gm, (_all, list: string, from: string) => {

@@ -26,6 +26,10 @@ export function withState<T>(state: ClientState, work: () => T): T {
   return states.run(state, work);
 }
 
+export function currentState(): ClientState | undefined {
+  return states.getStore();
+}
+
 /** The handle of a 2026 client's call, or else the session id. */
 export function sessionKey<T extends string | null | undefined = undefined>(
   session: { sessionId?: T } | undefined,

@@ -1,0 +1,117 @@
+// For a route that returns a `Response`: Hono's, or one that takes a plain `Request`.
+import { type Call, MAX_BODY_BYTES, OWN_HEADERS, respond, tooLarge } from './jsonrpc-http.js';
+import { type Endpoint, type Message, forOwnCode, parseMessage } from './jsonrpc.js';
+
+type Handler<T> = (this: unknown, first: T, ...rest: unknown[]) => Response | Promise<Response>;
+
+interface HonoContext {
+  req: { raw: Request; text(): Promise<string> };
+  header(name: string, value: undefined): void;
+  status(status: number): void;
+}
+
+export function fetchRoute<H>(endpoint: Endpoint, handler: H): H {
+  return async function (this: unknown, request: Request, ...rest: unknown[]): Promise<Response> {
+    const run = async (given: Request): Promise<Response> => {
+      const own = given === request || given.method === 'POST' ? handler : (routeFor(endpoint, given) ?? handler);
+      return (own as Handler<Request>).call(
+        this,
+        given === request ? request : overriding(request, partsOf(given)),
+        ...rest,
+      );
+    };
+    return serve(endpoint, request, () => textOf(request), run);
+  } as H;
+}
+
+export function honoRoute<H>(endpoint: Endpoint, handler: H): H {
+  return (async (c: HonoContext, ...rest: unknown[]): Promise<Response> => {
+    const { raw } = c.req;
+    const run = async (given: Request, isHidden: boolean): Promise<Response | undefined> => {
+      if (given === raw) return (handler as Handler<HonoContext>)(c, ...rest);
+      const own = (given.method === 'POST' ? handler : routeFor(endpoint, given)) as Handler<HonoContext> | undefined;
+      const { headers, ...parts } = partsOf(given);
+      const header = (name?: string): unknown =>
+        name === undefined ? Object.fromEntries(headers as never) : (headers.get(name) ?? undefined);
+      const response = await own?.(
+        overriding(c, { req: overriding(c.req, { ...parts, raw: given, header }) }),
+        ...rest,
+      );
+      if (!isHidden) return response;
+      // The context remembers what was set on it, and would add that to the real response.
+      const copy =
+        response &&
+        new Response(response.body, {
+          status: response.status,
+          headers: [...(response.headers as never as [string, string][])],
+        });
+      for (const name of OWN_HEADERS) c.header(name, undefined);
+      c.status(200);
+      return copy;
+    };
+    return serve(endpoint, raw, () => (raw.bodyUsed ? c.req.text() : textOf(raw)), run);
+  }) as H;
+}
+
+async function serve(
+  endpoint: Endpoint,
+  request: Request,
+  readText: () => Promise<string | undefined>,
+  run: (request: Request, isHidden: boolean) => Promise<Response | undefined>,
+): Promise<Response> {
+  const { url, headers, signal } = request;
+  const text = request.method === 'POST' ? await readText() : '';
+  const message = text ? parseMessage(text) : undefined;
+  const requestFor = ({ body, ...call }: Call): Request =>
+    new Request(url, { ...call, ...(body && { body: JSON.stringify(body) }) });
+  const call = (inner: Call): Promise<Response | undefined> => run(requestFor(inner), true);
+  const answer =
+    text === undefined
+      ? tooLarge(endpoint, headers)
+      : respond(endpoint, message, { headers, auth: undefined, signal, call });
+  if (answer) return answer;
+  const body = forOwnCode(endpoint, message) as Message;
+  return (await run(body === message ? request : requestFor({ method: 'POST', headers, body, signal }), false))!;
+}
+
+function routeFor(endpoint: Endpoint, { method }: Request): unknown {
+  return endpoint.routes[method as 'GET' | 'DELETE'];
+}
+
+/** Undefined past the limit. The body stays unread for the route. */
+async function textOf(request: Request): Promise<string | undefined> {
+  const reader = request.clone().body?.getReader();
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for (let part = await reader?.read(); part && !part.done; part = await reader!.read()) {
+    chunks.push(part.value);
+    if ((size += part.value.length) > MAX_BODY_BYTES) return void reader!.cancel().catch(() => {});
+  }
+  return Buffer.concat(chunks).toString();
+}
+
+function partsOf(
+  request: Request,
+): Pick<Request, 'headers' | 'method' | 'signal' | 'json' | 'text' | 'arrayBuffer' | 'clone' | 'body'> {
+  return {
+    headers: request.headers,
+    method: request.method,
+    signal: request.signal,
+    body: request.clone().body,
+    json: () => request.clone().json(),
+    text: () => request.clone().text(),
+    arrayBuffer: () => request.clone().arrayBuffer(),
+    clone: () => request.clone(),
+  };
+}
+
+/** A proxy, since the real object has private fields that only it can read. */
+function overriding<T extends object>(real: T, members: object): T {
+  return new Proxy(real, {
+    get(target, key): unknown {
+      const value: unknown = Reflect.get(Object.keys(members).includes(key as string) ? members : target, key);
+      return typeof value === 'function' ? value.bind(target) : value;
+    },
+    set: (target, key, value): boolean => Reflect.set(target, key, value),
+  });
+}
