@@ -1,26 +1,35 @@
+import { handRolledCache } from './cache/hand-rolled.js';
 import { cache } from './cache/index.js';
 import { cors } from './cors/index.js';
+import { handRolledEntry } from './entry/hand-rolled.js';
+import { handRolledHandles } from './handles/hand-rolled.js';
 import { idempotency } from './idempotency/index.js';
+import { handRolledInitialize } from './initialize/hand-rolled/index.js';
+import { handRolledLogging } from './logging/hand-rolled.js';
 import { logging } from './logging/index.js';
+import { handRolledMrtr } from './mrtr/hand-rolled.js';
+import { resultType } from './result-type/index.js';
+import { handRolledRetire } from './retire-2025/hand-rolled.js';
 import { RULES } from './rules/index.js';
 import { sdkV2 } from './sdk-v2/index.js';
+import { handRolledSubscriptions } from './subscriptions/hand-rolled.js';
 import { subscriptions } from './subscriptions/index.js';
 import type { Check, Transform } from './transform.js';
 
 /** The parts of each transform in the catalog. Parts see the same tree, and their outcomes are joined. */
 export const TRANSFORMS: Record<string, Transform[]> = {
   'sdk-v2': [sdkV2],
-  initialize: [],
-  handles: [],
-  mrtr: [],
-  'result-type': [],
-  subscriptions: [subscriptions],
-  logging: [logging],
+  initialize: [handRolledInitialize],
+  handles: [handRolledHandles],
+  mrtr: [handRolledMrtr],
+  'result-type': [resultType],
+  subscriptions: [subscriptions, handRolledSubscriptions],
+  logging: [logging, handRolledLogging],
   cors: [cors],
-  cache: [cache],
+  cache: [cache, handRolledCache],
   idempotency: [idempotency],
-  entry: [],
-  'retire-2025': [],
+  entry: [handRolledEntry],
+  'retire-2025': [handRolledRetire],
 };
 
 export const CHECKS: Check[] = [...RULES];

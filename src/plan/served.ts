@@ -1,7 +1,7 @@
 import type { Model } from '../model/model.js';
 import type { Plan } from './types.js';
 
-const OPENS_TO_2026 = /\b(?:serveStdio|serveModern|serveModernRequest|createMcpHandler)\)?\(/;
+const OPENS_TO_2026 = /\b(?:serveStdio|serveModern|serveModernRequest|createMcpHandler|serve2026)\)?\(/;
 const REFUSES_2025 = /\blegacy: ['"]reject['"]|\bserveModern(?:Request)?\(/;
 const KEEPS_2025 = /\bnew [\w.]*(?:Stdio|SSE|StreamableHTTP)ServerTransport\(|\bis(?:Legacy|Modern)Request\(/;
 const STDIO = /\bserveStdio\)?\(|StdioServerTransport\(|process\.stdin\b/;

@@ -1,0 +1,112 @@
+// Lets 2026 clients use a hand-rolled server that needs a session: by a handle where tools keep state in it, and
+// otherwise by a session that lasts for one request.
+import { code } from '../../src/edit/code.js';
+import type { Draft } from '../../src/edit/draft.js';
+import { addToEndpoint, draftFor, shareRoute } from '../../src/edit/endpoint.js';
+import { type Report, reportAt } from '../../src/edit/report.js';
+import { quoted } from '../../src/edit/style.js';
+import { codeOf } from '../../src/model/hand-rolled/branches.js';
+import { entriesOf } from '../../src/model/hand-rolled/entries.js';
+import { type Endpoint, bodyOf, dispatchFrom, endpointsOf, otherRoute } from '../../src/model/hand-rolled/servers.js';
+import { type Sessions, readsSessionHeader, sessionsOf } from '../../src/model/hand-rolled/sessions.js';
+import { toolsReaching } from '../../src/model/hand-rolled/tools.js';
+import type { Model } from '../../src/model/model.js';
+import { supportCallee } from '../../src/model/sdk.js';
+import { isAssignment, isFunction, nameOf, outermost, pathOf } from '../../src/model/syntax.js';
+import { ts } from '../../src/model/typescript.js';
+import type { Settings } from '../../src/plan/types.js';
+import type { Outcome } from '../transform.js';
+import { LIST_DIFFERS, MIDDLEWARE, NO_ARGUMENT, NO_SESSION, UNSTORABLE } from './hand-rolled-rules.js';
+import { separateClients } from './hand-rolled-client.js';
+
+export function handRolledHandles(model: Model, settings: Settings): Outcome {
+  const outcome: Outcome = { drafts: [], reports: [] };
+  for (const endpoint of endpointsOf(model).filter(({ isHttp }) => isHttp)) {
+    const draft = draftFor('handles', endpoint, "Keep each 2026 client's handshake apart from the others'");
+    const sessions = sessionsOf(model, endpoint);
+    outcome.reports.push(
+      ...separateClients(model, draft, endpoint),
+      ...outerReads(model, endpoint).map((node) => reportAt(node, MIDDLEWARE)),
+    );
+    if (sessions) outcome.reports.push(...blockersIn(model, endpoint, sessions, settings));
+    if (sessions && !endpoint.installed.has('enableSessions') && !endpoint.installed.has('enableSessionHandles'))
+      convert(model, draft, endpoint, sessions, settings);
+    if (draft.edits.size > 0) outcome.drafts.push(draft);
+  }
+  return outcome;
+}
+
+function convert(model: Model, draft: Draft, endpoint: Endpoint, sessions: Sessions, settings: Settings): void {
+  for (const site of sessions.containers) {
+    const { parent } = outermost(site);
+    if (supportCallee(model.flow, parent) === 'keyedByClient') continue;
+    const name = nameOf(isAssignment(parent) ? parent.left : parent) ?? 'sessions';
+    const isShared = sessions.containers.some((other) => other !== site && pathOf(other) !== pathOf(site));
+    draft.wrap(
+      outermost(site),
+      `${draft.support(site, 'state', 'keyedByClient')}(${quoted(site, isShared ? `${pathOf(site)}#${name}` : name)}, `,
+      ')',
+    );
+  }
+  const ending = codeOf(model, otherRoute(model, endpoint, 'DELETE').body);
+  if ([...ending].some((node) => readsSessionHeader(model, node))) shareRoute(model, draft, endpoint, 'DELETE');
+  draft.ifSkipped.push(...sessions.reads.map((node) => reportAt(node, NO_SESSION)));
+
+  const tools = toolsReaching(model, endpoint, sessions.uses);
+  if (tools.length === 0) {
+    draft.title = 'Give each 2026 request a session of its own';
+    return addToEndpoint(draft, endpoint, 'jsonrpc-sessions', 'enableSessions');
+  }
+  draft.title = `Keep the session of ${tools === 'all' ? 'all tools' : tools.join(', ')} behind a handle`;
+  const at = endpoint.declaration;
+  const store =
+    settings.store === 'redis'
+      ? `${draft.support(at, 'redis-store', 'redisStore')}(${quoted(at, model.tree.packageOf(pathOf(at)).manifest.name ?? 'mcp')})`
+      : draft.support(at, 'memory-store', 'memoryStore');
+  const list = tools === 'all' ? quoted(at, 'all') : `[${tools.map((name) => quoted(at, name)).join(', ')}]`;
+  addToEndpoint(
+    draft,
+    endpoint,
+    'jsonrpc-handles',
+    'enableSessionHandles',
+    code(at)`{ ${[`store: ${store}`, `tools: ${list}`, ...nameOptions(model, at, settings)].join(', ')} }`,
+  );
+  if (settings.store === 'memory')
+    draft.notes.push('The handles live in one process. For replicas, run again from the start with --store redis.');
+}
+
+function nameOptions(model: Model, at: ts.Node, { handleName }: Settings): string[] {
+  const isTaken = model.mentions(/\bhandle['"]?\s*:\s*\{/);
+  const argument = handleName ?? (isTaken ? 'state_handle' : undefined);
+  return argument ? [`argument: ${quoted(at, argument)}`, `createTool: ${quoted(at, `create_${argument}`)}`] : [];
+}
+
+function blockersIn(model: Model, endpoint: Endpoint, sessions: Sessions, { store }: Settings): Report[] {
+  const firstUse = (method: RegExp): ts.Node[] =>
+    [...codeOf(model, bodyOf(endpoint, method))].filter((node) => sessions.uses.has(node)).slice(0, 1);
+  const isLive = ({ kind }: { kind: string }): boolean => kind === 'function' || kind === 'instance';
+  const unstorable = store === 'redis' && sessions.uses.size > 0 ? [...sessions.values].filter(isLive) : [];
+  return [
+    ...firstUse(/\/list$/).map((node) => reportAt(node, LIST_DIFFERS)),
+    ...firstUse(/^(?:resources\/read|prompts\/get|completion\/complete)$/).map((node) => reportAt(node, NO_ARGUMENT)),
+    ...unstorable.flatMap((value) => ('node' in value ? [reportAt(value.node.getFirstToken()!, UNSTORABLE)] : [])),
+  ];
+}
+
+/** Where middleware that is not part of the route reads the session id. It sees that a 2026 request has none. */
+function outerReads(model: Model, endpoint: Endpoint): ts.Node[] {
+  const hooks = model.callsNamed(/^addHook$/).flatMap((call) => call.arguments?.slice(1) ?? []);
+  const own = entriesOf(model).find(({ handlers }) => handlers.includes(endpoint.call));
+  const options =
+    endpoint.wrapper === 'nodeRoute' || !own || !ts.isCallExpression(own.node) ? [] : own.node.arguments.slice(1, -1);
+  const middleware = entriesOf(model)
+    .filter(({ node }) => ts.isCallExpression(node) && /\.use$/.test(node.expression.getText()))
+    .flatMap(({ handlers }) => handlers);
+  const outer = [...hooks, ...options, ...middleware]
+    .map((handler) => dispatchFrom(model, [handler]).code)
+    .filter((nodes) => !nodes.has(endpoint.call));
+  const mayRefuse = (node: ts.Node): boolean =>
+    /\b40[04]\b|\bthrow\b|\.session\s*=|\.set\(['"]session/.test(ts.findAncestor(node, isFunction)?.getText() ?? '') ||
+    endpoint.code.has(node);
+  return outer.flatMap((nodes) => [...nodes].filter((node) => readsSessionHeader(model, node) && mayRefuse(node)));
+}

@@ -1,0 +1,75 @@
+// Gives a hand-rolled server's results what 2026 asks of them. SDK 2 does that by itself.
+import type { Draft } from '../../src/edit/draft.js';
+import { addToEndpoint, draftFor } from '../../src/edit/endpoint.js';
+import { type Report, type Rule, reportAt } from '../../src/edit/report.js';
+import { connectCalls } from '../../src/model/entries.js';
+import { codeOf } from '../../src/model/hand-rolled/branches.js';
+import { type Endpoint, bodyOf, endpointsOf, initialiserOf } from '../../src/model/hand-rolled/servers.js';
+import type { Model } from '../../src/model/model.js';
+import { serversOf } from '../../src/model/servers.js';
+import { isAccess, nameOf, unwrap, valueOfProperty } from '../../src/model/syntax.js';
+import { ts } from '../../src/model/typescript.js';
+import type { Outcome } from '../transform.js';
+
+const FROM_SDK: Rule = {
+  rule: 'result-type-from-sdk',
+  severity: 'note',
+  message: 'SDK 2 adds resultType and the cache fields to the results that 2026 clients get, so no handler changes.',
+  fix: 'Do not add resultType by hand: 2025 clients would get it too, and they reject it on an empty result.',
+  page: 'basic/index',
+};
+
+const MISSING: Rule = {
+  rule: 'result-type-missing',
+  severity: 'blocker',
+  message: 'These results have no resultType and no cache fields, and a 2026 client rejects them.',
+  fix: 'Apply the result-type change.',
+  page: 'basic/index',
+};
+
+export function resultType(model: Model): Outcome {
+  const endpoints = endpointsOf(model).filter(({ installed }) => !installed.has('addResultFields'));
+  return { drafts: endpoints.map((endpoint) => convert(model, endpoint)), reports: sdkNote(model) };
+}
+
+function convert(model: Model, endpoint: Endpoint): Draft {
+  const draft = draftFor('result-type', endpoint, 'Add resultType, serverInfo and the cache fields for 2026 clients');
+  addToEndpoint(draft, endpoint, 'jsonrpc-results', 'addResultFields');
+  for (const literal of notFoundCodes(model, endpoint))
+    draft.replace(literal, draft.support(literal, 'jsonrpc-results', 'RESOURCE_NOT_FOUND'));
+  draft.ifSkipped.push(
+    reportAt(endpoint.branches.find(({ name }) => name.endsWith('/list'))?.label ?? endpoint.declaration, MISSING),
+  );
+  return draft;
+}
+
+/** -32002 on the way from `resources/read`. Elsewhere it often means "not initialized". */
+function notFoundCodes(model: Model, endpoint: Endpoint): Set<ts.Node> {
+  const declared = (node: ts.Node): ts.Node[] => {
+    if (ts.isIdentifier(node)) return [initialiserOf(model, node) ?? []].flat();
+    if (!isAccess(node)) return [node];
+    const objects = model.flow
+      .values(node.expression)
+      .flatMap((value) => (value.kind === 'object' ? [value.node] : []));
+    return objects.flatMap(({ properties }) =>
+      properties.filter((each) => nameOf(each) === nameOf(node)).map(valueOfProperty),
+    );
+  };
+  const nodes = [...codeOf(model, bodyOf(endpoint, /^resources\/read$/))].flatMap(declared).map(unwrap);
+  return new Set(
+    nodes.filter(
+      (node) => ts.isPrefixUnaryExpression(node) && node.getText() === '-32002' && !ts.isLiteralTypeNode(node.parent),
+    ),
+  );
+}
+
+/** Once, and only while an SDK server has yet to be opened to 2026 clients. */
+function sdkNote(model: Model): Report[] {
+  if (
+    !model.mentions(/@modelcontextprotocol\//) ||
+    model.mentions(/\b(?:serveStdio|serveModern\w*|createMcpHandler)\)?\(/)
+  )
+    return [];
+  const [server] = serversOf(model);
+  return server && connectCalls(model).length > 0 ? [reportAt(server.site.getFirstToken()!, FROM_SDK)] : [];
+}
