@@ -22,13 +22,14 @@ ${changes.map((change) => changeCard(plan, change))}`;
 function changeCard(plan: Plan, { id, title, needs, notes }: Change): Markup {
   const listed = needs.slice(0, MAX_LISTED_NEEDS).map((need) => markup` <code>${need}</code>`);
   const more = needs.length > listed.length ? ` and ${count(needs.length - listed.length, 'other change')}` : '';
+  const files = plan.preview(id).toSorted((a, b) => Number(a.before === undefined) - Number(b.before === undefined));
   const unfolded = plan.changes.length <= MAX_UNFOLDED_CHANGES;
   return markup`<article class="card change">
   <label><input type="checkbox" value="${id}" checked autocomplete="off">
   <strong>${message(title)}</strong> <code class="quiet">${id}</code></label>
   ${notes.map((note) => markup`<p>${message(note)}</p>`)}
   ${needs.length > 0 ? [markup`<p class="quiet">Needs${listed}${more}</p>`] : []}
-  ${plan.preview(id).map((file) => fileDiff(file, unfolded))}
+  ${files.map((file) => fileDiff(file, unfolded))}
 </article>
 `;
 }

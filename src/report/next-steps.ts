@@ -35,9 +35,10 @@ function manifestIn(folder: string): Manifest {
 }
 
 function verifyArguments({ transports, serves }: Plan, manifest: Manifest): string[] {
-  const legacy = serves.length > 0 && !serves.includes('2025-11-25') ? '--legacy reject ' : '';
+  // Plain `verify` expects both eras, and would fail a server that is meant to serve one.
+  const eras = serves.length !== 1 ? '' : serves[0] === '2025-11-25' ? '--era 2025 ' : '--legacy reject ';
   return transports.map((transport) =>
-    transport === 'http' ? `${legacy}--url <the URL of your running server>` : `${legacy}-- ${startCommand(manifest)}`,
+    transport === 'http' ? `${eras}--url <the URL of your running server>` : `${eras}-- ${startCommand(manifest)}`,
   );
 }
 

@@ -18,7 +18,7 @@ test('a dry run prints the patch that --write applies, and check tells the two s
   git(patched, ['apply'], dry.stdout);
   const write = cli(written, '--write');
   expect(write).toMatchObject({ status: 0, stdout: '' });
-  expect(write.stderr).toContain('  pnpm install\n  pnpm run build\n  mcp-stateless verify -- node server.js\n');
+  expect(write.stderr).toMatch(/pnpm install\n +pnpm run build\n +mcp-stateless verify .*-- node server.js\n/);
   expect(treeOf(written)).toEqual(treeOf(patched));
   expect(treeOf(written)['server.js']).toContain('registerTool');
   expect(cli(written, 'check', '--format', 'diff')).toMatchObject({ status: 0, stdout: '' });

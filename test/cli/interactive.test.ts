@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { ROOT, makeProject } from '../helpers/project.js';
+import { FIXTURES, ROOT, copyProject, makeProject } from '../helpers/project.js';
 import { BIN, ENV, program, serverProject, treeOf } from './run.js';
 
 // Python's standard library opens a real pseudo-terminal on Linux and macOS alike, with nothing to compile.
@@ -75,10 +75,13 @@ describe.skipIf(!python)('on a terminal', () => {
     expect(treeOf(project)).toEqual(FILES);
   });
 
-  test('skipping a change passes over those that need it', async () => {
-    const terminal = onTerminal(serverProject(), '-i');
-    await terminal.answer('Change 1 of', 'n');
-    expect((await terminal.end()).text).toMatch(/Also skipped.*entry[^]*No change was accepted/);
+  test('new files are folded until asked for, and skipping a change passes over those that need it', async () => {
+    const terminal = onTerminal(copyProject(join(FIXTURES, 'examples/parcel-depot')), '-i');
+    const folded = await terminal.answer('Change 1 of', 'v');
+    expect(folded).toContain('New file: mcp-stateless/');
+    expect(folded).not.toContain('+++ b/mcp-stateless/');
+    expect(await terminal.answer('Change 1 of', 'n')).toContain('+++ b/mcp-stateless/');
+    expect((await terminal.end()).text).toMatch(/Also skipped.*result-type[^]*No change was accepted/);
   });
 
   test('a dry run shows progress and a diff in colour', async () => {

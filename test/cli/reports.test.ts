@@ -6,6 +6,7 @@ import { marked } from 'marked';
 import picocolors from 'picocolors';
 import { describe, expect, test } from 'vitest';
 import { formatMarkdown, formatSarif, plan } from '../../src/index.js';
+import { commandsAfterWrite } from '../../src/report/next-steps.js';
 import { formatSummary } from '../../src/report/summary.js';
 import { ROOT } from '../helpers/project.js';
 import { change, finding, planOf, serverProject } from './run.js';
@@ -64,6 +65,17 @@ The result serves 2025-11-25 clients only. 2026-07-28 clients are not served whi
     expect(text).not.toContain('\u001b');
     expect(text).toContain('> 2 | \\u001b[2J');
   });
+});
+
+test.each([
+  [['2025-11-25', '2026-07-28'], 'verify -- node server.js'],
+  [['2025-11-25'], 'verify --era 2025 -- node server.js'],
+  [['2026-07-28'], 'verify --legacy reject -- node server.js'],
+])('the next commands for a result that serves %j', async (serves, verify) => {
+  const root = serverProject({ 'yarn.lock': '' });
+  const written = planOf({ root, serves, files: [{ path: 'package.json', before: '', after: '{}' }] });
+  const commands = await commandsAfterWrite(written, ['mcp-stateless'], join(root, '..'));
+  expect(commands).toEqual(['cd project', 'yarn install', 'yarn run build', `mcp-stateless ${verify}`]);
 });
 
 describe('SARIF', () => {
