@@ -42,7 +42,7 @@ test.each([
   [['--only', ''], 'It is empty'],
   [['--interactive'], 'needs a terminal'],
   [['--write', 'check'], 'Put the options after `check`'],
-  [['explain', 'sdk-v3'], 'Did you mean "sdk-v2"?'],
+  [['explain', 'subscriptoins'], 'Did you mean "subscriptions"?'],
   [['recover', '--undo'], 'nothing to recover'],
 ])('%j exits 2 with the cause', (args, cause) => {
   const { status, stdout, stderr } = cli(serverProject(), ...args);
