@@ -62,6 +62,11 @@ export class Tree {
       if (text !== undefined) found = { folder, manifestPath, manifest: parseManifest(manifestPath, text) };
       else if (folder === '.') found = { folder, manifestPath: undefined, manifest: {} };
       else found = this.packageAt(posix.dirname(folder));
+      // A manifest that only sets the module type, as beside compiled code, installs nothing.
+      if (found.folder === folder && folder !== '.' && Object.keys(found.manifest).join() === 'type') {
+        const outer = this.packageAt(posix.dirname(folder));
+        if (outer.manifestPath) found = { ...outer, manifest: { ...outer.manifest, type: found.manifest.type } };
+      }
       this.packages.set(folder, found);
     }
     return found;
