@@ -19,7 +19,7 @@ import { Migration } from './migration.js';
 import { moveMocks } from './mocks.js';
 import { moveRegistration } from './registrations.js';
 import { CLIENT_NOTE, ORIGIN_NOTE, SERVER_NOTES, STILL_SDK_1 } from './rules.js';
-import { SDK_1, SERVER, canStay, sdkModuleOf } from './symbols.js';
+import { CLIENT, SDK_1, SERVER, canStay, sdkModuleOf } from './symbols.js';
 import { moveTestDoubles } from './test-doubles.js';
 import { moveTypes } from './types.js';
 import { checkZodMix, moveCompletable } from './zod-calls.js';
@@ -89,10 +89,15 @@ function isOnSdk1(file: ts.SourceFile): boolean {
 /** A package that never names the SDK may still be handed its objects. One that is wholly on SDK 2 is done. */
 function packagesToMove({ tree, flowWithTests }: Model): [Package, ts.SourceFile[]][] {
   const unnamed = new Set(tree.workspace.otherSources);
-  const packages = new Map<Package, ts.SourceFile[]>();
+  const byFolder = new Map<string, ts.SourceFile[]>();
   for (const file of flowWithTests.files)
-    if (!unnamed.has(file.fileName)) entry(packages, tree.packageOf(file.fileName), () => []).push(file);
-  return [...packages].filter(([{ manifest }, files]) => files.some(isOnSdk1) || !declaredRange(manifest, SERVER));
+    if (!unnamed.has(file.fileName)) entry(byFolder, tree.packageOf(file.fileName).folder, () => []).push(file);
+  return [...byFolder]
+    .map(([folder, files]): [Package, ts.SourceFile[]] => [tree.packageOf(`${folder}/package.json`), files])
+    .filter(
+      ([{ manifest }, files]) =>
+        files.some(isOnSdk1) || ![SERVER, CLIENT].some((name) => declaredRange(manifest, name)),
+    );
 }
 
 /** A root that declares SDK 1 for its workspaces gives it up only together with those that relied on it. */

@@ -3,7 +3,7 @@ import { code } from '../../src/edit/code.js';
 import { quoted } from '../../src/edit/style.js';
 import { type Flow, indexOf } from '../../src/model/flow.js';
 import { bindingOf } from '../../src/model/scope.js';
-import { MCP_SERVER, isSdk, sdkValues } from '../../src/model/sdk.js';
+import { MCP_SERVER, isSdk, sdkValues, supportCallee } from '../../src/model/sdk.js';
 import { isTestFile } from '../../src/model/sources.js';
 import { calledName, isAccess, nameOf, outermost, pathOf, receiverOf, unwrap, walk } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
@@ -49,7 +49,12 @@ export function moveTestDoubles(migration: Migration): void {
   }
   for (const double of servers) if (!migration.gone.has(double)) addRegisterMethods(migration, double);
   for (const double of contexts) {
-    if (migration.gone.has(double) || double.properties.some((each) => nameOf(each) === 'mcpReq')) continue;
+    if (
+      migration.gone.has(double) ||
+      supportCallee(flow, double.parent) ||
+      double.properties.some((each) => nameOf(each) === 'mcpReq')
+    )
+      continue;
     migration.draft.wrap(double, `${migration.draft.support(double, 'test-doubles', 'asContext')}(`, ')');
   }
 }

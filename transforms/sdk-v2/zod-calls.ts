@@ -1,6 +1,6 @@
 // Calls that combine zod schemas with the SDK's.
 import { isSdk } from '../../src/model/sdk.js';
-import { calledName, receiverOf } from '../../src/model/syntax.js';
+import { calledName, nameOf, receiverOf } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
 import { type Value, isExternal } from '../../src/model/values.js';
 import type { Migration } from './migration.js';
@@ -11,6 +11,7 @@ export function moveCompletable(migration: Migration, call: ts.CallExpression): 
   const { flow, draft } = migration;
   const [schema] = call.arguments;
   if (!schema || !isSdk(flow, call.expression, /^completable$/) || migration.zod.needsAdapter) return;
+  if (nameOf(call.parent) === 'optional') return;
   let link: ts.Node = schema;
   while (ts.isCallExpression(link) && /^(?:describe|meta)$/.test(calledName(link) ?? '')) link = receiverOf(link)!;
   const inner =
