@@ -52,7 +52,7 @@ export function ownEffect(model: Model, call: Invocation): Effect {
   if (
     call.expression.kind === ts.SyntaxKind.ImportKeyword ||
     call.expression.kind === ts.SyntaxKind.SuperKeyword ||
-    /^__/.test(calledName(call) ?? '')
+    calledName(call)?.startsWith('__')
   )
     return 'pure';
   return values.length === 0

@@ -6,7 +6,7 @@ import type { Flow } from './flow.js';
 import { bindingOf } from './scope.js';
 import { type FunctionNode, type Invocation, calledName, isFunction, receiverOf, unwrap } from './syntax.js';
 import { ts } from './typescript.js';
-import { type Value, externalResult, valueOf } from './values.js';
+import { SESSION_ID, type Value, externalResult, valueOf } from './values.js';
 
 const ONE_ITEM = /^(?:get|find|findLast|at|pop|shift)$/;
 const SAME_ITEMS = /^(?:values|filter|slice|sort|toSorted|reverse|concat|flat)$/;
@@ -27,6 +27,11 @@ const SUPPORT_RESULTS: Record<string, { index: number; called?: boolean }> = {
   unlessPaused: { index: 0 },
   inBranch: { index: 0 },
   clientKey: { index: 0 },
+  handleOr: { index: 0 },
+  keepingHooks: { index: 0 },
+  perClientObject: { index: 1, called: true },
+  onceOn: { index: 1 },
+  rememberOn: { index: 1 },
   keyedByClient: { index: 1 },
   perConnection: { index: 0, called: true },
   remember: { index: 1, called: true },
@@ -67,6 +72,7 @@ function invoke(flow: Flow, callee: Value, call: Invocation): Value[] {
     if (callee.path === 'Object.entries') return [entriesOf(flow, call, first)];
   }
   if (callee.module === 'module' && callee.path === 'createRequire()') return imported(flow, first);
+  if (callee.module === 'support' && callee.path === 'sessionKey') return [SESSION_ID];
   if (callee.module === 'support' && callee.path === 'perClient') return [valueOf('cell', call)];
   const passed = callee.module === 'support' ? SUPPORT_RESULTS[callee.path] : undefined;
   const argument = passed && call.arguments?.[passed.index];

@@ -4,9 +4,9 @@ import { memberOf, overridesOf, thisOf } from './evaluate-member.js';
 import { isExportsObject } from './exports.js';
 import type { Flow } from './flow.js';
 import { type Binding, assignmentsTo, bindingOf } from './scope.js';
-import { isAccess, isAssignment, isAwait, isFunction, isInvocation, nameOf, unwrap } from './syntax.js';
+import { calledName, isAccess, isAssignment, isAwait, isFunction, isInvocation, nameOf, unwrap } from './syntax.js';
 import { ts } from './typescript.js';
-import { type Value, external, valueOf } from './values.js';
+import { SESSION_ID, type Value, external, valueOf } from './values.js';
 
 const Kind = ts.SyntaxKind;
 const CHOICES = new Set([Kind.QuestionQuestionToken, Kind.BarBarToken, Kind.AmpersandAmpersandToken, Kind.CommaToken]);
@@ -28,6 +28,7 @@ export function evaluate(flow: Flow, node: ts.Node): Value[] {
           : [external('global', node.text)];
     return node === binding.declaration.name ? valuesOfBinding(flow, binding) : flow.values(binding.declaration.name!);
   }
+  if (readsSessionHeader(flow, node)) return [SESSION_ID];
   if (isAccess(node)) {
     const owners = node.expression.kind === Kind.SuperKeyword ? [] : flow.values(node.expression);
     const overrides = owners.flatMap((owner) =>
@@ -60,6 +61,20 @@ export function evaluate(flow: Flow, node: ts.Node): Value[] {
   if (ts.isVariableDeclaration(node) || ts.isParameter(node) || ts.isBindingElement(node))
     return valuesOfSlot(flow, node);
   return [];
+}
+
+/** `headers['mcp-session-id']`, `req.get('Mcp-Session-Id')` and the like. */
+function readsSessionHeader(flow: Flow, node: ts.Node): boolean {
+  const isGetter =
+    ts.isCallExpression(node) &&
+    node.arguments.length === 1 &&
+    /^(?:get|header|getHeader)$/.test(calledName(node) ?? '');
+  const key = isGetter ? node.arguments[0] : ts.isElementAccessExpression(node) ? node.argumentExpression : undefined;
+  return (
+    key !== undefined &&
+    /session/i.test(key.getText()) &&
+    flow.strings(key).some((text) => text.toLowerCase() === 'mcp-session-id')
+  );
 }
 
 function valuesOfBinding(flow: Flow, binding: Binding): Value[] {

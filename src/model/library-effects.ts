@@ -36,7 +36,7 @@ export function soundsLikeRead(name: string): boolean {
 
 export function libraryEffect(call: Invocation, callee: External | undefined): Effect {
   const name = calledName(call) ?? '';
-  const { module = '', path = '' } = callee ?? {};
+  const { module = '', path = '' } = callee?.path.startsWith('Request.') ? {} : (callee ?? {});
   const isOnResult = path.includes('()');
   if (module === 'global' && !isOnResult) return globalEffect(call, path);
   if (module === 'support') return /^(?:sendLog|notify|listeners\.)/.test(path) ? 'write' : 'pure';

@@ -5,7 +5,7 @@ import type { Flow } from './flow.js';
 import { contextSlotsOf } from './sdk.js';
 import { type FunctionNode, type Invocation, calledName, isAccess, nameOf, receiverOf, unwrap } from './syntax.js';
 import { ts } from './typescript.js';
-import { type Value, external } from './values.js';
+import { SESSION_ID, type Value, external } from './values.js';
 
 const ITERATES = /^(?:forEach|map|flatMap|filter|find|some|every)$/;
 
@@ -24,9 +24,17 @@ export function linkCall(flow: Flow, call: Invocation): void {
     const parameter = parametersOf(fn)[index];
     if (parameter)
       flow.pass(parameter, call, () => [parameter.dotDotDotToken ? flow.derived(parameter, contexts) : contexts()[0]!]);
+    const request = calledName(call) === 'setRequestHandler' ? parametersOf(fn)[0] : undefined;
+    if (request) flow.pass(request, call, () => [external('sdk', 'Request')]);
     if (flow.isDeep || parameter) flow.include(fn.getSourceFile());
   }
   if (callees.length === 0) linkBuiltIn(flow, call, args);
+  if (args[0] && calledName(call)?.endsWith('HTTPServerTransport')) {
+    for (const hook of ['onsessioninitialized', 'onsessionclosed'].flatMap((name) => flow.members(args[0]!, name))) {
+      if (hook.kind === 'function' && hook.node.parameters[0])
+        flow.pass(hook.node.parameters[0], call, () => [SESSION_ID]);
+    }
+  }
 }
 
 function contexts(): Value[] {

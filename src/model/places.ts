@@ -71,7 +71,7 @@ export function mutationAt(model: Model, node: ts.Node): Mutation | undefined {
 /** Whether a method belongs to an array, a Map or the like, and not to the project or a package. */
 export function isBuiltInMethod(model: Model, call: ts.CallExpression): boolean {
   const values = model.flow.values(call.expression);
-  const isPackage = values.some((value) => value.kind === 'external' && value.module !== 'global');
+  const isPackage = values.some((value) => value.kind === 'external' && !/^(?:global|sdk)$/.test(value.module));
   const isCollection = model.flow
     .values(receiverOf(call)!)
     .some((value) => value.kind === 'array' || (value.kind === 'external' && value.module === 'global'));
@@ -202,9 +202,11 @@ export function fieldAt(access: ts.PropertyAccessExpression | ts.ElementAccessEx
       ts.isClassLike(node) || (ts.isObjectLiteralExpression(node) && node.properties.some(ts.isMethodDeclaration)),
   );
   if (!owner || !ts.isClassLike(owner)) return owner;
-  return (
-    fieldsOf(owner).find((member) => nameOf(member) === nameOf(access)) ??
-    assignmentsThroughThis(owner).get(nameOf(access))?.[0]?.left ??
-    owner
-  );
+  return fieldIn(owner, nameOf(access)) ?? owner;
+}
+
+export function fieldIn(owner: ts.ClassLikeDeclaration, name: string | undefined): Place | undefined {
+  const assignments = assignmentsThroughThis(owner).get(name) ?? [];
+  const first = assignments.find((each) => ts.findAncestor(each, ts.isConstructorDeclaration)) ?? assignments[0];
+  return fieldsOf(owner).find((member) => nameOf(member) === name) ?? first?.left;
 }

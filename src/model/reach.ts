@@ -42,7 +42,10 @@ function edgesOf(model: Model, root: ts.Node): Edge[] {
     () => {
       const edges: Edge[] = [];
       walk(root, (node) => {
-        if (node !== root && isFunction(node)) return void edges.push({ targets: [node] }) ?? false;
+        if (node !== root && isFunction(node)) {
+          edges.push({ targets: [node] });
+          return false;
+        }
         if (isAccess(node)) edges.push({ targets: gettersAt(model, node) });
         if (!isInvocation(node)) return true;
         edges.push({ targets: model.flow.callees(node), parameterOf: calledParameter(node)?.parent });
@@ -78,7 +81,7 @@ export function gettersAt(
 export function reachOf(model: Model, from: Handler | readonly ts.Node[]): Set<FunctionNode> {
   model.flow.deepen();
   const roots: readonly ts.Node[] = 'registration' in from ? from.functions : from;
-  const wrappers = 'registration' in from ? wrappersOf(model, from.callback) : [];
+  const wrappers = 'registration' in from ? wrappersOf(from.callback) : [];
   const bound = new Set<ts.Node>(wrappers.flatMap((call) => model.flow.callees(call)));
   const reached = new Set<ts.Node>([...roots, ...wrappers.flatMap((call) => callbacksOf(model, call))]);
   const waiting: Edge[] = [];
@@ -98,12 +101,12 @@ export function reachOf(model: Model, from: Handler | readonly ts.Node[]): Set<F
 }
 
 /** The calls in `withLogging(withAuth(handler))`. */
-export function wrappersOf(model: Model, callback: ts.Node): ts.CallExpression[] {
+export function wrappersOf(callback: ts.Node): ts.CallExpression[] {
   const node = unwrap(callback);
   const declaration = bindingOf(node)?.declaration;
   if (declaration && ts.isVariableDeclaration(declaration) && declaration.initializer)
-    return wrappersOf(model, declaration.initializer);
-  return ts.isCallExpression(node) ? [node, ...node.arguments.flatMap((argument) => wrappersOf(model, argument))] : [];
+    return wrappersOf(declaration.initializer);
+  return ts.isCallExpression(node) ? [node, ...node.arguments.flatMap((argument) => wrappersOf(argument))] : [];
 }
 
 export function isReached(reach: ReadonlySet<FunctionNode>, node: ts.Node): boolean {

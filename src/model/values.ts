@@ -55,6 +55,9 @@ export function external(module: string, path: string, site?: ts.Node): External
   return intern(site, `${module}\0${bounded}`, () => ({ kind: 'external', module, path: bounded, site }));
 }
 
+/** A session id from a header or a transport's callback. Those on the SDK's objects have paths of their own. */
+export const SESSION_ID = external('sdk', 'Http.sessionId');
+
 export function externalMember({ module, path, site }: External, name: string): External {
   if (path === '' && name === 'default') return external(module, '');
   return external(module, path ? `${path}.${name}` : name, site);

@@ -132,6 +132,15 @@ export function completionNotifier(
   return async () => {};
 }
 
+/** The same, for a completion notice that is sent by hand. */
+export async function for2025Clients(notify: () => Promise<void>): Promise<void> {
+  try {
+    if (!currentRequest()) await notify();
+  } catch (error) {
+    if (!(error instanceof SdkError && error.code === SdkErrorCode.MethodNotSupportedByProtocolVersion)) throw error;
+  }
+}
+
 function elicitation(params: Elicitation): Question {
   return { method: 'elicitation/create', params: { ...params, mode: params.mode ?? 'form', elicitationId: undefined } };
 }

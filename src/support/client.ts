@@ -41,6 +41,16 @@ export function onClientReady(server: Server, hook: () => unknown): void {
     if (request.method === 'server/discover' || !connection) return next();
     if (!started.has(connection)) started.set(connection, reportingErrors(server, hook));
     await started.get(connection);
+    if (!server.transport) throw new Error('The server has closed this connection');
+    return next();
+  });
+}
+
+/** For a hook that only greets or counts clients. Over HTTP, discovery is the one sign of a new 2026 client. */
+export function onClientArrives(server: Server, hook: () => unknown): void {
+  server.oninitialized = hook;
+  addLayer(server, 'ready', async (request, next) => {
+    if (request.method === 'server/discover') await reportingErrors(server, hook);
     return next();
   });
 }

@@ -28,8 +28,11 @@ type Hook = (handle: string) => unknown;
 
 const createdHooks: Hook[] = [];
 const expiredHooks: Hook[] = [];
-const serverHooks = new WeakMap<object, () => unknown>();
-const lastServerHook = new WeakMap<ClientState, () => unknown>();
+const serverHooks = new WeakMap<object, Hook>();
+const lastServerHook = new WeakMap<ClientState, Hook>();
+
+/** For a handle whose last call was on another replica. */
+let anyServerHook: Hook | undefined;
 
 /** What ran when a session began. */
 export function onHandleCreated(hook: Hook): void {
@@ -44,15 +47,15 @@ export function onHandleExpired(hook: Hook): void {
 /** In place of `onclose`. A 2026 client's server closes after each request, while its state lives on. */
 export function onSessionEnd(
   server: { onclose?: (() => void) | undefined; getNegotiatedProtocolVersion(): string | undefined },
-  hook: () => unknown,
-): void {
-  server.onclose = (): void => void (isModern(server) || hook());
-  serverHooks.set(server, hook);
+  hook: Hook): void {
+  server.onclose = (): void => void (isModern(server) || hook(''));
+  const earlier = serverHooks.get(server);
+  serverHooks.set(server, (handle) => Promise.all([earlier?.(handle), hook(handle)]));
 }
 
 /** For stores: runs the clean-up for a handle that has expired. */
 export async function cleanUp(state: ClientState): Promise<void> {
-  for (const hook of [lastServerHook.get(state), ...expiredHooks]) {
+  for (const hook of [lastServerHook.get(state) ?? anyServerHook, ...expiredHooks]) {
     try {
       await withState(state, () => hook?.(state.handle));
     } catch (error) {
@@ -100,13 +103,16 @@ export function enableHandles<T extends object>(server: T, options: HandleOption
     request.params = { ...request.params, arguments: own };
     const result = await store.use(handle, request.user, (state) => {
       const hook = serverHooks.get('server' in server ? (server.server as object) : server);
-      if (hook) lastServerHook.set(state, hook);
-      return withState(state, next);
+      if (hook) lastServerHook.set(state, (anyServerHook = hook));
+      // The result may point into the state, so it is copied while that is still this client's.
+      return withState(state, async () => JSON.parse(JSON.stringify(await next())) as Fields);
     });
     return result ?? toolError(`This handle is unknown or has expired, and its state is gone. ${advice}`);
   }
 
   addLayer(server, 'handles', async (request, next) => {
+    // A stdio process has one client, whose state needs no handle.
+    if (request.context && !(request.context as { http?: unknown }).http) return next();
     if (request.method === 'tools/list') return list(request, await next());
     if (request.method !== 'tools/call') return next();
     if (request.params['name'] === createTool) return create(request);

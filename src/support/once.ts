@@ -14,6 +14,28 @@ export function remember<T>(name: string, compute: () => T): T {
   return step(name, compute, true) as T;
 }
 
+/** `once` for one call of `target` or of its method, when the arguments must be worked out in each round. */
+export function onceOn<T extends object>(name: string, target: T): T {
+  return stepOn(name, target, false);
+}
+
+/** `remember` in the same form. */
+export function rememberOn<T extends object>(name: string, target: T): T {
+  return stepOn(name, target, true);
+}
+
+function stepOn<T extends object>(name: string, target: T, keepsValue: boolean): T {
+  const call = (fn: unknown, self: unknown, args: unknown[]): unknown =>
+    step(name, () => Reflect.apply(fn as () => unknown, self, args), keepsValue);
+  return new Proxy(() => {}, {
+    apply: (_stub, self, args) => call(target, self, args),
+    get:
+      (_stub, key) =>
+      (...args: unknown[]): unknown =>
+        call(Reflect.get(target, key), target, args),
+  }) as T;
+}
+
 function step(name: string, run: () => unknown, keepsValue: boolean): unknown {
   const branch = branches.getStore();
   if (!branch || branch.round.isFinished) return run();

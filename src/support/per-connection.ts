@@ -1,7 +1,7 @@
 // SDK 2 wants a new server for each connection, and over HTTP for each 2026 request. This lets code that holds one
 // server for the whole process stay as it is: its set-up is noted once, and applied to each new server.
 import { AsyncLocalStorage } from 'node:async_hooks';
-import type { McpServer, Server, Transport } from '@modelcontextprotocol/server';
+import { McpServer, Server, type Transport } from '@modelcontextprotocol/server';
 
 type AnyServer = McpServer | Server;
 type Members = Record<PropertyKey, unknown>;
@@ -78,6 +78,12 @@ export function perConnection<T extends AnyServer>(create: () => T): T {
           return (inner ??= standIn((server) => lowLevel(server) as unknown as Members));
         if (typeof key !== 'string' || typeof target[key] !== 'function' || /^(?:on|constructor$)/.test(key))
           return locate(current())[key];
+        // A subclass's own method works on all the servers through `this`.
+        const isSubclassMethod =
+          (target instanceof McpServer || target instanceof Server) &&
+          !(key in McpServer.prototype) &&
+          !(key in Server.prototype);
+        if (isSubclassMethod && !Object.prototype.hasOwnProperty.call(target, key)) return target[key];
         if (key === 'connect') return (transport: Transport): Promise<void> => build().connect(transport);
         return (...args: unknown[]): unknown => {
           if (TELLS_EVERYONE.test(key))

@@ -52,7 +52,7 @@ interface SdkServer {
 }
 
 /** Outermost first, whatever the order in which they were added. */
-const LAYERS = ['handshake', 'idempotency', 'handles', 'session-data', 'replay', 'ready', 'roots'] as const;
+const LAYERS = ['idempotency', 'handles', 'session-data', 'handshake', 'replay', 'ready', 'roots'] as const;
 
 export const REQUEST_METHODS = [
   'server/discover',

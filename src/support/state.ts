@@ -37,6 +37,11 @@ export function sessionKey<T extends string | null | undefined = undefined>(
   return states.getStore()?.handle ?? session?.sessionId;
 }
 
+/** The same, where the code has the session id itself. */
+export function handleOr<T>(sessionId: T): string | T {
+  return states.getStore()?.handle ?? sessionId;
+}
+
 /** For a container whose key is the session's server or transport. A 2026 client has a new one in each request. */
 export function clientKey<T extends object | undefined>(connection: T): T {
   const state = states.getStore();
@@ -62,7 +67,8 @@ export function perClient<T>(name: string, initial: () => T, options: { lazy?: b
   const values = (): Map<string, unknown> => states.getStore()?.values ?? own;
   return {
     get value(): T {
-      if (!values().has(name)) values().set(name, initial());
+      // A new handle starts from what this server's set-up made.
+      if (!values().has(name)) values().set(name, own.has(name) ? own.get(name) : initial());
       return values().get(name) as T;
     },
     set value(next: T) {
@@ -71,13 +77,39 @@ export function perClient<T>(name: string, initial: () => T, options: { lazy?: b
   };
 }
 
-/** Runs, for each 2026 request, the code that filed a session's credentials under its id. */
-export function withSessionData<T extends object>(server: T, file: (sessionId: string) => unknown): T {
+/** `perClient` for an object that is handed to other code at set-up: it forwards to the current client's own. */
+export function perClientObject<T extends object>(name: string, initial: () => T): T {
+  const cell = perClient(name, initial);
+  return new Proxy(cell.value, {
+    get(_own, key): unknown {
+      const member: unknown = Reflect.get(cell.value, key);
+      return typeof member === 'function' && key !== 'constructor'
+        ? (...args: unknown[]): unknown => member.apply(cell.value, args)
+        : member;
+    },
+    set: (_own, key, value) => Reflect.set(cell.value, key, value),
+    has: (_own, key) => Reflect.has(cell.value, key),
+    deleteProperty: (_own, key) => Reflect.deleteProperty(cell.value, key),
+    ownKeys: () => Reflect.ownKeys(cell.value),
+    getOwnPropertyDescriptor: (_own, key) => Reflect.getOwnPropertyDescriptor(cell.value, key),
+  });
+}
+
+/**
+ * Gives each 2026 request a key, its handle's or a passing one, and runs the code that filed a session's credentials
+ * under its id. With `once`, that code runs only on a handle's first call.
+ */
+export function withSessionData<T extends object>(
+  server: T,
+  file?: (sessionId: string) => unknown,
+  options: { once?: boolean } = {},
+): T {
   addLayer(server, 'session-data', async (request, next) => {
     const held = states.getStore();
     const state = held ?? { handle: randomUUID(), owner: request.user, values: new Map() };
     try {
-      await file(state.handle);
+      if (!state.values.has('filed')) await file?.(state.handle);
+      if (options.once) state.values.set('filed', true);
       return await withState(state, next);
     } finally {
       if (!held) takeEntries(state);

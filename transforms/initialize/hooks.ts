@@ -1,0 +1,64 @@
+// `oninitialized`, and handlers of `notifications/initialized`.
+import type { Draft } from '../../src/edit/draft.js';
+import type { Report } from '../../src/edit/report.js';
+import { ownEffect } from '../../src/model/effects.js';
+import { type Hook, isPerConnection, lastingChanges, runsOverHttp } from '../../src/model/hooks.js';
+import type { Model } from '../../src/model/model.js';
+import { reachOf } from '../../src/model/reach.js';
+import { calledName, findOwn, isAssignment, isInvocation } from '../../src/model/syntax.js';
+import { ts } from '../../src/model/typescript.js';
+import { sharedClientFact, unclear } from './rules.js';
+
+export function rewriteHook(model: Model, draft: Draft, hook: Hook): Report[] {
+  const { node, server, callback } = hook;
+  const { remembers, repeated, reports } = judgeOverHttp(model, hook);
+  const onlyGreets = runsOverHttp(model, hook) && !remembers;
+  const callee = draft.support(node, 'client', onlyGreets ? 'onClientArrives' : 'onClientReady');
+  draft.replaceRange(node, node.getStart(), callback.getStart(), `${callee}(${server.getText()}, `);
+  if (isAssignment(node)) draft.wrap(node, '', ')');
+  draft.notes.push(
+    onlyGreets
+      ? 'For a 2026 client the initialized hook runs on server/discover, which a client may skip.'
+      : "For a 2026 client the initialized hook runs before its connection's first request. Over HTTP that is every request.",
+  );
+  return remembers
+    ? [
+        ...reports,
+        ...repeated.map((effect) =>
+          unclear(effect, 'the hook has to run for each HTTP request, and would repeat this effect'),
+        ),
+      ]
+    : [];
+}
+
+/** What it would mean to run a hook for each HTTP request. */
+export function judgeOverHttp(
+  model: Model,
+  hook: Hook,
+): { remembers: boolean; repeated: ts.Node[]; reports: Report[] } {
+  if (!runsOverHttp(model, hook)) return { remembers: true, repeated: [], reports: [] };
+  const changes = lastingChanges(model, hook.functions);
+  const isShared = ({ places }: (typeof changes)[number]): boolean =>
+    places.some((place) => !isPerConnection(model, place));
+  const accumulates = (change: (typeof changes)[number]): boolean => {
+    const { node, kind } = change.mutation;
+    const isPlainSet = isAssignment(node) ? /^(?:\?\?|\|\|)?=$/.test(node.operatorToken.getText()) : kind === 'stores';
+    return isShared(change) && !isPlainSet;
+  };
+  const calls = [...reachOf(model, hook.functions)].flatMap((fn) => findOwn(fn, isInvocation));
+  const configures = (call: ts.Node): boolean =>
+    /^(?:close|register\w+|set\w+Handler|enable|disable)$/.test(calledName(call as ts.CallExpression) ?? '');
+  const effects = calls.filter(
+    (call) =>
+      /^(?:io|write)$/.test(ownEffect(model, call)) && !configures(call) && calledName(call) !== 'sendLoggingMessage',
+  );
+  const kept = changes.filter((change) => !accumulates(change));
+  return {
+    remembers: kept.length > 0 || calls.some(configures),
+    repeated: [...changes.filter(accumulates).map(({ mutation }) => mutation.node), ...effects],
+    reports: kept
+      .filter(isShared)
+      .filter(({ mutation }) => mutation.kind === 'assigns')
+      .map(({ mutation }) => sharedClientFact(mutation.node)),
+  };
+}

@@ -1,0 +1,109 @@
+// Rewrites each spelling of an ask to a call of the `asks` support module.
+import { code, copyOf, literalSpans } from '../../src/edit/code.js';
+import type { Draft } from '../../src/edit/draft.js';
+import { indentOf } from '../../src/edit/style.js';
+import { type Ask, contextOf } from '../../src/model/asks.js';
+import { freeName } from '../../src/model/scope.js';
+import {
+  type FunctionNode,
+  enclosingFunction,
+  isStatementList,
+  pathOf,
+  propertyNamed,
+  receiverOf,
+  unwrap,
+  valueOfProperty,
+} from '../../src/model/syntax.js';
+import type { Model } from '../../src/model/model.js';
+import { ts } from '../../src/model/typescript.js';
+
+/** `isOwnHandler` says whether a function is handed straight to the SDK, so that it can return a pause. */
+export function rewriteAsk(model: Model, draft: Draft, ask: Ask, isOwnHandler: (fn: FunctionNode) => boolean): void {
+  const { call, kind, spelling } = ask;
+  const declaration = kind === 'elicit' ? returnableDeclaration(call, isOwnHandler) : undefined;
+  const callee = draft.support(call, 'asks', declaration ? 'elicitOrPause' : kind);
+  const receiver = receiverOf(call)!;
+  const asker =
+    spelling === 'context'
+      ? contextOf(model, call)!.getText()
+      : spelling === 'request'
+        ? `{ raw: ${receiver.getText()} }`
+        : receiver.getText();
+  const isOptional = (unwrap(call.expression) as ts.PropertyAccessExpression).questionDotToken !== undefined;
+  const head = `${isOptional ? `${asker} && ` : ''}${callee}(${asker}`;
+  if (isOptional) draft.wrap(call, '(', ')');
+
+  const [first] = call.arguments;
+  if (spelling === 'method') {
+    const startsOnNewLine = first && /\n/.test(call.getSourceFile().text.slice(call.arguments.pos, first.getStart()));
+    draft.replaceRange(call, call.getStart(), call.arguments.pos, head + (first ? (startsOnNewLine ? ',' : ', ') : ''));
+  } else rewriteRequest(draft, call, head);
+  if (declaration) returnPause(draft, declaration);
+}
+
+/** `send({ method, params }, Schema?, options?)` keeps its params and its options. */
+function rewriteRequest(draft: Draft, call: ts.CallExpression, head: string): void {
+  const request = unwrap(call.arguments[0]!);
+  const options = call.arguments.slice(1).find((argument) => !/Schema\b|\bz\./.test(argument.getText()));
+  const tail = options ? `, ${copyOf(options)})` : ')';
+  const property = ts.isObjectLiteralExpression(request) ? propertyNamed(request, 'params') : undefined;
+  const params = property ? valueOfProperty(property) : request;
+  if (!property && ts.isObjectLiteralExpression(request))
+    return draft.replace(call, `${head}${options ? ', undefined' : ''}${tail}`);
+  draft.replaceRange(call, call.getStart(), params.getStart(), `${head}, `);
+  draft.replaceRange(call, params.end, call.end, `${property ? '' : '.params'}${tail}`);
+  outdent(draft, params, indentOf(params).length - indentOf(call).length);
+}
+
+function outdent(draft: Draft, node: ts.Node, width: number): void {
+  if (width <= 0) return;
+  const spans = literalSpans(node);
+  for (const { index } of node.getText().matchAll(new RegExp(`\\n[ \\t]{${width}}`, 'g'))) {
+    const start = node.getStart() + index + 1;
+    if (!spans.some(([open, close]) => open < start && start < close))
+      draft.edit(pathOf(node), { start, end: start + width, text: '' });
+  }
+}
+
+/** `const answer = await ask(…)` in a handler, where a `return` would run no `finally` and break no declared type. */
+function returnableDeclaration(
+  call: ts.CallExpression,
+  isOwnHandler: (fn: FunctionNode) => boolean,
+): ts.VariableDeclaration | undefined {
+  const fn = enclosingFunction(call);
+  const declaration = ts.isAwaitExpression(call.parent) ? call.parent.parent : undefined;
+  if (!fn || fn.type || !isOwnHandler(fn) || !declaration || !ts.isVariableDeclaration(declaration) || declaration.type)
+    return undefined;
+  const list = declaration.parent as ts.VariableDeclarationList;
+  const isPlain =
+    list.declarations.length === 1 && (list.flags & ts.NodeFlags.Const) !== 0 && isStatementList(list.parent.parent);
+  const hasFinally = ts.findAncestor(call, (node) =>
+    node === fn ? 'quit' : ts.isTryStatement(node) && node.finallyBlock !== undefined,
+  );
+  return isPlain && !hasFinally ? declaration : undefined;
+}
+
+function returnPause(draft: Draft, declaration: ts.VariableDeclaration): void {
+  const { name } = declaration;
+  const write = code(declaration);
+  const isPause = draft.import(declaration, 'isInputRequiredResult', '@modelcontextprotocol/server');
+  const answer = ts.isIdentifier(name) ? name.text : answerName(declaration);
+  if (!ts.isIdentifier(name)) draft.replace(name, answer);
+  draft.addAfter(
+    declaration.parent.parent,
+    write`
+    if (${isPause}(${answer})) return ${answer};
+    ${ts.isIdentifier(name) ? '' : write`const ${copyOf(name)} = ${answer};`}
+  `,
+  );
+}
+
+/** Two answers in one block need two names. */
+function answerName(declaration: ts.VariableDeclaration): string {
+  const block = declaration.parent.parent.parent as ts.Block;
+  const patterns = block.statements.filter(
+    (statement) => ts.isVariableStatement(statement) && /^const [{[][^]*= await/.test(statement.getText()),
+  );
+  const count = patterns.indexOf(declaration.parent.parent as ts.Statement);
+  return freeName(declaration.getSourceFile(), count > 0 ? `answer_${count + 1}` : 'answer');
+}

@@ -1,0 +1,43 @@
+// The parts of URL elicitation that are not asks: its error and its completion notice.
+import type { Draft } from '../../src/edit/draft.js';
+import { methodsSentBy } from '../../src/model/asks.js';
+import type { Model } from '../../src/model/model.js';
+import { LOW_LEVEL_SERVER, isSdk, isSdkMethod, supportCallee } from '../../src/model/sdk.js';
+import { type Invocation, calledName, receiverOf } from '../../src/model/syntax.js';
+import { ts } from '../../src/model/typescript.js';
+
+export function urlErrors(model: Model): Invocation[] {
+  return model
+    .callsNamed(/./)
+    .filter(
+      (call) =>
+        ts.isNewExpression(call) &&
+        isSdk(model.flow, call.expression, /^UrlElicitationRequiredError$/) &&
+        !supportCallee(model.flow, call.parent),
+    );
+}
+
+export function completionNotices(model: Model): ts.CallExpression[] {
+  const calls = model
+    .callsNamed(/^(?:createElicitationCompletionNotifier|notification|notify)$/)
+    .filter(ts.isCallExpression);
+  return calls.filter((call) =>
+    calledName(call) === 'createElicitationCompletionNotifier'
+      ? isSdkMethod(model.flow, call, LOW_LEVEL_SERVER, /./) || model.flow.values(call.expression).length === 0
+      : methodsSentBy(model, call).includes('notifications/elicitation/complete') &&
+        !supportCallee(model.flow, call.parent.parent),
+  );
+}
+
+export function rewriteUrlUse(draft: Draft, call: Invocation): void {
+  if (ts.isNewExpression(call)) return draft.wrap(call, `${draft.support(call, 'asks', 'urlRequired')}(`, ')');
+  if (calledName(call) === 'createElicitationCompletionNotifier') {
+    return draft.replaceRange(
+      call,
+      call.getStart(),
+      call.arguments.pos,
+      `${draft.support(call, 'asks', 'completionNotifier')}(${receiverOf(call)!.getText()}, `,
+    );
+  }
+  draft.wrap(call, `${draft.support(call, 'asks', 'for2025Clients')}(() => `, ')');
+}
