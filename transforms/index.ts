@@ -5,9 +5,11 @@ import { handRolledEntry } from './entry/hand-rolled.js';
 import { handRolledHandles } from './handles/hand-rolled.js';
 import { idempotency } from './idempotency/index.js';
 import { handRolledInitialize } from './initialize/hand-rolled/index.js';
+import { initialize } from './initialize/index.js';
 import { handRolledLogging } from './logging/hand-rolled.js';
 import { logging } from './logging/index.js';
 import { handRolledMrtr } from './mrtr/hand-rolled.js';
+import { mrtr } from './mrtr/index.js';
 import { resultType } from './result-type/index.js';
 import { handRolledRetire } from './retire-2025/hand-rolled.js';
 import { RULES } from './rules/index.js';
@@ -19,9 +21,9 @@ import type { Check, Transform } from './transform.js';
 /** The parts of each transform in the catalog. Parts see the same tree, and their outcomes are joined. */
 export const TRANSFORMS: Record<string, Transform[]> = {
   'sdk-v2': [sdkV2],
-  initialize: [handRolledInitialize],
+  initialize: [initialize, handRolledInitialize],
   handles: [handRolledHandles],
-  mrtr: [handRolledMrtr],
+  mrtr: [mrtr, handRolledMrtr],
   'result-type': [resultType],
   subscriptions: [subscriptions, handRolledSubscriptions],
   logging: [logging, handRolledLogging],
