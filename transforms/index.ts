@@ -3,6 +3,7 @@ import { cache } from './cache/index.js';
 import { cors } from './cors/index.js';
 import { handRolledEntry } from './entry/hand-rolled.js';
 import { handRolledHandles } from './handles/hand-rolled.js';
+import { handRolledIdempotency, handRolledWithoutKey } from './idempotency/hand-rolled.js';
 import { idempotency } from './idempotency/index.js';
 import { handRolledInitialize } from './initialize/hand-rolled/index.js';
 import { initialize } from './initialize/index.js';
@@ -29,9 +30,9 @@ export const TRANSFORMS: Record<string, Transform[]> = {
   logging: [logging, handRolledLogging],
   cors: [cors],
   cache: [cache, handRolledCache],
-  idempotency: [idempotency],
+  idempotency: [idempotency, handRolledIdempotency],
   entry: [handRolledEntry],
   'retire-2025': [handRolledRetire],
 };
 
-export const CHECKS: Check[] = [...RULES];
+export const CHECKS: Check[] = [...RULES, handRolledWithoutKey];

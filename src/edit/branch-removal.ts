@@ -1,22 +1,20 @@
 // Takes a method's branch out of a hand-rolled dispatcher.
 import { type Branch, leaves } from '../model/hand-rolled/branches.js';
+import type { Model } from '../model/model.js';
 import { bindingOf } from '../model/scope.js';
-import { findAll, isStatementList, outermost } from '../model/syntax.js';
+import { findAll, isStatementList, nameOf, outermost } from '../model/syntax.js';
 import { ts } from '../model/typescript.js';
-import type { Draft } from './draft.js';
+import { type Draft, startWithComments } from './draft.js';
+import { lineStart, startsLine } from './style.js';
 
 /** False, with nothing changed, where the branch is too entangled with others. */
-export function removeBranch(draft: Draft, { node, label, body }: Branch): boolean {
+export function removeBranch(model: Model, draft: Draft, { name, node, label, body }: Branch): boolean {
   if (!ts.isStringLiteralLike(label) && label !== (node as ts.NamedDeclaration).name) return false;
-  if (usesLastOfAName(body)) return false;
+  if (usesLastOfAName(body) || isInAType(model, name)) return false;
   if (ts.isCaseClause(node)) return removeClause(draft, node);
   if (ts.isObjectLiteralElement(node) && ts.isObjectLiteralExpression(node.parent)) {
     if (!body.every((part) => part.pos >= node.pos && part.end <= node.end)) return false;
-    draft.remove(
-      Object.assign(Object.create(node) as ts.Node, {
-        end: node.end + (/^\s*,/.exec(node.getSourceFile().text.slice(node.end))?.[0].length ?? 0),
-      }),
-    );
+    removeProperty(draft, node);
     return true;
   }
   if (!ts.isBinaryExpression(node) || !/^===?$/.test(node.operatorToken.getText())) return false;
@@ -33,6 +31,16 @@ export function removeBranch(draft: Draft, { node, label, body }: Branch): boole
     draft.replaceRange(parent, parent.parent.thenStatement.end, parent.end, '');
   else return false;
   return true;
+}
+
+/** With its comma, so that the removals of two neighbours do not overlap. */
+function removeProperty(draft: Draft, property: ts.Node): void {
+  const { text } = property.getSourceFile();
+  const rest = /^\s*,?[ \t]*(?:\/\/.*)?/.exec(text.slice(property.end))![0];
+  const end = property.end + (rest.includes(',') ? rest.length : 0);
+  const start = startsLine(property) ? lineStart(text, startWithComments(property)) : property.getStart();
+  const lineEnd = startsLine(property) ? (/^\r?\n/.exec(text.slice(end))?.[0].length ?? 0) : 0;
+  draft.replaceRange(property, start, end + lineEnd, '');
 }
 
 function removeClause(draft: Draft, clause: ts.CaseClause): boolean {
@@ -55,4 +63,12 @@ function usesLastOfAName(body: ts.Node[]): boolean {
       !ts.findAncestor(binding.declaration, ts.isImportDeclaration)
     );
   });
+}
+
+/** A switch or a table may have to cover every member of that type. */
+function isInAType(model: Model, name: string): boolean {
+  const names = (node: ts.Node): boolean =>
+    (ts.isLiteralTypeNode(node) && (node.literal as ts.StringLiteral).text === name) ||
+    (ts.isTypeElement(node) && nameOf(node) === name);
+  return [...model.flow.files].some((file) => file.text.includes(name) && findAll(file, names).length > 0);
 }

@@ -1,11 +1,14 @@
 // Changes to a hand-rolled server's endpoint. Each adds a line below `const mcp = createEndpoint()`.
-import { type Endpoint, otherRoute } from '../model/hand-rolled/servers.js';
+import type { Entry } from '../model/hand-rolled/entries.js';
+import { type Endpoint, dispatchFrom, otherRoute } from '../model/hand-rolled/servers.js';
+import { readsSessionHeader } from '../model/hand-rolled/sessions.js';
 import type { Model } from '../model/model.js';
-import { supportCallee } from '../model/sdk.js';
+
 import { isStatementList } from '../model/syntax.js';
 import { ts } from '../model/typescript.js';
 import { code, copyOf } from './code.js';
 import { Draft } from './draft.js';
+import { quoted } from './style.js';
 
 export function draftFor(transform: string, endpoint: Endpoint, title: string): Draft {
   return new Draft(`${transform}:${endpoint.id}`, title, [`initialize:${endpoint.id}`]);
@@ -22,15 +25,23 @@ export function addToEndpoint(draft: Draft, endpoint: Endpoint, module: string, 
   draft.addAfter(siblings[last] ?? declaration, code(declaration)`${callee}(${[endpoint.name, ...rest].join(', ')});`);
 }
 
-/** Lets the sessions of 2026 clients use the server's GET or DELETE route, where that is a route of its own. */
+/** Lets the sessions of 2026 clients use the server's GET or DELETE route. */
 export function shareRoute(model: Model, draft: Draft, endpoint: Endpoint, verb: 'GET' | 'DELETE'): void {
-  const handler = otherRoute(model, endpoint, verb).entry?.handlers.at(-1);
-  if (!handler || supportCallee(model.flow, handler) === 'sessionRoute') return;
-  wrapHandlers(
-    draft,
-    [handler],
-    code(handler)`${draft.support(handler, 'jsonrpc', 'sessionRoute')}(${endpoint.name}, '${verb}', `,
-  );
+  if (endpoint.installed.has(`sessionRoute ${verb}`)) return;
+  const { entry } = otherRoute(model, endpoint, verb);
+  const at = endpoint.declaration;
+  if (!entry) return addToEndpoint(draft, endpoint, 'jsonrpc', 'sessionRoute', quoted(at, verb));
+  const opening = `${draft.support(at, 'jsonrpc', 'sessionRoute')}(${endpoint.name}, ${quoted(at, verb)}, `;
+  wrapHandlers(draft, handlersThatKnowMcp(model, entry), opening);
+}
+
+/** The handler, after any middleware that knows the session or the method and so must see what the handler sees. */
+export function handlersThatKnowMcp(model: Model, { handlers }: Entry): ts.Node[] {
+  const knowsMcp = (handler: ts.Node): boolean => {
+    const { code: nodes, branches } = dispatchFrom(model, [handler]);
+    return branches.length > 0 || [...nodes].some((each) => readsSessionHeader(model, each));
+  };
+  return handlers.slice(handlers.findIndex(knowsMcp));
 }
 
 /** Puts a call around some neighbouring arguments, or around a function that is declared in place. */

@@ -89,7 +89,7 @@ async function callOnce(store: KeyStore, request: McpRequest, next: () => Promis
   request.params = { ...request.params, arguments: own };
   const id = hash([request.user, request.params['name'], key]);
   const fingerprint = hash(own);
-  const signal = (request.context as { mcpReq: { signal: AbortSignal } } | undefined)?.mcpReq.signal;
+  const signal = (request.context as { mcpReq?: { signal: AbortSignal } } | undefined)?.mcpReq?.signal;
 
   for (;;) {
     const earlier = await store.claim(id, { fingerprint });

@@ -1,9 +1,18 @@
 // The server's code sends its question as it always did. For a 2026 client the question goes out as `input_required`,
 // and when the call comes back with the answer, the code gets that answer as a 2025 client would have sent it.
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Redeem } from './journal.js';
-import { type Endpoint, type Exchange, type Message, META, errorResponse } from './jsonrpc.js';
+import {
+  type Endpoint,
+  type Exchange,
+  type Message,
+  CLIENT_READY,
+  META,
+  errorResponse,
+  exchangeOf,
+} from './jsonrpc.js';
 import { type Question, answerTo, branches, enableReplay, pauseRound } from './replay.js';
-import type { Fields } from './request.js';
+import { type Fields, addLayer, currentRequest } from './request.js';
 
 export function enableAsks(endpoint: Endpoint, redeem?: Redeem): void {
   enableReplay(endpoint, redeem);
@@ -12,6 +21,21 @@ export function enableAsks(endpoint: Endpoint, redeem?: Redeem): void {
     const response = responseTo(message, exchange);
     // The sender may note what it waits for only after it has written the question.
     setImmediate(() => void exchange.dispatch(response).catch(() => {}));
+  });
+}
+
+/** For a stdio server that fetches roots when its client is ready. It gets them before a 2026 client's first call acts. */
+export function askWhenReady(endpoint: Endpoint): void {
+  let isAnswered = false;
+  addLayer(endpoint, 'roots', async (request, next) => {
+    const round = branches.getStore()?.round;
+    if (isAnswered || !round) return next();
+    await exchangeOf(request).dispatch({ jsonrpc: '2.0', method: CLIENT_READY });
+    // One turn for the question to go out, one for its answer to come in, and one for the code that takes it.
+    for (let turn = 0; turn < 3; turn++) await nextTurn();
+    if (Object.keys(round.questions).length > 0) return pauseRound();
+    isAnswered = true;
+    return next();
   });
 }
 
@@ -42,6 +66,7 @@ function isDeclared(method: string, params: Fields | undefined, { request }: Exc
 /** Goes around a question. Without an answer it never returns, and the call runs again once there is one. */
 export function answerOrPause<T>(asked: Promise<T>): Promise<T> {
   const round = branches.getStore()?.round;
-  if (!round) return asked;
+  // Outside a call, a 2026 client cannot be asked. `askWhenReady` runs that code again inside one.
+  if (!round) return currentRequest() ? asked.finally(pauseRound) : asked;
   return asked.finally(() => (round.isPaused || Object.keys(round.questions).length > 0 ? pauseRound() : undefined));
 }

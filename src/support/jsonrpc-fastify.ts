@@ -3,7 +3,7 @@ import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:
 import { Readable } from 'node:stream';
 import { type Call, respond } from './jsonrpc-http.js';
 import { standInRequest, standInResponse, webHeaders, whenGone } from './jsonrpc-stand-in.js';
-import { type Endpoint, type Message, forOwnCode } from './jsonrpc.js';
+import { type Endpoint, type Message, forOwnCode, handlersFor } from './jsonrpc.js';
 import type { Credentials } from './request.js';
 
 interface Request {
@@ -26,7 +26,7 @@ type Handler = (this: unknown, request: Request, reply: Reply) => unknown;
 export function fastifyRoute<H>(endpoint: Endpoint, handler: H): H {
   return function (this: unknown, request: Request, reply: Reply): unknown {
     const call = (inner: Call): Promise<Response | undefined> => {
-      const own = (inner.method === 'POST' ? handler : endpoint.routes[inner.method]) as Handler | undefined;
+      const [own] = handlersFor(endpoint, inner.method, [handler as Handler]);
       if (!own) return Promise.resolve(undefined);
       const raw = standInRequest(request.raw, inner);
       const { res, response } = standInResponse(reply.raw, raw, inner.signal);

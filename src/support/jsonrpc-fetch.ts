@@ -1,6 +1,6 @@
 // For a route that returns a `Response`: Hono's, or one that takes a plain `Request`.
 import { type Call, MAX_BODY_BYTES, OWN_HEADERS, respond, tooLarge } from './jsonrpc-http.js';
-import { type Endpoint, type Message, forOwnCode, parseMessage } from './jsonrpc.js';
+import { type Endpoint, type Message, forOwnCode, handlersFor, parseMessage } from './jsonrpc.js';
 
 type Handler<T> = (this: unknown, first: T, ...rest: unknown[]) => Response | Promise<Response>;
 
@@ -12,13 +12,10 @@ interface HonoContext {
 
 export function fetchRoute<H>(endpoint: Endpoint, handler: H): H {
   return async function (this: unknown, request: Request, ...rest: unknown[]): Promise<Response> {
-    const run = async (given: Request): Promise<Response> => {
-      const own = given === request || given.method === 'POST' ? handler : (routeFor(endpoint, given) ?? handler);
-      return (own as Handler<Request>).call(
-        this,
-        given === request ? request : overriding(request, partsOf(given)),
-        ...rest,
-      );
+    const run = async (given: Request): Promise<Response | undefined> => {
+      if (given === request) return (handler as Handler<Request>).call(this, request, ...rest);
+      const [own] = handlersFor(endpoint, given.method, [handler as Handler<Request>]);
+      return own?.call(this, overriding(request, partsOf(given)), ...rest);
     };
     return serve(endpoint, request, () => textOf(request), run);
   } as H;
@@ -29,7 +26,7 @@ export function honoRoute<H>(endpoint: Endpoint, handler: H): H {
     const { raw } = c.req;
     const run = async (given: Request, isHidden: boolean): Promise<Response | undefined> => {
       if (given === raw) return (handler as Handler<HonoContext>)(c, ...rest);
-      const own = (given.method === 'POST' ? handler : routeFor(endpoint, given)) as Handler<HonoContext> | undefined;
+      const [own] = handlersFor(endpoint, given.method, [handler as Handler<HonoContext>]);
       const { headers, ...parts } = partsOf(given);
       const header = (name?: string): unknown =>
         name === undefined ? Object.fromEntries(headers as never) : (headers.get(name) ?? undefined);
@@ -72,10 +69,6 @@ async function serve(
   if (answer) return answer;
   const body = forOwnCode(endpoint, message) as Message;
   return (await run(body === message ? request : requestFor({ method: 'POST', headers, body, signal }), false))!;
-}
-
-function routeFor(endpoint: Endpoint, { method }: Request): unknown {
-  return endpoint.routes[method as 'GET' | 'DELETE'];
 }
 
 /** Undefined past the limit. The body stays unread for the route. */

@@ -3,7 +3,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Readable, pipeline } from 'node:stream';
 import { type Call, MAX_BODY_BYTES, respond, tooLarge } from './jsonrpc-http.js';
 import { standInRequest, standInResponse, webHeaders, whenGone } from './jsonrpc-stand-in.js';
-import { type Endpoint, type Message, forOwnCode, parseMessage } from './jsonrpc.js';
+import { type Endpoint, type Message, forOwnCode, handlersFor, parseMessage } from './jsonrpc.js';
 import type { Credentials } from './request.js';
 
 type Request = IncomingMessage & { body?: unknown; auth?: Credentials };
@@ -21,8 +21,7 @@ export function nodeRoute<H>(endpoint: Endpoint, ...handlers: H[]): H {
     const message = isParsed ? messageOf(req.body) : raw && parseMessage(raw.toString());
 
     const call = (inner: Call): Promise<Response | undefined> => {
-      // Without `next` this is a whole server's listener, which takes every method.
-      const chain = inner.method === 'POST' || !next ? own : [endpoint.routes[inner.method] as Handler | undefined];
+      const chain = handlersFor(endpoint, inner.method, own);
       if (!chain[0]) return Promise.resolve(undefined);
       const request: Request = standInRequest(req, inner);
       if (isParsed) request.body = inner.body && inKind(inner.body, req.body);
@@ -30,7 +29,7 @@ export function nodeRoute<H>(endpoint: Endpoint, ...handlers: H[]): H {
       return new Promise((resolve, reject) => {
         void standIn.response.then(resolve);
         const passOn: Next = (error) => (inner.body ? reject(new PassedOn(error)) : resolve(undefined));
-        runChain(chain as Handler[], request, standIn.res, next && passOn).catch(reject);
+        runChain(chain, request, standIn.res, next && passOn).catch(reject);
       });
     };
     const pending =

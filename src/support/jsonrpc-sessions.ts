@@ -3,7 +3,7 @@
 import { randomUUID } from 'node:crypto';
 import { greet } from './jsonrpc-handshake.js';
 import { type Endpoint, type Exchange, exchangeOf } from './jsonrpc.js';
-import { type Fields, type McpRequest, currentRequest } from './request.js';
+import { type Fields, type McpRequest, currentRequest, toolError } from './request.js';
 import { type ClientState, type Entries, currentState, putEntries, takeEntries, withState } from './state.js';
 
 interface Session {
@@ -56,10 +56,16 @@ async function close(session: Session | undefined): Promise<void> {
   if (exchange) await inside(session, exchange, () => exchange.http!.endSession());
 }
 
+/** The server has ended the session by rules of its own. */
+function explainLoss(error: { code?: number; message?: string; response?: Response }): Fields {
+  if (error.response?.status !== 404 && !(error.code === -32001 && /session/i.test(error.message ?? ''))) throw error;
+  return toolError('This handle has expired, and its state is gone. Get a new one.');
+}
+
 export function enableSessions(endpoint: Endpoint): void {
   endpoint.inSession = async (request, next): Promise<Fields> => {
     const held = currentState()?.values.get(SESSION) as Session | undefined;
-    if (held) return inside(held, exchangeOf(request), next);
+    if (held) return inside(held, exchangeOf(request), next).catch(explainLoss);
     return withState(keyOf(''), async () => {
       const session = await open(endpoint, request);
       try {

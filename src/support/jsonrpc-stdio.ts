@@ -101,7 +101,7 @@ async function serve(endpoint: Endpoint, message: Message, deliver: (line: strin
 
 /** For the handler of a `line` event. */
 export function onLine<H>(endpoint: Endpoint, handler: H): H {
-  return ((line: string) => receive(endpoint, line, handler as (line: string) => unknown)) as H;
+  return standingFor(handler, (line: string) => receive(endpoint, line, handler as (line: string) => unknown));
 }
 
 /** For the handler of stdin's `data` event, which then gets a whole line at a time. */
@@ -109,7 +109,7 @@ export function onData<H>(endpoint: Endpoint, handler: H): H {
   const handle = handler as (chunk: string | Buffer) => unknown;
   let rest = Buffer.alloc(0);
   let hasHeaders: boolean | undefined;
-  return ((chunk: string | Buffer): void => {
+  return standingFor(handler, (chunk: string | Buffer): void => {
     // Only 2025 clients put a Content-Length before each message.
     if ((hasHeaders ??= /^content-/i.test(String(chunk)))) return void handle(chunk);
     const deliver = (line: string): unknown =>
@@ -120,26 +120,37 @@ export function onData<H>(endpoint: Endpoint, handler: H): H {
       rest = rest.subarray(end + 1);
       receive(endpoint, line, deliver);
     }
-  }) as H;
+  });
 }
 
 /** In place of `for await`. As there, the body runs for one item at a time, and its failure ends the loop. */
 export function forEachInput<T>(
   endpoint: Endpoint,
-  input: AsyncIterable<T>,
-  body: (item: T) => Promise<unknown>,
+  input: AsyncIterable<T> & { close?(): void; destroy?(): unknown },
+  body: (item: T, stop: () => void) => Promise<unknown>,
 ): Promise<void> {
   return new Promise((resolve, reject) => {
     let last: Promise<unknown> = Promise.resolve();
-    const inTurn = (item: T): unknown => (last = last.then(() => body(item))).catch(reject);
+    let isStopped = false;
+    const stop = (): void => {
+      isStopped = true;
+      // The last response is still on its way out.
+      setImmediate(() => (resolve(), input.close?.(), input.destroy?.()));
+    };
+    const inTurn = (item: T): unknown => (last = last.then(() => isStopped || body(item, stop))).catch(reject);
     const take = ('question' in input ? onLine : onData)(endpoint, inTurn);
     void (async (): Promise<void> => {
       for await (const item of input) take(item);
       // A 2026 request reaches the body a moment after it is read.
       for (let seen; seen !== last;) {
         await (seen = last);
-        await new Promise(setImmediate);
+        await new Promise((next) => setImmediate(next));
       }
     })().then(resolve, reject);
   });
+}
+
+/** `removeListener` finds a wrapper by the function that it stands for. */
+function standingFor<H>(listener: H, wrapper: (item: never) => unknown): H {
+  return Object.assign(wrapper, { listener }) as H;
 }

@@ -62,7 +62,8 @@ async function subscribe(endpoint: Endpoint, request: McpRequest): Promise<Filte
   for (const uri of asked.resourceSubscriptions) {
     await callOwnCode(stream, 'resources/subscribe', { uri }).then(
       () => filter.resourceSubscriptions!.push(uri),
-      () => {},
+      // A server with no branch for it tells of every change.
+      ({ code }: { code?: number }) => code === -32601 && filter.resourceSubscriptions!.push(uri),
     );
   }
   return filter;

@@ -24,9 +24,13 @@ export interface EndpointOptions {
   version?: string;
   /** The server has a branch for `CLIENT_READY`. */
   awaitsReady?: boolean;
+  /** `CLIENT_READY` is of no use to the server, and is kept from it. */
+  dropsReady?: boolean;
 }
 
-export interface Endpoint extends Required<EndpointOptions> {
+export interface Endpoint extends EndpointOptions {
+  introducedBy: string;
+  version: string;
   /** Answers a 2026 request. Until `serve2026` sets it, the server speaks only 2025. */
   answer?: (message: Message, exchange: Exchange) => Promise<Message>;
   /** The error for a 2025 request, on a server that no longer takes them. */
@@ -38,8 +42,8 @@ export interface Endpoint extends Required<EndpointOptions> {
   listen?: (request: McpRequest) => Promise<Fields>;
   /** Each hears the requests and notifications that the server's code sends to a 2026 client. */
   listeners: ((message: Message, exchange: Exchange | undefined) => void)[];
-  /** The handlers of the GET and DELETE routes, where those are apart from the POST route. */
-  routes: { GET?: unknown; DELETE?: unknown };
+  /** The handlers of the GET and DELETE routes. An empty list stands for the POST route's own. */
+  routes: { GET?: unknown[]; DELETE?: unknown[] };
   /** The latest answer of the branch that introduces the server. */
   introduction?: Fields;
 }
@@ -68,14 +72,24 @@ export interface Exchange {
 }
 
 export function createEndpoint(options: EndpointOptions = {}): Endpoint {
-  const defaults = { introducedBy: 'server/discover', readsClient: false, version: '2025-11-25', awaitsReady: false };
+  const defaults = { introducedBy: 'server/discover', version: '2025-11-25' };
   return { ...defaults, ...options, listeners: [], routes: {} };
 }
 
-/** Lets a 2026 client's session use the handler that opens a 2025 client's stream, or the one that ends its session. */
-export function sessionRoute<H>(endpoint: Endpoint, method: 'GET' | 'DELETE', handler: H): H {
-  endpoint.routes[method] = handler;
-  return handler;
+/**
+ * Lets a 2026 client's session use the route that opens a 2025 client's stream, or the one that ends its session.
+ * Without handlers, it says that the POST route's handler takes this method too.
+ */
+export function sessionRoute<H>(endpoint: Endpoint, method: 'GET' | 'DELETE', ...handlers: H[]): H {
+  endpoint.routes[method] = handlers;
+  // Express takes a list of handlers where it takes one.
+  return (handlers.length === 1 ? handlers[0] : handlers) as H;
+}
+
+/** None if the server is not known to take that method. */
+export function handlersFor<H>(endpoint: Endpoint, method: string, own: H[]): H[] {
+  const shared = method === 'POST' ? [] : endpoint.routes[method as 'GET' | 'DELETE'];
+  return shared?.length === 0 ? own : ((shared ?? []) as H[]);
 }
 
 export function exchangeOf(request: McpRequest): Exchange {
@@ -89,7 +103,7 @@ export function isModernMessage(message: Message | undefined): boolean {
 
 /** Whether a 2025 client's message is a notification that the server has no branch for. */
 export function isSpent(endpoint: Endpoint, message: Message | undefined): boolean {
-  return message?.method === CLIENT_READY && !endpoint.awaitsReady && endpoint.introducedBy !== 'initialize';
+  return message?.method === CLIENT_READY && endpoint.dropsReady === true;
 }
 
 /** A 2025 client's message, or batch, as the server's code expects it. The same object if nothing differs. */

@@ -30,8 +30,8 @@ export const NO_ARGUMENT = blocker(
 
 export const UNSTORABLE = blocker(
   'hand-rolled-session-state',
-  'A session holds this, and Redis can hold only data.',
-  'Keep plain data in the session, or use --store memory.',
+  'A session holds this, and Redis is given only plain data, without credentials.',
+  'Keep plain data in the session and read credentials from each request, or use --store memory.',
 );
 
 export const SHARED_CLIENT = blocker(

@@ -8,12 +8,15 @@ import { quoted } from '../../src/edit/style.js';
 import { codeOf } from '../../src/model/hand-rolled/branches.js';
 import { entriesOf } from '../../src/model/hand-rolled/entries.js';
 import { type Endpoint, bodyOf, dispatchFrom, endpointsOf, otherRoute } from '../../src/model/hand-rolled/servers.js';
+import { usesOf } from '../../src/model/hand-rolled/session-uses.js';
 import { type Sessions, readsSessionHeader, sessionsOf } from '../../src/model/hand-rolled/sessions.js';
 import { toolsReaching } from '../../src/model/hand-rolled/tools.js';
 import type { Model } from '../../src/model/model.js';
+import { mutationAt } from '../../src/model/places.js';
 import { supportCallee } from '../../src/model/sdk.js';
 import { isAssignment, isFunction, nameOf, outermost, pathOf } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
+import type { Value } from '../../src/model/values.js';
 import type { Settings } from '../../src/plan/types.js';
 import type { Outcome } from '../transform.js';
 import { LIST_DIFFERS, MIDDLEWARE, NO_ARGUMENT, NO_SESSION, UNSTORABLE } from './hand-rolled-rules.js';
@@ -49,15 +52,21 @@ function convert(model: Model, draft: Draft, endpoint: Endpoint, sessions: Sessi
     );
   }
   const ending = codeOf(model, otherRoute(model, endpoint, 'DELETE').body);
-  if ([...ending].some((node) => readsSessionHeader(model, node))) shareRoute(model, draft, endpoint, 'DELETE');
+  if ([...ending].some((node) => mutationAt(model, node) ?? readsSessionHeader(model, node)))
+    shareRoute(model, draft, endpoint, 'DELETE');
   draft.ifSkipped.push(...sessions.reads.map((node) => reportAt(node, NO_SESSION)));
 
-  const tools = toolsReaching(model, endpoint, sessions.uses);
+  const tools = toolsReaching(model, endpoint, usesOf(model, endpoint, sessions));
   if (tools.length === 0) {
     draft.title = 'Give each 2026 request a session of its own';
     return addToEndpoint(draft, endpoint, 'jsonrpc-sessions', 'enableSessions');
   }
   draft.title = `Keep the session of ${tools === 'all' ? 'all tools' : tools.join(', ')} behind a handle`;
+  for (const value of settings.store === 'redis' ? sessions.values : []) {
+    if (value.kind !== 'instance' || !isStorable(value.node)) continue;
+    const [{ node }, name] = [value, nameOf(value.node)!];
+    draft.addAfter(node, code(node)`${draft.support(node, 'storable', 'storable')}(${quoted(node, name)}, ${name});`);
+  }
   const at = endpoint.declaration;
   const store =
     settings.store === 'redis'
@@ -83,14 +92,33 @@ function nameOptions(model: Model, at: ts.Node, { handleName }: Settings): strin
 
 function blockersIn(model: Model, endpoint: Endpoint, sessions: Sessions, { store }: Settings): Report[] {
   const firstUse = (method: RegExp): ts.Node[] =>
-    [...codeOf(model, bodyOf(endpoint, method))].filter((node) => sessions.uses.has(node)).slice(0, 1);
-  const isLive = ({ kind }: { kind: string }): boolean => kind === 'function' || kind === 'instance';
-  const unstorable = store === 'redis' && sessions.uses.size > 0 ? [...sessions.values].filter(isLive) : [];
+    [...codeOf(model, bodyOf(endpoint, method))]
+      .filter((node) => usesOf(model, endpoint, sessions).has(node))
+      .slice(0, 1);
+
+  const unstorable =
+    store === 'redis' && usesOf(model, endpoint, sessions).size > 0 ? [...sessions.values].flatMap(unstorableIn) : [];
   return [
     ...firstUse(/\/list$/).map((node) => reportAt(node, LIST_DIFFERS)),
     ...firstUse(/^(?:resources\/read|prompts\/get|completion\/complete)$/).map((node) => reportAt(node, NO_ARGUMENT)),
-    ...unstorable.flatMap((value) => ('node' in value ? [reportAt(value.node.getFirstToken()!, UNSTORABLE)] : [])),
+    ...unstorable.map((node) => reportAt(node.getFirstToken() ?? node, UNSTORABLE)),
   ];
+}
+
+/** A stored instance finds its class again by name, and has only its public fields. */
+function isStorable(node: ts.ClassLikeDeclaration): boolean {
+  const isNamed = ts.isClassDeclaration(node) && node.name !== undefined && ts.isSourceFile(node.parent);
+  return isNamed && !node.members.some(({ name }) => name && ts.isPrivateIdentifier(name));
+}
+
+function unstorableIn(value: Value): ts.Node[] {
+  if (value.kind === 'function') return ts.isClassElement(value.node) ? [] : [value.node];
+  if (value.kind === 'instance') return isStorable(value.node) ? [] : [value.node];
+  if (value.kind === 'external')
+    return value.module === 'global' || /^(?:crypto|uuid|nanoid)$/.test(value.module) ? [] : [value.site!];
+  const isCredential = (property: ts.Node): boolean =>
+    /token|secret|password|authorization|api_?key/i.test(nameOf(property) ?? '');
+  return value.kind === 'object' ? value.node.properties.filter(isCredential) : [];
 }
 
 /** Where middleware that is not part of the route reads the session id. It sees that a 2026 request has none. */
@@ -100,7 +128,7 @@ function outerReads(model: Model, endpoint: Endpoint): ts.Node[] {
   const options =
     endpoint.wrapper === 'nodeRoute' || !own || !ts.isCallExpression(own.node) ? [] : own.node.arguments.slice(1, -1);
   const middleware = entriesOf(model)
-    .filter(({ node }) => ts.isCallExpression(node) && /\.use$/.test(node.expression.getText()))
+    .filter(({ node }) => ts.isCallExpression(node) && node.expression.getText().endsWith('.use'))
     .flatMap(({ handlers }) => handlers);
   const outer = [...hooks, ...options, ...middleware]
     .map((handler) => dispatchFrom(model, [handler]).code)

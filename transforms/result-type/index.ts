@@ -35,12 +35,17 @@ export function resultType(model: Model): Outcome {
 function convert(model: Model, endpoint: Endpoint): Draft {
   const draft = draftFor('result-type', endpoint, 'Add resultType, serverInfo and the cache fields for 2026 clients');
   addToEndpoint(draft, endpoint, 'jsonrpc-results', 'addResultFields');
-  for (const literal of notFoundCodes(model, endpoint))
-    draft.replace(literal, draft.support(literal, 'jsonrpc-results', 'RESOURCE_NOT_FOUND'));
+  for (const literal of notFoundCodes(model, endpoint)) nameTheCode(draft, literal);
   draft.ifSkipped.push(
     reportAt(endpoint.branches.find(({ name }) => name.endsWith('/list'))?.label ?? endpoint.declaration, MISSING),
   );
   return draft;
+}
+
+function nameTheCode(draft: Draft, literal: ts.Node): void {
+  const name = draft.support(literal, 'jsonrpc-results', 'RESOURCE_NOT_FOUND');
+  const isShorthand = ts.isPropertyAssignment(literal.parent) && nameOf(literal.parent) === name;
+  draft.replace(isShorthand ? literal.parent : literal, name);
 }
 
 /** -32002 on the way from `resources/read`. Elsewhere it often means "not initialized". */

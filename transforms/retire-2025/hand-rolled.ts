@@ -34,7 +34,8 @@ export function handRolledRetire(model: Model, { legacy }: Settings): Outcome {
     );
     const removed: Branch[] = [];
     for (const branch of unused)
-      if (!removed.some((other) => areEntangled(other, branch)) && removeBranch(draft, branch)) removed.push(branch);
+      if (!removed.some((other) => areEntangled(other, branch)) && removeBranch(model, draft, branch))
+        removed.push(branch);
     // A shared branch goes only when every entry point has stopped using it.
     draft.needs.push(
       ...removed

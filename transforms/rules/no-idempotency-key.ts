@@ -19,7 +19,7 @@ export function noIdempotencyKey(model: Model): Report[] {
     .map(reportTool);
 }
 
-function reportTool({ name, at }: Tool): Report {
+export function reportTool({ name, at }: Pick<Tool, 'name' | 'at'>): Report {
   return reportAt(at, {
     rule: 'no-idempotency-key',
     severity: 'warning',

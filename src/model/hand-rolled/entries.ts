@@ -17,7 +17,7 @@ import {
   valueOfProperty,
 } from '../syntax.js';
 import { ts } from '../typescript.js';
-import type { Value } from '../values.js';
+import { type Value, external } from '../values.js';
 
 /** The support function that goes around an entry's handler. */
 export type Wrapper = 'onLine' | 'onData' | 'forEachInput' | 'nodeRoute' | 'fastifyRoute' | 'honoRoute' | 'fetchRoute';
@@ -155,4 +155,22 @@ function exportedAt(model: Model, node: FunctionNode): Entry | undefined {
   return isDefault && isListener && /(?:^|\/)api\//.test(pathOf(node))
     ? { wrapper: 'nodeRoute', node, handlers, verb: 'all' }
     : undefined;
+}
+
+/** Makes every handler's request one object, and its response another, so that what middleware puts there is followed. */
+export function linkMiddleware(model: Model): void {
+  const passesOn = /\b(?:req|request)(?: as \w+\))?\.\w+ = |\.locals\b|\bc\.set\(/;
+  if (![...model.flow.files].some(({ text }) => passesOn.test(text))) return;
+  const handlers = entriesOf(model)
+    .filter(({ wrapper }) => !isStdio(wrapper))
+    .flatMap((entry) => entry.handlers);
+  const functions = handlers
+    .flatMap((handler) => [handler, ...(ts.isCallExpression(handler) ? handler.arguments : [])])
+    .flatMap((each) => model.flow.functions(each));
+  const objects = [external('http', 'IncomingMessage()'), external('http', 'ServerResponse()')];
+  model.flow.assume(
+    functions.flatMap(({ parameters }) =>
+      parameters.slice(0, 2).map((parameter, index): [ts.Node, Value] => [parameter, objects[index]!]),
+    ),
+  );
 }

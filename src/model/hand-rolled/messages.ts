@@ -1,10 +1,20 @@
 // The requests and notifications that a hand-rolled server sends to its client.
 import type { Model } from '../model.js';
 import { supportCallee } from '../sdk.js';
-import { enclosingFunction, findAll, isFunction, nameOf, outermost } from '../syntax.js';
+import { directReachOf } from '../reach.js';
+import {
+  calledName,
+  enclosingFunction,
+  findAll,
+  findOwn,
+  isFunction,
+  isInvocation,
+  nameOf,
+  outermost,
+} from '../syntax.js';
 import { ts } from '../typescript.js';
-import { constantOf } from './branches.js';
-import { type Endpoint, methodBranches } from './servers.js';
+import { codeOf, constantOf } from './branches.js';
+import { type Endpoint, bodyOf, methodBranches } from './servers.js';
 
 export const ASK = /^(?:elicitation\/create|sampling\/createMessage|roots\/list)$/;
 export const CHANGE = /^notifications\/(?:resources\/updated|(?:tools|prompts|resources)\/list_changed)$/;
@@ -89,5 +99,24 @@ function awaitsAnswer(model: Model, fn: ts.Node, depth: number): boolean {
     findAll(fn, ts.isCallExpression).some((call) =>
       model.flow.callees(call).some((next) => awaitsAnswer(model, next, depth + 1)),
     )
+  );
+}
+
+/**
+ * Whether a stdio server asks for roots as soon as its client is ready, and takes them in with nothing more to wait
+ * for. Only then is it known when a call may go ahead.
+ */
+export function isAtStartUp(model: Model, endpoint: Endpoint, { label, promise }: Question): boolean {
+  if (endpoint.isHttp || !promise || constantOf(model, label) !== 'roots/list') return false;
+  const body = bodyOf(endpoint, /^notifications\/initialized$/);
+  const parts = [...body, ...directReachOf(model, body)];
+  const senders = codeOf(model, ts.isCallExpression(promise) ? model.flow.callees(promise) : [promise]);
+  const waitsForOther = (node: ts.Node): boolean =>
+    !senders.has(node) &&
+    (ts.isAwaitExpression(node) || (isInvocation(node) && /^(?:then|setTimeout)$/.test(calledName(node) ?? ''))) &&
+    !codeOf(model, [ts.isCallExpression(node) && calledName(node) === 'then' ? node.expression : node]).has(promise);
+  return (
+    parts.some((part) => findOwn(part, (node) => node === label || node === promise).length > 0) &&
+    ![...codeOf(model, body)].some(waitsForOther)
   );
 }

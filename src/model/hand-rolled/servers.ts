@@ -4,10 +4,10 @@ import type { Model } from '../model.js';
 import { bindingOf } from '../scope.js';
 import { isTestFile } from '../sources.js';
 import { supportCallee } from '../sdk.js';
-import { calledName, findAll, nameOf, pathOf, receiverOf } from '../syntax.js';
+import { enclosingFunction, functionName, findAll, nameOf, pathOf, receiverOf } from '../syntax.js';
 import { ts } from '../typescript.js';
 import { type Branch, branchesIn, codeOf } from './branches.js';
-import { type Entry, type Wrapper, entriesOf, isStdio } from './entries.js';
+import { type Entry, type Wrapper, entriesOf, isStdio, linkMiddleware } from './entries.js';
 
 export const MCP_METHOD =
   /^(?:initialize|ping|server\/discover|(?:tools|prompts|resources|completion|logging|notifications|tasks)\/[\w/]+)$/;
@@ -32,7 +32,7 @@ export interface Endpoint extends Dispatch {
   isHttp: boolean;
   /** The call of the wrapper. */
   call: ts.CallExpression;
-  /** The support calls that take it, by name. */
+  /** The support calls that take it, by name. A `sessionRoute` has its method after the name. */
   installed: Map<string, ts.CallExpression>;
   introducedBy: string;
 }
@@ -85,7 +85,8 @@ export function introductions(model: Model): Branch[] {
 }
 
 function namesServer(model: Model, body: ts.Node[]): boolean {
-  const isField = (node: ts.Node): boolean => ts.isObjectLiteralElement(node) && /serverInfo$/.test(nameOf(node) ?? '');
+  const isField = (node: ts.Node): boolean =>
+    ts.isObjectLiteralElement(node) && (nameOf(node) ?? '').endsWith('serverInfo');
   const holdsField = (node: ts.Node): boolean =>
     (ts.isIdentifier(node) || ts.isPropertyAccessExpression(node)) &&
     model.flow.values(node).some((value) => value.kind === 'object' && value.node.properties.some(isField));
@@ -96,6 +97,11 @@ export function dispatchFrom(model: Model, roots: ts.Node[]): Dispatch {
   const all = methodBranches(model);
   const start = roots.flatMap((root) => [root, ...(ts.isStatement(root) ? [] : model.flow.functions(root))]);
   const first = codeOf(model, start);
+  start.push(
+    ...introductions(model).flatMap((branch) =>
+      callsByName(model, branch).some((call) => first.has(call)) ? enclosingFunction(branch.node)! : [],
+    ),
+  );
   const code = codeOf(model, [
     ...start,
     ...all.filter((branch) => isRegisteredWithLibrary(model, branch, first)).flatMap(({ body }) => body),
@@ -106,6 +112,28 @@ export function dispatchFrom(model: Model, roots: ts.Node[]): Dispatch {
       ({ node, body, subject }) => code.has(node) || (!subject && body.some((part) => code.has(part))),
     ),
   };
+}
+
+/** A library's transport is handed the server by its users, so only the name shows that it calls the dispatcher. */
+export function callsByName(model: Model, { node }: Branch): ts.Node[] {
+  const fn = enclosingFunction(node);
+  const name = fn && functionName(fn);
+  const calls = name && /^\w+$/.test(name) ? model.callsNamed(new RegExp(`^${name}$`)) : [];
+  return calls.filter((call) => model.flow.values(call.expression).length === 0);
+}
+
+/** Lists of tools or the like that are served with no handshake in sight. In a project with the SDK, that answers it. */
+export function strayLists(model: Model): Branch[] {
+  if (
+    introductions(model).length > 0 ||
+    methodBranches(model).length === 0 ||
+    model.mentions(/@modelcontextprotocol\//)
+  )
+    return [];
+  const buildsList = ({ name, body }: Branch): boolean =>
+    name.endsWith('/list') &&
+    [...codeOf(model, body)].some((node) => ts.isObjectLiteralElement(node) && nameOf(node) === name.split('/')[0]);
+  return methodBranches(model).filter(buildsList).slice(0, 1);
 }
 
 /** With an emitter or a JSON-RPC library, `rpc.addMethod(…)` is reached by any call on `rpc`. */
@@ -145,12 +173,13 @@ export function bareEntries(model: Model): (Entry & Dispatch)[] {
 
 export function endpointsOf(model: Model): Endpoint[] {
   return model.memo(endpointsOf, () => {
-    if (!model.mentions(/[cC]reateEndpoint\(/)) return [];
+    if (methodBranches(model).length === 0) return [];
+    if (model.callsNamed(/[cC]reateEndpoint$/).length > 0) linkMiddleware(model);
     return model.callsNamed(/[cC]reateEndpoint$/).flatMap((made): Endpoint[] => {
       const binding = ts.isVariableDeclaration(made.parent) ? bindingOf(made.parent.name) : undefined;
       if (!binding || supportCallee(model.flow, made) !== 'createEndpoint') return [];
       const calls = binding.references.map(({ parent }) => parent).filter(ts.isCallExpression);
-      const installed = new Map(calls.map((call) => [supportCallee(model.flow, call) ?? calledName(call) ?? '', call]));
+      const installed = new Map(calls.map((call) => [keyOf(model, call), call]));
       const [wrapper, call] = ([...installed].find(([name]) => WRAPPERS.test(name)) ?? []) as [
         Wrapper?,
         ts.CallExpression?,
@@ -174,6 +203,11 @@ export function endpointsOf(model: Model): Endpoint[] {
   });
 }
 
+function keyOf(model: Model, call: ts.CallExpression): string {
+  const name = supportCallee(model.flow, call) ?? '';
+  return name === 'sessionRoute' ? `${name} ${model.flow.strings(call.arguments[1]!)[0]}` : name;
+}
+
 /** The code of an HTTP endpoint's GET or DELETE route: a route of its own, or a branch on the request's method. */
 export function otherRoute(
   model: Model,
@@ -186,7 +220,7 @@ export function otherRoute(
     (each) =>
       each.verb === verb.toLowerCase() && path && each.path === path && pathOf(each.node) === pathOf(endpoint.call),
   );
-  if (entry) return { entry, body: [entry.handlers.at(-1)!, ...model.flow.functions(entry.handlers.at(-1)!)] };
+  if (entry) return { entry, body: entry.handlers.flatMap((handler) => [handler, ...model.flow.functions(handler)]) };
   return {
     body: branchesWithin(model, endpoint.code)
       .filter(({ name }) => name === verb)

@@ -62,11 +62,12 @@ export class Replay {
   private readonly asksByFunction: Map<ts.Node, ts.Node[]>;
   private stepsMet = 0;
 
-  constructor(model: Model, from: Handler | FunctionNode[], sites: readonly ts.Node[]) {
+  /** `reach` holds the functions that run for one request, where that is more than the handler's own. */
+  constructor(model: Model, from: Handler | FunctionNode[], sites: readonly ts.Node[], reach?: Set<FunctionNode>) {
     this.model = model;
     this.sites = sites;
     this.asksByFunction = model.memo(sites, () => new Map());
-    this.judge = new StepJudge(model, reachOf(model, from));
+    this.judge = new StepJudge(model, reach ?? reachOf(model, from));
     const wrappers = Array.isArray(from) ? [] : wrappersOf(from.callback);
     const callbacks = wrappers.reduce<Callbacks>(
       (known, call) => model.flow.callees(call).reduce((each, fn) => this.bind(fn, call, each), known),

@@ -6,13 +6,26 @@ import { type Report, reportAt } from '../../../src/edit/report.js';
 import { quoted } from '../../../src/edit/style.js';
 import { type Branch, codeOf } from '../../../src/model/hand-rolled/branches.js';
 import { type Entry, isStdio } from '../../../src/model/hand-rolled/entries.js';
-import { READY, namesToChange, olderVersion, readsClient } from '../../../src/model/hand-rolled/handshake.js';
-import { type Dispatch, bareEntries, endpointsOf, introductions } from '../../../src/model/hand-rolled/servers.js';
+import {
+  READY,
+  filesOf,
+  handshakeEffects,
+  olderVersion,
+  readsClient,
+} from '../../../src/model/hand-rolled/handshake.js';
+import {
+  type Dispatch,
+  bareEntries,
+  endpointsOf,
+  introductions,
+  strayLists,
+} from '../../../src/model/hand-rolled/servers.js';
+import { namesToChange } from '../../../src/model/hand-rolled/renaming.js';
 import type { Model } from '../../../src/model/model.js';
 import { isInvocation, pathOf } from '../../../src/model/syntax.js';
 import { ts } from '../../../src/model/typescript.js';
-import { NOTHING, type Outcome } from '../../transform.js';
-import { HALF_MIGRATED, NOT_CONVERTED, NO_ENTRY } from './rules.js';
+import type { Outcome } from '../../transform.js';
+import { HALF_MIGRATED, NOT_CONVERTED, NO_ENTRY, NO_HANDSHAKE, REPEATED_EFFECT } from './rules.js';
 import { attachEndpoint, canAttach, endpointNames } from './wrap.js';
 
 type Server = Entry & Dispatch;
@@ -21,7 +34,8 @@ const ONLY_REPLIES = /^(?:return|break|continue)\b[\s\w;]*$|\b20[24]\b/;
 
 export function handRolledInitialize(model: Model): Outcome {
   const handshakes = introductions(model).filter(({ name }) => name === 'initialize');
-  if (handshakes.length === 0) return NOTHING;
+  if (introductions(model).length === 0)
+    return { drafts: [], reports: strayLists(model).map(({ label }) => reportAt(label, NO_HANDSHAKE)) };
   const reports: Report[] = [];
   const servers = bareEntries(model).filter((server) => {
     const discovery = server.branches.find(({ name }) => name === 'server/discover');
@@ -32,6 +46,13 @@ export function handRolledInitialize(model: Model): Outcome {
   const served = [...bareEntries(model), ...endpointsOf(model)].flatMap(({ branches }) => branches);
   reports.push(
     ...handshakes.filter((branch) => !served.includes(branch)).map(({ label }) => reportAt(label, NO_ENTRY)),
+  );
+  const overHttp = [
+    ...servers.filter(({ wrapper }) => !isStdio(wrapper)),
+    ...endpointsOf(model).filter(({ isHttp, installed }) => isHttp && !installed.has('serve2026')),
+  ];
+  reports.push(
+    ...overHttp.flatMap((server) => handshakeEffects(model, server)).map((node) => reportAt(node, REPEATED_EFFECT)),
   );
   const names = endpointNames(servers);
   return { drafts: groupsOf(servers).flatMap((group) => convert(model, group, names)), reports };
@@ -58,7 +79,15 @@ function convert(model: Model, group: Server[], names: Map<Entry, string>): Draf
   const renamed = namesToChange(model, group);
   for (const node of renamed ?? []) rename(first, node);
   const ready = [...new Set(group.flatMap(({ branches }) => branches))].filter(({ name }) => READY.test(name));
-  const kept = ready.filter((branch) => !renamed || !doesNothing(model, branch) || !removeBranch(first, branch));
+  // The endpoint's own 202 would lack the CORS headers that a handler sets.
+  const setsCors = group.some((server) => filesOf(server.code).some(({ text }) => /access-control-allow/i.test(text)));
+  const isDropped =
+    renamed &&
+    !setsCors &&
+    ready.length === 1 &&
+    doesNothing(model, ready[0]!) &&
+    removeBranch(model, first, ready[0]!);
+  const kept = isDropped ? [] : ready;
   if (renamed) for (const branch of kept) useConstant(first, branch);
   first.notes.push(
     renamed
@@ -74,7 +103,8 @@ function convert(model: Model, group: Server[], names: Map<Entry, string>): Draf
       ...(renamed ? [] : [code(server.node)`introducedBy: 'initialize'`]),
       ...(reads ? ['readsClient: true'] : []),
       ...(reads && version ? [`version: ${quoted(server.node, version)}`] : []),
-      ...(kept.length > 0 ? ['awaitsReady: true'] : []),
+      ...(kept.some((branch) => !doesNothing(model, branch)) ? ['awaitsReady: true'] : []),
+      ...(isDropped ? ['dropsReady: true'] : []),
     ];
     attachEndpoint(model, draft, server, names.get(server)!, options);
     if (reads && !isStdio(server.wrapper))

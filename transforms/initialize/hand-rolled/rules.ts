@@ -5,8 +5,14 @@ export const NO_ENTRY: Rule = {
   severity: 'blocker',
   message:
     'This server dispatches JSON-RPC by itself, and the way that its messages come in is not one that can be converted.',
-  fix: 'Read messages in a line or data listener on stdin, in a for await loop without break or return, or in a route of node:http, Express, Fastify or Hono.',
+  fix: 'Read messages in a line or data listener on stdin, in a for await loop that does not return a value, or in a route of node:http, Express, Fastify or Hono.',
   page: 'basic/transports',
+};
+
+export const NO_HANDSHAKE: Rule = {
+  ...NO_ENTRY,
+  message: 'This code dispatches MCP requests by itself, and no branch for initialize that gives serverInfo was found.',
+  fix: 'Answer initialize in a branch beside this one. If this is a proxy and not a server, accept the finding.',
 };
 
 export const HALF_MIGRATED: Rule = {
@@ -23,4 +29,13 @@ export const NOT_CONVERTED: Rule = {
   message: 'A 2026 client never sends initialize, and this server has no server/discover.',
   fix: 'Apply the initialize change.',
   page: 'server/discover',
+};
+
+export const REPEATED_EFFECT: Rule = {
+  rule: 'hand-rolled-handshake-effect',
+  severity: 'blocker',
+  message:
+    'This happened once for each client. Over HTTP a 2026 client has no handshake, so it would happen for each request.',
+  fix: 'Move it to the tool that needs it. Accept this finding if a repeat does no harm.',
+  page: 'basic/versioning',
 };

@@ -1,11 +1,9 @@
 // Declares an endpoint, and passes an entry point's handler through it.
 import { code } from '../../../src/edit/code.js';
 import type { Draft } from '../../../src/edit/draft.js';
-import { wrapHandlers } from '../../../src/edit/endpoint.js';
+import { handlersThatKnowMcp, wrapHandlers } from '../../../src/edit/endpoint.js';
 import { importsOf } from '../../../src/edit/imports.js';
 import { type Entry, type Wrapper, isStdio } from '../../../src/model/hand-rolled/entries.js';
-import { dispatchFrom } from '../../../src/model/hand-rolled/servers.js';
-import { readsSessionHeader } from '../../../src/model/hand-rolled/sessions.js';
 import type { Model } from '../../../src/model/model.js';
 import { freeName } from '../../../src/model/scope.js';
 import { findOwn, isFunction, pathOf } from '../../../src/model/syntax.js';
@@ -45,15 +43,18 @@ function jumpsOf(loop: ts.ForOfStatement): ts.Node[] {
   }).filter((node) => !ts.findAncestor(node, (each) => (each === loop ? 'quit' : isFunction(each))));
 }
 
-/** A loop's body becomes a function, which can skip an item but cannot leave the loop. */
+/** A loop's body becomes a function, which can skip an item or end the loop, but cannot jump further. */
 export function canAttach({ node }: Entry): boolean {
   if (!ts.isForOfStatement(node)) return true;
   const isPlain = ts.isVariableDeclarationList(node.initializer) && !ts.isLabeledStatement(node.parent);
-  return isPlain && jumpsOf(node).every((jump) => ts.isContinueStatement(jump) && !jump.label);
+  const isLast = isFunction(node.parent.parent ?? node) && (node.parent as ts.Block).statements.at(-1) === node;
+  const isNear = (jump: ts.Node): boolean =>
+    ts.isReturnStatement(jump) ? isLast && !jump.expression : ts.isBreakOrContinueStatement(jump) && !jump.label;
+  return isPlain && jumpsOf(node).every(isNear);
 }
 
 export function attachEndpoint(model: Model, draft: Draft, entry: Entry, name: string, options: string[]): void {
-  const { node, wrapper, handlers } = entry;
+  const { node, wrapper } = entry;
   const create = draft.support(node, 'jsonrpc', 'createEndpoint');
   const line = code(node)`const ${name} = ${create}(${options.length > 0 ? `{ ${options.join(', ')} }` : ''});`;
   // Above everything that runs, since a hoisted function may set the handler before the lines below it have run.
@@ -62,29 +63,29 @@ export function attachEndpoint(model: Model, draft: Draft, entry: Entry, name: s
   const isPreamble = (each: ts.Statement): boolean =>
     imports.includes(each) || (ts.isExpressionStatement(each) && ts.isStringLiteral(each.expression));
   const last = file.statements[file.statements.findIndex((each) => !isPreamble(each)) - 1];
-  if (last) draft.addAfter(last, `\n${line}`);
+  const isCrowded =
+    last && !/\n\s*\n/.test(file.text.slice(last.end, file.statements[file.statements.indexOf(last) + 1]!.getStart()));
+  if (last) draft.addAfter(last, `\n${line}${isCrowded ? '\n' : ''}`);
   else draft.addBefore(file.statements[0]!, `${line}\n`);
 
   const callee = draft.support(node, MODULES[wrapper], wrapper);
   if (ts.isForOfStatement(node)) return rewriteLoop(draft, node, `${callee}(${name}, `);
-  // Middleware that knows the session or the method must see what the handler sees.
-  const knowsMcp = (handler: ts.Node): boolean => {
-    const { code: nodes, branches } = dispatchFrom(model, [handler]);
-    return branches.length > 0 || [...nodes].some((each) => readsSessionHeader(model, each));
-  };
-  wrapHandlers(draft, handlers.slice(Math.max(0, handlers.findIndex(knowsMcp))), `${callee}(${name}, `);
+  wrapHandlers(draft, handlersThatKnowMcp(model, entry), `${callee}(${name}, `);
 }
 
 function rewriteLoop(draft: Draft, loop: ts.ForOfStatement, opening: string): void {
   const item = (loop.initializer as ts.VariableDeclarationList).declarations[0]!.name.getText();
   const isBlock = ts.isBlock(loop.statement);
+  const stop = freeName(loop.getSourceFile(), 'stop');
+  const parameters = jumpsOf(loop).every(ts.isContinueStatement) ? item : `${item}, ${stop}`;
   draft.replaceRange(loop, loop.getStart(), loop.expression.getStart(), `await ${opening}`);
   draft.replaceRange(
     loop,
     loop.expression.end,
     loop.statement.getStart(),
-    `, async (${item}) => ${isBlock ? '' : '{ '}`,
+    `, async (${parameters}) => ${isBlock ? '' : '{ '}`,
   );
-  for (const jump of jumpsOf(loop)) draft.replace(jump.getFirstToken()!, 'return');
+  for (const jump of jumpsOf(loop))
+    draft.replace(jump.getFirstToken()!, ts.isContinueStatement(jump) ? 'return' : `return ${stop}()`);
   draft.replaceRange(loop, loop.end, loop.end, (isBlock ? '' : ' }') + code(loop)`);`);
 }
