@@ -2,6 +2,7 @@ import { handRolledCache } from './cache/hand-rolled.js';
 import { cache } from './cache/index.js';
 import { cors } from './cors/index.js';
 import { handRolledEntry } from './entry/hand-rolled.js';
+import { entry } from './entry/index.js';
 import { handRolledHandles } from './handles/hand-rolled.js';
 import { handRolledIdempotency, handRolledWithoutKey } from './idempotency/hand-rolled.js';
 import { idempotency } from './idempotency/index.js';
@@ -13,6 +14,7 @@ import { handRolledMrtr } from './mrtr/hand-rolled.js';
 import { mrtr } from './mrtr/index.js';
 import { resultType } from './result-type/index.js';
 import { handRolledRetire } from './retire-2025/hand-rolled.js';
+import { retire2025 } from './retire-2025/index.js';
 import { RULES } from './rules/index.js';
 import { sdkV2 } from './sdk-v2/index.js';
 import { handRolledSubscriptions } from './subscriptions/hand-rolled.js';
@@ -31,8 +33,8 @@ export const TRANSFORMS: Record<string, Transform[]> = {
   cors: [cors],
   cache: [cache, handRolledCache],
   idempotency: [idempotency, handRolledIdempotency],
-  entry: [handRolledEntry],
-  'retire-2025': [handRolledRetire],
+  entry: [entry, handRolledEntry],
+  'retire-2025': [retire2025, handRolledRetire],
 };
 
 export const CHECKS: Check[] = [...RULES, handRolledWithoutKey];

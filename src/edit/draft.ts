@@ -2,7 +2,7 @@ import { entry } from '../model/flow.js';
 import { pathOf } from '../model/syntax.js';
 import { ts } from '../model/typescript.js';
 import type { TextEdit } from '../workspace/text-edit.js';
-import { indentRest, literalSpans } from './code.js';
+import { copyOf, indentRest, literalSpans } from './code.js';
 import type { DependencyEdit } from './dependencies.js';
 import { type ImportRequest, requestImport } from './imports.js';
 import { listRemoval, statementRemoval } from './removal.js';
@@ -135,4 +135,18 @@ export function startWithComments(statement: ts.Node): number {
     start = comment.pos;
   }
   return start;
+}
+
+/** A statement's copy with the comments above it and beside it. */
+export function copyWithComments(statement: ts.Node, onlyAttached = true): string {
+  const { text } = statement.getSourceFile();
+  const from = onlyAttached
+    ? startWithComments(statement)
+    : (ts.getLeadingCommentRanges(text, statement.pos)?.[0]?.pos ?? statement.getStart());
+  const above = text.slice(from, statement.getStart()).replaceAll(`\n${indentOf(statement)}`, '\n');
+  const beside = text.slice(
+    statement.end,
+    ts.getTrailingCommentRanges(text, statement.end)?.at(-1)?.end ?? statement.end,
+  );
+  return above + copyOf(statement) + beside;
 }

@@ -1,6 +1,7 @@
 // Puts a support call such as `enableReplay(server)` where a server is built.
 import { bindingOf } from '../model/scope.js';
 import { supportCallee } from '../model/sdk.js';
+import type { Hook } from '../model/hooks.js';
 import type { Model } from '../model/model.js';
 import { type ServerSite, serversAt } from '../model/servers.js';
 import { enclosingStatement, isAssignment, isStatementList, outermost } from '../model/syntax.js';
@@ -64,4 +65,15 @@ export function holderOf(site: ts.Node): string | undefined {
 /** Lets support code find the request in progress. Every layer does that too. */
 export function trackRequests(model: Model, draft: Draft, servers: ServerSite[]): void {
   for (const server of servers) install(model, draft, server, { module: 'request', name: 'trackRequests' });
+}
+
+/** `server.onclose = hook` becomes `name(server, hook)`, and so does a call that sets a hook. */
+export function setHookThrough(draft: Draft, { node, server, callback }: Hook, module: string, name: string): void {
+  draft.replaceRange(
+    node,
+    node.getStart(),
+    callback.getStart(),
+    `${draft.support(node, module, name)}(${server.getText()}, `,
+  );
+  if (isAssignment(node)) draft.wrap(node, '', ')');
 }

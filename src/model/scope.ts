@@ -1,5 +1,5 @@
 // Lexical scope: which declaration a name means, and where that declaration is used.
-import { isAssignment, isFunction, outermost, walk } from './syntax.js';
+import { contains, isAssignment, isFunction, outermost, walk } from './syntax.js';
 import { ts } from './typescript.js';
 
 export interface Binding {
@@ -153,4 +153,11 @@ export function isUse(node: ts.Identifier): boolean {
   if (ts.isQualifiedName(parent)) return parent.left === node;
   const { name, propertyName, label, qualifier } = parent as unknown as Record<string, unknown>;
   return node !== name && node !== propertyName && node !== label && node !== qualifier;
+}
+
+/** Whether code at another place could use a name. */
+export function isVisibleAt({ declaration }: Binding, at: ts.Node): boolean {
+  const runsLater = ts.findAncestor(at.parent, isFunction) !== ts.findAncestor(declaration.parent, isFunction);
+  const isVariable = ts.isVariableDeclaration(declaration) || ts.isBindingElement(declaration);
+  return contains(scopeOf(declaration), at) && (!isVariable || declaration.pos < at.pos || runsLater);
 }

@@ -1,0 +1,110 @@
+// The code that serves one 2026 request: the route's own checks, then the factory and the transport's options.
+import { code } from '../../src/edit/code.js';
+import type { Draft } from '../../src/edit/draft.js';
+import type { Connection } from '../../src/model/entries.js';
+import type { Model } from '../../src/model/model.js';
+import { type Binding, bindingOf, freeBindings } from '../../src/model/scope.js';
+import { isSdk } from '../../src/model/sdk.js';
+import { nameOf, receiverOf } from '../../src/model/syntax.js';
+import { ts } from '../../src/model/typescript.js';
+import { listChangesOf } from '../rules/list-changes.js';
+import { MENTIONS_CHANGES } from '../subscriptions/sends.js';
+import { Copier } from './copier.js';
+import type { Factories } from './factories.js';
+import { withoutUnused } from './lines.js';
+import { requestFactory, routeRoutines } from './request-factory.js';
+import { Slice } from './slice.js';
+
+const CARRIED_OPTIONS =
+  /^(?:enableDnsRebindingProtection|allowedHosts|allowedOrigins|enableJsonResponse|maxRequestBodySize)$/;
+
+export class Branch {
+  readonly slice: Slice;
+  readonly copier: Copier;
+
+  /** `at` is where the code will stand. */
+  constructor(
+    readonly model: Model,
+    readonly draft: Draft,
+    readonly at: ts.Node,
+    private readonly connections: Connection[],
+    readonly factories: Factories,
+  ) {
+    this.copier = new Copier(model, draft, at);
+    this.slice = new Slice(model, this.copier, connections, (dispatch) => this.serveInPlaceOf(dispatch));
+  }
+
+  get connection(): Connection {
+    return this.connections.find(({ call }) => call === this.slice.connect) ?? this.connections[0]!;
+  }
+
+  lines(statements: readonly ts.Statement[]): string[] {
+    const { slice, copier } = this;
+    const all = slice.lines(statements);
+    const routines = Object.values(routeRoutines(this)).flatMap((routine) => routine?.statements ?? []);
+    const needed = [
+      ...slice.building,
+      ...slice.hooking,
+      ...this.optionNodes(),
+      receiverOf(this.connection.call)!,
+      ...routines,
+      ...copier.arguments,
+    ];
+    const declared: Binding[] = [];
+    const kept = withoutUnused(all, new Set(needed.flatMap((node) => [...freeBindings(node)])), declared);
+    copier.declare(declared);
+    return kept.map(({ text }) => text());
+  }
+
+  serveInPlaceOf(dispatch: ts.CallExpression): string {
+    const given = dispatch.arguments.map((argument) => this.copier.copy(argument));
+    if (!isSdk(this.model.flow, receiverOf(dispatch), /^WebStandard/))
+      return this.serve([given[0]!, given[1]!, given[2] ?? 'undefined'], false);
+    const options = dispatch.arguments[1];
+    const more =
+      options && ts.isObjectLiteralExpression(options)
+        ? options.properties.map((property) => this.copier.copy(property))
+        : options
+          ? [`...${given[1]}`]
+          : [];
+    return this.serve([given[0]!], true, more);
+  }
+
+  /** `request` holds the arguments that come before the factory. */
+  serve(request: string[], isWeb: boolean, more: string[] = []): string {
+    const { model, draft, at } = this;
+    const callee = isWeb
+      ? draft.support(at, 'modern', 'serveModernRequest')
+      : draft.support(at, 'modern-node', 'serveModern');
+    const hasChanges =
+      model.mentions(MENTIONS_CHANGES) ||
+      model.mentions(/\bonSubscribe\b|mcp-stateless\/subscriptions/) ||
+      listChangesOf(model).some(({ isRegistration }) => !isRegistration);
+    const listen = hasChanges ? draft.support(at, 'subscriptions', 'listen') : undefined;
+    const copied = this.optionNodes().map((node) => (ts.isExpression(node) ? '...' : '') + this.copier.copy(node));
+    const options = [...copied, ...more, ...(listen ? [listen === 'listen' ? listen : `listen: ${listen}`] : [])];
+    const object =
+      options.join().length < 40
+        ? `{ ${options.join(', ')} }`
+        : code(at)`{\n  ${options.map((option) => `${option},`)}\n}`;
+    return `${callee}(${[...request, requestFactory(this), ...(options.length > 0 ? [object] : [])].join(', ')})`;
+  }
+
+  /** The Host, Origin, size and JSON settings of the strictest transport that a new client could get. */
+  private optionNodes(): ts.Node[] {
+    const { transports } = this.slice.transports.length > 0 ? this.slice : this.connection;
+    const perTransport = transports.map((transport): ts.Node[] => {
+      const options = transport.arguments?.[this.connection.kind === 'sse' ? 2 : 0];
+      if (!options) return [];
+      const [value, other] = this.model.flow.values(options);
+      const isChangedLater = bindingOf(options)?.references.some((use) => use !== options);
+      if (value?.kind !== 'object' || other || isChangedLater) return [options];
+      return value.node.properties.filter(
+        (property) =>
+          ts.isSpreadAssignment(property) ||
+          (CARRIED_OPTIONS.test(nameOf(property) ?? '') && !/:\s*false$/.test(property.getText())),
+      );
+    });
+    return perTransport.toSorted((a, b) => b.length - a.length)[0] ?? [];
+  }
+}

@@ -1,0 +1,91 @@
+// Moves a server's construction and registrations into a function, and leaves state and other set-up outside it.
+import { code, copyOf } from '../../src/edit/code.js';
+import { type Draft, copyWithComments, startWithComments } from '../../src/edit/draft.js';
+import type { Model } from '../../src/model/model.js';
+import { freeBindings, freeName, isNameTaken } from '../../src/model/scope.js';
+import type { SetUp } from '../../src/model/set-up.js';
+import { findOwn, isAwait, isFunction, isTypeScript, unwrap, unwrapAwait } from '../../src/model/syntax.js';
+import { ts } from '../../src/model/typescript.js';
+
+export function factoryName(file: ts.SourceFile): string {
+  return ['createServer', 'buildServer'].find((name) => !isNameTaken(file, name)) ?? freeName(file, 'createMcpServer');
+}
+
+export function waits(nodes: readonly ts.Node[]): boolean {
+  return nodes.some((node) => !isFunction(node) && findOwn(node, isAwait).length > 0);
+}
+
+/** Returns an expression for a function that builds the server, and one that calls it. */
+export function extractFactory(
+  model: Model,
+  draft: Draft,
+  { variable, declaration, statements }: SetUp,
+): { factory: string; call: string } {
+  const initializer = (variable.declaration as ts.VariableDeclaration).initializer!;
+  const made = unwrap(initializer);
+  const isShort =
+    statements.length === 1 && !initializer.getText().includes('\n') && !isShadowed(initializer, variable.references);
+  if (isShort) {
+    draft.remove(declaration);
+    return {
+      factory: asFactory(model, initializer),
+      call: isAwait(initializer) ? `(${copyOf(initializer)})` : copyOf(initializer),
+    };
+  }
+
+  const file = declaration.getSourceFile();
+  const name = factoryName(file);
+  const siblings = [...(declaration.parent as ts.Block).statements];
+  const range = siblings.slice(siblings.indexOf(statements[0]!), siblings.indexOf(statements.at(-1)!) + 1);
+  const isAsync = waits(statements);
+  const typeName = isTypeScript(declaration) && ts.isNewExpression(made) ? made.expression.getText() : undefined;
+  const type = typeName ? `: ${isAsync ? `Promise<${typeName}>` : typeName}` : '';
+  const spaced = (statement: ts.Statement, index: number): string => {
+    const hasGap = index > 0 && /\n\s*\n/.test(file.text.slice(statement.pos, statement.getStart()));
+    return (hasGap ? '\n' : '') + copyWithComments(statement, statement === range[0]);
+  };
+  const outside = range
+    .filter((statement) => !statements.includes(statement))
+    .map(spaced)
+    .join('\n');
+  const end = ts.getTrailingCommentRanges(file.text, range.at(-1)!.end)?.at(-1)?.end ?? range.at(-1)!.end;
+  const factory = code(declaration)`
+    ${isAsync ? 'async ' : ''}function ${name}()${type} {
+      ${statements.map(spaced)}
+
+      return ${variable.name};
+    }
+  `;
+  draft.replaceRange(range[0]!, startWithComments(range[0]!), end, outside ? `${outside}\n\n${factory}` : factory);
+  return { factory: name, call: isAsync ? `(await ${name}())` : `${name}()` };
+}
+
+/** Whether a name in an expression might mean something else at one of the places that it would move to. */
+function isShadowed(expression: ts.Node, places: ts.Node[]): boolean {
+  const names = [...freeBindings(expression)].map(({ name }) => name);
+  const scopes = places
+    .flatMap((place) => ts.findAncestor(place, isFunction) ?? [])
+    .filter((fn) => fn !== ts.findAncestor(expression, isFunction));
+  return scopes.some(
+    (fn) =>
+      findOwn(
+        fn,
+        (node) =>
+          (ts.isVariableDeclaration(node) || ts.isParameter(node) || ts.isBindingElement(node)) &&
+          names.includes(node.name.getText()),
+      ).length > 0,
+  );
+}
+
+/** `createServer` for `createServer()`, and otherwise an arrow. */
+export function asFactory(model: Model, expression: ts.Node, text = copyOf(unwrapAwait(expression))): string {
+  const node = unwrapAwait(expression);
+  const isBare =
+    ts.isCallExpression(node) &&
+    ts.isIdentifier(node.expression) &&
+    node.arguments.length === 0 &&
+    model.flow.callees(node).every(({ parameters }) => parameters.length === 0);
+  return isBare && text === node.getText()
+    ? node.expression.getText()
+    : `${waits([node]) ? 'async ' : ''}() => ${text}`;
+}

@@ -1,0 +1,78 @@
+// Gives each connection that has no server of its own a function that builds one.
+import { copyOf } from '../../src/edit/code.js';
+import type { Draft } from '../../src/edit/draft.js';
+import type { Connection } from '../../src/model/entries.js';
+import type { Model } from '../../src/model/model.js';
+import { bindingOf } from '../../src/model/scope.js';
+import type { ServerSite } from '../../src/model/servers.js';
+import { buildsFresh, setUpOf } from '../../src/model/set-up.js';
+import { contains, enclosingStatement, isAwait, receiverOf, unwrap } from '../../src/model/syntax.js';
+import { ts } from '../../src/model/typescript.js';
+import { MENTIONS_CHANGES } from '../subscriptions/sends.js';
+import { asFactory, extractFactory } from './extract.js';
+import { shareServer } from './shared-server.js';
+
+export interface Factory {
+  /** The function, for code at `anchor`. */
+  text(anchor: ts.Node): string;
+  /** An expression that builds a server. Undefined for a server that `perConnection` holds. */
+  call?: string;
+  /** The variable that code goes on closing. On stdio it now holds the connection. */
+  closedAs?: string;
+}
+
+export interface Factories {
+  of: Map<ts.CallExpression, Factory>;
+  /** The servers for which `new` now gives a stand-in, so that a request needs `newConnection`. */
+  shared: Set<ServerSite>;
+}
+
+export function makeFactories(model: Model, draft: Draft, connections: Connection[]): Factories {
+  const result: Factories = { of: new Map(), shared: new Set() };
+  for (const connection of connections.filter(({ buildsServer }) => !buildsServer)) {
+    const { call } = connection;
+    const receiver = receiverOf(call)!;
+    if (result.of.has(call)) continue;
+    if (buildsFresh(model, receiver)) {
+      result.of.set(call, { text: () => asFactory(model, receiver), call: copyOf(receiver) });
+      continue;
+    }
+    const variable = bindingOf(unwrap(receiver));
+    const group = connections.filter(
+      (each) => each.call === call || (variable && bindingOf(unwrap(receiverOf(each.call)!)) === variable),
+    );
+    if (tryExtracting(model, draft, group, result)) continue;
+    for (const server of shareServer(model, draft, receiver)) result.shared.add(server);
+    const text = (anchor: ts.Node): string =>
+      `() => ${draft.support(anchor, 'per-connection', 'newConnection')}(${copyOf(receiver)})`;
+    for (const each of group) result.of.set(each.call, { text });
+  }
+  return result;
+}
+
+function tryExtracting(model: Model, draft: Draft, group: Connection[], { of }: Factories): boolean {
+  const calls = [...new Set(group.map(({ call }) => call))];
+  const setUp = calls.length === group.length ? setUpOf(model, calls) : undefined;
+  if (!setUp) return false;
+  const { closes, variable, statements } = setUp;
+  const [first] = calls as [ts.CallExpression];
+  const statement = enclosingStatement(first);
+  const isPlainStdio =
+    group.length === 1 &&
+    group[0]!.kind === 'stdio' &&
+    (isAwait(first.parent) ? first.parent : first).parent === statement &&
+    ts.isExpressionStatement(statement);
+  if (closes.length > 0 && !(isPlainStdio && closes.every((use) => contains(statement.parent, use)))) return false;
+  // Code in the moved range is copied, so it cannot take other edits. And over HTTP, one server's notices reach all.
+  const isInRange = calls.some((call) => statements[0]!.pos < call.pos && call.pos < statements.at(-1)!.end);
+  const setsOnClose = statements.some((each) => /\.onclose\s*=/.test(each.getText()));
+  const notifies = group.some(({ kind }) => kind !== 'stdio') && model.mentions(MENTIONS_CHANGES);
+  if (isInRange || setsOnClose || notifies) return false;
+
+  const { factory, call } = extractFactory(model, draft, setUp);
+  for (const each of group) {
+    of.set(each.call, { text: () => factory, call, closedAs: closes.length > 0 ? variable.name : undefined });
+    if (each.kind !== 'stdio') draft.replace(receiverOf(each.call)!, call);
+  }
+  return true;
+}

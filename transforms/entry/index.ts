@@ -1,0 +1,76 @@
+// Opens each package's entry points to 2026 clients. They open together or not at all.
+import { Draft } from '../../src/edit/draft.js';
+import { type Connection, connectCalls, connectionsOf } from '../../src/model/entries.js';
+import type { Model } from '../../src/model/model.js';
+import { routesOf } from '../../src/model/routes.js';
+import { pathOf } from '../../src/model/syntax.js';
+import type { ts } from '../../src/model/typescript.js';
+import { NOTHING, type Outcome } from '../transform.js';
+import { makeFactories } from './factories.js';
+import { openRoute } from './http.js';
+import { NotConverted, otherTransport, stays2025 } from './rules.js';
+import { addModernRoute } from './sse.js';
+import { openStdio } from './stdio.js';
+
+const ALREADY_OPEN = /\b(?:isModernRequest|serveModern(?:Request)?|createMcpHandler)\(/;
+
+export function entry(model: Model): Outcome {
+  if (!model.mentions(/\.connect\(/) || !model.mentions(/@modelcontextprotocol\//)) return NOTHING;
+  const all = connectionsOf(model);
+  const folderOf = (node: ts.Node): string => model.tree.packageOf(pathOf(node)).folder;
+  const strangers = connectCalls(model).filter(
+    (call) => !all.some((each) => each.call === call) && !call.getSourceFile().text.includes('InMemoryTransport'),
+  );
+  const outcome: Outcome = { drafts: [], reports: strangers.map(otherTransport) };
+
+  for (const folder of new Set(all.map(({ call }) => folderOf(call)))) {
+    const draft = new Draft(folder === '.' ? 'entry' : `entry:${folder}`, '', ['sdk-v2']);
+    try {
+      const opened = openAll(
+        model,
+        draft,
+        all.filter(({ call }) => folderOf(call) === folder),
+      );
+      draft.title = `Serve 2026 clients on ${[...new Set(opened.map(({ kind }) => (kind === 'stdio' ? kind : 'HTTP')))].join(' and ')}`;
+      draft.ifSkipped.push(...opened.map(({ call }) => stays2025(call)));
+      if (opened.length > 0) outcome.drafts.push(draft);
+    } catch (error) {
+      if (!(error instanceof NotConverted)) throw error;
+      outcome.reports.push(error.report);
+    }
+  }
+  return outcome;
+}
+
+function openAll(model: Model, draft: Draft, connections: Connection[]): Connection[] {
+  const overHttp = connections.filter(({ kind }) => kind === 'http');
+  const routes = routesOf(model, overHttp);
+  const isOpen = (connection: Connection): boolean => {
+    if (connection.kind === 'stdio') return /\bserveStdio\(/.test(connection.call.parent.getText());
+    if (connection.kind === 'sse') return overHttp.length > 0 || model.mentions(ALREADY_OPEN);
+    const places = [
+      connection.call,
+      ...routes.filter((route) => route.connections.includes(connection)).map(({ fn }) => fn),
+    ];
+    return places.some((node) => ALREADY_OPEN.test(node.getSourceFile().text));
+  };
+  const closed = connections.filter((connection) => !isOpen(connection));
+  if (closed.length === 0) return [];
+  // The SSE routes of a shared server go on using it, so they take part in how it is shared.
+  const factories = makeFactories(model, draft, [
+    ...closed,
+    ...connections.filter((each) => each.kind === 'sse' && !closed.includes(each)),
+  ]);
+
+  for (const connection of closed) {
+    const isOneOfSeveral = connections.some((other) => other !== connection && other.call === connection.call);
+    if (connection.kind === 'stdio')
+      openStdio(model, draft, connection, factories.of.get(connection.call)!, isOneOfSeveral);
+    else if (connection.kind === 'sse') addModernRoute(model, draft, connection, factories);
+    else if (!routes.some((route) => route.connections.includes(connection)))
+      throw new NotConverted(connection.call, 'the route that hands requests to this transport could not be found');
+  }
+  for (const route of routes.filter((each) => each.connections.some((connection) => closed.includes(connection))))
+    openRoute(model, draft, route, factories);
+  return closed;
+}

@@ -1,0 +1,312 @@
+// Works out what a route does for a new client, without its session code. That is the body of the 2026 branch.
+import { code } from '../../src/edit/code.js';
+import { effectOf } from '../../src/model/effects.js';
+import type { Connection } from '../../src/model/entries.js';
+import type { Model } from '../../src/model/model.js';
+import { directReachOf } from '../../src/model/reach.js';
+import { buildsServer, dispatchesIn, runs, truthForPost } from '../../src/model/routes.js';
+import { type Binding, bindingOf, declaredBindings, freeBindings } from '../../src/model/scope.js';
+import { ANY_SERVER, isSdk } from '../../src/model/sdk.js';
+import { concernsSession, isLogging, isTransport, usesTransports } from '../../src/model/sessions.js';
+import {
+  type Invocation,
+  calledName,
+  contains,
+  findAll,
+  findOwn,
+  isAssignment,
+  isFunction,
+  isInvocation,
+  unwrapAwait,
+} from '../../src/model/syntax.js';
+import { ts } from '../../src/model/typescript.js';
+import type { Copier } from './copier.js';
+import { type Line, compound } from './lines.js';
+import { NotConverted } from './rules.js';
+
+const STREAM_SET_UP = /text\/event-stream|\bres\.write\(|flushHeaders|keep-alive|X-Accel-Buffering/i;
+
+export class Slice {
+  /** The statements that build the server and set it up, which go into the factory. */
+  readonly building: ts.Statement[] = [];
+  /** The statements that hook into the transport's messages. */
+  readonly hooking: ts.Statement[] = [];
+  /** The transports that a new client would have been given. */
+  readonly transports: ts.NewExpression[] = [];
+  /** The call that connects a new client's server. */
+  connect: ts.CallExpression | undefined;
+  hasDispatched = false;
+  hasReturned = false;
+  private readonly serverBound = new Set<Binding>();
+  /** How many helpers deep the current statement is. */
+  private depth = 0;
+
+  constructor(
+    private readonly model: Model,
+    private readonly copier: Copier,
+    private readonly connections: Connection[],
+    private readonly serve: (dispatch: ts.CallExpression) => string,
+  ) {}
+
+  lines(statements: readonly ts.Statement[]): Line[] {
+    return statements.flatMap((statement, index) =>
+      this.hasReturned ? [] : this.linesOf(statement, statements.slice(index + 1)),
+    );
+  }
+
+  private linesOf(statement: ts.Statement, later: readonly ts.Statement[]): Line[] {
+    const { model } = this;
+    if (ts.isBlock(statement)) return this.lines(statement.statements);
+    const isInvolved =
+      this.opens(statement) ||
+      concernsSession(model, statement) ||
+      buildsServer(model, statement) ||
+      this.usesServer(statement);
+    if (ts.isIfStatement(statement) && (isInvolved || truthForPost(statement.expression) !== undefined))
+      return this.branch(statement, later);
+    if (ts.isTryStatement(statement) && isInvolved) return this.attempt(statement);
+    const setsUpStream =
+      this.connections[0]!.kind === 'sse' &&
+      !isInvolved &&
+      !ts.isIfStatement(statement) &&
+      STREAM_SET_UP.test(statement.getText());
+    if (isLogging(statement) || setsUpStream || ts.isBreakStatement(statement)) return [];
+
+    const isReturn = ts.isReturnStatement(statement);
+    if (
+      this.depth > 0 &&
+      !isReturn &&
+      !isInvolved &&
+      !isFunction(statement) &&
+      findOwn(statement, ts.isReturnStatement).length > 0
+    ) {
+      throw new NotConverted(
+        statement,
+        'a helper that builds the session can refuse the client here',
+        'Move this check into the route, before the session code.',
+      );
+    }
+    const lines = isInvolved ? this.leaf(statement) : isReturn && this.depth > 0 ? [] : [this.copy(statement)];
+    this.hasReturned = isReturn && (this.depth > 0 || lines.length > 0 || this.hasDispatched);
+    return lines;
+  }
+
+  private branch(statement: ts.IfStatement, later: readonly ts.Statement[]): Line[] {
+    const { expression, thenStatement, elseStatement } = statement;
+    const take = (chosen: ts.Statement | undefined): Line[] => (chosen ? this.linesOf(chosen, later) : []);
+    const known = truthForPost(expression);
+    if (known !== undefined) return take(known ? thenStatement : elseStatement);
+
+    if (concernsSession(this.model, expression) || (this.usesServer(expression) && this.opens(statement))) {
+      const isLastChance = !this.opens(elseStatement) && !later.some((each) => this.opens(each));
+      if (this.opens(thenStatement) && !this.connect && (/init/i.test(expression.getText()) || isLastChance))
+        return take(thenStatement);
+      if (this.opens(elseStatement)) return take(elseStatement);
+      const dispatching =
+        this.connect && !this.hasDispatched
+          ? [thenStatement, elseStatement].find((each) => each && dispatchesIn(this.model, each).length > 0)
+          : undefined;
+      return dispatching ? take(dispatching) : this.checksIn(statement);
+    }
+    if (this.usesServer(statement) && !this.opens(statement) && dispatchesIn(this.model, statement).length === 0)
+      return this.leaf(statement);
+
+    const [yes, no] = [thenStatement, elseStatement].map((each) => {
+      const lines = take(each);
+      this.hasReturned = false;
+      return lines;
+    }) as [Line[], Line[]];
+    if (this.building.some((each) => contains(statement, each))) {
+      throw new NotConverted(
+        expression,
+        'the server is built in different ways, depending on this test',
+        'Move the choice into one function that returns the server.',
+      );
+    }
+    const clauses = [
+      { head: (): string => `if (${this.copier.copy(expression)})`, lines: yes },
+      ...(no.length > 0 ? [{ head: (): string => 'else', lines: no }] : []),
+    ];
+    return yes.length + no.length === 0 ? [] : [compound(statement, [expression], clauses)];
+  }
+
+  /** A session's test is dropped. But a client that it would have refused for who it is must not get through. */
+  private checksIn({ expression, thenStatement }: ts.IfStatement): Line[] {
+    if (!findAll(thenStatement, ts.isNumericLiteral).some(({ text }) => /^(?:401|402|403|429)$/.test(text))) return [];
+    if (
+      ts.isBlock(thenStatement) &&
+      thenStatement.statements.some(ts.isIfStatement) &&
+      /^!\w+$|init/i.test(expression.getText())
+    )
+      return this.lines(thenStatement.statements);
+    const others = findAll(expression, ts.isIdentifier).filter(
+      (name) => bindingOf(name) && !concernsSession(this.model, name) && !/^_?(?:req|request|c)$/.test(name.text),
+    );
+    // A session's owner is compared with the caller. A handle has the same check.
+    const comparesOwner = /!==?/.test(expression.getText()) && usesTransports(this.model, expression);
+    if (others.length === 0 || comparesOwner) return [];
+    throw new NotConverted(
+      expression,
+      'this check of the client is mixed with a check of its session',
+      'Make it two checks, with that of the client first.',
+    );
+  }
+
+  private attempt(statement: ts.TryStatement): Line[] {
+    const { tryBlock, catchClause, finallyBlock } = statement;
+    const body = this.lines(tryBlock.statements);
+    this.hasReturned &&= !catchClause || this.depth > 0;
+    // What the block declares must be visible to the factory, so one with nothing else in it is opened up.
+    if (dispatchesIn(this.model, statement).length === 0 && body.every(({ isRemovable }) => isRemovable)) return body;
+    const own = (block: ts.Block | undefined): Line[] =>
+      (block?.statements ?? [])
+        .filter(
+          (each) =>
+            !concernsSession(this.model, each) &&
+            !this.usesServer(each) &&
+            !(this.depth > 0 && ts.isReturnStatement(each)),
+        )
+        .map((each) => this.copy(each));
+    const variable = catchClause?.variableDeclaration;
+    if (variable) this.copier.declare(declaredBindings(variable));
+    const clauses = [
+      { head: (): string => 'try', lines: body },
+      ...(catchClause
+        ? [
+            {
+              head: (): string => (variable ? `catch (${variable.getText()})` : 'catch'),
+              lines: own(catchClause.block),
+            },
+          ]
+        : []),
+      ...(own(finallyBlock).length > 0 ? [{ head: (): string => 'finally', lines: own(finallyBlock) }] : []),
+    ];
+    return clauses.length === 1 ? body : [compound(statement, [], clauses)];
+  }
+
+  private leaf(statement: ts.Statement): Line[] {
+    const { model } = this;
+    const [dispatch] = dispatchesIn(model, statement);
+    const connect = this.connections.find(({ call }) => contains(statement, call))?.call;
+    this.transports.push(
+      ...this.connections.flatMap(({ transports }) => transports).filter((each) => contains(statement, each)),
+    );
+    const helper = findOwn(statement, isInvocation).find(
+      (call) => call !== connect && model.flow.callees(call).some((fn) => this.opens(fn)),
+    );
+    const inlined = helper ? this.inline(helper) : [];
+    this.connect = connect ?? this.connect;
+    if (dispatch) {
+      this.hasDispatched = true;
+      const text = (): string => this.copier.copy(statement, new Map([[dispatch, this.serve(dispatch)]]));
+      return [...inlined, { text, declares: declaredBindings(statement), nodes: [statement], isRemovable: false }];
+    }
+    if (connect || helper) return inlined;
+
+    const call =
+      ts.isExpressionStatement(statement) && ts.isCallExpression(statement.expression)
+        ? statement.expression
+        : undefined;
+    if (this.hooksTransport(statement)) {
+      if (this.connect)
+        throw new NotConverted(
+          statement,
+          "the transport's messages are intercepted after it is connected",
+          'Intercept them with server.use(method, middleware).',
+        );
+      this.hooking.push(statement);
+    } else if (call && /^(?:on|once)$/.test(calledName(call) ?? '')) return this.listener(statement, call);
+    else if (usesTransports(model, statement)) return [];
+    else if (buildsServer(model, statement) || this.usesServer(statement)) this.build(statement);
+    else if (ts.isVariableStatement(statement)) return [{ ...this.copy(statement), isRemovable: true }];
+    return [];
+  }
+
+  private build(statement: ts.Statement): void {
+    const expression = ts.isExpressionStatement(statement) ? unwrapAwait(statement.expression) : undefined;
+    const isBookkeeping =
+      expression &&
+      (ts.isCallExpression(expression)
+        ? /^(?:add|push|set|close)$/.test(calledName(expression) ?? '')
+        : isAssignment(expression) && ts.isElementAccessExpression(expression.left));
+    if ((isBookkeeping && !buildsServer(this.model, statement)) || ts.isReturnStatement(statement)) return;
+    if (!isFunction(statement) && findOwn(statement, ts.isReturnStatement).length > 0)
+      throw new NotConverted(statement, 'the route may return while it sets the server up');
+    const assigned = expression && isAssignment(expression) ? bindingOf(expression.left) : undefined;
+    for (const binding of [...declaredBindings(statement), ...(assigned ? [assigned] : [])])
+      this.serverBound.add(binding);
+    this.building.push(statement);
+  }
+
+  /** `res.on('close', …)` keeps whatever it does besides closing the transport and the server. */
+  private listener(statement: ts.Statement, call: ts.CallExpression): Line[] {
+    const body = (call.arguments[1] as ts.ArrowFunction | undefined)?.body;
+    const isPerRequest = this.connections.every(({ hasSessions }) => !hasSessions);
+    const own =
+      isPerRequest && body && ts.isBlock(body)
+        ? body.statements.filter(
+            (each) => !isLogging(each) && !concernsSession(this.model, each) && !this.usesServer(each),
+          )
+        : [];
+    const text = (): string =>
+      this.copier.copy(
+        statement,
+        new Map([[body!, code(statement)`{\n  ${own.map((each) => this.copier.copy(each))}\n}`]]),
+      );
+    return own.length === 0 ? [] : [{ text, declares: [], nodes: own, isRemovable: false }];
+  }
+
+  private inline(call: Invocation): Line[] {
+    const [fn, other] = this.model.flow.callees(call);
+    if (other || this.depth > 3 || !fn?.body || !ts.isBlock(fn.body))
+      throw new NotConverted(call, 'the helper that builds the session could not be followed');
+    this.copier.enter(fn, call);
+    this.depth++;
+    const lines = this.lines(fn.body.statements);
+    this.depth--;
+    this.hasReturned = false;
+    return lines;
+  }
+
+  private opens(node: ts.Node | undefined): boolean {
+    return (
+      node !== undefined &&
+      this.connections.some(({ call, transports }) =>
+        [call, ...transports].some((each) => runs(this.model, node, each)),
+      )
+    );
+  }
+
+  private hooksTransport(statement: ts.Statement): boolean {
+    const parts = [statement, ...directReachOf(this.model, [statement])].flatMap((part) => findOwn(part, isAssignment));
+    return parts.some(
+      ({ left }) =>
+        ts.isPropertyAccessExpression(left) &&
+        /^(?:onmessage|send)$/.test(left.name.text) &&
+        isTransport(this.model, left.expression),
+    );
+  }
+
+  private usesServer(node: ts.Node): boolean {
+    const declaresOne =
+      ts.isVariableStatement(node) &&
+      node.declarationList.declarations.some(
+        ({ initializer, name }) => !initializer && isSdk(this.model.flow, name, ANY_SERVER),
+      );
+    return declaresOne || [...freeBindings(node)].some((binding) => this.serverBound.has(binding));
+  }
+
+  private copy(statement: ts.Statement): Line {
+    // A call of the project's own may throw to refuse the client, so it stays even if its result is not used.
+    const isRemovable =
+      ts.isVariableStatement(statement) &&
+      /^(?:pure|read|fresh)$/.test(effectOf(this.model, statement)) &&
+      findOwn(statement, isInvocation).every((call) => this.model.flow.callees(call).length === 0);
+    return {
+      text: () => this.copier.copy(statement),
+      declares: declaredBindings(statement),
+      nodes: [statement],
+      isRemovable,
+    };
+  }
+}

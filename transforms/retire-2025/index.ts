@@ -1,0 +1,72 @@
+// With --legacy reject: refuses 2025 clients, and removes the code that served only them.
+import { Draft } from '../../src/edit/draft.js';
+import { quoted } from '../../src/edit/style.js';
+import { entry } from '../../src/model/flow.js';
+import type { Model } from '../../src/model/model.js';
+import { isSdk, supportCallee } from '../../src/model/sdk.js';
+import { handlersOf } from '../../src/model/servers.js';
+import { enclosingStatement, pathOf, propertyNamed } from '../../src/model/syntax.js';
+import { ts } from '../../src/model/typescript.js';
+import type { Settings } from '../../src/plan/types.js';
+import { NOTHING, type Outcome } from '../transform.js';
+import { removeWithDependencies } from './dead-code.js';
+import { type Retirement, dropSessionHeader, keepOnlyModern, sessionLeftovers } from './sessions.js';
+
+export function retire2025(model: Model, { legacy }: Settings): Outcome {
+  if (
+    legacy !== 'reject' ||
+    !model.mentions(/serveStdio|serveModern|createMcpHandler/) ||
+    !model.mentions(/@modelcontextprotocol\//)
+  )
+    return NOTHING;
+  const folderOf = (node: ts.Node): string => model.tree.packageOf(pathOf(node)).folder;
+  const parts = new Map<string, Retirement>();
+  const partFor = (node: ts.Node): Retirement =>
+    entry(parts, folderOf(node), () => {
+      const id = folderOf(node) === '.' ? 'retire-2025' : `retire-2025:${folderOf(node)}`;
+      return {
+        draft: new Draft(id, 'Refuse 2025 clients, and remove what only served them', ['entry']),
+        removed: [],
+        gone: [],
+      };
+    });
+
+  for (const call of model.callsNamed(/^(?:serveStdio|createMcpHandler)$/).filter(ts.isCallExpression)) {
+    if (isSdk(model.flow, call.expression, /./)) refuse2025(partFor(call).draft, call);
+  }
+  for (const test of model.callsNamed(/isModernRequest$/i).filter((call) => supportCallee(model.flow, call)))
+    keepOnlyModern(model, partFor(test), test);
+  const leftovers = model.mentions(/serveModern/)
+    ? sessionLeftovers(
+        model,
+        [...parts.values()].flatMap(({ removed }) => removed),
+      )
+    : [];
+  for (const leftover of leftovers) {
+    const { draft, removed, gone } = partFor(leftover);
+    if (ts.isIfStatement(leftover) && leftover.elseStatement) {
+      draft.replaceRange(leftover, leftover.getStart(), leftover.elseStatement.getStart(), '');
+      gone.push(leftover.expression, leftover.thenStatement);
+    } else removed.push(leftover);
+  }
+  for (const { registration } of handlersOf(model).filter(
+    ({ method }) => method === 'ping' || method === 'logging/setLevel',
+  )) {
+    partFor(registration).removed.push(enclosingStatement(registration));
+  }
+  for (const [folder, { draft, removed, gone }] of parts) {
+    const all = removeWithDependencies(model, draft, removed, gone);
+    for (const file of model.flow.files) if (folderOf(file) === folder) dropSessionHeader(draft, file, all);
+  }
+  return { drafts: [...parts.values()].map(({ draft }) => draft).filter(({ edits }) => edits.size > 0), reports: [] };
+}
+
+function refuse2025(draft: Draft, call: ts.CallExpression): void {
+  const [factory, options] = call.arguments;
+  const setting = `legacy: ${quoted(call, 'reject')}`;
+  if (!factory || /\blegacy: ['"]reject['"]/.test(options?.getText() ?? '')) return;
+  if (!options) return draft.replaceRange(call, factory.end, factory.end, `, { ${setting} }`);
+  if (!ts.isObjectLiteralExpression(options)) return draft.wrap(options, '{ ...', `, ${setting} }`);
+  const existing = propertyNamed(options, 'legacy');
+  return existing ? draft.replace(existing, setting) : draft.append(options, [setting]);
+}

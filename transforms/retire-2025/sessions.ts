@@ -1,0 +1,137 @@
+// The session code of an HTTP server that already has its 2026 branch.
+import { type Draft, copyWithComments } from '../../src/edit/draft.js';
+import { quoted } from '../../src/edit/style.js';
+import type { Model } from '../../src/model/model.js';
+import { directReachOf } from '../../src/model/reach.js';
+import { mountsOf, truthForPost } from '../../src/model/routes.js';
+import { concernsSession, isSessionId, isTransport, isTransportTable } from '../../src/model/sessions.js';
+import {
+  type Invocation,
+  calledName,
+  contains,
+  enclosingFunction,
+  enclosingStatement,
+  findAll,
+  findOwn,
+  isFunction,
+  isStatementList,
+  receiverOf,
+} from '../../src/model/syntax.js';
+import { ts } from '../../src/model/typescript.js';
+
+export interface Retirement {
+  draft: Draft;
+  /** Statements to remove. */
+  removed: ts.Node[];
+  /** Code that an edit has already taken out. */
+  gone: ts.Node[];
+}
+
+/** The body of `if (isModernRequest(…))` takes the place of the test and of all that follows it. */
+export function keepOnlyModern(model: Model, { draft, removed, gone }: Retirement, test: Invocation): void {
+  const { parent } = test;
+  if (ts.isConditionalExpression(parent)) {
+    gone.push(test, parent.whenFalse);
+    return draft.replace(
+      ts.isParenthesizedExpression(parent.parent) ? parent.parent : parent,
+      parent.whenTrue.getText(),
+    );
+  }
+  if (!ts.isIfStatement(parent) || !ts.isBlock(parent.thenStatement) || !isStatementList(parent.parent)) return;
+  const siblings = parent.parent.statements;
+  const kept = [...parent.thenStatement.statements];
+  if (/^return;?$/.test(kept.at(-1)?.getText() ?? '') && endsFunction(parent.parent)) kept.pop();
+  draft.replace(parent, kept.map((statement) => copyWithComments(statement)).join('\n'));
+  gone.push(test);
+  removed.push(...siblings.slice(siblings.indexOf(parent) + 1));
+
+  // The handler answers GET and DELETE with 405, as the protocol asks, once their own routes are gone.
+  const route = enclosingFunction(parent);
+  for (const mount of route ? mountsOf(model, route) : []) {
+    const others = model
+      .callsNamed(/^(?:get|delete)$/)
+      .filter(
+        (call) => call.arguments?.[0]?.getText() === mount.arguments[0]!.getText() && (call.arguments?.length ?? 0) > 1,
+      );
+    if (calledName(mount) === 'post' && others.some((call) => servesSessions(model, call)))
+      draft.replace((mount.expression as ts.PropertyAccessExpression).name, 'all');
+  }
+}
+
+function endsFunction({ parent }: ts.Node): boolean {
+  return (
+    isFunction(parent) ||
+    (ts.isTryStatement(parent) &&
+      isStatementList(parent.parent) &&
+      parent.parent.statements.at(-1) === parent &&
+      endsFunction(parent.parent))
+  );
+}
+
+function servesSessions(model: Model, code: ts.Node): boolean {
+  const handlers = ts.isCallExpression(code) ? model.flow.functions(code.arguments.at(-1)!) : [];
+  const parts = [code, ...directReachOf(model, [code, ...handlers])];
+  const isSessionWork = (node: ts.Node): boolean =>
+    ts.isCallExpression(node) && /^handle(?:Request|PostMessage)$/.test(calledName(node) ?? '')
+      ? isTransport(model, receiverOf(node)!)
+      : (ts.isNewExpression(node) && isTransport(model, node)) ||
+        (/mcp-session-id/i.test(node.getText()) && isSessionId(model, node));
+  return (
+    !parts.some((part) => part.getText().includes('serveModern')) &&
+    parts.some((part) => findAll(part, isSessionWork).length > 0)
+  );
+}
+
+/** The GET, DELETE and SSE routes and branches, and the loops that close every transport. */
+export function sessionLeftovers(model: Model, removed: ts.Node[]): ts.Node[] {
+  const routes = model
+    .callsNamed(/^(?:get|post|delete|all)$/)
+    .filter(
+      (call) =>
+        (call.arguments?.length ?? 0) > 1 &&
+        ts.isExpressionStatement(call.parent) &&
+        model.flow.functions(call.arguments!.at(-1)!).length > 0 &&
+        servesSessions(model, call),
+    )
+    .map(enclosingStatement);
+  const served = new Set(model.callsNamed(/^serveModern/).flatMap((call) => enclosingFunction(call) ?? []));
+  const isForOthers = (test: ts.Expression): boolean =>
+    truthForPost(test) === false || (!concernsSession(model, test) && /['"]\//.test(test.getText()));
+  const branches = [...served]
+    .flatMap((fn) => findOwn(fn, ts.isIfStatement))
+    .filter(({ expression, thenStatement }) => isForOthers(expression) && servesSessions(model, thenStatement));
+  const closesAll = (node: ts.Node): boolean =>
+    (ts.isForOfStatement(node) || ts.isForInStatement(node)) &&
+    node.getText().includes('.close(') &&
+    findAll(node.expression, (each) => isTransportTable(model, each)).length > 0;
+  const loops = [...model.flow.files]
+    .filter((file) => file.text.includes('Transport'))
+    .flatMap((file) => findAll(file, closesAll));
+  const all = [...routes, ...branches, ...loops];
+  return all.filter(
+    (node) =>
+      !removed.some((other) => contains(other, node)) &&
+      !all.some((other) => other !== node && contains(ts.isIfStatement(other) ? other.thenStatement : other, node)),
+  );
+}
+
+/** CORS lists need no longer name the session header. */
+export function dropSessionHeader(draft: Draft, file: ts.SourceFile, removed: ts.Node[]): void {
+  const isHeader = (name: string): boolean => name.trim().toLowerCase() === 'mcp-session-id';
+  for (const literal of findAll(file, ts.isStringLiteral).filter(({ text }) => text.split(',').some(isHeader))) {
+    if (
+      removed.some((node) => contains(node, literal)) ||
+      !/(?:allow|expose)\w*-?headers/i.test(enclosingStatement(literal).getText())
+    )
+      continue;
+    const others = literal.text
+      .split(',')
+      .filter((name) => !isHeader(name))
+      .join(',')
+      .trim();
+    if (others) draft.replace(literal, quoted(literal, others));
+    else if (ts.isArrayLiteralExpression(literal.parent)) draft.removeItems(literal.parent.elements, [literal]);
+    else if (ts.isCallExpression(literal.parent) && literal.parent.arguments[1] === literal)
+      draft.remove(enclosingStatement(literal));
+  }
+}
