@@ -4,6 +4,7 @@ import { cors } from './cors/index.js';
 import { handRolledEntry } from './entry/hand-rolled.js';
 import { entry } from './entry/index.js';
 import { handRolledHandles } from './handles/hand-rolled.js';
+import { handles } from './handles/index.js';
 import { handRolledIdempotency, handRolledWithoutKey } from './idempotency/hand-rolled.js';
 import { idempotency } from './idempotency/index.js';
 import { handRolledInitialize } from './initialize/hand-rolled/index.js';
@@ -25,7 +26,7 @@ import type { Check, Transform } from './transform.js';
 export const TRANSFORMS: Record<string, Transform[]> = {
   'sdk-v2': [sdkV2],
   initialize: [initialize, handRolledInitialize],
-  handles: [handRolledHandles],
+  handles: [handles, handRolledHandles],
   mrtr: [mrtr, handRolledMrtr],
   'result-type': [resultType],
   subscriptions: [subscriptions, handRolledSubscriptions],

@@ -1,0 +1,200 @@
+// Variables and fields of a server that is built for each session become one for each client.
+import type { Draft } from '../../src/edit/draft.js';
+import type { Report } from '../../src/edit/report.js';
+import { quoted } from '../../src/edit/style.js';
+import { effectOf } from '../../src/model/effects.js';
+import type { Model } from '../../src/model/model.js';
+import { type Place, mutationAt } from '../../src/model/places.js';
+import { isReached } from '../../src/model/reach.js';
+import { bindingOf } from '../../src/model/scope.js';
+import { initializerOf, placesAt } from '../../src/model/stashes.js';
+import {
+  type FunctionNode,
+  calledName,
+  enclosingFunction,
+  enclosingStatement,
+  findAll,
+  findOwn,
+  functionName,
+  isAccess,
+  isAssignment,
+  isAwait,
+  isInvocation,
+  isTypeScript,
+  nameOf,
+  outermost,
+  pathOf,
+  unwrap,
+} from '../../src/model/syntax.js';
+import { ts } from '../../src/model/typescript.js';
+import { notConverted } from './rules.js';
+
+type Declared = ts.VariableDeclaration | ts.PropertyDeclaration;
+
+/** A name that finds the same state in another process, and after the code around it has changed. */
+export function stateName(place: ts.Node): string {
+  const holder = ts.findAncestor(
+    place,
+    (node) =>
+      ts.isVariableDeclaration(node) ||
+      ts.isPropertyDeclaration(node) ||
+      ts.isPropertyAssignment(node) ||
+      isAssignment(node) ||
+      isInvocation(node.parent),
+  )!;
+  const own = isAssignment(holder)
+    ? (nameOf(holder.left) ?? holder.left.getText())
+    : (nameOf(holder) ??
+      `${calledName(holder.parent as ts.CallExpression)}(${(holder.parent as ts.CallExpression).arguments.indexOf(holder as ts.Expression)})`);
+  const fn = enclosingFunction(place);
+  const owner = ts.findAncestor(place, ts.isClassLike)?.name?.text ?? (fn && functionName(fn));
+  const file = pathOf(place).replace(/^(?:src|lib|dist|build)\/|\.\w+$/g, '');
+  return `${file}:${owner ? `${owner}.` : ''}${own}`;
+}
+
+/** `served` holds the functions that run with a client's state in place, and `setUp` those that build a server. */
+export function makePerClient(
+  model: Model,
+  draft: Draft,
+  place: Place,
+  served: ReadonlySet<FunctionNode>,
+  setUp: ReadonlySet<FunctionNode>,
+): Report[] {
+  const initializer = initializerOf(place);
+  const declared =
+    (ts.isVariableDeclaration(place) && ts.isIdentifier(place.name)) || ts.isPropertyDeclaration(place)
+      ? place
+      : undefined;
+  if (!declared && !ts.isExpression(place))
+    return [
+      notConverted(place, 'it is a parameter or a part of a pattern', 'Copy it into a variable or a field of its own.'),
+    ];
+  if (isAccess(place) && !ts.findAncestor(place, ts.isConstructorDeclaration))
+    return [notConverted(place, 'the field is never declared', 'Give it a first value in the constructor.')];
+  if (initializer && findOwn(initializer, isAwait).length > 0)
+    return [
+      notConverted(
+        place,
+        'it is made asynchronously when the session begins',
+        'Make it on first use, in the handlers.',
+      ),
+    ];
+  if (isMadeRepeatedly(model, place, setUp))
+    return [notConverted(place, 'one session makes several of it, and they could not be told apart')];
+
+  const uses = usesOf(model, place);
+  const unserved = uses.filter((use) => !isReached(served, use));
+  const deferred = unserved.filter((use) => !isReached(setUp, use) && runsByItself(use));
+  if (deferred.length > 0)
+    return deferred.map((use) => notConverted(use, 'it is used by a timer or a listener, where no client is known'));
+
+  const name = quoted(place, stateName(place));
+  const isReassigned = uses.some(
+    ({ parent }, index) => mutationAt(model, parent)?.target === uses[index] && !ts.isCallExpression(parent),
+  );
+  const isObject =
+    initializer !== undefined &&
+    /^(?:object|array|instance|external)$/.test(model.flow.values(initializer)[0]?.kind ?? '') &&
+    effectOf(model, initializer) !== 'fresh';
+  const handedOn = unserved.filter((use) => isReached(setUp, use) && escapes(model, use));
+  const part = handedOn.find(
+    (use) =>
+      isAccess(use.parent) &&
+      model.flow.values(use.parent).some(({ kind }) => kind !== 'function' && kind !== 'string'),
+  );
+  if (part || (isReassigned && isObject && handedOn.length > 0))
+    return [
+      notConverted(
+        part ?? handedOn[0]!,
+        'set-up code keeps this under another name, which would go on meaning the first client',
+        'Pass on a function that reads it, or the whole of an object that is never replaced.',
+      ),
+    ];
+  if ((!declared && !isAccess(place)) || (isObject && handedOn.length > 0)) {
+    wrapValue(draft, initializer!, `${draft.support(place, 'state', 'perClientObject')}(${name}`, '');
+    return [];
+  }
+
+  const head = `${draft.support(place, 'state', 'perClient')}${typeArgument(declared, initializer)}(${name}`;
+  const isCostly =
+    initializer && findOwn(initializer, isInvocation).some((call) => /^(?:io|write)$/.test(effectOf(model, call)));
+  if (declared) redeclare(draft, declared, head);
+  if (initializer) wrapValue(draft, initializer, head, isCostly ? ', { lazy: true }' : '');
+  for (const use of uses) draft.wrap(use, '', '.value');
+  return [];
+}
+
+function typeArgument(declared: Declared | undefined, initializer: ts.Expression | undefined): string {
+  if (declared?.type)
+    return `<${declared.type.getText()}${ts.isPropertyDeclaration(declared) && declared.questionToken ? ' | undefined' : ''}>`;
+  return declared && isTypeScript(declared) && /^(?:null|undefined|\[\])?$/.test(initializer?.getText() ?? '')
+    ? '<any>'
+    : '';
+}
+
+/** The type moves to the call, and a `let` is no longer assigned. */
+function redeclare(draft: Draft, declared: Declared, head: string): void {
+  const { name, type, initializer, parent } = declared;
+  const nothing = type && !/undefined|any|unknown/.test(head) ? 'undefined!' : 'undefined';
+  draft.replaceRange(
+    declared,
+    name.end,
+    initializer?.getStart() ?? (type ?? name).end,
+    initializer ? ' = ' : ` = ${head}, () => ${nothing})`,
+  );
+  if (ts.isVariableDeclarationList(parent) && parent.declarations.length === 1 && parent.flags & ts.NodeFlags.Let) {
+    draft.replaceRange(declared, parent.getStart(), parent.getStart() + 'let'.length, 'const');
+  }
+}
+
+function wrapValue(draft: Draft, value: ts.Expression, head: string, options: string): void {
+  const isBraced = value.getText().startsWith('{');
+  draft.wrap(value, `${head}, () => ${isBraced ? '(' : ''}`, `${isBraced ? ')' : ''}${options})`);
+}
+
+function usesOf(model: Model, place: Place): ts.Node[] {
+  if (ts.isVariableDeclaration(place)) return bindingOf(place.name)!.references;
+  const name = nameOf(place);
+  if (name === undefined || (ts.isExpression(place) && !isAccess(place))) return [];
+  const files = [...model.flow.files].filter((file) => file.text.includes(name));
+  return files
+    .flatMap((file) => findAll(file, isAccess))
+    .filter((access) => access !== place && nameOf(access) === name && placesAt(model, access).includes(place));
+}
+
+/** In a loop, or in a helper or class that one function uses twice. */
+function isMadeRepeatedly(model: Model, place: Place, setUp: ReadonlySet<FunctionNode>): boolean {
+  const inLoop = (node: ts.Node): boolean =>
+    ts.findAncestor(node, (each) => (ts.isFunctionLike(each) ? 'quit' : ts.isIterationStatement(each, false))) !==
+    undefined;
+  const fn =
+    enclosingFunction(place) ?? ts.findAncestor(place, ts.isClassLike)?.members.find(ts.isConstructorDeclaration);
+  const isFactory = fn !== undefined && /\bnew [\w.]*Server\(|\bsuper\(/.test(fn.getText());
+  const callers = fn && !isFactory ? model.flow.callersOf(fn).filter((call) => isReached(setUp, call)) : [];
+  return (
+    inLoop(place) ||
+    callers.some(inLoop) ||
+    callers.some((call) =>
+      callers.some((other) => other !== call && enclosingStatement(other).parent === enclosingStatement(call).parent),
+    )
+  );
+}
+
+function runsByItself(use: ts.Node): boolean {
+  const registers = /^(?:setTimeout|setInterval|on|addListener|addEventListener|subscribe|watch)$/;
+  return (
+    ts.findAncestor(
+      use,
+      (node) =>
+        ts.isFunctionLike(node) && ts.isCallExpression(node.parent) && registers.test(calledName(node.parent) ?? ''),
+    ) !== undefined
+  );
+}
+
+/** Whether set-up code keeps the object, or a part of it, under another name. */
+function escapes(model: Model, use: ts.Node): boolean {
+  let node = outermost(use);
+  while (isAccess(node.parent) && node.parent.expression === node) node = outermost(node.parent);
+  const isMethodCall = ts.isCallExpression(node.parent) && unwrap(node.parent.expression) === unwrap(node);
+  return !isMethodCall && mutationAt(model, node.parent)?.target !== node;
+}

@@ -1,0 +1,79 @@
+// Containers keyed by the session keep their code, and get the handle for a key.
+import type { Draft } from '../../src/edit/draft.js';
+import type { Report } from '../../src/edit/report.js';
+import { quoted } from '../../src/edit/style.js';
+import type { Model } from '../../src/model/model.js';
+import { supportCallee } from '../../src/model/sdk.js';
+import { isSessionId, isTransportTable } from '../../src/model/sessions.js';
+import { type KeyedUse, containerSites } from '../../src/model/stashes.js';
+import { findAll, isAccess, nameOf, outermost } from '../../src/model/syntax.js';
+import { ts } from '../../src/model/typescript.js';
+import { stateName } from './cells.js';
+import { neverExpires, notConverted, seesOneReplica, unstorable } from './rules.js';
+
+export function rewriteSessionRead(model: Model, draft: Draft, read: ts.Node): void {
+  const isProperty =
+    ts.isPropertyAccessExpression(read) &&
+    read.name.text === 'sessionId' &&
+    model.flow.values(read.expression).every(({ kind }) => kind === 'external');
+  const callee = draft.support(read, 'state', isProperty ? 'sessionKey' : 'handleOr');
+  draft.replace(read, `${callee}(${(isProperty ? read.expression : read).getText()})`);
+}
+
+/** Registers a container, so that a handle's entry is stored and expires. Returns the findings. */
+export function keyByClient(
+  model: Model,
+  draft: Draft,
+  use: KeyedUse,
+  options: { isShared: boolean; perRequest: boolean },
+): Report[] {
+  const { node, container, key, byObject } = use;
+  if (isTransportTable(model, container)) {
+    return [
+      notConverted(
+        node,
+        "it is kept in one record with the session's transport",
+        'Move it to a container of its own, keyed by the session id.',
+      ),
+    ];
+  }
+  if (byObject && supportCallee(model.flow, key) !== 'clientKey')
+    draft.wrap(key, `${draft.support(key, 'state', 'clientKey')}(`, ')');
+  // A client of a database keeps the state where all replicas see it already.
+  if (
+    model.flow.values(container).some((value) => value.kind === 'external' && !/^global$|cache|lru/i.test(value.module))
+  )
+    return [];
+  const sites = containerSites(model, container);
+  const isWholeKey =
+    byObject ||
+    isSessionId(model, key) ||
+    findAll(key, (part) => ts.isTemplateExpression(part) || part.kind === ts.SyntaxKind.PlusToken).length === 0;
+  if (sites.length === 0 || !isWholeKey)
+    return [
+      options.isShared ? unstorable(node, 'an entry that cannot be found by the handle alone') : neverExpires(node),
+    ];
+
+  for (const site of sites.filter((each) => supportCallee(model.flow, outermost(each).parent) !== 'keyedByClient')) {
+    draft.wrap(
+      outermost(site),
+      `${draft.support(site, 'state', 'keyedByClient')}(${quoted(site, stateName(site))}, `,
+      options.perRequest ? ', { perRequest: true })' : ')',
+    );
+  }
+  return options.isShared ? listings(model, container, sites).map(seesOneReplica) : [];
+}
+
+function listings(model: Model, container: ts.Node, sites: ts.Node[]): ts.Node[] {
+  const isListed = ({ parent }: ts.Node): boolean =>
+    ts.isForOfStatement(parent) ||
+    ts.isForInStatement(parent) ||
+    ts.isSpreadElement(parent) ||
+    (isAccess(parent) && /^(?:size|keys|values|entries|forEach)$/.test(nameOf(parent) ?? '')) ||
+    (ts.isCallExpression(parent) && /^Object\.(?:keys|values|entries)$/.test(parent.expression.getText()));
+  return findAll(
+    container.getSourceFile(),
+    (node) =>
+      ts.isExpression(node) && isListed(node) && containerSites(model, node).some((site) => sites.includes(site)),
+  );
+}

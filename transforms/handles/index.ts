@@ -1,0 +1,115 @@
+// Replaces session state with one handle for each server: finds the stashes, rekeys them, and adds the creation tool.
+import { Draft } from '../../src/edit/draft.js';
+import { install, setHookThrough } from '../../src/edit/install.js';
+import type { Report } from '../../src/edit/report.js';
+import { type Connection, connectionsOf, isStdioOnly } from '../../src/model/entries.js';
+import { assignedHooks } from '../../src/model/hooks.js';
+import type { Model } from '../../src/model/model.js';
+import { reachOf } from '../../src/model/reach.js';
+import { supportCallee } from '../../src/model/sdk.js';
+import { type ServerSite, serversAt, serversOf } from '../../src/model/servers.js';
+import { joined, sessionStateOf } from '../../src/model/session-state.js';
+import { sessionReads } from '../../src/model/stashes.js';
+import { pathOf } from '../../src/model/syntax.js';
+import { joinTools, toolsReaching } from '../../src/model/tool-names.js';
+import type { Settings } from '../../src/plan/types.js';
+import { NOTHING, type Outcome } from '../transform.js';
+import { makePerClient } from './cells.js';
+import { keyByClient, rewriteSessionRead } from './containers.js';
+import { handleOptions } from './enable.js';
+import { copyLifecycle } from './lifecycle.js';
+import { blockersOf, prepareForRedis, untracedIds } from './limits.js';
+import { stillKeyed } from './rules.js';
+
+export function handles(model: Model, settings: Settings): Outcome {
+  if (isStdioOnly(model) || !model.mentions(/(?:HTTP|SSE)ServerTransport|\.sessionId/) || serversOf(model).length === 0)
+    return NOTHING;
+  const overHttp = connectionsOf(model).filter(({ kind }) => kind !== 'stdio');
+  if (overHttp.length > 0 && !overHttp.some(({ hasSessions }) => hasSessions)) return NOTHING;
+  model.flow.deepen();
+  const outcomes = serversOf(model)
+    .filter((server) => !isDone(model, server))
+    .map((server) =>
+      convert(
+        model,
+        server,
+        overHttp.filter(({ servers, hasSessions }) => hasSessions && servers.includes(server)),
+        settings,
+      ),
+    );
+  const drafts = outcomes.flatMap((outcome) => outcome.drafts);
+  // Servers may share a container or a helper, which is rewritten once for all of them.
+  for (const draft of drafts)
+    draft.needs.push(
+      ...drafts.filter((other) => [...other.edits.keys()].some((path) => draft.edits.has(path))).map(({ id }) => id),
+    );
+  return { drafts, reports: outcomes.flatMap(({ reports }) => reports) };
+}
+
+function isDone(model: Model, server: ServerSite): boolean {
+  const own = connectionsOf(model).filter(({ servers }) => servers.includes(server));
+  const installs = model
+    .callsNamed(/^(?:mcp)?(?:enableHandles|withSessionData)$/i)
+    .filter((call) => supportCallee(model.flow, call));
+  return (
+    (own.length > 0 && own.every(({ kind, hasSessions }) => kind === 'stdio' || !hasSessions)) ||
+    installs.some((call) => serversAt(model, call.arguments![0]!).includes(server))
+  );
+}
+
+function convert(model: Model, server: ServerSite, connections: Connection[], settings: Settings): Outcome {
+  const state = sessionStateOf(model, server, connections);
+  const { stashes, keyed, passing, uses, lasting } = state;
+  if (uses.length === 0) return { drafts: [], reports: untracedIds(model, state) };
+
+  const draft = new Draft(idOf(model, server), "Read each request's credentials in place of the session's", ['sdk-v2']);
+  const isShared = settings.store === 'redis';
+  const isRebuilt = lasting.length > 0 && connections.some(({ buildsServer }) => buildsServer);
+  const closers = isRebuilt
+    ? assignedHooks(model, 'onclose').filter((hook) => serversAt(model, hook.server).includes(server))
+    : [];
+  const served = joined([
+    state.reach,
+    state.hooked,
+    reachOf(
+      model,
+      closers.flatMap(({ functions }) => functions),
+    ),
+  ]);
+  const setUp = joined(connections.map((connection) => connection.setUp));
+  const reads = sessionReads(model, served);
+
+  for (const read of reads) rewriteSessionRead(model, draft, read);
+  for (const hook of closers) setHookThrough(draft, hook, 'handles', 'onSessionEnd');
+  const reports: Report[] = [
+    ...keyed.flatMap((use) => keyByClient(model, draft, use, { isShared, perRequest: passing.includes(use) })),
+    ...[...stashes.keys()].flatMap((place) => makePerClient(model, draft, place, served, setUp)),
+    ...blockersOf(model, state),
+    ...untracedIds(model, state),
+    ...(isShared ? prepareForRedis(model, draft, state) : []),
+  ];
+
+  if (passing.length > 0) install(model, draft, server, { module: 'state', name: 'withSessionData' });
+  if (lasting.length > 0) {
+    const tools = joinTools(
+      state.handlers
+        .filter(({ method }) => method === 'tools/call')
+        .map((handler) => toolsReaching(model, handler, lasting)),
+    );
+    copyLifecycle(model, draft, state.openings);
+    install(model, draft, server, {
+      module: 'handles',
+      name: 'enableHandles',
+      rest: (anchor) => handleOptions(model, draft, anchor, settings, tools),
+    });
+  }
+  draft.ifSkipped.push(...[...new Set([...reads, ...uses])].map(stillKeyed));
+  return { drafts: reports.some(({ severity }) => severity === 'blocker') ? [] : [draft], reports };
+}
+
+function idOf(model: Model, server: ServerSite): string {
+  const index = serversOf(model)
+    .filter(({ site }) => pathOf(site) === pathOf(server.site))
+    .indexOf(server);
+  return `handles:${pathOf(server.site)}${index > 0 ? `#${index + 1}` : ''}`;
+}

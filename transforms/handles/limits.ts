@@ -1,0 +1,107 @@
+// Session state that a handle cannot stand for.
+import type { Draft } from '../../src/edit/draft.js';
+import type { Report } from '../../src/edit/report.js';
+import { mutationsIn } from '../../src/model/effects.js';
+import type { Model } from '../../src/model/model.js';
+import { mutatedBy } from '../../src/model/places.js';
+import { isReached, reachOf } from '../../src/model/reach.js';
+import type { SessionState } from '../../src/model/session-state.js';
+import { isSessionId, usesTransports } from '../../src/model/sessions.js';
+import { initializerOf } from '../../src/model/stashes.js';
+import { findAll, findOwn, isAssignment, isFunction } from '../../src/model/syntax.js';
+import { ts } from '../../src/model/typescript.js';
+import { notConverted, outsideTools } from './rules.js';
+import { makeStorable } from './storable.js';
+
+export function blockersOf(
+  model: Model,
+  { handlers, lasting, stashes, reach, hooked, openings }: SessionState,
+): Report[] {
+  const withoutArguments = handlers
+    .filter(({ method }) => method !== 'tools/call')
+    .flatMap((handler) => {
+      const own = reachOf(model, handler);
+      return lasting.filter((use) => isReached(own, use)).map((use) => outsideTools(use, handler.method));
+    });
+  const resets = mutationsIn(model, hooked)
+    .filter(
+      (mutation) =>
+        !isReached(reach, mutation.node) &&
+        [...mutatedBy(model, mutation, hooked).places].some((place) => stashes.has(place)),
+    )
+    .map(({ node }) =>
+      notConverted(
+        node,
+        'the initialized hook would set it again before each request',
+        'Give it its first value where it is declared.',
+      ),
+    );
+  const fromTransports = [...openings.values()]
+    .flatMap(({ statements }) => statements)
+    .filter((statement) => usesTransports(model, statement, (node) => isSessionId(model, node)))
+    .map((statement) => notConverted(statement, "it is made from the session's transport"));
+  return [...withoutArguments, ...resets, ...fromTransports];
+}
+
+/** A sweep by name, for a context that the flow lost on its way to a helper. */
+export function untracedIds(model: Model, { reach }: SessionState): Report[] {
+  const isUntraced = (node: ts.Node): boolean =>
+    ts.isPropertyAccessExpression(node) &&
+    /^_?(?:extra|ctx)\??\.sessionId$/.test(node.getText()) &&
+    model.flow.values(node.expression).length === 0;
+  return [...reach]
+    .flatMap((fn) => findOwn(fn, isUntraced))
+    .map((node) =>
+      notConverted(
+        node,
+        'this may be the session id, but it could not be traced',
+        'Give the parameter the type ServerContext. If this is another id, accept the finding.',
+      ),
+    );
+}
+
+/** Registers the classes that go to Redis, and reports what cannot. */
+export function prepareForRedis(
+  model: Model,
+  draft: Draft,
+  { changes, keyed, stashes, openings, lasting }: SessionState,
+): Report[] {
+  const valuesOf = (node: ts.Node): ts.Node[] =>
+    isAssignment(node)
+      ? [node.right]
+      : ts.isCallExpression(node)
+        ? node.arguments.filter((argument) => !isFunction(argument) && !keyed.some(({ key }) => key === argument))
+        : [];
+  const stored: [at: ts.Node, values: ts.Node[]][] = [
+    ...changes.map(({ node }): [ts.Node, ts.Node[]] => [node, valuesOf(node)]),
+    ...[...stashes.keys()].map((place): [ts.Node, ts.Node[]] => [place, [initializerOf(place) ?? []].flat()]),
+    ...[...openings.values()]
+      .flatMap(({ statements }) => statements)
+      .map((statement): [ts.Node, ts.Node[]] => [statement, findAll(statement, ts.isNewExpression)]),
+  ];
+  const late = [...lasting, ...changes.map(({ node }) => node)].filter(isInTimer);
+  return [
+    ...stored.flatMap(([at, values]) => values.flatMap((value) => makeStorable(model, draft, value, at))),
+    ...late.map((use) =>
+      notConverted(
+        use,
+        'a timer uses it after the call has saved it to Redis',
+        'Do the work before the call returns, or use --store memory.',
+      ),
+    ),
+  ];
+}
+
+function isInTimer(use: ts.Node): boolean {
+  const timer = ts.findAncestor(
+    use,
+    (node) =>
+      isFunction(node) &&
+      ts.isCallExpression(node.parent) &&
+      /^set(?:Timeout|Interval)$/.test(node.parent.expression.getText()),
+  );
+  return (
+    timer !== undefined &&
+    !ts.findAncestor(timer, (node) => ts.isNewExpression(node) && node.expression.getText() === 'Promise')
+  );
+}
