@@ -522,3 +522,17 @@ test.skipIf(lacksRedis('hand-rolled sessions in Redis'))(
     expect([await count(b), await count(a)]).toEqual(['1', '2']);
   },
 );
+
+test("a tool's own argument called handle is left to it", async () => {
+  const list = LIST.replace(`'object'`, `'object', properties: { handle: { type: 'string' } }`);
+  const files = onExpress(
+    dispatcher('', 'return text(params.arguments.handle + ++session.count);').replace(LIST, list),
+  );
+  const server = await startHttp(await converted(files), 'server.js');
+  const { structuredContent } = (await post(server, 'tools/call', { name: 'create_state_handle' })).result;
+  const { result } = await post(server, 'tools/call', {
+    name: 'count',
+    arguments: { handle: '@ada', ...structuredContent },
+  });
+  expect(result.content[0].text).toBe('@ada1');
+});

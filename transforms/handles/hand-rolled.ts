@@ -85,7 +85,9 @@ function convert(model: Model, draft: Draft, endpoint: Endpoint, sessions: Sessi
 }
 
 function nameOptions(model: Model, at: ts.Node, { handleName }: Settings): string[] {
-  const isTaken = model.mentions(/\bhandle['"]?\s*:\s*\{/);
+  const isTaken = [...model.flow.files].some(({ text }) =>
+    /\bhandle['"]?\s*:\s*(?:\{|z\.)|\bcreate_handle\b/.test(text),
+  );
   const argument = handleName ?? (isTaken ? 'state_handle' : undefined);
   return argument ? [`argument: ${quoted(at, argument)}`, `createTool: ${quoted(at, `create_${argument}`)}`] : [];
 }

@@ -11,7 +11,9 @@ import { type Entry, type Wrapper, entriesOf, isStdio, linkMiddleware } from './
 
 export const MCP_METHOD =
   /^(?:initialize|ping|server\/discover|(?:tools|prompts|resources|completion|logging|notifications|tasks)\/[\w/]+)$/;
-const NAMES_A_METHOD = /['"`](?:tools\/(?:list|call)|resources\/(?:list|read)|prompts\/(?:list|get))['"`]/;
+/** The SDK's own handlers name methods too, and are no reason to look further. */
+const NAMES_A_METHOD =
+  /(?<!setRequestHandler\(\s*)['"`](?:tools\/(?:list|call)|resources\/(?:list|read)|prompts\/(?:list|get))['"`]/;
 const WRAPPERS = /^(?:onLine|onData|forEachInput|(?:node|fastify|hono|fetch)Route)$/;
 
 /** What one entry point runs. */
