@@ -28,10 +28,10 @@ export const NO_ARGUMENT = blocker(
   'Offer the same through a tool. Accept this finding if an empty session is harmless here.',
 );
 
-export const UNSTORABLE = blocker(
+export const CREDENTIAL = blocker(
   'hand-rolled-session-state',
-  'A session holds this, and Redis is given only plain data, without credentials.',
-  'Keep plain data in the session and read credentials from each request, or use --store memory.',
+  'A session holds this credential, which would be written to Redis with it.',
+  'Read it from each request, or use --store memory.',
 );
 
 export const SHARED_CLIENT = blocker(

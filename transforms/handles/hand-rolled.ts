@@ -16,11 +16,12 @@ import { mutationAt } from '../../src/model/places.js';
 import { supportCallee } from '../../src/model/sdk.js';
 import { isAssignment, isFunction, nameOf, outermost, pathOf } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
-import type { Value } from '../../src/model/values.js';
 import type { Settings } from '../../src/plan/types.js';
 import type { Outcome } from '../transform.js';
-import { LIST_DIFFERS, MIDDLEWARE, NO_ARGUMENT, NO_SESSION, UNSTORABLE } from './hand-rolled-rules.js';
+import { CREDENTIAL, LIST_DIFFERS, MIDDLEWARE, NO_ARGUMENT, NO_SESSION } from './hand-rolled-rules.js';
 import { separateClients } from './hand-rolled-client.js';
+import { DEFAULT_NAMES, handleNames } from './names.js';
+import { makeStorable } from './storable.js';
 
 export function handRolledHandles(model: Model, settings: Settings): Outcome {
   const outcome: Outcome = { drafts: [], reports: [] };
@@ -31,7 +32,9 @@ export function handRolledHandles(model: Model, settings: Settings): Outcome {
       ...separateClients(model, draft, endpoint),
       ...outerReads(model, endpoint).map((node) => reportAt(node, MIDDLEWARE)),
     );
-    if (sessions) outcome.reports.push(...blockersIn(model, endpoint, sessions, settings));
+    if (sessions) outcome.reports.push(...blockersIn(model, endpoint, sessions));
+    if (sessions && settings.store === 'redis' && usesOf(model, endpoint, sessions).size > 0)
+      outcome.reports.push(...prepareForRedis(model, draft, endpoint, sessions));
     if (sessions && !endpoint.installed.has('enableSessions') && !endpoint.installed.has('enableSessionHandles'))
       convert(model, draft, endpoint, sessions, settings);
     if (draft.edits.size > 0) outcome.drafts.push(draft);
@@ -62,11 +65,6 @@ function convert(model: Model, draft: Draft, endpoint: Endpoint, sessions: Sessi
     return addToEndpoint(draft, endpoint, 'jsonrpc-sessions', 'enableSessions');
   }
   draft.title = `Keep the session of ${tools === 'all' ? 'all tools' : tools.join(', ')} behind a handle`;
-  for (const value of settings.store === 'redis' ? sessions.values : []) {
-    if (value.kind !== 'instance' || !isStorable(value.node)) continue;
-    const [{ node }, name] = [value, nameOf(value.node)!];
-    draft.addAfter(node, code(node)`${draft.support(node, 'storable', 'storable')}(${quoted(node, name)}, ${name});`);
-  }
   const at = endpoint.declaration;
   const store =
     settings.store === 'redis'
@@ -84,43 +82,41 @@ function convert(model: Model, draft: Draft, endpoint: Endpoint, sessions: Sessi
     draft.notes.push('The handles live in one process. For replicas, run again from the start with --store redis.');
 }
 
-function nameOptions(model: Model, at: ts.Node, { handleName }: Settings): string[] {
-  const isTaken = [...model.flow.files].some(({ text }) =>
-    /\bhandle['"]?\s*:\s*(?:\{|z\.)|\bcreate_handle\b/.test(text),
-  );
-  const argument = handleName ?? (isTaken ? 'state_handle' : undefined);
-  return argument ? [`argument: ${quoted(at, argument)}`, `createTool: ${quoted(at, `create_${argument}`)}`] : [];
+function nameOptions(model: Model, at: ts.Node, settings: Settings): string[] {
+  const names = handleNames(model, settings);
+  const changed = (['argument', 'createTool'] as const).filter((key) => names[key] !== DEFAULT_NAMES[key]);
+  return changed.map((key) => `${key}: ${quoted(at, names[key])}`);
 }
 
-function blockersIn(model: Model, endpoint: Endpoint, sessions: Sessions, { store }: Settings): Report[] {
+function blockersIn(model: Model, endpoint: Endpoint, sessions: Sessions): Report[] {
   const firstUse = (method: RegExp): ts.Node[] =>
     [...codeOf(model, bodyOf(endpoint, method))]
       .filter((node) => usesOf(model, endpoint, sessions).has(node))
       .slice(0, 1);
 
-  const unstorable =
-    store === 'redis' && usesOf(model, endpoint, sessions).size > 0 ? [...sessions.values].flatMap(unstorableIn) : [];
   return [
     ...firstUse(/\/list$/).map((node) => reportAt(node, LIST_DIFFERS)),
     ...firstUse(/^(?:resources\/read|prompts\/get|completion\/complete)$/).map((node) => reportAt(node, NO_ARGUMENT)),
-    ...unstorable.map((node) => reportAt(node.getFirstToken() ?? node, UNSTORABLE)),
   ];
 }
 
-/** A stored instance finds its class again by name, and has only its public fields. */
-function isStorable(node: ts.ClassLikeDeclaration): boolean {
-  const isNamed = ts.isClassDeclaration(node) && node.name !== undefined && ts.isSourceFile(node.parent);
-  return isNamed && !node.members.some(({ name }) => name && ts.isPrivateIdentifier(name));
-}
-
-function unstorableIn(value: Value): ts.Node[] {
-  if (value.kind === 'function') return ts.isClassElement(value.node) ? [] : [value.node];
-  if (value.kind === 'instance') return isStorable(value.node) ? [] : [value.node];
-  if (value.kind === 'external')
-    return value.module === 'global' || /^(?:crypto|uuid|nanoid)$/.test(value.module) ? [] : [value.site!];
-  const isCredential = (property: ts.Node): boolean =>
-    /token|secret|password|authorization|api_?key/i.test(nameOf(property) ?? '');
-  return value.kind === 'object' ? value.node.properties.filter(isCredential) : [];
+/** Registers the classes of what is filed under a session id, and reports what Redis cannot be given. */
+function prepareForRedis(model: Model, draft: Draft, endpoint: Endpoint, sessions: Sessions): Report[] {
+  const isContainer = (node: ts.Node): boolean =>
+    model.flow.values(node).some((value) => [...sessions.lookUps.values()].flat().includes(value));
+  const filed = [...endpoint.code].flatMap((node): ts.Node[] => {
+    if (isAssignment(node))
+      return ts.isElementAccessExpression(node.left) && isContainer(node.left.expression) ? [node.right] : [];
+    const target = ts.isCallExpression(node) && mutationAt(model, node)?.target;
+    return target && isContainer(target) ? node.arguments.slice(1) : [];
+  });
+  const credentials = [...sessions.values]
+    .flatMap((value) => (value.kind === 'object' ? [...value.node.properties] : []))
+    .filter((property) => /token|secret|password|authorization|api_?key/i.test(nameOf(property) ?? ''));
+  return [
+    ...filed.flatMap((value) => makeStorable(model, draft, value, value)),
+    ...credentials.map((node) => reportAt(node, CREDENTIAL)),
+  ];
 }
 
 /** Where middleware that is not part of the route reads the session id. It sees that a 2026 request has none. */
