@@ -1,22 +1,32 @@
 import { execFileSync } from 'node:child_process';
-import { rmSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { build } from 'esbuild';
 import { globbySync } from 'globby';
+import { licencesOf } from './licences.js';
+import { parserOnly } from './parser.js';
 import { buildSupportModules } from './support-modules.js';
 
 rmSync('dist', { recursive: true, force: true });
 
-await build({
+// What every run loads is a development dependency and is bundled, since Node is slow to load many small files.
+const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8')) as { dependencies: Record<string, string> };
+const { metafile } = await build({
   entryPoints: { cli: 'src/cli/main.ts', index: 'src/index.ts', 'jscodeshift-worker': 'src/jscodeshift/worker.ts' },
   outdir: 'dist',
   bundle: true,
   splitting: true,
-  packages: 'external',
+  metafile: true,
+  external: Object.keys(dependencies),
+  mainFields: ['module', 'main'],
+  // Bundled CommonJS packages require Node's own modules.
+  banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
+  plugins: [parserOnly(['{src,transforms}/**/*.ts', '!src/build'])],
   platform: 'node',
   format: 'esm',
   target: 'node20',
 });
+writeFileSync('dist/third-party-licences.txt', licencesOf(metafile));
 await build({
   entryPoints: ['src/jscodeshift/transform.ts'],
   outfile: 'dist/jscodeshift.cjs',

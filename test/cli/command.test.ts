@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { CATALOG } from '../../transforms/catalog.js';
-import { ROOT, makeProject } from '../helpers/project.js';
+import { ROOT, makeProject, readFiles } from '../helpers/project.js';
 import { BIN, ENV, SERVER, cli, commitAll, git, serverProject, treeOf } from './run.js';
 
 test('a dry run prints the patch that --write applies, and check tells the two states apart', () => {
@@ -75,12 +75,15 @@ test('list names every transform, and explain prints a page', () => {
 });
 
 test('only planning loads the parser, and only --transform loads jscodeshift', () => {
+  const dist = readFiles(join(ROOT, 'dist'));
+  const parser = Object.keys(dist).find((name) => dist[name].includes('function createScanner('));
+  const marks = { parser: `dist/${parser}`, jscodeshift: 'node_modules/jscodeshift/' };
   const loaded = (...args) => {
     const env = { ...ENV, NODE_DEBUG: 'module,esm' };
     const options = { cwd: serverProject(), env, encoding: 'utf8', maxBuffer: 2 ** 28 };
     const { stderr } = spawnSync(process.execPath, [BIN, ...args], options);
-    return ['ts-morph', 'jscodeshift'].filter((name) => new RegExp(`node_modules/@?${name}/`).test(stderr));
+    return Object.keys(marks).filter((name) => stderr.includes(marks[name]));
   };
   expect([loaded('--help'), loaded('list'), loaded('explain', 'sdk-v2')]).toEqual([[], [], []]);
-  expect(loaded()).toEqual(['ts-morph']);
+  expect(loaded()).toEqual(['parser']);
 });
