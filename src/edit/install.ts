@@ -36,6 +36,12 @@ export function install(model: Model, draft: Draft, server: ServerSite, { module
     () => model.mentions(new RegExp(`\\b${name}\\b`)) && installed(model, server, new RegExp(`^${name}$`)),
   );
   if (isPresent) return;
+  // A layer tracks requests as well.
+  const tracker =
+    name !== 'trackRequests' && model.mentions(/\btrackRequests\(/)
+      ? installed(model, server, /^trackRequests$/)
+      : undefined;
+  if (tracker && ts.isExpressionStatement(tracker.parent)) draft.remove(tracker.parent);
   const { site, construction } = server;
   const callee = draft.support(site, module, name);
   const more = rest ? `, ${rest(site)}` : '';
@@ -64,7 +70,11 @@ export function holderOf(site: ts.Node): string | undefined {
 
 /** Lets support code find the request in progress. Every layer does that too. */
 export function trackRequests(model: Model, draft: Draft, servers: ServerSite[]): void {
-  for (const server of servers) install(model, draft, server, { module: 'request', name: 'trackRequests' });
+  const hasLayer = (server: ServerSite): boolean =>
+    model.mentions(/\benable(?:Replay|Handles)\(/) &&
+    installed(model, server, /^enable(?:Replay|Handles)$/) !== undefined;
+  for (const server of servers.filter((each) => !hasLayer(each)))
+    install(model, draft, server, { module: 'request', name: 'trackRequests' });
 }
 
 /** `server.onclose = hook` becomes `name(server, hook)`, and so does a call that sets a hook. */

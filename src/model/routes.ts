@@ -2,7 +2,7 @@
 import { type Connection, dispatchCalls } from './entries.js';
 import type { Model } from './model.js';
 import { directReachOf, isReached } from './reach.js';
-import { ANY_SERVER, isSdk } from './sdk.js';
+import { ANY_SERVER, isSdk, isSdkMethod } from './sdk.js';
 import { concernsSession, isLogging } from './sessions.js';
 import {
   type FunctionNode,
@@ -84,6 +84,11 @@ export function buildsServer(model: Model, statement: ts.Node): boolean {
   );
 }
 
+/** A route with one server for all clients may close it before it connects the next. */
+export function closesServer(model: Model, statement: ts.Node): boolean {
+  return findOwn(statement, ts.isCallExpression).some((call) => isSdkMethod(model.flow, call, ANY_SERVER, /^close$/));
+}
+
 /** What a test of the HTTP method comes to for a POST. Undefined if it depends on anything else. */
 export function truthForPost(test: ts.Node): boolean | undefined {
   const node = unwrap(test);
@@ -112,7 +117,9 @@ export function sessionPart(
   opens: (code: ts.Node) => boolean,
 ): ts.Statement[] | undefined {
   const isWork = (statement: ts.Statement): boolean =>
-    anchors.some((anchor) => runs(model, statement, anchor)) || buildsServer(model, statement);
+    anchors.some((anchor) => runs(model, statement, anchor)) ||
+    buildsServer(model, statement) ||
+    closesServer(model, statement);
   const isHarmless = (statement: ts.Statement): boolean =>
     isLogging(statement) ||
     ts.isFunctionDeclaration(statement) ||

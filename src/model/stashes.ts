@@ -4,7 +4,7 @@ import { effectOf, lazyTarget, mutationsIn } from './effects.js';
 import { ANY_TRANSPORT } from './entries.js';
 import { isPerConnection } from './hooks.js';
 import type { Model } from './model.js';
-import { type Mutation, type Place, fieldAt, fieldIn, mutatedBy } from './places.js';
+import { type Mutation, type Place, fieldAt, fieldIn, mutatedBy, originOf } from './places.js';
 import { isReached } from './reach.js';
 import { OPENS } from './replay/live.js';
 import { bindingOf, freeBindings, isUse } from './scope.js';
@@ -130,7 +130,9 @@ export function closureStashes(model: Model, reach: Reach): Map<Place, ts.Node[]
   for (const use of [...reach].flatMap((fn) =>
     findOwn(fn, (node) => isAccess(node) || (ts.isIdentifier(node) && isUse(node))),
   )) {
-    for (const place of placesAt(model, use).filter((each) => !isReached(reach, each))) {
+    // A helper may know a stash under another name, as a parameter or through an alias.
+    const aliased = stashes.size > 0 ? originOf(model, use, reach).places : [];
+    for (const place of new Set([...placesAt(model, use), ...aliased].filter((each) => !isReached(reach, each)))) {
       if (stashes.has(place) || (isUniqueValue(model, place) && !isSessionId(model, use) && isCandidate(place)))
         add(place, use);
     }

@@ -47,7 +47,8 @@ export function onHandleExpired(hook: Hook): void {
 /** In place of `onclose`. A 2026 client's server closes after each request, while its state lives on. */
 export function onSessionEnd(
   server: { onclose?: (() => void) | undefined; getNegotiatedProtocolVersion(): string | undefined },
-  hook: Hook): void {
+  hook: Hook,
+): void {
   server.onclose = (): void => void (isModern(server) || hook(''));
   const earlier = serverHooks.get(server);
   serverHooks.set(server, (handle) => Promise.all([earlier?.(handle), hook(handle)]));
@@ -116,7 +117,7 @@ export function enableHandles<T extends object>(server: T, options: HandleOption
     if (request.method === 'tools/list') return list(request, await next());
     if (request.method !== 'tools/call') return next();
     if (request.params['name'] === createTool) return create(request);
-    return needsHandle(request.params['name']) ? call(request, next) : next();
+    return needsHandle(request.params['name']) ? call(request, next) : withState(null, next);
   });
   return server;
 }

@@ -1,7 +1,7 @@
 // SDK 2 wants a new server for each connection, and over HTTP for each 2026 request. This lets code that holds one
 // server for the whole process stay as it is: its set-up is noted once, and applied to each new server.
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { McpServer, Server, type Transport } from '@modelcontextprotocol/server';
+import { McpServer, PerRequestHTTPServerTransport, Server, type Transport } from '@modelcontextprotocol/server';
 
 type AnyServer = McpServer | Server;
 type Members = Record<PropertyKey, unknown>;
@@ -9,7 +9,7 @@ type Members = Record<PropertyKey, unknown>;
 type Locate = (server: AnyServer) => Members;
 
 const SETS_UP = /^(?:register\w+|(?:set|remove)\w+Handler|use|enable|disable|update|remove)$/;
-const TELLS_EVERYONE = /^(?:send\w+ListChanged|sendResourceUpdated|close)$/;
+const TELLS_EVERYONE = /^(?:send\w+ListChanged|sendResourceUpdated)$/;
 const METHODS = [
   'initialize',
   'server/discover',
@@ -45,7 +45,7 @@ export function perConnection<T extends AnyServer>(create: () => T): T {
     const inner = lowLevel(server);
     for (const method of METHODS) inner.use(method, (request, ctx, next) => serving.run(server, next, request, ctx));
     setUp.forEach((step) => step(server));
-    const connect = inner.connect.bind(inner);
+    const start = inner.connect.bind(inner);
     inner.connect = (transport): Promise<void> => {
       const { onclose } = transport;
       transport.onclose = (): void => {
@@ -53,9 +53,28 @@ export function perConnection<T extends AnyServer>(create: () => T): T {
         onclose?.();
       };
       connected.add(server);
-      return connect(transport);
+      return start(transport);
     };
     return server;
+  }
+
+  const connectedByCaller = new WeakSet<AnyServer>();
+
+  function connect(transport: Transport): Promise<void> {
+    const server = build();
+    connectedByCaller.add(server);
+    return server.connect(transport);
+  }
+
+  /** A route may close the shared server after each 2025 request. That must not end the requests of 2026 clients. */
+  async function close(): Promise<void> {
+    const isOnHttp = ({ transport }: Server): boolean =>
+      transport instanceof PerRequestHTTPServerTransport || transport?.sessionId !== undefined;
+    await Promise.all(
+      [...connected]
+        .filter((server) => connectedByCaller.has(server) || !isOnHttp(lowLevel(server)))
+        .map((server) => server.close()),
+    );
   }
 
   function note(step: (server: AnyServer) => unknown): void {
@@ -84,7 +103,8 @@ export function perConnection<T extends AnyServer>(create: () => T): T {
           !(key in McpServer.prototype) &&
           !(key in Server.prototype);
         if (isSubclassMethod && !Object.prototype.hasOwnProperty.call(target, key)) return target[key];
-        if (key === 'connect') return (transport: Transport): Promise<void> => build().connect(transport);
+        if (key === 'connect') return connect;
+        if (key === 'close') return close;
         return (...args: unknown[]): unknown => {
           if (TELLS_EVERYONE.test(key))
             return Promise.allSettled([...connected].map((server) => invoke(server, key, args))).then(() => {});

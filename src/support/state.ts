@@ -19,10 +19,11 @@ interface Registration {
   perRequest: boolean;
 }
 
-const states = processWide('states', () => new AsyncLocalStorage<ClientState>());
+const states = processWide('states', () => new AsyncLocalStorage<ClientState | null>());
 const containers = processWide('containers', () => new Map<string, Registration>());
 
-export function withState<T>(state: ClientState, work: () => T): T {
+/** Null stands for a call that brought no handle. */
+export function withState<T>(state: ClientState | null, work: () => T): T {
   return states.run(state, work);
 }
 
@@ -64,7 +65,11 @@ export function keyedByClient<T extends object>(name: string, container: T, opti
 /** A variable of which each client has its own. With `lazy`, a 2025 client's is made on first use too. */
 export function perClient<T>(name: string, initial: () => T, options: { lazy?: boolean } = {}): { value: T } {
   const own = new Map<string, unknown>(options.lazy ? [] : [[name, initial()]]);
-  const values = (): Map<string, unknown> => states.getStore()?.values ?? own;
+  const values = (): Map<string, unknown> => {
+    const state = states.getStore();
+    if (state === null) throw new Error(`This tool uses ${name}, so enableHandles must list it among its tools`);
+    return state?.values ?? own;
+  };
   return {
     get value(): T {
       // A new handle starts from what this server's set-up made.

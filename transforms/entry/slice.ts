@@ -4,7 +4,7 @@ import { effectOf } from '../../src/model/effects.js';
 import type { Connection } from '../../src/model/entries.js';
 import type { Model } from '../../src/model/model.js';
 import { directReachOf } from '../../src/model/reach.js';
-import { buildsServer, dispatchesIn, runs, truthForPost } from '../../src/model/routes.js';
+import { buildsServer, closesServer, dispatchesIn, runs, truthForPost } from '../../src/model/routes.js';
 import { type Binding, bindingOf, declaredBindings, freeBindings } from '../../src/model/scope.js';
 import { ANY_SERVER, isSdk } from '../../src/model/sdk.js';
 import { concernsSession, isLogging, isTransport, usesTransports } from '../../src/model/sessions.js';
@@ -70,7 +70,13 @@ export class Slice {
       !isInvolved &&
       !ts.isIfStatement(statement) &&
       STREAM_SET_UP.test(statement.getText());
-    if (isLogging(statement) || setsUpStream || ts.isBreakStatement(statement)) return [];
+    if (
+      isLogging(statement) ||
+      setsUpStream ||
+      (!isInvolved && closesServer(model, statement)) ||
+      ts.isBreakStatement(statement)
+    )
+      return [];
 
     const isReturn = ts.isReturnStatement(statement);
     if (

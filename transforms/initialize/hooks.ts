@@ -1,5 +1,6 @@
 // `oninitialized`, and handlers of `notifications/initialized`.
 import type { Draft } from '../../src/edit/draft.js';
+import { setHookThrough } from '../../src/edit/install.js';
 import type { Report } from '../../src/edit/report.js';
 import { ownEffect } from '../../src/model/effects.js';
 import { type Hook, isPerConnection, lastingChanges, runsOverHttp } from '../../src/model/hooks.js';
@@ -10,12 +11,9 @@ import { ts } from '../../src/model/typescript.js';
 import { sharedClientFact, unclear } from './rules.js';
 
 export function rewriteHook(model: Model, draft: Draft, hook: Hook): Report[] {
-  const { node, server, callback } = hook;
   const { remembers, repeated, reports } = judgeOverHttp(model, hook);
   const onlyGreets = runsOverHttp(model, hook) && !remembers;
-  const callee = draft.support(node, 'client', onlyGreets ? 'onClientArrives' : 'onClientReady');
-  draft.replaceRange(node, node.getStart(), callback.getStart(), `${callee}(${server.getText()}, `);
-  if (isAssignment(node)) draft.wrap(node, '', ')');
+  setHookThrough(draft, hook, 'client', onlyGreets ? 'onClientArrives' : 'onClientReady');
   draft.notes.push(
     onlyGreets
       ? 'For a 2026 client the initialized hook runs on server/discover, which a client may skip.'

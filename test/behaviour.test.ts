@@ -1,0 +1,101 @@
+// A fixture with a `calls.json` is played before and after its migration. The untouched server gives the expected value.
+//
+// calls.json: `http` and `stdio` name the file to start. `steps` are calls, each `as` some client; `clients` gives their
+// headers and capabilities. `handles` lists the tools that should gain one, and `refused` headers that must not get in.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, readFileSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { describe, expect, test } from 'vitest';
+import { FIXTURES, compile, copyProject, migrate, transpile } from './helpers/project.js';
+import { connect, lacksRedis, startHttp, startRedis, stdio } from './helpers/servers.js';
+
+const readJson = (path) => (existsSync(path) ? JSON.parse(readFileSync(path, 'utf8')) : undefined);
+const cases = ['entry', 'handles', 'initialize', 'retire-2025']
+  .flatMap((transform) => readdirSync(join(FIXTURES, transform)).map((name) => `${transform}/${name}`))
+  .map((name) => ({
+    name,
+    calls: readJson(join(FIXTURES, name, 'calls.json')),
+    options: readJson(join(FIXTURES, name, 'options.json')) ?? {},
+  }))
+  .filter(({ calls }) => calls);
+
+async function play(era, endpoint, { steps, clients = {}, legacyPath }) {
+  const parties = new Map();
+  const target = era === '2025' && legacyPath ? { url: endpoint.url.replace('/mcp', legacyPath) } : endpoint;
+  const seen = [];
+  for (const { call, arguments: args, as: name = 'a' } of steps) {
+    try {
+      if (!parties.has(name)) parties.set(name, await connect(era, target, { name, ...clients[name] }));
+      const { content, structuredContent } = await parties.get(name).result(call, args);
+      seen.push({ content, structuredContent, instructions: parties.get(name).client.getInstructions() });
+    } catch {
+      seen.push('refused');
+    }
+  }
+  const { tools } = (await parties.get('a')?.client.listTools()) ?? { tools: [] };
+  await Promise.all([...parties.values()].map(({ client }) => client.close()));
+  const withHandle = tools.filter(({ inputSchema }) => inputSchema.properties?.handle).map(({ name }) => name);
+  return { seen, withHandle, tools: tools.map(({ name }) => name).filter((name) => name !== 'create_handle') };
+}
+
+/** A client that probes for 2026 and then falls back, on one pipe. */
+async function fallBack(project, entry) {
+  const child = spawn(process.execPath, [entry], { cwd: project, env: {} });
+  const lines = createInterface({ input: child.stdout });
+  const send = async (method, params) => {
+    child.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', id: method, method, params })}\n`);
+    const [line] = await Promise.race([once(lines, 'line'), once(child, 'exit')]);
+    return JSON.parse(line).result;
+  };
+  try {
+    await send('server/discover', {
+      _meta: {
+        'io.modelcontextprotocol/protocolVersion': '2026-07-28',
+        'io.modelcontextprotocol/clientCapabilities': {},
+      },
+    });
+    await send('initialize', {
+      protocolVersion: '2025-11-25',
+      capabilities: {},
+      clientInfo: { name: 'a', version: '1' },
+    });
+    return (await send('tools/list', {})).tools.map(({ name }) => name);
+  } finally {
+    child.kill();
+  }
+}
+
+describe.each(cases)('$name', ({ name, calls, options }) => {
+  test.skipIf(options.store === 'redis' && lacksRedis(name))('serves both eras as it served 2025', async () => {
+    const project = copyProject(join(FIXTURES, name, 'input'));
+    const env = options.store === 'redis' ? { MCP_STATE_URL: (await startRedis()).url } : {};
+    const transports = ['http', 'stdio'].filter((each) => calls[each]);
+    const run = async (era, transport) => {
+      if (transport === 'stdio') return play(era, stdio(project, calls.stdio), calls);
+      const server = await startHttp(project, calls.http, env);
+      const result = await play(era, server, calls);
+      for (const headers of era === '2026' ? (calls.refused ?? []) : [])
+        await expect(connect(era, server, { headers })).rejects.toThrow(/40[13]/);
+      await server.kill();
+      return result;
+    };
+
+    transpile(project);
+    const before = await Promise.all(transports.map((transport) => run('2025', transport)));
+    expect(before[0].seen[0]).not.toBe('refused');
+    const { findings } = await migrate(project, options);
+    expect(findings.filter(({ severity }) => severity === 'blocker')).toEqual([]);
+    if (existsSync(join(project, 'tsconfig.json'))) compile(project);
+
+    for (const [index, transport] of transports.entries()) {
+      const [legacy, modern] = await Promise.all([run('2025', transport), run('2026', transport)]);
+      expect(modern).toEqual({ ...before[index], withHandle: calls.handles ?? [] });
+      if (options.legacy === 'reject') expect(new Set(legacy.seen)).toEqual(new Set(['refused']));
+      else expect(legacy).toEqual(before[index]);
+      if (transport === 'stdio' && !options.legacy)
+        expect(await fallBack(project, calls.stdio)).toEqual(before[index].tools);
+    }
+  });
+});
