@@ -1,6 +1,6 @@
 // Asks: the places where a server sends its client elicitation, sampling or roots/list.
 import type { Model } from './model.js';
-import { CONTEXT, LOW_LEVEL_SERVER, isSdk, supportCallee } from './sdk.js';
+import { CONTEXT, LOW_LEVEL_SERVER, isSdk, sdkValues, supportCallee } from './sdk.js';
 import { calledName, isAccess, receiverOf, unwrap } from './syntax.js';
 import { ts } from './typescript.js';
 
@@ -11,6 +11,8 @@ export interface Ask {
   kind: AskKind;
   /** `method` is `server.elicitInput(…)` and its kin; the other two name the method in their first argument. */
   spelling: 'method' | 'context' | 'request' | 'converted';
+  /** The SDK's name for the function, when it was bound or passed on and is called under another. */
+  alias?: string;
 }
 
 export const MENTIONS_ASK =
@@ -40,11 +42,34 @@ export function asksOf(model: Model): Ask[] {
     model.flow.deepen();
     const names =
       /^(?:elicitInput|createMessage|requestSampling|listRoots|send|request|(?:mcp)?(?:elicit|elicitOrPause|sample|listRoots))$/i;
+    const mayAlias = model.mentions(
+      /\.(?:elicitInput|createMessage|requestSampling|listRoots|request|send)(?:\.bind|\s*[,;)}])/,
+    );
     return model
-      .callsNamed(names)
+      .callsNamed(mayAlias ? /./ : names)
       .filter(ts.isCallExpression)
-      .flatMap((call) => askAt(model, call) ?? []);
+      .flatMap((call) => (names.test(calledName(call)!) && askAt(model, call)) || aliasedAskAt(model, call) || []);
   });
+}
+
+/** `ask(…)` after `const ask = server.elicitInput.bind(server)`, or a `send` that came as an argument. */
+function aliasedAskAt(model: Model, call: ts.CallExpression): Ask | undefined {
+  const { flow } = model;
+  const [value, other] = sdkValues(
+    flow,
+    call.expression,
+    /^(?:Server\(\)|McpServer\(\)\.server|Context\.mcpReq)\.\w+$/,
+  );
+  const alias = value?.path.split('.').at(-1);
+  if (!alias || (other && other.path !== value!.path) || flow.callees(call).length > 0) return undefined;
+  if (Object.hasOwn(BY_NAME, alias)) return { call, kind: BY_NAME[alias]!, spelling: 'method', alias };
+  const kind = /^(?:send|request)$/.test(alias) ? kindSentBy(model, call) : undefined;
+  return kind && { call, kind, spelling: 'request', alias };
+}
+
+function kindSentBy(model: Model, call: ts.CallExpression): AskKind | undefined {
+  const [method, other] = methodsSentBy(model, call);
+  return method && !other ? BY_METHOD[method] : undefined;
 }
 
 function askAt(model: Model, call: ts.CallExpression): Ask | undefined {
@@ -61,8 +86,7 @@ function askAt(model: Model, call: ts.CallExpression): Ask | undefined {
       ? { call, kind: BY_NAME[name], spelling: 'method' }
       : undefined;
 
-  const [method, other] = methodsSentBy(model, call);
-  const kind = method && !other ? BY_METHOD[method] : undefined;
+  const kind = kindSentBy(model, call);
   if (kind && name === 'request' && isServer) return { call, kind, spelling: 'request' };
   return kind && name === 'send' && contextOf(model, call) ? { call, kind, spelling: 'context' } : undefined;
 }

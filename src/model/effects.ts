@@ -4,6 +4,7 @@ import { type Effect, gravest, libraryEffect, soundsLikeRead } from './library-e
 import type { Model } from './model.js';
 import { type Mutation, mutatedBy, mutationAt } from './places.js';
 import { calledParameter, reachOf } from './reach.js';
+import { bindingOf } from './scope.js';
 import {
   type FunctionNode,
   type Invocation,
@@ -11,9 +12,11 @@ import {
   contains,
   findAll,
   findOwn,
+  hasModifier,
   isAccess,
   isAssignment,
   isInvocation,
+  nameOf,
   rootOf,
   unwrap,
 } from './syntax.js';
@@ -22,24 +25,42 @@ import type { External } from './values.js';
 
 export type { Effect };
 
+const LOGS = /^(?:console\.\w+|process\.stderr\.write|(?:this\.)?log(?:ger)?(?:\.(?:trace|debug|info|warn|error))?)$/;
+
 /** The gravest thing that a call, a function or any other code may do, with everything that it runs. */
 export function effectOf(model: Model, node: ts.Node): Effect {
-  return entry(
-    model.memo(effectOf, () => new Map<ts.Node, Effect>()),
-    node,
-    () => {
-      const reach = reachOf(model, [node]);
-      const parts = [node, ...reach];
-      const calls = parts.flatMap((part) => findOwn(part, isInvocation)).filter((call) => !isLazySetUp(model, call));
-      const changes = mutationsIn(model, parts).filter((each) => !isLazySetUp(model, each.node));
-      const isLasting = changes.some((mutation) => mutatedBy(model, mutation, reach).places.size > 0);
-      const effect = isLasting ? 'write' : gravest(calls.map((call) => ownEffect(model, call)));
-      // `listApps()` over a general HTTP helper: only the name tells that this one reads.
-      const isNamedRead =
-        isInvocation(node) && soundsLikeRead(calledName(node) ?? '') && model.flow.callees(node).length > 0;
-      return effect === 'io' && isNamedRead ? 'read' : effect;
-    },
-  );
+  const known = model.memo(effectOf, () => new Map<ts.Node, Effect>());
+  return entry(known, node, () => effectOfParts(model, [node], node));
+}
+
+/** What the functions that a call runs may do, leaving out the working out of its arguments. */
+export function effectOfCallee(model: Model, call: Invocation, functions: FunctionNode[]): Effect {
+  return effectOfParts(model, functions, call);
+}
+
+function effectOfParts(model: Model, roots: ts.Node[], named: ts.Node): Effect {
+  const reach = reachOf(model, roots);
+  const parts = [...roots, ...reach];
+  const changes = mutationsIn(model, parts).filter((each) => !isLazySetUp(model, each.node));
+  if (changes.some((mutation) => mutatedBy(model, mutation, reach).places.size > 0)) return 'write';
+  const effects = parts
+    .flatMap((part) => findOwn(part, isInvocation))
+    .flatMap((call) => [call, ...fieldInitializers(model, call).flatMap((field) => findOwn(field, isInvocation))])
+    .filter((call) => !isLazySetUp(model, call))
+    .map((call) => ownEffect(model, call));
+  // `listApps()` over a general HTTP helper: only the name tells that this one reads.
+  const isNamedRead =
+    isInvocation(named) && soundsLikeRead(calledName(named) ?? '') && model.flow.callees(named).length > 0;
+  return gravest(effects.map((effect) => (effect === 'io' && isNamedRead ? 'read' : effect)));
+}
+
+/** What `new` runs besides a constructor. */
+export function fieldInitializers(model: Model, call: Invocation): ts.Expression[] {
+  if (!ts.isNewExpression(call)) return [];
+  return model.flow
+    .values(call)
+    .flatMap((value) => (value.kind === 'instance' ? value.node.members.filter(ts.isPropertyDeclaration) : []))
+    .flatMap((field) => (hasModifier(field, ts.SyntaxKind.StaticKeyword) ? [] : (field.initializer ?? [])));
 }
 
 /** What a call does by itself, apart from the project's functions that it runs. */
@@ -55,9 +76,28 @@ export function ownEffect(model: Model, call: Invocation): Effect {
     calledName(call)?.startsWith('__')
   )
     return 'pure';
-  return values.length === 0
-    ? libraryEffect(call, undefined)
-    : gravest((values as External[]).map((value) => libraryEffect(call, value)));
+  const effect =
+    values.length === 0
+      ? libraryEffect(call, undefined)
+      : gravest((values as External[]).map((value) => libraryEffect(call, value)));
+  return effect === 'fresh' && isOnlyLogged(call) ? 'pure' : effect;
+}
+
+/** A time stamp or a duration that ends in a log line and nowhere else. */
+function isOnlyLogged(node: ts.Node, depth = 0): boolean {
+  for (let { parent } = node; !ts.isStatement(parent) && !ts.isFunctionLike(parent); parent = parent.parent) {
+    if (ts.isSourceFile(parent) || isAssignment(parent)) return false;
+    if (isInvocation(parent)) {
+      const callee = parent.expression.getText();
+      if (LOGS.test(callee)) return true;
+      if (!contains(parent.expression, node) && !/^(?:JSON\.stringify|String|Math\.\w+)$/.test(callee)) return false;
+    }
+    if (ts.isVariableDeclaration(parent)) {
+      const uses = bindingOf(parent.name)?.references.filter((use) => use !== (parent as ts.VariableDeclaration).name);
+      return depth < 3 && Boolean(uses?.length && uses.every((use) => isOnlyLogged(use, depth + 1)));
+    }
+  }
+  return false;
 }
 
 export function mutationsIn(model: Model, parts: Iterable<ts.Node>): Mutation[] {
@@ -74,6 +114,12 @@ export function isLazySetUp(model: Model, node: ts.Node): boolean {
   const filled = lazyTarget(model, node);
   const fn = ts.findAncestor(node, (each): each is FunctionNode => ts.isFunctionLike(each));
   if (!filled || !fn) return false;
+  // A local variable is empty again on the next run.
+  const locals = findOwn(
+    fn,
+    (each) => ts.isVariableDeclaration(each) || ts.isParameter(each) || ts.isBindingElement(each),
+  );
+  if (filled.every((name) => locals.some((local) => nameOf(local) === /^[\w$]+/.exec(name)?.[0]))) return false;
   const returned = model.flow.returned(fn).map((each) => each.getText());
   return returned.some((text) => filled.some((name) => text.includes(name)));
 }

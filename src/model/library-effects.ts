@@ -6,7 +6,7 @@ import type { External } from './values.js';
 /** `io` may do anything. `fresh` gives another value each time. Logging to the console counts as pure. */
 export type Effect = 'pure' | 'read' | 'io' | 'fresh' | 'write';
 
-const RANKS: Effect[] = ['pure', 'read', 'io', 'fresh', 'write'];
+const RANKS: Effect[] = ['pure', 'read', 'fresh', 'io', 'write'];
 
 export function gravest(effects: Effect[]): Effect {
   return RANKS[Math.max(0, ...effects.map((effect) => RANKS.indexOf(effect)))]!;

@@ -14,7 +14,6 @@ import {
   type RequestOptions,
   type Server,
   type ServerContext,
-  type UrlElicitationRequiredError,
   ProtocolError,
   ProtocolErrorCode,
   SdkError,
@@ -23,18 +22,47 @@ import {
 } from '@modelcontextprotocol/server';
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/server/validators/ajv';
 import { capabilitiesOf } from './client.js';
-import { type Question, answerTo, branches, pauseRound } from './replay.js';
-import { type McpRequest, currentRequest, isModern } from './request.js';
+import { type Question, answerTo, pauseRound } from './replay.js';
+import { type McpRequest, currentRequest } from './request.js';
 
 /** A context sends the question as it is. A server first checks the capability, and then the answer. */
-type Sender = ServerContext | { raw: Pick<Server, 'request'> };
+type Sender = ServerContext | { raw: { request: Server['request'] | ServerContext['mcpReq']['send'] } };
 type Elicitation = ElicitRequestFormParams | ElicitRequestURLParams;
+
+/** Only `any` fits this, and such an asker's answers stay as loosely typed as they were. */
+type Untyped = { isUntyped: never };
+/** Its own types hold for the question and the answer. */
+type Elicitor<P, R> = { elicitInput(params: P, options?: RequestOptions): Promise<R> } | Sender;
+/** `NoInfer`, for TypeScript before 5.4. */
+type Given<T> = [T][T extends unknown ? 0 : never];
 
 const PENDING: InputRequiredResult = { resultType: 'input_required', requestState: 'filled in when the round ends' };
 
 /** Returns the answer, or the result that the handler must return to get it. */
-export async function elicitOrPause(
-  asker: Pick<Server, 'elicitInput'> | Sender,
+export function elicitOrPause(asker: Untyped, params: unknown, options?: unknown): Promise<any>;
+export function elicitOrPause<P = Elicitation, R = ElicitResult>(
+  asker: Elicitor<P, R>,
+  params: Given<P>,
+  options?: RequestOptions,
+): Promise<Given<R> | InputRequiredResult>;
+export function elicitOrPause(...args: unknown[]): Promise<unknown> {
+  return answerOrPending(...(args as Parameters<typeof answerOrPending>));
+}
+
+/** For helpers, whose callers could mistake a pause for an answer: this returns only with the answer. */
+export function elicit(asker: Untyped, params: unknown, options?: unknown): Promise<any>;
+export function elicit<P = Elicitation, R = ElicitResult>(
+  asker: Elicitor<P, R>,
+  params: Given<P>,
+  options?: RequestOptions,
+): Promise<Given<R>>;
+export async function elicit(...args: unknown[]): Promise<unknown> {
+  const answer = await answerOrPending(...(args as Parameters<typeof answerOrPending>));
+  return answer === PENDING ? pauseRound() : answer;
+}
+
+async function answerOrPending(
+  asker: Elicitor<Elicitation, ElicitResult>,
   params: Elicitation,
   options?: RequestOptions,
 ): Promise<ElicitResult | InputRequiredResult> {
@@ -60,32 +88,25 @@ export async function elicitOrPause(
   return result;
 }
 
-/** For helpers, whose callers could mistake a pause for an answer: this returns only with the answer. */
-export async function elicit(
-  asker: Pick<Server, 'elicitInput'> | Sender,
-  params: Elicitation,
-  options?: RequestOptions,
-): Promise<ElicitResult> {
-  const answer = await elicitOrPause(asker, params, options);
-  return answer === PENDING ? pauseRound() : (answer as ElicitResult);
-}
-
 type Sampler = Pick<Server, 'createMessage'> | Pick<ServerContext['mcpReq'], 'requestSampling'> | Sender;
+type Sampling = CreateMessageRequestParamsBase | CreateMessageRequestParamsWithTools;
 
-export async function sample<P extends CreateMessageRequestParamsBase | CreateMessageRequestParamsWithTools>(
+export function sample(asker: Untyped, params: unknown, options?: unknown): Promise<any>;
+export function sample<P extends Sampling>(
   asker: Sampler,
   params: P,
   options?: RequestOptions,
-): Promise<P extends CreateMessageRequestParamsWithTools ? CreateMessageResultWithTools : CreateMessageResult> {
+): Promise<P extends CreateMessageRequestParamsWithTools ? CreateMessageResultWithTools : CreateMessageResult>;
+export async function sample(...args: unknown[]): Promise<unknown> {
+  const [asker, params, options] = args as [Sampler, Sampling, RequestOptions?];
   const request = currentRequest();
   const question = { method: 'sampling/createMessage', params };
   if (!request) {
-    if ('createMessage' in asker) return asker.createMessage(params, ...optional(options)) as never;
-    return 'requestSampling' in asker
-      ? (asker.requestSampling(params, options) as never)
-      : send(asker, question, options);
+    if ('createMessage' in asker) return asker.createMessage(params, ...optional(options));
+    return 'requestSampling' in asker ? asker.requestSampling(params, options) : send(asker, question, options);
   }
-  const usesTools = 'tools' in params || 'toolChoice' in params;
+  const { tools, toolChoice } = params as Partial<CreateMessageRequestParamsWithTools>;
+  const usesTools = Boolean(tools ?? toolChoice);
   if (usesTools && !capabilitiesOf(request).sampling?.tools) {
     throw new SdkError(SdkErrorCode.CapabilityNotSupported, 'Client does not support sampling tools capability.');
   }
@@ -97,11 +118,11 @@ export async function sample<P extends CreateMessageRequestParamsBase | CreateMe
   );
 }
 
-export async function listRoots(
-  asker: Pick<Server, 'listRoots'> | Sender,
+export async function listRoots<R = ListRootsResult>(
+  asker: { listRoots(params?: ListRootsRequest['params'], options?: RequestOptions): Promise<R> } | Sender,
   params?: ListRootsRequest['params'],
   options?: RequestOptions,
-): Promise<ListRootsResult> {
+): Promise<Given<R>> {
   const request = currentRequest();
   if (request) return ask(request, 'roots', { method: 'roots/list' }, isSpecType.ListRootsResult);
   return 'listRoots' in asker
@@ -109,39 +130,7 @@ export async function listRoots(
     : send(asker, { method: 'roots/list', ...(params && { params }) }, options);
 }
 
-/** For `throw`. A 2026 client is asked to open the error's pages, and the call then starts afresh. */
-export function urlRequired(error: UrlElicitationRequiredError): UrlElicitationRequiredError {
-  const round = branches.getStore()?.round;
-  if (round) round.prerequisites = error.elicitations.map(elicitation);
-  return error;
-}
-
-/** A 2026 client needs no notice that the user is done: its retry carries the call's own state. */
-export function completionNotifier(
-  server: Server,
-  ...args: Parameters<Server['createElicitationCompletionNotifier']>
-): () => Promise<void> {
-  if (!isModern(server)) return server.createElicitationCompletionNotifier(...args);
-  const request = currentRequest();
-  if (request && !capabilitiesOf(request).elicitation?.url) {
-    throw new SdkError(
-      SdkErrorCode.CapabilityNotSupported,
-      'Client does not support URL elicitation (required for notifications/elicitation/complete)',
-    );
-  }
-  return async () => {};
-}
-
-/** The same, for a completion notice that is sent by hand. */
-export async function for2025Clients(notify: () => Promise<void>): Promise<void> {
-  try {
-    if (!currentRequest()) await notify();
-  } catch (error) {
-    if (!(error instanceof SdkError && error.code === SdkErrorCode.MethodNotSupportedByProtocolVersion)) throw error;
-  }
-}
-
-function elicitation(params: Elicitation): Question {
+export function elicitation(params: Elicitation): Question {
   return { method: 'elicitation/create', params: { ...params, mode: params.mode ?? 'form', elicitationId: undefined } };
 }
 
@@ -159,7 +148,9 @@ async function ask<T>(
 
 function send<T>(sender: Sender, question: Question, options: RequestOptions | undefined): Promise<T> {
   const request = question as { method: 'ping' };
-  return ('raw' in sender ? sender.raw.request(request, options) : sender.mcpReq.send(request, options)) as Promise<T>;
+  return (
+    'raw' in sender ? (sender.raw as Server).request(request, options) : sender.mcpReq.send(request, options)
+  ) as Promise<T>;
 }
 
 function optional(options: RequestOptions | undefined): [RequestOptions?] {

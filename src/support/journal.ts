@@ -6,8 +6,8 @@ import { seal, unseal } from './seal.js';
 
 /** How long the user has to answer. */
 const LIFETIME_MS = 30 * 60_000;
-/** A retry must fit, with its arguments, in the 100 kB that Express accepts by default. */
-const MAX_STATE_LENGTH = 64 * 1024;
+/** Over HTTP a retry must fit, with its arguments, in the 100 kB that Express accepts by default. */
+const MAX_STATE_KB = { http: 64, stdio: 4096 };
 const MAX_REDEEMED = 100_000;
 
 export interface Step {
@@ -46,19 +46,21 @@ export function emptyJournal(): Journal {
 
 export function sealJournal(journal: Journal, request: McpRequest): string {
   const state = seal(serialize({ journal, id: randomUUID(), expiry: Date.now() + LIFETIME_MS }), subjectOf(request));
-  if (state.length <= MAX_STATE_LENGTH) return state;
-  throw rpcError(
-    -32603,
-    `This call must remember more than ${MAX_STATE_LENGTH / 1024} kB while it waits for an answer`,
-  );
+  const limit = limitOf(request);
+  if (state.length <= limit * 1024) return state;
+  throw rpcError(-32603, `This call must remember more than ${limit} kB while it waits for an answer`);
+}
+
+function limitOf({ context }: McpRequest): number {
+  return context && !(context as Fields)['http'] ? MAX_STATE_KB.stdio : MAX_STATE_KB.http;
 }
 
 /** The journal of a retry, with the answers that came with it. */
 export async function openJournal(request: McpRequest, redeem: Redeem = redeemInThisProcess): Promise<Journal> {
   const state = request.requestState;
   if (state === undefined) return emptyJournal();
-  const data =
-    typeof state === 'string' && state.length <= MAX_STATE_LENGTH ? unseal(state, subjectOf(request)) : undefined;
+  const isPlausible = typeof state === 'string' && state.length <= limitOf(request) * 1024;
+  const data = isPlausible ? unseal(state, subjectOf(request)) : undefined;
   const opened = data && (deserialize(data) as { journal: Journal; id: string; expiry: number });
   if (!opened || opened.expiry < Date.now()) throw rpcError(-32602, 'Invalid or expired requestState');
   if (!(await redeem(opened.id, LIFETIME_MS))) throw rpcError(-32602, 'This requestState has already been used');

@@ -1,7 +1,7 @@
 // Code before an ask runs again in each round. These keep its effects single and its values the same.
 // For 2025 clients, and outside a request, they just run the code.
 import type { Step } from './journal.js';
-import { type Branch, branches, nextKey } from './replay.js';
+import { type Branch, branches, nextKey, pauseRound } from './replay.js';
 import { revive, snapshot, snapshotResponse } from './snapshot.js';
 
 /** Runs an effect in the first round that reaches it. Later rounds skip it, or meet the error that it threw. */
@@ -15,16 +15,17 @@ export function remember<T>(name: string, compute: () => T): T {
 }
 
 /** `once` for one call of `target` or of its method, when the arguments must be worked out in each round. */
-export function onceOn<T extends object>(name: string, target: T): T {
+export function onceOn<T>(name: string, target: T): T {
   return stepOn(name, target, false);
 }
 
 /** `remember` in the same form. */
-export function rememberOn<T extends object>(name: string, target: T): T {
+export function rememberOn<T>(name: string, target: T): T {
   return stepOn(name, target, true);
 }
 
-function stepOn<T extends object>(name: string, target: T, keepsValue: boolean): T {
+function stepOn<T>(name: string, target: T, keepsValue: boolean): T {
+  if (target === undefined || target === null) return target;
   const call = (fn: unknown, self: unknown, args: unknown[]): unknown =>
     step(name, () => Reflect.apply(fn as () => unknown, self, args), keepsValue);
   return new Proxy(() => {}, {
@@ -32,7 +33,7 @@ function stepOn<T extends object>(name: string, target: T, keepsValue: boolean):
     get:
       (_stub, key) =>
       (...args: unknown[]): unknown =>
-        call(Reflect.get(target, key), target, args),
+        call(Reflect.get(Object(target), key), target, args),
   }) as T;
 }
 
@@ -41,7 +42,7 @@ function step(name: string, run: () => unknown, keepsValue: boolean): unknown {
   if (!branch || branch.round.isFinished) return run();
   const { journal, running, isPaused } = branch.round;
   // A branch that was still under way at the pause must do nothing that the journal cannot record.
-  if (isPaused) return new Promise(() => {});
+  if (isPaused) return pauseRound();
   const key = nextKey(branch, name);
   const earlier = journal.steps[key];
   if (earlier) return repeat(earlier);
@@ -98,7 +99,8 @@ export function inBranch<A extends unknown[], R>(work: (...args: A) => R, name?:
 /** For a race or a group with an ask in it: a timeout or a failure must not carry on a round that has paused. */
 export function unlessPaused<T>(promise: Promise<T>): Promise<T> {
   const round = branches.getStore()?.round;
-  return round ? promise.finally(() => (round.isPaused ? new Promise(() => {}) : undefined)) : promise;
+  if (!round) return promise;
+  return promise.finally(() => (Object.keys(round.questions).length > 0 ? pauseRound() : undefined));
 }
 
 /** A timer that each round starts anew, and that stops when its round pauses. */

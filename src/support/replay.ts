@@ -69,7 +69,8 @@ async function playRound(request: McpRequest, journal: Journal, handler: () => P
   } catch (error) {
     if (!round.prerequisites) throw error;
     const pages = Object.fromEntries(round.prerequisites.map((question, index) => [`prerequisite-${index}`, question]));
-    return inputRequired(request, emptyJournal(), pages);
+    if (journal.repeats >= MAX_REPEATS) throw rpcError(-32603, 'Gave up asking: the page has not had its effect');
+    return inputRequired(request, { ...emptyJournal(), repeats: journal.repeats + 1 }, pages);
   } finally {
     round.isFinished = Object.keys(round.questions).length === 0;
   }

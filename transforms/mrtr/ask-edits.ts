@@ -20,18 +20,15 @@ import { ts } from '../../src/model/typescript.js';
 /** `isOwnHandler` says whether a function is handed straight to the SDK, so that it can return a pause. */
 export function rewriteAsk(model: Model, draft: Draft, ask: Ask, isOwnHandler: (fn: FunctionNode) => boolean): void {
   const { call, kind, spelling } = ask;
-  const declaration = kind === 'elicit' ? returnableDeclaration(call, isOwnHandler) : undefined;
+  const schema = spelling === 'method' ? undefined : ownSchemaOf(call);
+  const declaration = kind === 'elicit' && !schema ? returnableDeclaration(call, isOwnHandler) : undefined;
   const callee = draft.support(call, 'asks', declaration ? 'elicitOrPause' : kind);
-  const receiver = receiverOf(call)!;
-  const asker =
-    spelling === 'context'
-      ? contextOf(model, call)!.getText()
-      : spelling === 'request'
-        ? `{ raw: ${receiver.getText()} }`
-        : receiver.getText();
-  const isOptional = (unwrap(call.expression) as ts.PropertyAccessExpression).questionDotToken !== undefined;
-  const head = `${isOptional ? `${asker} && ` : ''}${callee}(${asker}`;
-  if (isOptional) draft.wrap(call, '(', ')');
+  const asker = askerOf(model, ask);
+  const isOptional = !ask.alias && ts.isOptionalChain(unwrap(call.expression));
+  const guard = call.questionDotToken ? call.expression.getText() : isOptional ? receiverOf(call)!.getText() : '';
+  const head = `${guard && `${guard} && `}${callee}(${asker}`;
+  const parsing = schema ? `.then((answer) => ${copyOf(schema)}.parse(answer))` : '';
+  if (guard || parsing) draft.wrap(call, guard && '(', parsing + (guard && ')'));
 
   const [first] = call.arguments;
   if (spelling === 'method') {
@@ -41,10 +38,33 @@ export function rewriteAsk(model: Model, draft: Draft, ask: Ask, isOwnHandler: (
   if (declaration) returnPause(draft, declaration);
 }
 
+function askerOf(model: Model, { call, spelling, alias }: Ask): string {
+  const callee = call.expression.getText();
+  if (alias && spelling === 'request') return `{ raw: { request: ${callee} } }`;
+  if (alias) return callee === alias ? `{ ${alias} }` : `{ ${alias}: ${callee} }`;
+  if (spelling === 'context') return contextOf(model, call)!.getText();
+  const receiver = receiverOf(call)!;
+  const text = (ts.isParenthesizedExpression(receiver) ? receiver.expression : receiver).getText();
+  return spelling === 'request' ? `{ raw: ${text} }` : text;
+}
+
+function isSchema(argument: ts.Node): boolean {
+  return !ts.isObjectLiteralExpression(unwrap(argument)) && /[Ss]chema\b|\bz\./.test(argument.getText());
+}
+
+/** A result schema other than the protocol's may check more, and gives the answer its type. */
+function ownSchemaOf({ arguments: [, second] }: ts.CallExpression): ts.Node | undefined {
+  const isOwn =
+    second && isSchema(second) && !/(?:Elicit|CreateMessage|ListRoots)Result\w*Schema\b/.test(second.getText());
+  if (!isOwn) return undefined;
+  const isAdapted = ts.isCallExpression(second) && /^(?:mcpF|f)romZod\d$/.test(second.expression.getText());
+  return isAdapted ? second.arguments[0] : unwrap(second);
+}
+
 /** `send({ method, params }, Schema?, options?)` keeps its params and its options. */
 function rewriteRequest(draft: Draft, call: ts.CallExpression, head: string): void {
   const request = unwrap(call.arguments[0]!);
-  const options = call.arguments.slice(1).find((argument) => !/Schema\b|\bz\./.test(argument.getText()));
+  const options = call.arguments.slice(1).find((argument) => !isSchema(argument));
   const tail = options ? `, ${copyOf(options)})` : ')';
   const property = ts.isObjectLiteralExpression(request) ? propertyNamed(request, 'params') : undefined;
   const params = property ? valueOfProperty(property) : request;

@@ -14,7 +14,7 @@ import type { Settings } from '../../src/plan/types.js';
 import { NOTHING, type Outcome } from '../transform.js';
 import { rewriteAsk } from './ask-edits.js';
 import { leftovers } from './leftovers.js';
-import { blockersOf, describeReplay, writeReplay } from './replay-edits.js';
+import { blockersOf, cleanUpsAfterAsks, describeReplay, writeReplay } from './replay-edits.js';
 import { readyHooks, rewriteHook, rootsChangedHooks } from './roots.js';
 import { problemAt, unconverted, untraced } from './rules.js';
 import { completionNotices, rewriteUrlUse, urlErrors } from './url-mode.js';
@@ -57,7 +57,9 @@ export function mrtr(model: Model, settings: Settings): Outcome {
     );
     const blockers = group.flatMap((asker) => rewrite(model, draft, asker, settings));
     reports.push(...blockers);
-    if (blockers.length === 0) drafts.push(draft);
+    if (blockers.length > 0) continue;
+    drafts.push(draft);
+    reports.push(...group.flatMap(({ replay }) => cleanUpsAfterAsks(model, replay)));
   }
   for (const use of urlUses.filter((each) => !askers.some((asker) => asker.urlUses.includes(each)))) {
     const id = `mrtr:${pathOf(use)}#url-mode`;

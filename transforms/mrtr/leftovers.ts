@@ -2,7 +2,8 @@
 import type { Report } from '../../src/edit/report.js';
 import { type Ask, asksOf, methodsSentBy } from '../../src/model/asks.js';
 import type { Model } from '../../src/model/model.js';
-import { calledParameter } from '../../src/model/reach.js';
+import { calledParameter, isReached, reachOf } from '../../src/model/reach.js';
+import { isNullTested } from '../../src/model/replay/narrowing.js';
 import type { Replay } from '../../src/model/replay/replay.js';
 import { LOW_LEVEL_SERVER, isSdk } from '../../src/model/sdk.js';
 import {
@@ -29,7 +30,8 @@ export function leftovers(model: Model, replays: Replay[]): Report[] {
   const helpers = new Set([...path].flatMap((call) => enclosingFunction(call) ?? []));
   const strays = [...helpers]
     .flatMap((fn) => model.flow.callersOf(fn))
-    .filter((call) => !path.has(call) && !calledParameter(call) && model.flow.callees(call).length === 1);
+    .filter((call) => !path.has(call) && !calledParameter(call) && model.flow.callees(call).length === 1)
+    .filter((call) => asks.some((ask) => isReached(reachOf(model, [call]), ask.call)));
   return [
     ...unreached.map((ask) => (isUncalled(model, ask) ? untraced(ask.call) : problemAt(ask.call, 'outside-request'))),
     ...strays.map((call) => problemAt(call, 'outside-request')),
@@ -46,8 +48,8 @@ function isUncalled(model: Model, { call }: Ask): boolean {
 function unrecognised(model: Model, asks: Ask[]): ts.Node[] {
   const { flow } = model;
   const known = new Set<ts.Node>(asks.flatMap(({ call }) => [call, call.expression]));
-  const isTest = ({ parent }: ts.Node): boolean =>
-    ts.isTypeOfExpression(parent) || ts.isPrefixUnaryExpression(parent) || ts.isIfStatement(parent);
+  const isTest = (node: ts.Node): boolean => ts.isTypeOfExpression(node.parent) || isNullTested(node);
+  const aliases = new Set(asks.map(({ alias }) => alias));
   const members = [...flow.files]
     .filter((file) => /elicitInput|createMessage|requestSampling|listRoots/.test(file.text))
     .flatMap((file) => findAll(file, (node) => isAccess(node) || ts.isBindingElement(node)))
@@ -55,6 +57,7 @@ function unrecognised(model: Model, asks: Ask[]): ts.Node[] {
       (node) =>
         /^(?:elicitInput|createMessage|requestSampling|listRoots)$/.test(nameOf(node) ?? '') &&
         !known.has(node) &&
+        !aliases.has(nameOf(node)) &&
         !isTest(node),
     )
     .filter(

@@ -23,6 +23,12 @@ const PROBLEMS: Record<Problem, Omit<Rule, 'severity' | 'page'>> = {
       'An object is added to or taken from shared state before an ask, and changed through a local name. The next round would change a copy.',
     fix: 'Keep its id, and look the object up again after the ask.',
   },
+  'tangled-effect': {
+    rule: 'tangled-effect',
+    message:
+      "This has an effect that must happen once, and in the same expression asks or changes the handler's own variables, which must happen in each round.",
+    fix: 'Let the effect return a plain value, and ask or assign in a statement of its own.',
+  },
   'outside-request': {
     rule: 'ask-outside-request',
     message:
@@ -70,5 +76,15 @@ export function sharedRoots(node: ts.Node): Report {
       "One client's roots are kept here in state that all HTTP clients share, so they would restrict or admit the others.",
     fix: 'Keep them in a variable of the function that builds the server.',
     page: 'client/roots',
+  });
+}
+
+export function lateCleanUp(block: ts.Node): Report {
+  return reportAt(block, {
+    rule: 'clean-up-after-ask',
+    severity: 'warning',
+    message: 'This runs when the call ends. If a 2026 client never comes back with its answer, it does not run at all.',
+    fix: 'If it gives something back, take that after the ask, or let it expire by itself.',
+    page,
   });
 }

@@ -9,12 +9,13 @@ import { ts } from '../../src/model/typescript.js';
 export function urlErrors(model: Model): Invocation[] {
   return model
     .callsNamed(/./)
-    .filter(
-      (call) =>
-        ts.isNewExpression(call) &&
-        isSdk(model.flow, call.expression, /^UrlElicitationRequiredError$/) &&
-        !supportCallee(model.flow, call.parent),
-    );
+    .filter((call) => ts.isNewExpression(call) && isUrlError(model, call) && !supportCallee(model.flow, call.parent));
+}
+
+function isUrlError({ flow }: Model, { expression, arguments: args }: ts.NewExpression): boolean {
+  const hasCode = /UrlElicitationRequired$|^-32042$/.test(args?.[0]?.getText() ?? '');
+  if (hasCode) return isSdk(flow, expression, /^ProtocolError$/);
+  return isSdk(flow, expression.parent, /^UrlElicitationRequiredError\(\)$/);
 }
 
 export function completionNotices(model: Model): ts.CallExpression[] {
@@ -30,14 +31,14 @@ export function completionNotices(model: Model): ts.CallExpression[] {
 }
 
 export function rewriteUrlUse(draft: Draft, call: Invocation): void {
-  if (ts.isNewExpression(call)) return draft.wrap(call, `${draft.support(call, 'asks', 'urlRequired')}(`, ')');
+  if (ts.isNewExpression(call)) return draft.wrap(call, `${draft.support(call, 'url-mode', 'urlRequired')}(`, ')');
   if (calledName(call) === 'createElicitationCompletionNotifier') {
     return draft.replaceRange(
       call,
       call.getStart(),
       call.arguments.pos,
-      `${draft.support(call, 'asks', 'completionNotifier')}(${receiverOf(call)!.getText()}, `,
+      `${draft.support(call, 'url-mode', 'completionNotifier')}(${receiverOf(call)!.getText()}, `,
     );
   }
-  draft.wrap(call, `${draft.support(call, 'asks', 'for2025Clients')}(() => `, ')');
+  draft.wrap(call, `${draft.support(call, 'url-mode', 'for2025Clients')}(() => `, ')');
 }

@@ -37,3 +37,8 @@ export function either(...all: Ahead[]): Ahead {
 export function withAsks(ahead: Ahead, asks: readonly ts.Node[]): Ahead {
   return either(ahead, { ...NOTHING_AHEAD, asks, unreleased: asks });
 }
+
+export function withWrites(ahead: Ahead, writes: readonly Write[], isEffect: boolean): Ahead {
+  if (writes.length === 0 && !isEffect) return ahead;
+  return { ...ahead, hasEffect: ahead.hasEffect || isEffect, writes: [...new Set([...ahead.writes, ...writes])] };
+}

@@ -42,13 +42,18 @@ export function isLiveResult(model: Model, call: Invocation): boolean {
       /^[^(]*\(\)$/.test(value.path),
   );
   if (isOpened || values.some((value) => value.kind === 'function' || value.kind === 'instance')) return true;
-  const pattern = (outermostAwait(call).parent as ts.VariableDeclaration).name;
+  return model.flow.callees(call).some((fn) => 'asteriskToken' in fn && fn.asteriskToken) || isUsedAsLive(call);
+}
+
+/** Whether a value, or a variable that takes it, is called or has methods called that plain data lacks. */
+export function isUsedAsLive(value: ts.Node): boolean {
+  const pattern = (outermostAwait(value).parent as ts.VariableDeclaration).name;
   const parts =
     pattern && ts.isVariableDeclaration(pattern.parent) && !ts.isIdentifier(pattern)
       ? [...(pattern as ts.ObjectBindingPattern).elements]
       : [];
-  const variables = [variableHolding(call), ...parts.map((part) => part.name && bindingOf(part.name))];
-  return [outermostAwait(call), ...variables.flatMap((variable) => variable?.references ?? [])].some(isCalledUpon);
+  const variables = [variableHolding(value), ...parts.map((part) => part.name && bindingOf(part.name))];
+  return [outermostAwait(value), ...variables.flatMap((variable) => variable?.references ?? [])].some(isCalledUpon);
 }
 
 function isCalledUpon(use: ts.Node): boolean {

@@ -1,11 +1,7 @@
 // Follows a handler to its asks, and finds what must be done so that running it again changes nothing.
-import { asyncBodyOf } from '../evaluate-call.js';
-import { entry } from '../flow.js';
-import { argumentsOf, parametersOf } from '../link.js';
+import { fieldInitializers } from '../effects.js';
 import type { Model } from '../model.js';
-import { mutationAt } from '../places.js';
-import { calledParameter, isReached, reachOf, wrappersOf } from '../reach.js';
-import { bindingOf } from '../scope.js';
+import { reachOf, wrappersOf } from '../reach.js';
 import { supportCallee } from '../sdk.js';
 import type { Handler } from '../servers.js';
 import {
@@ -17,24 +13,21 @@ import {
   findOwn,
   isAssignment,
   isInvocation,
-  outermost,
   unwrap,
 } from '../syntax.js';
 import { ts } from '../typescript.js';
-import { type Ahead, NOTHING_AHEAD, either, withAsks } from './ahead.js';
+import { type Ahead, NOTHING_AHEAD, either, withAsks, withWrites } from './ahead.js';
+import { DEFERS, ITERATES, callbackProblem } from './callbacks.js';
 import { walkBackwards } from './control.js';
 import { HOLDS_WHILE, releases } from './live.js';
-import { CHAINS, floatingStatement, isCombinator, promisesIn } from './promises.js';
+import { canOpen, operandsOf, whyOpen } from './operands.js';
+import { floatingStatement, isCombinator } from './promises.js';
+import { SharedState } from './shared-state.js';
 import { type Problem, StepJudge } from './steps.js';
+import { Trail } from './trail.js';
 
-/** The functions that each parameter holds on the way that we came. */
-type Callbacks = ReadonlyMap<ts.Node, FunctionNode[]>;
 type Back = (node: ts.Node, after: Ahead) => Ahead;
 
-const ITERATES = /^(?:map|flatMap|forEach|filter|find|findIndex|some|every|reduce|from)$/;
-const ONLY_CALLS = /^(?:run|with|startActiveSpan|(?:p|with|async)?[Rr]etry|backOff|try)$/;
-const DEFERS =
-  /^(?:setTimeout|setInterval|setImmediate|nextTick|queueMicrotask|on|once|addListener|addEventListener|subscribe|schedule|watch|set|push|add)$/;
 const ALREADY_KEPT = /^(?:once|remember|untilPause)$/;
 
 export class Replay {
@@ -42,6 +35,8 @@ export class Replay {
   readonly asks = new Set<ts.Node>();
   /** Effects and values to keep to one run. */
   readonly steps = new Set<ts.Node>();
+  /** The steps whose operands each round works out again. */
+  readonly opened = new Set<ts.Node>();
   /** Reads of the outside world that each round makes again. */
   readonly rereads = new Set<ts.Node>();
   readonly timers = new Set<ts.Node>();
@@ -56,246 +51,164 @@ export class Replay {
   readonly problems: { node: ts.Node; problem: Problem; asks: readonly ts.Node[] }[] = [];
 
   private readonly model: Model;
-  private readonly sites: readonly ts.Node[];
+  private readonly state: SharedState;
   private readonly judge: StepJudge;
   private readonly stack: FunctionNode[] = [];
-  private readonly asksByFunction: Map<ts.Node, ts.Node[]>;
   private stepsMet = 0;
 
   /** `reach` holds the functions that run for one request, where that is more than the handler's own. */
   constructor(model: Model, from: Handler | FunctionNode[], sites: readonly ts.Node[], reach?: Set<FunctionNode>) {
+    const start = new Trail(model, sites);
     this.model = model;
-    this.sites = sites;
-    this.asksByFunction = model.memo(sites, () => new Map());
-    this.judge = new StepJudge(model, reach ?? reachOf(model, from));
-    const wrappers = Array.isArray(from) ? [] : wrappersOf(from.callback);
-    const callbacks = wrappers.reduce<Callbacks>(
-      (known, call) => model.flow.callees(call).reduce((each, fn) => this.bind(fn, call, each), known),
-      new Map(),
+    this.state = new SharedState(model, reach ?? reachOf(model, from));
+    this.judge = new StepJudge(model, this.state, (node) => start.asksWithin(node).length > 0);
+    const trail = (Array.isArray(from) ? [] : wrappersOf(from.callback)).reduce(
+      (known, call) => model.flow.callees(call).reduce((each, fn) => each.into(fn, call), known),
+      start,
     );
-    for (const fn of Array.isArray(from) ? from : from.functions) this.walk(fn, NOTHING_AHEAD, callbacks);
+    for (const fn of Array.isArray(from) ? from : from.functions) this.walk(fn, NOTHING_AHEAD, trail);
   }
 
-  private walk(fn: FunctionNode, after: Ahead, callbacks: Callbacks): Ahead {
+  private walk(fn: FunctionNode, after: Ahead, trail: Trail): Ahead {
     // A function that calls itself is a loop: all its asks lie ahead.
-    if (this.stack.includes(fn)) return withAsks(after, this.asksOf(fn));
+    if (this.stack.includes(fn)) return withAsks(after, trail.asksOf(fn));
     this.stack.push(fn);
-    const before = walkBackwards(fn.body, after, { leave: after, jump: NOTHING_AHEAD }, (node, ahead, back) =>
-      this.visit(node, ahead, back, callbacks),
+    const before = [...fn.parameters.map(({ initializer }) => initializer), fn.body].reduceRight(
+      (next: Ahead, part) =>
+        walkBackwards(part, next, { leave: after, jump: NOTHING_AHEAD }, (node, ahead, back) =>
+          this.visit(node, ahead, back, trail),
+        ),
+      after,
     );
     this.stack.pop();
     return before;
   }
 
-  private visit(node: ts.Node, after: Ahead, back: Back, callbacks: Callbacks): Ahead | undefined {
-    if (ts.isIdentifier(node)) {
-      const held = this.asksHeldBy(node, callbacks);
-      if (held.length > 0) return withAsks(after, held);
-    }
+  private visit(node: ts.Node, after: Ahead, back: Back, trail: Trail): Ahead | undefined {
+    const held = ts.isIdentifier(node) ? trail.asksHeldBy(node) : [];
+    if (held.length > 0) return withAsks(after, held);
     if (isInvocation(node)) {
       if (ALREADY_KEPT.test(supportCallee(this.model.flow, node) ?? '')) return after;
-      const before = this.visitAsking(node, after, back, callbacks);
-      if (before) return before;
+      const before = this.visitAsking(node, after, back, trail);
+      if (before) return isCombinator(node) ? before : inOrder(partsOf(this.model, node), before, back);
     }
     if (after.asks.length === 0) return undefined;
 
     const ahead = isInvocation(node) && releases(node) ? { ...after, unreleased: [] } : after;
     const verdict = this.judge.judge(node, ahead);
-    if (verdict.kind === 'problem') this.problems.push({ node, ...verdict });
-    if (verdict.kind === 'timer') this.timers.add(node);
-    if (verdict.kind === 'problem' || verdict.kind === 'timer') return ahead;
+    if (verdict.kind === 'problem') return this.block(node, verdict.problem, ahead);
+    if (verdict.kind === 'timer') return (this.timers.add(node), ahead);
     if (verdict.kind === 'keep') {
-      this.steps.add(verdict.part ?? node);
-      this.stepsMet++;
-      const before = {
-        ...ahead,
-        hasEffect: ahead.hasEffect || verdict.isEffect,
-        writes: [...new Set([...ahead.writes, ...verdict.writes])],
-      };
-      // What is inside runs once with it, unless an ask is in there too.
-      return this.asksWithin(node, callbacks).length > 0 ? this.operands(node, before, back) : before;
+      const before = withWrites(ahead, verdict.writes, verdict.isEffect);
+      if (!verdict.part) return this.keep(node, before, back, trail);
+      // The collection is kept, and what the handler does with it is judged as any other code.
+      const rest = isInvocation(node)
+        ? this.walkCallbacks(node, inOrder(node.arguments ?? [], before, back), trail)
+        : back((node as ts.ElementAccessExpression).argumentExpression, before);
+      return this.keep(verdict.part, rest, back, trail);
     }
+
+    const before = withWrites(ahead, (verdict.kind === 'repeat' && verdict.writes) || [], false);
     if (!isInvocation(node))
-      return isAssignment(node) || mutationAt(this.model, node) ? this.operands(node, ahead, back) : undefined;
+      return isAssignment(node) ? inOrder(operandsOf(this.model, node), before, back) : undefined;
     if (verdict.kind === 'repeat' && verdict.isRead) this.rereads.add(node);
-    const runs = verdict.kind === 'descend' ? this.calleesOf(node, callbacks) : [];
-    const isLibrary = this.calleesOf(node, callbacks).length === 0;
-    const inside = [
-      ...runs.map((fn) => this.walk(fn, ahead, this.bind(fn, node, callbacks))),
-      ...(isLibrary ? [this.walkCallbacks(node, ahead, callbacks)] : []),
-    ];
-    return this.operands(node, either(ahead, ...inside), back);
+    const callees = trail.calleesOf(node);
+    const inside =
+      callees.length === 0
+        ? this.walkCallbacks(node, before, trail)
+        : either(before, ...(verdict.kind === 'descend' ? this.walkCallees(node, before, trail) : []));
+    return inOrder(partsOf(this.model, node), inside, back);
   }
 
-  /** Undefined unless the call is an ask, runs one or waits for one. */
-  private visitAsking(call: Invocation, after: Ahead, back: Back, callbacks: Callbacks): Ahead | undefined {
-    const callees = this.calleesOf(call, callbacks);
-    const given = this.givenFunctions(call, callbacks);
-    const asks = this.asksRunBy(call, callbacks);
-    const awaited = (call.arguments ?? []).flatMap((argument) => this.pendingAsks(argument, callbacks));
-    if (awaited.length > 0 && (isCombinator(call) || callees.length > 0)) {
-      this.races.add(call);
-      if (isCombinator(call)) return this.visitGroup(call, withAsks(after, awaited), back);
+  /** What is inside a step runs once with it, unless it must stay outside. */
+  private keep(step: ts.Node, ahead: Ahead, back: Back, trail: Trail): Ahead {
+    const reason = whyOpen(this.model, step, this.state, trail);
+    const isOpened = reason !== undefined && canOpen(step, trail);
+    if (reason === 'meaning' && !isOpened)
+      return this.block(step, 'tangled-effect', withAsks(ahead, trail.asksWithin(step)));
+    this.steps.add(step);
+    this.stepsMet++;
+    if (!isOpened) return ahead;
+    this.opened.add(step);
+    return inOrder(operandsOf(this.model, step), ahead, back);
+  }
+
+  private block(node: ts.Node, problem: Problem, ahead: Ahead): Ahead {
+    this.problems.push({ node, problem, asks: ahead.unreleased.length > 0 ? ahead.unreleased : ahead.asks });
+    return ahead;
+  }
+
+  /** What lies ahead once the call's arguments are worked out. Undefined unless it asks, or waits for an ask. */
+  private visitAsking(call: Invocation, after: Ahead, back: Back, trail: Trail): Ahead | undefined {
+    const name = calledName(call) ?? '';
+    const isOwn = trail.calleesOf(call).length > 0;
+    const asks = trail.asksRunBy(call);
+    const awaited = (call.arguments ?? []).flatMap((argument) => trail.pendingAsks(argument));
+    if (awaited.length > 0 && (isCombinator(call) || isOwn)) {
+      if (name !== 'allSettled') this.races.add(call);
+      const during = withAsks(after, awaited);
+      if (!isOwn) return this.visitGroup(call, during, back);
+      if (asks.length === 0) return either(during, ...this.walkCallees(call, during, trail));
     }
     if (asks.length === 0) return undefined;
 
-    const name = calledName(call) ?? '';
     const inPromise = ts.findAncestor(call.parent, (node) => this.races.has(node) && ts.isNewExpression(node));
-    if (floatingStatement(call) && !inPromise && (callees.length > 0 || !DEFERS.test(name)))
-      this.floating.set(call, asks);
+    if (floatingStatement(call) && !inPromise && (isOwn || !DEFERS.test(name))) this.floating.set(call, asks);
     this.path.add(call);
-    if (this.sites.includes(call)) {
-      this.asks.add(call);
-      return this.operands(call, withAsks(after, [call]), back);
-    }
-    if (HOLDS_WHILE.test(name) && given.some((fn) => this.asksOf(fn).length > 0))
+    if (trail.isAsk(call)) return (this.asks.add(call), withAsks(after, [call]));
+    if (HOLDS_WHILE.test(name) && trail.givenFunctions(call).some((fn) => trail.asksOf(fn).length > 0))
       this.problems.push({ node: call.expression, problem: 'lock', asks });
-    if (callees.length > 0)
-      return this.operands(
-        call,
-        either(...callees.map((fn) => this.walk(fn, after, this.bind(fn, call, callbacks)))),
-        back,
-      );
+    if (isOwn) return either(...this.walkCallees(call, after, trail));
 
     if (name === 'Promise') this.races.add(call);
-    else if (
-      !CHAINS.test(name) &&
-      !ITERATES.test(name) &&
-      !ONLY_CALLS.test(name) &&
-      !HOLDS_WHILE.test(name) &&
-      !supportCallee(this.model.flow, call)
-    ) {
-      this.problems.push({
-        node: call.expression,
-        problem: DEFERS.test(name) ? 'outside-request' : 'unknown-callback',
-        asks,
-      });
-      return after;
-    }
-    return this.operands(
-      call,
-      this.walkCallbacks(call, ITERATES.test(name) ? withAsks(after, asks) : after, callbacks),
-      back,
-    );
+    const problem = callbackProblem(this.model, call);
+    if (problem) this.problems.push({ node: call.expression, problem, asks });
+    return problem ? after : this.walkCallbacks(call, ITERATES.test(name) ? withAsks(after, asks) : after, trail);
   }
 
   private visitGroup(group: Invocation, during: Ahead, back: Back): Ahead {
     const list = unwrap(group.arguments![0]!);
     if (!ts.isArrayLiteralExpression(list)) return back(list, during);
-    const walked = list.elements.map((element) => {
+    // Branches count their steps apart only where they might meet the same one, in a function that they call.
+    const sharing: ts.Node[] = [];
+    const befores = list.elements.map((element) => {
       const met = this.stepsMet;
       const before = back(element, during);
-      return {
-        element,
-        before,
-        sharesSteps: this.stepsMet - met > [...this.steps].filter((step) => contains(element, step)).length,
-      };
+      const own = [...this.steps].filter((step) => contains(element, step));
+      const isWrappable = !ts.isSpreadElement(element) && findAll(element, ts.isAwaitExpression).length === 0;
+      if (isWrappable && this.stepsMet - met > own.length) sharing.push(element);
+      return before;
     });
-    const sharing = walked.filter(
-      ({ element, sharesSteps }) =>
-        sharesSteps && !ts.isSpreadElement(element) && findAll(element, ts.isAwaitExpression).length === 0,
-    );
-    if (sharing.length > 1) sharing.forEach(({ element }) => this.branches.add(element));
-    return either(...walked.map(({ before }) => before));
+    if (sharing.length > 1) sharing.forEach((element) => this.branches.add(element));
+    return either(...befores);
+  }
+
+  private walkCallees(call: Invocation, after: Ahead, trail: Trail): Ahead[] {
+    return trail.calleesOf(call).map((fn) => this.walk(fn, after, trail.into(fn, call)));
   }
 
   /** The callbacks of a library's function, which we take to be run at once. */
-  private walkCallbacks(call: Invocation, after: Ahead, callbacks: Callbacks): Ahead {
+  private walkCallbacks(call: Invocation, after: Ahead, trail: Trail): Ahead {
     const name = calledName(call) ?? '';
     if (DEFERS.test(name)) return after;
-    return either(
-      after,
-      ...(call.arguments ?? []).flatMap((argument) =>
-        this.functionsIn(argument, callbacks).map((fn) => {
-          const met = this.stepsMet;
-          const before = this.walk(fn, after, callbacks);
-          const isConcurrent =
-            /^(?:map|flatMap)$/.test(name) &&
-            (this.asksOf(fn).length > 0 || findOwn(fn, ts.isAwaitExpression).length > 0);
-          if (isConcurrent && this.stepsMet > met && !supportCallee(this.model.flow, argument))
-            this.branches.add(argument);
-          return ITERATES.test(name) ? this.walk(fn, either(after, before), callbacks) : before;
-        }),
-      ),
+    const befores = (call.arguments ?? []).flatMap((argument) =>
+      trail.functionsIn(argument).map((fn) => {
+        const met = this.stepsMet;
+        const before = this.walk(fn, after, trail);
+        const waits = trail.asksOf(fn).length > 0 || findOwn(fn, ts.isAwaitExpression).length > 0;
+        const isConcurrent = waits && /^(?:map|flatMap)$/.test(name) && !supportCallee(this.model.flow, argument);
+        if (isConcurrent && this.stepsMet > met) this.branches.add(argument);
+        return ITERATES.test(name) ? this.walk(fn, either(after, before), trail) : before;
+      }),
     );
+    return either(after, ...befores);
   }
+}
 
-  private operands(node: ts.Node, after: Ahead, back: Back): Ahead {
-    const parts = isInvocation(node)
-      ? [node.expression, ...(node.arguments ?? [])]
-      : isAssignment(node)
-        ? [node.right]
-        : [];
-    return parts.reduceRight((ahead, part) => back(part, ahead), after);
-  }
+function partsOf(model: Model, call: Invocation): ts.Node[] {
+  return [call.expression, ...(call.arguments ?? []), ...fieldInitializers(model, call)];
+}
 
-  private calleesOf(call: Invocation, callbacks: Callbacks): FunctionNode[] {
-    return callbacks.get(calledParameter(call)!) ?? this.model.flow.callees(call);
-  }
-
-  private functionsIn(argument: ts.Node, callbacks: Callbacks): FunctionNode[] {
-    const passed = callbacks.get(bindingOf(unwrap(argument))?.declaration as ts.Node);
-    return (
-      passed ?? this.model.flow.values(argument).flatMap((value) => (value.kind === 'function' ? [value.node] : []))
-    );
-  }
-
-  private givenFunctions(call: Invocation, callbacks: Callbacks): FunctionNode[] {
-    const body = asyncBodyOf(call);
-    // A closure that calls one of its function's parameters asks if that parameter does.
-    const given = body ? [body] : (call.arguments ?? []).flatMap((argument) => this.functionsIn(argument, callbacks));
-    return [
-      ...given,
-      ...given.flatMap((fn) =>
-        findAll(fn, isInvocation).flatMap((inner) => callbacks.get(calledParameter(inner)!) ?? []),
-      ),
-    ];
-  }
-
-  private bind(fn: FunctionNode, call: Invocation, callbacks: Callbacks): Callbacks {
-    const args = argumentsOf(call);
-    if (args.some(ts.isSpreadElement)) return callbacks;
-    const passed = parametersOf(fn).flatMap((parameter, index): [ts.Node, FunctionNode[]][] => {
-      const functions = args[index] ? this.functionsIn(args[index], callbacks) : [];
-      return functions.length > 0 ? [[parameter, functions]] : [];
-    });
-    return new Map([...callbacks, ...passed]);
-  }
-
-  private asksOf(fn: FunctionNode): ts.Node[] {
-    return entry(this.asksByFunction, fn, () => {
-      const reach = reachOf(this.model, [fn]);
-      return this.sites.filter((site) => isReached(reach, site));
-    });
-  }
-
-  private asksWithin(node: ts.Node, callbacks: Callbacks): ts.Node[] {
-    return findOwn(node, isInvocation).flatMap((call) => this.asksRunBy(call, callbacks));
-  }
-
-  private asksRunBy(call: Invocation, callbacks: Callbacks): ts.Node[] {
-    if (this.sites.includes(call)) return [call];
-    return [...this.calleesOf(call, callbacks), ...this.givenFunctions(call, callbacks)].flatMap((fn) =>
-      this.asksOf(fn),
-    );
-  }
-
-  private asksHeldBy(identifier: ts.Node, callbacks: Callbacks): ts.Node[] {
-    const isPush = /^\.push\b/.test(identifier.getSourceFile().text.slice(identifier.end, identifier.end + 6));
-    return isPush ? [] : promisesIn(this.model, identifier).flatMap((source) => this.pendingAsks(source, callbacks));
-  }
-
-  /** The asks behind the promises in an expression, leaving out those that it has already waited for. */
-  private pendingAsks(expression: ts.Node, callbacks: Callbacks): ts.Node[] {
-    const node = unwrap(ts.isSpreadElement(expression) ? expression.expression : expression);
-    if (ts.isIdentifier(node)) return this.asksHeldBy(node, callbacks);
-    if (ts.isArrayLiteralExpression(node))
-      return node.elements.flatMap((element) => this.pendingAsks(element, callbacks));
-    if (!isInvocation(node)) return [];
-    const isSettled = (ask: ts.Node): boolean =>
-      ts.findAncestor(ask, (each) => (each === node ? 'quit' : ts.isAwaitExpression(outermost(each).parent))) !==
-      undefined;
-    const calls = findOwn(node, isInvocation).filter((call) => call === node || !isSettled(call));
-    return calls.flatMap((call) => this.asksRunBy(call, callbacks));
-  }
+function inOrder(parts: readonly ts.Node[], after: Ahead, back: Back): Ahead {
+  return parts.reduceRight((ahead, part) => back(part, ahead), after);
 }

@@ -1,249 +1,176 @@
 // Decides, for code that runs again in each round, whether it must be kept to one run.
-import { effectOf, isLazySetUp, mutationsIn, ownEffect } from '../effects.js';
-import { entry } from '../flow.js';
-import { gravest } from '../library-effects.js';
+import { effectOf, effectOfCallee, isLazySetUp, ownEffect } from '../effects.js';
+import { type Effect, gravest } from '../library-effects.js';
 import type { Model } from '../model.js';
-import { type Mutation, mutatedBy, mutationAt, originOf } from '../places.js';
-import { isReached, reachOf } from '../reach.js';
+import { type Mutation, mutationAt } from '../places.js';
+import { callbacksOf, reachOf } from '../reach.js';
 import { bindingOf, isUse } from '../scope.js';
 import {
-  type FunctionNode,
   type Invocation,
   calledName,
-  contains,
-  findAll,
   findOwn,
   isAccess,
-  isAwait,
   isInvocation,
-  nameOf,
   outermost,
   receiverOf,
-  rootOf,
-  unwrapAwait,
+  unwrap,
 } from '../syntax.js';
 import { ts } from '../typescript.js';
 import type { Ahead, Write } from './ahead.js';
-import { acquires, isLiveResult, releases } from './live.js';
+import { fillInAround } from './fill-ins.js';
+import { acquires, isLiveResult, isUsedAsLive, releases } from './live.js';
+import { isNullTested } from './narrowing.js';
 import { isAwaited, isDiscarded, variableHolding } from './promises.js';
+import type { SharedState } from './shared-state.js';
 
-export type Problem = 'lock' | 'live-value' | 'shared-object' | 'outside-request' | 'unknown-callback';
+export type Problem =
+  'lock' | 'live-value' | 'shared-object' | 'tangled-effect' | 'outside-request' | 'unknown-callback';
 
 export type Verdict =
   /** It may run again as it is. Its parts are judged one by one. */
-  | { kind: 'repeat'; isRead?: boolean }
+  | { kind: 'repeat'; isRead?: boolean; writes?: Write[] }
   /** It cannot be kept whole, so the code that it runs is judged instead. */
   | { kind: 'descend' }
   /** `part` is kept in place of the whole, as a collection is for its iterator. */
   | { kind: 'keep'; isEffect: boolean; writes: Write[]; part?: ts.Node }
   | { kind: 'timer' }
-  | { kind: 'problem'; problem: Problem; asks: readonly ts.Node[] };
+  | { kind: 'problem'; problem: Problem };
 
 const REPEAT: Verdict = { kind: 'repeat' };
+const DESCEND: Verdict = { kind: 'descend' };
+const TIMERS = /^set(?:Timeout|Interval)$/;
 
 export class StepJudge {
   private readonly model: Model;
-  private readonly reach: ReadonlySet<FunctionNode>;
-  private readonly writes = new Map<ts.Node, Write[]>();
-  /** The expressions and variables through which the handler changes some object. */
-  private readonly aliases: Set<ts.Node>;
+  private readonly state: SharedState;
+  private readonly asksIn: (node: ts.Node) => boolean;
 
-  constructor(model: Model, reach: ReadonlySet<FunctionNode>) {
+  constructor(model: Model, state: SharedState, asksIn: (node: ts.Node) => boolean) {
     this.model = model;
-    this.reach = reach;
-    this.aliases = new Set(
-      mutationsIn(model, reach).flatMap((mutation) => [...mutatedBy(model, mutation, reach).through]),
-    );
+    this.state = state;
+    this.asksIn = asksIn;
   }
 
   judge(node: ts.Node, ahead: Ahead): Verdict {
     const mutation = mutationAt(this.model, node);
-    if (mutation) return this.judgeMutation(mutation, ahead);
+    if (this.isHarmlessFillIn(node, ahead))
+      return { kind: 'repeat', writes: mutation && this.state.writesOf(mutation) };
+    if (mutation) return this.judgeMutation(mutation);
     if (isInvocation(node)) return this.judgeCall(node, ahead);
-    return isAccess(node) || (ts.isIdentifier(node) && isUse(node)) ? this.judgeRead(node, ahead) : REPEAT;
+    return isRead(node) ? this.judgeRead(node, ahead) : REPEAT;
   }
 
-  private judgeMutation(mutation: Mutation, ahead: Ahead): Verdict {
-    const writes = this.writesOf(mutation);
-    if (
-      writes.length === 0 ||
-      isLazySetUp(this.model, mutation.node) ||
-      /^(?:\?\?|\|\|)=$/.test(operatorOf(mutation.node))
-    )
-      return REPEAT;
-    const given = ts.isCallExpression(mutation.node)
-      ? mutation.node.arguments
-      : [(mutation.node as ts.BinaryExpression).right ?? []].flat();
-    const values = given.flatMap((value) => findOwn(value, isInvocation));
-    if (values.some((call) => /^(?:setTimeout|setInterval)$/.test(calledName(call) ?? '')))
-      return { kind: 'keep', isEffect: true, writes };
-    if (given.some((value) => this.isHandlersOwn(value, mutation.node))) {
-      // Each round makes that object anew. Storing it again under its key is harmless; adding it again is not.
-      return mutation.kind === 'appends' ? problem('shared-object', ahead) : REPEAT;
-    }
-    return { kind: 'keep', isEffect: true, writes };
+  /** `if (!carts.has(id)) carts.set(id, [])` does nothing the second time, unless the entry is taken away in between. */
+  private isHarmlessFillIn(node: ts.Node, ahead: Ahead): boolean {
+    const fill = fillInAround(this.model, node);
+    if (!fill) return false;
+    const places = new Set(this.state.writesOf(fill).map(({ place }) => place));
+    const undoes = (write: Write): boolean =>
+      write.node !== fill.node &&
+      places.has(write.place) &&
+      (write.removes || mutationAt(this.model, write.node)?.target.getText() === fill.target.getText());
+    return !ahead.writes.some(undoes);
   }
 
-  /** Whether a value is an object or a callback that this run of the handler made and still relies on. */
-  private isHandlersOwn(value: ts.Node, store: ts.Node): boolean {
-    const declaration = bindingOf(unwrapAwait(value))?.declaration;
-    if (
-      !declaration ||
-      !isReached(this.reach, declaration.name!) ||
-      originOf(this.model, value, this.reach).places.size > 0
-    )
-      return false;
-    const changes = mutationsIn(this.model, this.reach).filter((each) =>
-      mutatedBy(this.model, each, this.reach).through.has(declaration),
-    );
-    return changes.some(({ node }) => !contains(declaration.parent.parent.parent, node) || node.pos > store.pos);
+  private isLazySetUp(node: ts.Node): boolean {
+    const guard = ts.findAncestor(node, ts.isIfStatement);
+    return isLazySetUp(this.model, node) && !(guard && this.asksIn(guard.thenStatement));
+  }
+
+  private judgeMutation(mutation: Mutation): Verdict {
+    const { node } = mutation;
+    const writes = this.state.writesOf(mutation);
+    if (writes.length === 0 || this.isLazySetUp(node)) return REPEAT;
+    if (ts.isBinaryExpression(node) && /^(?:\?\?|\|\|)=$/.test(node.operatorToken.getText()))
+      return { kind: 'repeat', writes };
+    const given = ts.isCallExpression(node) ? node.arguments : ts.isBinaryExpression(node) ? [node.right] : [];
+    if (!given.some((value) => this.state.isHandlersOwn(value, node))) return { kind: 'keep', isEffect: true, writes };
+    // Each round makes that object anew. Storing it again under its key is harmless; adding it again is not.
+    return mutation.kind === 'appends' ? problem('shared-object') : { kind: 'repeat', writes };
   }
 
   private judgeCall(call: Invocation, ahead: Ahead): Verdict {
-    const { model } = this;
-    if (acquires(call) && ahead.unreleased.length > 0) return problem('lock', ahead);
-    if (isLazySetUp(model, call)) return REPEAT;
-    if (
-      /^set(?:Timeout|Interval)$/.test(calledName(call) ?? '') &&
-      ts.isIdentifier(call.expression) &&
-      !bindingOf(call.expression)
-    )
-      return this.judgeTimer(call);
+    const { model, state } = this;
+    if (acquires(call) && ahead.unreleased.length > 0) return problem('lock');
+    if (this.isLazySetUp(call)) return REPEAT;
+    if (ts.isIdentifier(call.expression) && TIMERS.test(call.expression.text) && !bindingOf(call.expression))
+      return judgeTimer(call);
     const isOwn = model.flow.callees(call).length > 0;
-    const own = isOwn ? effectOf(model, call) : ownEffect(model, call);
-    if (own === 'pure') {
-      if (ts.isNewExpression(call) && calledName(call) === 'Promise' && this.handsOutResolver(call))
-        return problem('live-value', ahead);
-      return isOwn ? this.judgePureCall(call, ahead) : receiverOf(call) ? this.judgeRead(call, ahead) : REPEAT;
-    }
-    if (releases(call) && this.isOnRepeatedValue(call)) return REPEAT;
-    const chained = findOwn(call.expression, isInvocation).map((each) => effectOf(model, each));
-    const effect = gravest([own, ...chained]);
+    const functions = [...model.flow.callees(call), ...callbacksOf(model, call)];
+    const own = isOwn ? effectOfCallee(model, call, functions) : ownEffect(model, call);
+    // A wrapper may be given, by another handler, a callback that asks. No ask can run inside a step.
+    if (isOwn && functions.some(this.asksIn)) return DESCEND;
+    if (own === 'pure') return isOwn ? this.judgePureCall(call, functions, ahead) : this.judgeBuiltIn(call, ahead);
+    if (releases(call) && state.isOnRepeatedValue(call)) return REPEAT;
+
+    const effect = gravest([own, ...findOwn(call.expression, isInvocation).map((each) => effectOf(model, each))]);
+    const isEffect = effect === 'io' || effect === 'write';
     if (effect === 'read' && !ahead.hasEffect) return { kind: 'repeat', isRead: true };
-    if (this.changesLocals(call)) return { kind: 'descend' };
-
-    if (!isDiscarded(call) && isLiveResult(model, call)) {
-      if (isOwn) return { kind: 'descend' };
-      // `db.collection('users')` only names something. What is awaited has been opened, and must be closed again.
-      const isOpened = isAwaited(call)
-        ? effect !== 'read'
-        : effect === 'write' && !/^create\w*Client$/.test(calledName(call) ?? '');
-      return isOpened && (ahead.unreleased.length > 0 || !isAwaited(call)) ? problem('live-value', ahead) : REPEAT;
-    }
-    if (isOwn && this.aliases.has(call) && this.storesItsResult(call)) return { kind: 'descend' };
-    const writes = mutationsIn(model, [call, ...reachOf(model, [call])]).flatMap((mutation) => this.writesOf(mutation));
-    return { kind: 'keep', isEffect: effect !== 'read' && effect !== 'fresh', writes };
+    if (state.changesLocals(call, functions)) return isOwn || !isEffect ? DESCEND : problem('tangled-effect');
+    if (!isDiscarded(call) && isLiveResult(model, call)) return isOwn ? DESCEND : judgeOpening(call, effect, ahead);
+    if (isOwn && state.aliases.has(call) && state.storesItsResult(call)) return DESCEND;
+    return { kind: 'keep', isEffect, writes: state.writesIn(call) };
   }
 
-  private judgeTimer(call: Invocation): Verdict {
-    const inPromise = ts.findAncestor(call, (node) => ts.isNewExpression(node) && calledName(node) === 'Promise');
-    if (inPromise) return REPEAT;
-    return isDiscarded(call) || !variableHolding(call)
-      ? { kind: 'keep', isEffect: true, writes: [] }
-      : { kind: 'timer' };
+  private judgeBuiltIn(call: Invocation, ahead: Ahead): Verdict {
+    if (ts.isNewExpression(call) && calledName(call) === 'Promise' && this.state.handsOutResolver(call))
+      return problem('live-value');
+    return receiverOf(call) ? this.judgeRead(call, ahead) : REPEAT;
   }
 
-  /** `new Promise((resolve) => waiting.set(id, resolve))`: whoever resolves it would wake a round that is gone. */
-  private handsOutResolver(promise: Invocation): boolean {
-    const executors = promise.arguments?.flatMap((each) => this.model.flow.functions(each)) ?? [];
-    return mutationsIn(this.model, executors).some((mutation) => this.writesOf(mutation).length > 0);
-  }
-
-  private judgePureCall(call: Invocation, ahead: Ahead): Verdict {
-    if (ahead.writes.length === 0 || isDiscarded(call)) return REPEAT;
-    if (this.aliases.has(call) || isLiveResult(this.model, call) || this.changesLocals(call))
-      return { kind: 'descend' };
-    const uses = [call.expression, ...reachOf(this.model, [call])].flatMap((part) =>
-      findOwn(part, (node) => isAccess(node) || (ts.isIdentifier(node) && isUse(node))),
-    );
-    return uses.some((use) => this.overwrites(use, ahead).length > 0)
-      ? { kind: 'keep', isEffect: false, writes: [] }
-      : REPEAT;
+  private judgePureCall(call: Invocation, functions: ts.Node[], ahead: Ahead): Verdict {
+    const { model, state } = this;
+    if (ahead.writes.length === 0) return REPEAT;
+    if (state.aliases.has(call) || isLiveResult(model, call) || state.changesLocals(call, functions)) return DESCEND;
+    const uses = [call.expression, ...reachOf(model, functions)].flatMap((part) => findOwn(part, isRead));
+    const isStale = uses.some((use) => state.overwrites(use, ahead).length > 0);
+    return isStale ? { kind: 'keep', isEffect: false, writes: [] } : REPEAT;
   }
 
   /** A read of lasting state, ahead of an effect that changes it, must give what it gave the first time. */
   private judgeRead(node: ts.Node, ahead: Ahead): Verdict {
-    const writes = this.overwrites(node, ahead);
-    const { parent } = outermost(node);
-    if (writes.length === 0 || (isAccess(parent) && parent.expression === outermost(node))) return REPEAT;
-    if (ts.isCallExpression(parent) && parent.expression === outermost(node)) return REPEAT;
-    if (this.aliases.has(node))
-      return writes.some(({ removes }) => removes) ? problem('shared-object', ahead) : { kind: 'descend' };
-    const isIterator =
-      ts.isCallExpression(node) &&
-      /^(?:keys|values|entries|forEach)$/.test(calledName(node) ?? '') &&
-      receiverOf(node)?.getText() !== 'Object';
-    if (this.model.flow.values(node).some((value) => value.kind === 'function')) return REPEAT;
-    return { kind: 'keep', isEffect: false, writes: [], part: isIterator ? receiverOf(node) : undefined };
+    const { model, state } = this;
+    const outer = outermost(node);
+    const isOwner = (isAccess(outer.parent) || ts.isCallExpression(outer.parent)) && outer.parent.expression === outer;
+    const goesOn = isOwner && !(ts.isCallExpression(node) && !/^(?:get|at|find)$/.test(calledName(node) ?? ''));
+    const writes = goesOn ? [] : state.overwrites(node, ahead);
+    if (writes.length === 0 || (isNullTested(node) && state.isLocal(node))) return REPEAT;
+    const isRemoved = writes.some(({ removes }) => removes);
+    if (state.aliases.has(node)) return isRemoved ? problem('shared-object') : DESCEND;
+    if (isUsedAsLive(node)) return isRemoved ? problem('live-value') : REPEAT;
+    if (model.flow.values(node).some((value) => value.kind === 'function')) return REPEAT;
+    return { kind: 'keep', isEffect: false, writes: [], part: this.collectionOf(node) };
   }
 
-  private overwrites(read: ts.Node, { writes }: Ahead): Write[] {
-    if (writes.length === 0) return [];
-    const owner = ts.isCallExpression(read) ? receiverOf(read)! : read;
-    const { places } = originOf(this.model, owner, this.reach);
-    const names = findAll(owner, isAccess).map(nameOf);
-    const isWhole = names.length === 0 || names.at(-1) === undefined || owner !== read;
-    // A local that holds a number or a text was copied when it was read, and that read is the one to keep.
-    const local = bindingOf(rootOf(owner))?.declaration;
-    if (local && isReached(this.reach, local.name!) && !this.aliases.has(local)) return [];
-    return writes.filter(
-      ({ place, key }) => places.has(place) && (key === undefined || isWhole || names.includes(key)),
-    );
-  }
-
-  private writesOf(mutation: Mutation): Write[] {
-    return entry(this.writes, mutation.node, () => {
-      const { node, target, kind } = mutation;
-      const key = kind === 'assigns' && isAccess(target) && nameOf(target) !== 'length' ? nameOf(target) : undefined;
-      return [...mutatedBy(this.model, mutation, this.reach).places].map((place) => ({
-        node,
-        place,
-        key,
-        removes: kind === 'removes',
-      }));
-    });
-  }
-
-  /** Whether a call changes variables or objects of the handler's, which a skipped call would leave unchanged. */
-  private changesLocals(call: Invocation): boolean {
-    const inside = reachOf(this.model, [call]);
-    const isOutside = (node: ts.Node): boolean => !contains(call, node) && !isReached(inside, node);
-    return mutationsIn(this.model, [call, ...inside]).some((mutation) => {
-      if (this.writesOf(mutation).length > 0) return false;
-      const declaration = bindingOf(mutation.target)?.declaration;
-      const through = [...mutatedBy(this.model, mutation, this.reach).through, ...(declaration ? [declaration] : [])];
-      return through.some(
-        (node) =>
-          (ts.isVariableDeclaration(node) || ts.isParameter(node) || ts.isBindingElement(node)) && isOutside(node.name),
-      );
-    });
-  }
-
-  private storesItsResult(call: Invocation): boolean {
-    const { through, places } = originOf(this.model, call, this.reach);
-    const stores = mutationsIn(this.model, reachOf(this.model, [call])).filter(
-      (mutation) => this.writesOf(mutation).length > 0,
-    );
-    return (
-      places.size > 0 ||
-      stores.some(({ node }) =>
-        findAll(node, ts.isIdentifier).some((name) => through.has(bindingOf(name)?.declaration ?? name)),
-      )
-    );
-  }
-
-  /** `connection.release()`, where each round opens the connection again. */
-  private isOnRepeatedValue(call: Invocation): boolean {
-    const declaration = bindingOf(rootOf(call.expression))?.declaration;
-    const source = declaration && ts.isVariableDeclaration(declaration) && declaration.initializer;
-    return Boolean(source && isAwait(source) && isReached(this.reach, declaration));
+  /** The collection behind a read that cannot be kept itself: an iterator, or one that runs the handler's code. */
+  private collectionOf(read: ts.Node): ts.Node | undefined {
+    if (ts.isElementAccessExpression(read)) return this.asksIn(read.argumentExpression) ? read.expression : undefined;
+    if (!ts.isCallExpression(read)) return undefined;
+    const isIterator = /^(?:keys|values|entries|forEach)$/.test(calledName(read) ?? '');
+    const callbacks = callbacksOf(this.model, read);
+    const acts =
+      this.state.changesLocals(read, callbacks) || callbacks.some((fn) => effectOf(this.model, fn) !== 'pure');
+    return isIterator || acts ? unwrap(receiverOf(read)!) : undefined;
   }
 }
 
-function problem(kind: Problem, ahead: Ahead): Verdict {
-  return { kind: 'problem', problem: kind, asks: ahead.unreleased.length > 0 ? ahead.unreleased : ahead.asks };
+/** `db.collection('users')` only names something. What is awaited has been opened, and must be closed again. */
+function judgeOpening(call: Invocation, effect: Effect, ahead: Ahead): Verdict {
+  const staysOpen = isAwaited(call)
+    ? effect !== 'read' && ahead.unreleased.length > 0
+    : effect === 'write' && !/^create\w*Client$/.test(calledName(call) ?? '');
+  return staysOpen ? problem('live-value') : REPEAT;
 }
 
-function operatorOf(node: ts.Node): string {
-  return ts.isBinaryExpression(node) ? node.operatorToken.getText() : '';
+function judgeTimer(call: Invocation): Verdict {
+  if (ts.findAncestor(call, (node) => ts.isNewExpression(node) && calledName(node) === 'Promise')) return REPEAT;
+  return variableHolding(call) ? { kind: 'timer' } : { kind: 'keep', isEffect: true, writes: [] };
+}
+
+function isRead(node: ts.Node): boolean {
+  return isAccess(node) || (ts.isIdentifier(node) && isUse(node));
+}
+
+function problem(kind: Problem): Verdict {
+  return { kind: 'problem', problem: kind };
 }
