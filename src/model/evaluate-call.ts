@@ -120,8 +120,8 @@ export function isImportCall(node: ts.Node): boolean {
   return callee.kind === ts.SyntaxKind.ImportKeyword || (ts.isIdentifier(callee) && callee.text === 'require');
 }
 
-/** The generator in a compiler's `__awaiter(this, arguments, Promise, function* () {})`. */
+/** The generator in tsc's `__awaiter(this, arguments, Promise, function* () {})`, or in esbuild's `__async`. */
 export function asyncBodyOf(call: Invocation): FunctionNode | undefined {
-  const body = call.arguments?.[3];
-  return body && calledName(call) === '__awaiter' && isFunction(body) ? body : undefined;
+  const body = call.arguments?.at(-1);
+  return body && /^__(?:awaiter|async)$/.test(calledName(call) ?? '') && isFunction(body) ? body : undefined;
 }

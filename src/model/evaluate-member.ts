@@ -1,5 +1,5 @@
 // Properties of values: of objects, classes, modules and collections.
-import { resultsOfCalling } from './evaluate-call.js';
+import { asyncBodyOf, resultsOfCalling } from './evaluate-call.js';
 import { valuesOfType } from './evaluate.js';
 import { exportsOf } from './exports.js';
 import type { Flow } from './flow.js';
@@ -150,7 +150,7 @@ export function thisOf(flow: Flow, keyword: ts.Node): Value[] {
   const owner = ts.isPropertyAssignment(member.parent) ? member.parent.parent : member.parent;
   if (ts.isObjectLiteralExpression(owner)) return [valueOf('object', owner)];
   // A compiler turns an async body into a generator and passes it `this` as the first argument.
-  if (ts.isCallExpression(owner) && member === owner.arguments[3]) return thisOf(flow, owner);
+  if (ts.isCallExpression(owner) && member === asyncBodyOf(owner)) return thisOf(flow, owner);
   if (!ts.isClassLike(owner)) return [];
   const isStatic = hasModifier(member, ts.SyntaxKind.StaticKeyword);
   if (keyword.kind === ts.SyntaxKind.ThisKeyword) return [valueOf(isStatic ? 'class' : 'instance', owner)];

@@ -17,7 +17,7 @@ import {
   walk,
 } from './syntax.js';
 import { ts } from './typescript.js';
-import { type Value, external, isExternal, moduleName, valueOf } from './values.js';
+import { type Value, external, isExternal, moduleName, valueOf, widened } from './values.js';
 
 /** Values that are worked out only when someone asks, keyed by the code that supplies them. */
 type Supply = Map<object, () => Value[]>;
@@ -170,7 +170,7 @@ export class Flow {
     this.depth++;
     const values = compute();
     this.depth--;
-    const distinct = values.length > 1 ? [...new Set(values)] : values;
+    const distinct = values.length > 1 ? widened([...new Set(values)]) : values;
     this.memo.set(key, distinct);
     return distinct;
   }
@@ -236,7 +236,10 @@ export class Flow {
 }
 
 function draw(supply: Supply | undefined): Value[] {
-  return supply ? [...supply.values()].flatMap((values) => values()) : [];
+  // A helper with hundreds of callers is handed the same values by most of them.
+  const drawn = new Set<Value>();
+  supply?.forEach((values) => values().forEach((value) => drawn.add(value)));
+  return [...drawn];
 }
 
 /** The value at a key, made on first use. */

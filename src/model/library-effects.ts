@@ -96,7 +96,10 @@ function fetchEffect(call: Invocation): Effect {
   const method = options.properties.find((property) => nameOf(property) === 'method');
   const [literal] =
     method && ts.isPropertyAssignment(method) ? findAll(method.initializer, ts.isStringLiteralLike) : [];
-  if (!method || (literal === (method as ts.PropertyAssignment).initializer && /^(?:GET|HEAD)$/i.test(literal.text)))
+  if (
+    !method ||
+    (literal && literal === (method as ts.PropertyAssignment).initializer && /^(?:GET|HEAD)$/i.test(literal.text))
+  )
     return 'read';
   return literal ? 'write' : 'io';
 }

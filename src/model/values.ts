@@ -35,6 +35,7 @@ export type Value =
 type NodeValue = Exclude<Value, External | Derived>;
 
 const MAX_PATH_STEPS = 7;
+const MAX_PATHS = 40;
 const byNode = new WeakMap<ts.Node, Map<string, Value>>();
 const withoutNode = new Map<string, Value>();
 
@@ -53,6 +54,27 @@ export function external(module: string, path: string, site?: ts.Node): External
   // A long chain tells us nothing new, and a loop would grow one for ever.
   const bounded = path.startsWith('…') || path.split(/[.(]/).length > MAX_PATH_STEPS ? '…' : path;
   return intern(site, `${module}\0${bounded}`, () => ({ kind: 'external', module, path: bounded, site }));
+}
+
+/**
+ * A helper that is given its own results, as in `asRecord(asRecord(json).user)`, yields each combination of the names
+ * that are read from them. Past a point, only the origin of such values is kept.
+ */
+export function widened(values: Value[]): Value[] {
+  if (values.length <= MAX_PATHS) return values;
+  const byOrigin = new Map<Value, Value[]>();
+  for (const value of values) {
+    const isForeign = value.kind === 'external' && value.module !== 'sdk' && value.module !== 'support';
+    const origin = isForeign ? external(value.module, '…', value.site) : value;
+    if (!byOrigin.get(origin)?.push(value)) byOrigin.set(origin, [value]);
+  }
+  // The shortest paths are the ones that name a library's objects and functions.
+  const length = (value: Value): number => (value as External).path.length;
+  return [...byOrigin].flatMap(([origin, group]) =>
+    group.length <= MAX_PATHS
+      ? group
+      : [...new Set([origin, ...group.toSorted((a, b) => length(a) - length(b)).slice(0, MAX_PATHS / 4)])],
+  );
 }
 
 /** A session id from a header or a transport's callback. Those on the SDK's objects have paths of their own. */

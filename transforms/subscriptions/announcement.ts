@@ -108,7 +108,7 @@ function outermostGate(model: Model, gates: Placed[], lowest: number): Placed | 
 
 /** A callback of an interval or an emitter, for which one line outside it cannot stand. */
 function mayRepeat(node: ts.Node): boolean {
-  const once = /^(?:setTimeout|setImmediate|queueMicrotask|nextTick|then|catch|finally|Promise|__awaiter)$/;
+  const once = /^(?:setTimeout|setImmediate|queueMicrotask|nextTick|then|catch|finally|Promise|__awaiter|__async)$/;
   return isFunction(node) && isInvocation(node.parent) && !once.test(calledName(node.parent) ?? '');
 }
 
