@@ -108,7 +108,7 @@ export function addImports(
       edits.push({ start: last.end, end: last.end, text: separator + distinct.join(separator) });
       continue;
     }
-    const [names, source] = [distinct.join(', '), quoted(file, specifier(from))];
+    const [names, source] = [distinct.join(', '), quoted(file, specifier(from), quoteOfImports(run))];
     const line = asRequire
       ? code(file)`const { ${names} } = require(${source});`
       : code(file)`import { ${names} } from ${source};`;
@@ -119,6 +119,11 @@ export function addImports(
   const top = edits.findLast(({ text }) => text.endsWith('\n'));
   if (top) top.text += '\n';
   return edits;
+}
+
+/** In a file that mixes its quotes, an import looks like its neighbours. */
+function quoteOfImports(run: { statement: ts.Statement }[]): string | undefined {
+  return run.at(-1)?.statement.getText().match(/['"]/)?.[0];
 }
 
 function lineBelow(file: ts.SourceFile, anchor: ts.Statement | undefined, line: string): TextEdit {

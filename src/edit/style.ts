@@ -64,7 +64,7 @@ export function startsLine(node: ts.Node): boolean {
 }
 
 /** A string literal in the file's quotes. Any text stays text. */
-export function quoted(node: ts.Node, text: string): string {
+export function quoted(node: ts.Node, text: string, quote: string = styleOf(node).quote): string {
   const json = JSON.stringify(text);
-  return styleOf(node).quote === '"' ? json : `'${json.slice(1, -1).replaceAll('\\"', '"').replaceAll("'", "\\'")}'`;
+  return quote === '"' ? json : `'${json.slice(1, -1).replaceAll('\\"', '"').replaceAll("'", "\\'")}'`;
 }

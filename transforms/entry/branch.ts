@@ -18,6 +18,13 @@ import { Slice } from './slice.js';
 const CARRIED_OPTIONS =
   /^(?:enableDnsRebindingProtection|allowedHosts|allowedOrigins|enableJsonResponse|maxRequestBodySize)$/;
 
+function isCarried(property: ts.ObjectLiteralElementLike): boolean {
+  return (
+    ts.isSpreadAssignment(property) ||
+    (CARRIED_OPTIONS.test(nameOf(property) ?? '') && !/:\s*false$/.test(property.getText()))
+  );
+}
+
 export class Branch {
   readonly slice: Slice;
   readonly copier: Copier;
@@ -96,14 +103,14 @@ export class Branch {
     const perTransport = transports.map((transport): ts.Node[] => {
       const options = transport.arguments?.[this.connection.kind === 'sse' ? 2 : 0];
       if (!options) return [];
-      const [value, other] = this.model.flow.values(options);
+      const [value, ...others] = this.model.flow.values(options);
       const isChangedLater = bindingOf(options)?.references.some((use) => use !== options);
-      if (value?.kind !== 'object' || other || isChangedLater) return [options];
-      return value.node.properties.filter(
-        (property) =>
-          ts.isSpreadAssignment(property) ||
-          (CARRIED_OPTIONS.test(nameOf(property) ?? '') && !/:\s*false$/.test(property.getText())),
+      if (value?.kind !== 'object' || isChangedLater) return [options];
+      if (others.length === 0) return value.node.properties.filter(isCarried);
+      const carriesNothing = [value, ...others].every(
+        (each) => each.kind === 'object' && !each.node.properties.some(isCarried),
       );
+      return carriesNothing ? [] : [options];
     });
     return perTransport.toSorted((a, b) => b.length - a.length)[0] ?? [];
   }

@@ -1,10 +1,11 @@
 // Moves a server's construction and registrations into a function, and leaves state and other set-up outside it.
 import { code, copyOf } from '../../src/edit/code.js';
 import { type Draft, copyWithComments, startWithComments } from '../../src/edit/draft.js';
+import { styleOf } from '../../src/edit/style.js';
 import type { Model } from '../../src/model/model.js';
 import { freeBindings, freeName, isNameTaken } from '../../src/model/scope.js';
 import type { SetUp } from '../../src/model/set-up.js';
-import { findOwn, isAwait, isFunction, isTypeScript, unwrap, unwrapAwait } from '../../src/model/syntax.js';
+import { findAll, findOwn, isAwait, isFunction, isTypeScript, unwrap, unwrapAwait } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
 
 export function factoryName(file: ts.SourceFile): string {
@@ -49,15 +50,30 @@ export function extractFactory(
     .map(spaced)
     .join('\n');
   const end = ts.getTrailingCommentRanges(file.text, range.at(-1)!.end)?.at(-1)?.end ?? range.at(-1)!.end;
+  // Only an arrow keeps the `this` and `arguments` of the code around it.
+  const isArrow = statements.some((statement) => findAll(statement, refersToReceiver).length > 0);
+  const prefix = isAsync ? 'async ' : '';
+  const head = isArrow ? `const ${name} = ${prefix}()${type} =>` : `${prefix}function ${name}()${type}`;
   const factory = code(declaration)`
-    ${isAsync ? 'async ' : ''}function ${name}()${type} {
+    ${head} {
       ${statements.map(spaced)}
 
       return ${variable.name};
-    }
+    }${isArrow && styleOf(declaration).semicolons ? ';' : ''}
   `;
   draft.replaceRange(range[0]!, startWithComments(range[0]!), end, outside ? `${outside}\n\n${factory}` : factory);
   return { factory: name, call: isAsync ? `(await ${name}())` : `${name}()` };
+}
+
+function refersToReceiver(node: ts.Node): node is ts.Node {
+  return (
+    node.kind === ts.SyntaxKind.ThisKeyword ||
+    node.kind === ts.SyntaxKind.SuperKeyword ||
+    (ts.isIdentifier(node) &&
+      node.text === 'arguments' &&
+      !ts.isPropertyAccessExpression(node.parent) &&
+      !ts.isBindingElement(node.parent))
+  );
 }
 
 /** Whether a name in an expression might mean something else at one of the places that it would move to. */

@@ -19,6 +19,8 @@ export interface Factory {
   call?: string;
   /** The variable that code goes on closing. On stdio it now holds the connection. */
   closedAs?: string;
+  /** Where the statements lie that were copied to make the function. They can take no other edit. */
+  copied?: ts.TextRange;
 }
 
 export interface Factories {
@@ -64,14 +66,15 @@ function tryExtracting(model: Model, draft: Draft, group: Connection[], { of }: 
     ts.isExpressionStatement(statement);
   if (closes.length > 0 && !(isPlainStdio && closes.every((use) => contains(statement.parent, use)))) return false;
   // Code in the moved range is copied, so it cannot take other edits. And over HTTP, one server's notices reach all.
-  const isInRange = calls.some((call) => statements[0]!.pos < call.pos && call.pos < statements.at(-1)!.end);
+  const copied = { pos: statements[0]!.pos, end: statements.at(-1)!.end };
+  const isInRange = calls.some((call) => copied.pos < call.pos && call.pos < copied.end);
   const setsOnClose = statements.some((each) => /\.onclose\s*=/.test(each.getText()));
   const notifies = group.some(({ kind }) => kind !== 'stdio') && model.mentions(MENTIONS_CHANGES);
   if (isInRange || setsOnClose || notifies) return false;
 
   const { factory, call } = extractFactory(model, draft, setUp);
   for (const each of group) {
-    of.set(each.call, { text: () => factory, call, closedAs: closes.length > 0 ? variable.name : undefined });
+    of.set(each.call, { text: () => factory, call, copied, closedAs: closes.length > 0 ? variable.name : undefined });
     if (each.kind !== 'stdio') draft.replace(receiverOf(each.call)!, call);
   }
   return true;

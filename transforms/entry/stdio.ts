@@ -23,7 +23,7 @@ export function openStdio(
   isOneOfSeveral: boolean,
 ): void {
   const { call, servers } = connection;
-  const transport = transportOption(model, draft, call, isOneOfSeveral);
+  const transport = transportOption(model, draft, call, isOneOfSeveral, factory);
   // A factory runs when the client arrives, and without `onerror` its failure would be silent.
   const options = [
     ...(transport ? [transport === 'transport' ? transport : `transport: ${transport}`] : []),
@@ -55,6 +55,7 @@ function transportOption(
   draft: Draft,
   call: ts.CallExpression,
   isOneOfSeveral: boolean,
+  { copied }: Factory,
 ): string | undefined {
   const argument = unwrap(call.arguments[0]!);
   const variable = bindingOf(argument);
@@ -65,8 +66,10 @@ function transportOption(
     (declaration &&
       variable.references.length === 1 &&
       (declaration.parent as ts.VariableDeclarationList).declarations.length === 1);
+  const wasCopied = declaration && copied && copied.pos < declaration.pos && declaration.pos < copied.end;
   const isPlain =
     !isOneOfSeveral &&
+    !wasCopied &&
     isOnlyConnected &&
     ts.isNewExpression(source) &&
     !source.arguments?.length &&
