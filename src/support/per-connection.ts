@@ -8,7 +8,7 @@ type Members = Record<PropertyKey, unknown>;
 /** Finds, in one of the servers, the object that the user's code is talking to. */
 type Locate = (server: AnyServer) => Members;
 
-const SETS_UP = /^(?:register\w+|(?:set|remove)\w+Handler|use|enable|disable|update|remove)$/;
+const SETS_UP = /^(?:register\w+|(?:set|remove)\w+Handler|set|use|enable|disable|update|remove)$/;
 const TELLS_EVERYONE = /^(?:send\w+ListChanged|sendResourceUpdated)$/;
 const METHODS = [
   'initialize',
@@ -95,6 +95,7 @@ export function perConnection<T extends AnyServer>(create: () => T): T {
       get(target, key): unknown {
         if (key === 'server' && 'server' in target)
           return (inner ??= standIn((server) => lowLevel(server) as unknown as Members));
+        if (key === '_requestHandlers') return standIn((server) => locate(server)[key] as Members);
         if (typeof key !== 'string' || typeof target[key] !== 'function' || /^(?:on|constructor$)/.test(key))
           return locate(current())[key];
         // A subclass's own method works on all the servers through `this`.

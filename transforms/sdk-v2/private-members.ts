@@ -2,7 +2,7 @@
 import { type Flow, indexOf } from '../../src/model/flow.js';
 import { bindingOf } from '../../src/model/scope.js';
 import { isSdk } from '../../src/model/sdk.js';
-import { type Access, calledName, nameOf, outermost } from '../../src/model/syntax.js';
+import { type Access, calledName, isFunction, nameOf, outermost } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
 import { REGISTERED } from './assumptions.js';
 import type { Migration } from './migration.js';
@@ -23,11 +23,10 @@ export function checkPrivateMember(migration: Migration, access: Access): void {
   const name = nameOf(access) ?? '';
   if (!isPrivate(migration.flow, access, name)) return;
   const rule = privateField(name);
-  const message = `${name} is private to the SDK. SDK 2.6 still keeps list handlers there, but a later version may not.`;
-  migration.report(
-    access,
-    name === '_requestHandlers' && readsOnlyLists(access) ? { ...rule, severity: 'warning', message } : rule,
-  );
+  const message = `${name} is private to the SDK. This use works as before in SDK 2.6, but may not in a later version.`;
+  const stillWorks =
+    name === '_requestHandlers' ? wrapsOnlyLists(access) : name.startsWith('_registered') && readsOnlyNames(access);
+  migration.report(access, stillWorks ? { ...rule, severity: 'warning', message } : rule);
 }
 
 function isPrivate(flow: Flow, access: Access, name: string): boolean {
@@ -52,11 +51,30 @@ function isAssigned(flow: Flow, name: string): boolean {
 }
 
 /** Wrapping a list handler works as before: it takes the request and the context, and never asks the client. */
-function readsOnlyLists(handlers: ts.Node): boolean {
+function wrapsOnlyLists(handlers: ts.Node): boolean {
   const { parent } = outermost(handlers);
-  if (ts.isVariableDeclaration(parent)) return bindingOf(parent.name)?.references.every(readsOnlyLists) ?? false;
+  if (ts.isVariableDeclaration(parent)) return bindingOf(parent.name)?.references.every(wrapsOnlyLists) ?? false;
   const call = parent.parent;
-  return (
-    ts.isCallExpression(call) && calledName(call) === 'get' && /\/list['"`]$/.test(call.arguments[0]?.getText() ?? '')
-  );
+  if (!ts.isCallExpression(call) || !/\/list['"`]$/.test(call.arguments[0]?.getText() ?? '')) return false;
+  return calledName(call) === 'set' ? passesContextOn(call.arguments[1]) : /^(?:get|has)$/.test(calledName(call) ?? '');
+}
+
+/** The context changed its shape, so a wrapper may only hand it to the handler that it wraps. */
+function passesContextOn(wrapper: ts.Node | undefined): boolean {
+  if (!wrapper || !isFunction(wrapper)) return false;
+  const name = wrapper.parameters[1]?.name;
+  const isSecondArgument = (use: ts.Node): boolean =>
+    ts.isCallExpression(use.parent) && use.parent.arguments[1] === use;
+  return !name || (ts.isIdentifier(name) && bindingOf(name)!.references.every(isSecondArgument));
+}
+
+/** The registries keep their keys, though what they hold has changed. */
+function readsOnlyNames(registry: ts.Node): boolean {
+  const use = outermost(registry);
+  const { parent } = use;
+  if (ts.isVariableDeclaration(parent)) return bindingOf(parent.name)?.references.every(readsOnlyNames) ?? false;
+  if (ts.isCallExpression(parent)) return parent.expression.getText() === 'Object.keys';
+  if (!ts.isBinaryExpression(parent)) return false;
+  const operator = parent.operatorToken.getText();
+  return operator === 'in' ? parent.right === use : /^(?:\?\?|\|\|)$/.test(operator) && readsOnlyNames(parent);
 }

@@ -1,0 +1,137 @@
+// Shapes that published servers have, each in a small server that is migrated and then driven in both eras.
+import { describe, expect, test } from 'vitest';
+import { plan } from '../src/plan/plan.js';
+import { makeProject, migrate } from './helpers/project.js';
+import { ERAS, connect, startHttp, stdio } from './helpers/servers.js';
+
+const MANIFEST = JSON.stringify({
+  type: 'module',
+  dependencies: { '@modelcontextprotocol/sdk': '^1.32.0', express: '^5.0.0', zod: '^4.2.0' },
+});
+const IMPORTS = `import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
+const text = (text) => ({ content: [{ type: 'text', text }] });
+`;
+const SINGLETON = `${IMPORTS}export const server = new McpServer({ name: 'tides', version: '1' });
+server.tool('high', () => text('noon'));
+server.tool('low', () => text('dusk'));
+`;
+const CONNECT = 'await server.connect(new StdioServerTransport());\n';
+
+const projectOf = (source) => makeProject({ 'package.json': MANIFEST, 'index.js': source });
+const blockers = ({ findings }) => findings.filter(({ severity }) => severity === 'blocker').map(({ rule }) => rule);
+
+async function migrated(source) {
+  const project = projectOf(source);
+  const result = await migrate(project);
+  expect(blockers(result)).toEqual([]);
+  expect((await migrate(project)).files).toEqual([]);
+  return { project, after: result.files.find(({ path }) => path === 'index.js').after };
+}
+
+async function expectInBothEras(endpoint, ask, expected) {
+  for (const era of ERAS) expect(await ask(await connect(era, endpoint)), era).toEqual(expected);
+}
+
+test('a method that sets its server up through this, with the transport made in between', async () => {
+  const { project } = await migrated(`${IMPORTS}class Harbour {
+  tide = 'noon';
+  async run() {
+    const server = new McpServer({ name: 'tides', version: '1' });
+    const transport = new StdioServerTransport();
+    server.tool('high', () => text(this.tide));
+    await server.connect(transport);
+  }
+}
+await new Harbour().run();
+`);
+  await expectInBothEras(stdio(project, 'index.js'), ({ call }) => call('high'), 'noon');
+});
+
+test('a route with sessions whose async functions esbuild has turned into generators', async () => {
+  const { project, after } = await migrated(`${IMPORTS}import express from 'express';
+import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
+var __async = (self, args, body) => {
+  const steps = body.apply(self, args);
+  const next = ({ done, value }) => (done ? value : Promise.resolve(value).then((sent) => next(steps.next(sent))));
+  return Promise.resolve(next(steps.next()));
+};
+function createServer() {
+  const server = new McpServer({ name: 'tides', version: '1' });
+  server.tool('high', () => text('noon'));
+  return server;
+}
+const transports = {};
+const app = express();
+app.post('/mcp', express.json(), (req, res) => __async(void 0, null, function* () {
+  let transport = transports[req.headers['mcp-session-id']];
+  if (!transport) {
+    transport = new StreamableHTTPServerTransport(
+      process.env.STATELESS
+        ? { sessionIdGenerator: undefined }
+        : { sessionIdGenerator: () => crypto.randomUUID(), onsessioninitialized: (id) => { transports[id] = transport; } },
+    );
+    yield createServer().connect(transport);
+  }
+  yield transport.handleRequest(req, res, req.body);
+}));
+app.listen(process.env.PORT, '127.0.0.1');
+`);
+  expect(after).toContain('yield serveModern(req, res, req.body, createServer);');
+  await expectInBothEras(await startHttp(project, 'index.js'), ({ call }) => call('high'), 'noon');
+});
+
+test('a helper that is given its own results does not multiply them without end', async () => {
+  const reads = Array.from({ length: 60 }, (_, index) => `asRecord(port.field${index});`);
+  await migrated(`${SINGLETON}const asRecord = (value) => value ?? {};
+server.tool('ports', async () => {
+  const port = asRecord(await (await fetch(process.env.PORTS)).json());
+  ${reads.join('\n  ')}
+  return text(port.name);
+});
+${CONNECT}`);
+});
+
+describe('private members of the SDK', () => {
+  const wrapping = (filter) => `${SINGLETON}const handlers = server.server._requestHandlers;
+const list = handlers.get('tools/list');
+handlers.set('tools/list', async (request, extra) => ({ tools: (await list(request, extra)).tools.filter(${filter}) }));
+${CONNECT}`;
+
+  test('a list handler that is wrapped in place is wrapped for each connection', async () => {
+    const { project } = await migrated(wrapping("({ name }) => name !== 'low'"));
+    const names = async ({ client }) => (await client.listTools()).tools.map(({ name }) => name);
+    await expectInBothEras(stdio(project, 'index.js'), names, ['high']);
+  });
+
+  test('the names of the registered tools can be read', async () => {
+    const { project } = await migrated(
+      `${SINGLETON}server.tool('names', () => text(Object.keys(server._registeredTools ?? {}).join()));\n${CONNECT}`,
+    );
+    await expectInBothEras(stdio(project, 'index.js'), ({ call }) => call('names'), 'high,low,names');
+  });
+
+  test.each([
+    ['a wrapper that reads the context', wrapping('() => extra.authInfo')],
+    ['what a registry holds', `${SINGLETON}Object.values(server._registeredTools);\n${CONNECT}`],
+  ])('%s is a blocker', async (_title, source) => {
+    expect(blockers(await plan({ cwd: projectOf(source) }))).toContain('sdk-private');
+  });
+});
+
+test('an inferred type in a declaration file loses the arguments that SDK 2 does not take', async () => {
+  const project = makeProject({
+    'package.json': MANIFEST,
+    'index.d.ts':
+      'export declare const server: import("@modelcontextprotocol/sdk/server/index.js").Server<{}, {}, {}>;\n',
+  });
+  const { files } = await plan({ cwd: project });
+  expect(files.find(({ path }) => path === 'index.d.ts').after).toContain(
+    'import("@modelcontextprotocol/server").Server;',
+  );
+});
+
+test('a new import takes the quotes of its neighbours', async () => {
+  const { after } = await migrated(SINGLETON.replace(/'(@.*)'/g, '"$1"') + CONNECT);
+  expect(after).toContain('from "./mcp-stateless/per-connection.js";');
+});
