@@ -3,6 +3,7 @@ import type { CustomTransform, Plan } from '../plan/types.js';
 import { printable } from '../report/text.js';
 import { refuseInterruptedWrite } from '../workspace/write-recovery.js';
 import type { PlanFlags } from './plan-flags.js';
+import { tuneForShortRun } from './short-run.js';
 import { withProgress } from './terminal.js';
 
 export function makePlan(paths: string[], flags: PlanFlags): Promise<Plan> {
@@ -11,6 +12,7 @@ export function makePlan(paths: string[], flags: PlanFlags): Promise<Plan> {
   return withProgress(async (onProgress) => {
     onProgress('loading the parser');
     const { plan } = await import('../plan/plan.js');
+    tuneForShortRun();
     const transforms = await customTransforms(flags.transform ?? []);
     return plan({ paths, only, skip, add, ignore, legacy, store, handleName, cacheTtl, transforms, onProgress });
   });

@@ -36,15 +36,14 @@ export function applyDrafts(model: Model, drafts: Draft[]): Tree {
     );
   };
   tree = eachFile((path) => {
+    const own = requests.filter((request) => request.path === path);
+    if (own.length === 0) return [];
     const specifier = (from: string): string =>
       from.startsWith('support:') ? supportSpecifier(supportHome(model, path), path, from.slice(8)) : from;
-    const asRequire = usesRequire(model.sources.file(model.tree, path)!, tree.packageOf(path).manifest.type);
-    return addImports(
-      parsed(path),
-      requests.filter((request) => request.path === path),
-      asRequire,
-      specifier,
-    );
+    const before = model.sources.file(model.tree, path)!;
+    const asRequire = usesRequire(before, tree.packageOf(path).manifest.type);
+    const head = model.sources.parse(path, headOf(tree.text(path)!));
+    return addImports('file' in head ? head.file : parsed(path), own, asRequire, specifier, before);
   });
   tree = eachFile((path) => dropUnusedImports(model.sources.file(model.tree, path), parsed(path)));
 
@@ -65,6 +64,13 @@ export function applyDrafts(model: Model, drafts: Draft[]): Tree {
     ]);
   }
   return tree.with(extras);
+}
+
+/** The text up to the first gap between statements after its last import. That is all that adding one needs parsed. */
+function headOf(text: string): string {
+  const last = Math.max(...[...text.matchAll(/\b(?:import|require)\b(?!\.meta)/g)].map(({ index }) => index));
+  const gap = last < 0 ? -1 : text.slice(last).search(/\r?\n\r?\n(?:const|let|export|function|async|class) /);
+  return gap < 0 ? text : text.slice(0, last + gap);
 }
 
 /** Every file that a draft changes or brings. */

@@ -82,12 +82,13 @@ export function usesRequire(file: ts.SourceFile, packageType: string | undefined
   return file.fileName.endsWith('.cjs') || packageType !== 'module';
 }
 
-/** `specifier` gives the text to import a request's `from` by. */
+/** `specifier` gives the text to import a request's `from` by. New lines are written in the style of `styled`. */
 export function addImports(
   file: ts.SourceFile,
   requests: ImportRequest[],
   asRequire: boolean,
   specifier: (from: string) => string,
+  styled: ts.SourceFile,
 ): TextEdit[] {
   const existing = importsOf(file).filter(({ statement }) => ts.isImportDeclaration(statement) !== asRequire);
   const missing = requests.filter(({ name, from, isType }) => !existingLocal(file, name, from, isType));
@@ -108,10 +109,10 @@ export function addImports(
       edits.push({ start: last.end, end: last.end, text: separator + distinct.join(separator) });
       continue;
     }
-    const [names, source] = [distinct.join(', '), quoted(file, specifier(from), quoteOfImports(run))];
+    const [names, source] = [distinct.join(', '), quoted(styled, specifier(from), quoteOfImports(run))];
     const line = asRequire
-      ? code(file)`const { ${names} } = require(${source});`
-      : code(file)`import { ${names} } from ${source};`;
+      ? code(styled)`const { ${names} } = require(${source});`
+      : code(styled)`import { ${names} } from ${source};`;
     const scope = from.split('/')[0]!;
     const sibling = run.findLast((each) => each.from.split('/')[0] === scope) ?? run.at(-1);
     edits.push(lineBelow(file, sibling?.statement ?? file.statements.find(isDirective), line));

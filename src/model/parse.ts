@@ -38,7 +38,7 @@ function linkParents(parent: ts.Node, depth: number): boolean | undefined {
   });
 }
 
-function isBundle(text: string): boolean {
+export function isBundle(text: string): boolean {
   if (text.length < MINIFIED_LINE) return false;
   // A long line of prose or data is ordinary. One that is full of statements is not.
   const isMinified = (line: string): boolean =>

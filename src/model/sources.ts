@@ -20,6 +20,7 @@ export const MENTIONS_MCP = new RegExp(
 );
 
 const SPECIFIER = /(?:from|import|require)\s*\(?\s*['"]([^'"\n]+)['"]/g;
+const LAST_NAME = /(?:^|\/)([^./]+)[^/]*$/;
 const EXTENSIONS = ['.ts', '.tsx', '.mts', '.cts', '.js', '.mjs', '.cjs'];
 const TEST_FILE = /(?:^|\/)(?:tests?|__tests__|__mocks__|e2e|test-?(?:utils|helpers))\/|\.(?:test|spec)\.\w+$/i;
 
@@ -66,29 +67,42 @@ export class Sources {
   /** The project file that an import means, if any. `node_modules` is never searched. */
   resolve(from: string, specifier: string): string | undefined {
     const key = `${posix.dirname(from)}\0${specifier}`;
-    if (!this.resolved.has(key)) {
-      this.resolved.set(
-        key,
-        this.candidates(from, specifier)
-          .flatMap(spellings)
-          .find((path) => this.known.has(path)),
-      );
-    }
+    if (!this.resolved.has(key)) this.resolved.set(key, this.search(from, specifier));
     return this.resolved.get(key);
+  }
+
+  private search(from: string, specifier: string): string | undefined {
+    const isKnown = (path: string | undefined): boolean => this.known.has(path ?? '');
+    const paths = this.candidates(from, specifier).flatMap(spellings);
+    const found = paths.find(isKnown);
+    if (found || !specifier.startsWith('.') || /node_modules\//.test(specifier)) return found;
+    return paths.map((path) => this.base.workspace.followLinks(path)).find(isKnown);
   }
 
   private findRelevant(): string[] {
     const paths = this.base.workspace.sources.filter((path) => !supportModuleOf(path));
     const relevant = new Set(paths.filter((path) => MENTIONS_MCP.test(this.base.text(path) ?? '')));
     if (relevant.size === 0) return [];
+    // Most imports lead elsewhere. A relative one is resolved only when a relevant file has its last name,
+    // unless a link may give that file another.
+    const { hasLinks } = this.base.workspace;
+    const byName = new Map<string, [importer: string, specifier: string][]>();
     const importers = new Map<string, string[]>();
     for (const path of paths.filter((each) => !relevant.has(each))) {
-      for (const [, specifier] of (this.base.text(path) ?? '').matchAll(SPECIFIER)) {
-        const target = this.resolve(path, specifier!);
+      for (const [, specifier = ''] of (this.base.text(path) ?? '').matchAll(SPECIFIER)) {
+        const name = !hasLinks && specifier.startsWith('.') && LAST_NAME.exec(specifier)?.[1];
+        const target = name ? undefined : this.resolve(path, specifier);
+        if (name && !byName.get(name)?.push([path, specifier])) byName.set(name, [[path, specifier]]);
         if (target && !importers.get(target)?.push(path)) importers.set(target, [path]);
       }
     }
-    for (const path of relevant) importers.get(path)?.forEach((importer) => relevant.add(importer));
+    for (const path of relevant) {
+      importers.get(path)?.forEach((importer) => relevant.add(importer));
+      const names = [path, path.replace(/\/index\.\w+$/, '')].map((each) => LAST_NAME.exec(each)?.[1] ?? '');
+      for (const [importer, specifier] of [...new Set(names)].flatMap((name) => byName.get(name) ?? [])) {
+        if (this.resolve(importer, specifier) === path) relevant.add(importer);
+      }
+    }
     return [...relevant].sort();
   }
 

@@ -36,6 +36,7 @@ type NodeValue = Exclude<Value, External | Derived>;
 
 const MAX_PATH_STEPS = 7;
 const MAX_PATHS = 40;
+const TOO_LONG = new RegExp(`^(?:…|(?:[^.(]*[.(]){${MAX_PATH_STEPS}})`);
 const byNode = new WeakMap<ts.Node, Map<string, Value>>();
 const withoutNode = new Map<string, Value>();
 
@@ -52,7 +53,7 @@ export function valueOf(kind: NodeValue['kind'], node: ts.Node): Value {
 
 export function external(module: string, path: string, site?: ts.Node): External {
   // A long chain tells us nothing new, and a loop would grow one for ever.
-  const bounded = path.startsWith('…') || path.split(/[.(]/).length > MAX_PATH_STEPS ? '…' : path;
+  const bounded = TOO_LONG.test(path) ? '…' : path;
   return intern(site, `${module}\0${bounded}`, () => ({ kind: 'external', module, path: bounded, site }));
 }
 

@@ -1,5 +1,6 @@
 import { type Report, reportIn } from '../edit/report.js';
 import type { Model } from '../model/model.js';
+import { isBundle } from '../model/parse.js';
 import { MENTIONS_MCP, isTestFile } from '../model/sources.js';
 import type { Tree } from '../workspace/tree.js';
 import { SOURCE_FILE } from '../workspace/workspace.js';
@@ -47,7 +48,9 @@ export function skippedFiles({ tree, sources }: Model): Report[] {
       rule: 'skipped-file',
       severity: blocks && !isTestFile(path) ? 'blocker' : 'warning',
       message: `This file ${problem}, so it was left as it is.`,
-      fix: 'Repair it or save it as UTF-8. If it is generated, migrate its source and pass this path to --ignore.',
+      fix: problem.endsWith('symbolic link')
+        ? 'Name a folder that holds both the project and the target of the link, or replace the link with a copy.'
+        : 'Repair it or save it as UTF-8. If it is generated, migrate its source and pass this path to --ignore.',
     });
   const unparsed = sources.relevantPaths().flatMap((path) => {
     const parsed = sources.parse(path, tree.text(path)!);
@@ -55,6 +58,6 @@ export function skippedFiles({ tree, sources }: Model): Report[] {
   });
   const unread = [...tree.workspace.unreadable]
     .filter(([path]) => SOURCE_FILE.test(path))
-    .map(([path, { reason, sample }]) => report(path, 0, reason, MENTIONS_MCP.test(sample)));
+    .map(([path, { reason, sample }]) => report(path, 0, reason, MENTIONS_MCP.test(sample) && !isBundle(sample)));
   return [...unparsed, ...unread];
 }

@@ -55,11 +55,11 @@ export function proposalsOf(stages: Stage[]): Proposal[] {
 }
 
 function withDependencies(tree: Tree, folder: string): string[] {
-  const manifests = tree.workspace.sources.map((path) => tree.packageOf(path));
+  const manifests = new Set(tree.workspace.sources.map((path) => tree.packageOf(path)));
   const reached = new Set([tree.packageOf(`${folder}/package.json`)]);
   for (const { manifest } of reached) {
     const names = DEPENDENCY_SECTIONS.flatMap((section) => Object.keys(manifest[section] ?? {}));
-    for (const other of new Set(manifests)) if (names.includes(other.manifest.name ?? '')) reached.add(other);
+    for (const other of manifests) if (names.includes(other.manifest.name ?? '')) reached.add(other);
   }
   return [...reached].map((each) => each.folder);
 }

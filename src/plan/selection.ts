@@ -1,6 +1,7 @@
 // Which changes a run applies: those that were chosen, with what they need, less those that cannot stand.
 import { closest, distance } from 'fastest-levenshtein';
 import picomatch from 'picomatch';
+import { entry } from '../model/flow.js';
 import { InputError } from '../workspace/input-error.js';
 import type { OmittedChange } from './types.js';
 
@@ -15,9 +16,12 @@ export interface Selection {
   neededBy: Map<string, string>;
 }
 
+const globs = new Map<string, picomatch.Matcher>();
+
 export function matches(pattern: string, { id, transform }: Pick<Candidate, 'id' | 'transform'>): boolean {
   // In an id, `*` crosses slashes: `mrtr:*` means all of that transform.
-  return pattern === id || pattern === transform || picomatch.isMatch(id, pattern, { bash: true, dot: true });
+  const glob = entry(globs, pattern, () => picomatch(pattern, { bash: true, dot: true }));
+  return pattern === id || pattern === transform || glob(id);
 }
 
 /** A transform may have nothing to do and a glob may match nothing, but a name or an id must be right. */

@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, lstatSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, realpathSync, statSync } from 'node:fs';
 import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { InputError } from './input-error.js';
 
@@ -32,7 +32,7 @@ export function locate(paths: string[], cwd: string): Location {
   };
 }
 
-/** The regular files under a named path that git does not ignore. A path that is itself ignored is taken whole. */
+/** The paths under a named path that git does not ignore. A path that is itself ignored is taken whole. */
 export async function listFiles({ root, inGit }: Location, named: string): Promise<string[]> {
   if (statSync(join(root, named)).isFile()) return [named];
   const git = (...args: string[]): string | undefined => {
@@ -42,9 +42,8 @@ export async function listFiles({ root, inGit }: Location, named: string): Promi
   const listed = inGit ? git('ls-files', '-z', '--cached', '--others', '--exclude-standard') : undefined;
   const found = listed ? listed.split('\0').filter(Boolean) : await walk(root, named);
   return [...new Set(found)]
-    .filter((path) => !path.split('/').includes('node_modules'))
+    .filter((path) => !/(?:^|\/)node_modules\//.test(path))
     .map((path) => (named ? `${named}/${path}` : path))
-    .filter((path) => lstatSync(join(root, path), { throwIfNoEntry: false })?.isFile())
     .sort();
 }
 
@@ -53,6 +52,7 @@ async function walk(root: string, named: string): Promise<string[]> {
   return globby('**', {
     cwd: join(root, named),
     dot: true,
+    onlyFiles: false,
     ignoreFiles: '**/.gitignore',
     ignore: ['**/node_modules/**', '**/.git/**'],
     followSymbolicLinks: false,
@@ -74,6 +74,6 @@ export function contains(folder: string, path: string): boolean {
   return rest !== '..' && !rest.startsWith(`..${sep}`) && !isAbsolute(rest);
 }
 
-function toPosix(path: string): string {
+export function toPosix(path: string): string {
   return path.split(sep).join('/');
 }

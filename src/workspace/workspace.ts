@@ -1,33 +1,28 @@
-import { isUtf8 } from 'node:buffer';
-import { lstatSync, readFileSync } from 'node:fs';
-import { join, posix } from 'node:path';
+import { type Stats, lstatSync, realpathSync, statSync } from 'node:fs';
+import { join, posix, relative } from 'node:path';
 import picomatch from 'picomatch';
-import { type Location, listFiles, locate } from './discover.js';
+import { type Location, contains, listFiles, locate, toPosix } from './discover.js';
 import { InputError } from './input-error.js';
+import { type Unreadable, readText } from './read-text.js';
 import { type TsConfig, readTsConfig } from './tsconfig.js';
 
 export const SOURCE_FILE = /\.(?:[cm]?[jt]s|tsx)$/;
-export const MAX_FILE_BYTES = 2 * 1024 * 1024;
-
-export interface Unreadable {
-  reason: string;
-  /** The file's bytes as Latin-1, enough to tell whether it concerns MCP. Empty when there is no access. */
-  sample: string;
-}
 
 /** The project's files as they are on disk. Each is read at most once. */
 export class Workspace {
   /** The files that exist but cannot be given to a parser. */
   readonly unreadable = new Map<string, Unreadable>();
   private readonly texts = new Map<string, string | undefined>();
+  private readonly sizes = new Map<string, number>();
   private readonly configs = new Map<string, TsConfig | undefined>();
   private readonly location: Location;
-  /** Every file under the named paths, of any kind. */
+  /** Every regular file under the named paths, of any kind. Symbolic links are not among them. */
   files: string[] = [];
   /** The source files under the named paths: the only ones that a plan changes. */
   sources: string[] = [];
   /** The project's other source files, when only a part of it was named. */
   otherSources: string[] = [];
+  hasLinks = false;
 
   private constructor(location: Location) {
     this.location = location;
@@ -41,7 +36,9 @@ export class Workspace {
       { dot: true },
     );
     const list = async (named: string): Promise<string[]> =>
-      (await listFiles(location, named)).filter((file) => !isIgnored(file) && !workspace.isBuildOutput(file, named));
+      (await listFiles(location, named)).filter(
+        (file) => !isIgnored(file) && workspace.isFile(file) && !workspace.isBuildOutput(file, named),
+      );
 
     workspace.files = [...new Set((await Promise.all(location.named.map(list))).flat())];
     workspace.sources = workspace.files.filter((file) => SOURCE_FILE.test(file));
@@ -66,6 +63,18 @@ export class Workspace {
     return this.texts.get(path);
   }
 
+  /** The file of the project that a path leads to through symbolic links. One outside it is noted as unreadable. */
+  followLinks(path: string): string | undefined {
+    const stats = path.startsWith('../') ? undefined : this.stat(path, statSync);
+    if (!stats?.isFile()) return undefined;
+    const target = realpathSync(join(this.root, path));
+    if (contains(this.root, target)) return toPosix(relative(this.root, target));
+    const text = readText(target, stats.size);
+    const sample = typeof text === 'string' ? text : text.sample;
+    this.unreadable.set(path, { reason: 'is outside the project, behind a symbolic link', sample });
+    return undefined;
+  }
+
   /** The nearest `tsconfig.json` at or above a folder. */
   tsconfig(folder: string): TsConfig | undefined {
     if (!this.configs.has(folder)) {
@@ -80,24 +89,29 @@ export class Workspace {
     return outDir !== undefined && file.startsWith(`${outDir}/`) && !`${named}/`.startsWith(`${outDir}/`);
   }
 
-  private load(path: string): string | undefined {
-    const absolute = join(this.root, path);
-    let bytes: Buffer;
-    try {
-      if (!lstatSync(absolute, { throwIfNoEntry: false })?.isFile()) return undefined;
-      bytes = readFileSync(absolute);
-    } catch (error) {
-      const { code } = error as NodeJS.ErrnoException;
-      return code === 'ENOTDIR' ? undefined : this.refuse(path, `cannot be read (${code})`, '');
-    }
-    if (bytes.length > MAX_FILE_BYTES) return this.refuse(path, 'is larger than 2 MB', bytes.toString('latin1'));
-    if (!isUtf8(bytes)) return this.refuse(path, 'is not UTF-8', bytes.toString('latin1').replaceAll('\0', ''));
-    return bytes.toString('utf8');
+  private isFile(path: string): boolean {
+    const stats = this.stat(path, lstatSync);
+    if (stats?.isFile()) this.sizes.set(path, stats.size);
+    else if (stats?.isSymbolicLink()) this.hasLinks = true;
+    return this.sizes.has(path);
   }
 
-  private refuse(path: string, reason: string, sample: string): undefined {
-    if (/(?:^|\/)(?:package|tsconfig)\.json$/.test(path)) throw new InputError(`${path} ${reason}`);
-    this.unreadable.set(path, { reason, sample });
+  private stat(path: string, how: typeof statSync): Stats | undefined {
+    try {
+      return how(`${this.root}/${path}`, { throwIfNoEntry: false });
+    } catch {
+      return undefined; // A loop of links, or a file in the place of a folder.
+    }
+  }
+
+  private load(path: string): string | undefined {
+    const isConfig = /(?:^|\/)(?:package|tsconfig[^/]*)\.json$/.test(path);
+    const linked = isConfig && !this.isFile(path) ? this.stat(path, statSync) : undefined;
+    if (!linked?.isFile() && !this.sizes.has(path) && !this.isFile(path)) return undefined;
+    const text = readText(`${this.root}/${path}`, linked?.size ?? this.sizes.get(path)!);
+    if (typeof text === 'string') return text;
+    if (isConfig) throw new InputError(`${path} ${text.reason}`);
+    this.unreadable.set(path, text);
     return undefined;
   }
 }
