@@ -3,7 +3,7 @@ import { mutationsIn } from './effects.js';
 import { type Connection, transportOption } from './entries.js';
 import { indexOf } from './flow.js';
 import type { Model } from './model.js';
-import { isReached, reachOf } from './reach.js';
+import { directReachOf, isReached } from './reach.js';
 import { type Binding, declaredBindings, freeBindings, scopeOf } from './scope.js';
 import { ANY_SERVER, isSdk } from './sdk.js';
 import { isLogging, isSessionId, isTransport, isTransportTable, usesTransports } from './sessions.js';
@@ -75,7 +75,7 @@ export function openingRoutine(
     .flatMap((each) => model.flow.functions(valueOfProperty(each)));
   const routes = [...connection.setUp].filter((fn) => findOwn(fn, (node) => isTransport(model, node)).length > 0);
   const fills = (statement: ts.Node): boolean =>
-    mutationsIn(model, [statement, ...reachOf(model, [statement])]).some(({ node, target, kind }) => {
+    mutationsIn(model, [statement, ...directReachOf(model, [statement])]).some(({ node, target, kind }) => {
       const use = keyedUseAt(model, ts.isCallExpression(node) ? node : target);
       return kind !== 'removes' && use !== undefined && !use.byObject && isStash(use.container);
     });
@@ -136,10 +136,5 @@ export function needsRoute({ locals, statements }: Routine, { setUp }: Connectio
   const usesThis = statements.some(
     (statement) => findAll(statement, (node) => node.kind === ts.SyntaxKind.ThisKeyword).length > 0,
   );
-  return (
-    usesThis ||
-    locals.some(
-      ({ declaration }) => isReached(setUp, declaration.name!),
-    )
-  );
+  return usesThis || locals.some(({ declaration }) => isReached(setUp, declaration.name!));
 }

@@ -5,7 +5,7 @@ import { resultsOfCalling } from './evaluate-call.js';
 import type { Model } from './model.js';
 import { bindingOf, isUse } from './scope.js';
 import { isSdk } from './sdk.js';
-import { calledName, findAll, isAccess, valueOfProperty, walk } from './syntax.js';
+import { calledName, findAll, isAccess, unwrapAwait, valueOfProperty, walk } from './syntax.js';
 import { ts } from './typescript.js';
 import { type Value, isExternal } from './values.js';
 
@@ -77,21 +77,30 @@ export function concernsSession(model: Model, root: ts.Node, depth = 0): boolean
       declaration && ts.isVariableDeclaration(declaration) && !ts.isSourceFile(declaration.parent.parent.parent)
         ? declaration.initializer
         : undefined;
-    return (
-      source !== undefined &&
-      !ts.isObjectLiteralExpression(source) &&
-      !ts.isFunctionLike(source) &&
-      concernsSession(model, source, depth + 1)
-    );
+    return source !== undefined && !isAboutMore(model, source) && concernsSession(model, source, depth + 1);
   };
   return usesTransports(model, root) || findAll(root, isSign).length > 0;
+}
+
+/** `{ sessionId, user }` and `await authenticate(req, sessionId)` hold more than the session. */
+function isAboutMore(model: Model, source: ts.Expression): boolean {
+  const node = unwrapAwait(source);
+  if (!ts.isCallExpression(node)) return ts.isObjectLiteralExpression(node) || ts.isFunctionLike(node);
+  return (
+    !/init/i.test(calledName(node) ?? '') &&
+    node.arguments.some((argument) => !ts.isLiteralExpression(argument) && !isSessionId(model, argument))
+  );
+}
+
+export function isLogged(node: ts.Node): boolean {
+  return ts.findAncestor(node, (each) => (ts.isFunctionLike(each) ? 'quit' : isLogging(each))) !== undefined;
 }
 
 export function isLogging(node: ts.Node): boolean {
   const call = ts.isExpressionStatement(node) ? node.expression : node;
   return (
     ts.isCallExpression(call) &&
-    /(?:^|\.)(?:console|log|logger|debug)(?:\??\.\w+)?$|^log[A-Z]\w*$|\.sendLoggingMessage$/i.test(
+    /(?:^|\.)(?:console|log|logger|debug)(?:\??\.\w+)?$|^log[A-Z]\w*$|^sendLog$|\.sendLoggingMessage$/i.test(
       call.expression.getText(),
     )
   );

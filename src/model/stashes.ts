@@ -9,7 +9,7 @@ import { isReached } from './reach.js';
 import { OPENS } from './replay/live.js';
 import { bindingOf, freeBindings, isUse } from './scope.js';
 import { ANY_SERVER, isSdk, supportCallee } from './sdk.js';
-import { isLogging, isSessionId } from './sessions.js';
+import { isLogged, isSessionId, usesTransports } from './sessions.js';
 import {
   type FunctionNode,
   calledName,
@@ -100,11 +100,20 @@ export function sessionUses(model: Model, reach: Reach): ts.Node[] {
     if (ts.isObjectLiteralElement(parent)) return isInvocation(parent.parent.parent) && isPassedOn(parent.parent);
     return isInvocation(parent) && model.flow.callees(parent).length > 0;
   };
-  const isLogged = (node: ts.Node): boolean =>
-    ts.findAncestor(node, (each) => (ts.isFunctionLike(each) ? 'quit' : isLogging(each))) !== undefined;
+
   return [...reach]
     .flatMap((fn) => findOwn(fn, (node) => isSessionId(model, node)))
-    .filter((node) => !isPassedOn(node) && !isLogged(node));
+    .filter((node) => !isPassedOn(node) && !isLogged(node) && !picksOwnSession(model, node));
+}
+
+/** `id === ctx.sessionId` in a loop over the open sessions. A 2026 client is none of them, and needs no handle for that. */
+function picksOwnSession(model: Model, node: ts.Node): boolean {
+  const { parent } = outermost(node);
+  if (!ts.isBinaryExpression(parent) || !/^[!=]==?$/.test(parent.operatorToken.getText())) return false;
+  return [parent.left, parent.right].some((side) => {
+    const loop = ts.findAncestor(bindingOf(side)?.declaration, ts.isVariableDeclarationList)?.parent;
+    return loop !== undefined && ts.isForOfStatement(loop) && usesTransports(model, loop.expression);
+  });
 }
 
 export function initializerOf(place: Place): ts.Expression | undefined {
@@ -133,7 +142,10 @@ export function closureStashes(model: Model, reach: Reach): Map<Place, ts.Node[]
     // A helper may know a stash under another name, as a parameter or through an alias.
     const aliased = stashes.size > 0 ? originOf(model, use, reach).places : [];
     for (const place of new Set([...placesAt(model, use), ...aliased].filter((each) => !isReached(reach, each)))) {
-      if (stashes.has(place) || (isUniqueValue(model, place) && !isSessionId(model, use) && isCandidate(place)))
+      if (
+        stashes.has(place) ||
+        (!isLogged(use) && isUniqueValue(model, place) && !isSessionId(model, use) && isCandidate(place))
+      )
         add(place, use);
     }
   }

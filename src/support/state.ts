@@ -28,7 +28,7 @@ export function withState<T>(state: ClientState | null, work: () => T): T {
 }
 
 export function currentState(): ClientState | undefined {
-  return states.getStore();
+  return states.getStore() ?? undefined;
 }
 
 /** The handle of a 2026 client's call, or else the session id. */

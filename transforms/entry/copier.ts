@@ -8,6 +8,8 @@ import { fieldsOf } from '../../src/model/evaluate-member.js';
 import { argumentsOf, parametersOf } from '../../src/model/link.js';
 import type { Model } from '../../src/model/model.js';
 import { type Binding, bindingOf, isUse, isVisibleAt } from '../../src/model/scope.js';
+import { supportCallee } from '../../src/model/sdk.js';
+import { isTransport } from '../../src/model/sessions.js';
 import { supportModuleOf } from '../../src/model/sources.js';
 import {
   type FunctionNode,
@@ -64,6 +66,8 @@ export class Copier {
     if (ts.isPropertyAccessExpression(node) && node.expression.kind === ts.SyntaxKind.ThisKeyword)
       return this.member(node);
     if (node.kind === ts.SyntaxKind.ThisKeyword) return this.self(node);
+    if (supportCallee(this.model.flow, node.parent) === 'sessionKey' && isTransport(this.model, node))
+      return 'undefined';
     const binding = ts.isIdentifier(node) && isUse(node) ? bindingOf(node) : undefined;
     if (!binding || contains(root, binding.declaration) || this.declared.has(binding)) return undefined;
     if (ts.isParameter(binding.declaration) && this.given.has(binding.declaration)) {

@@ -15,12 +15,14 @@ export function hoistInlineServer(
   statements: ts.Statement[],
   branch: ts.Node,
 ): string | undefined {
-  const [first] = statements;
-  const construction = first && serversOf(model).find(({ site }) => contains(first, site))?.site;
-  const [variable, ...others] = statements.flatMap(declaredBindings);
+  const construction = serversOf(model).find(({ site }) => statements.some((each) => contains(each, site)))?.site;
+  const first = construction && statements.find((each) => contains(each, construction));
+  const [variable] = first ? declaredBindings(first) : [];
+  const others = statements.flatMap(declaredBindings).filter((each) => each !== variable);
   if (
     !construction ||
     !ts.isNewExpression(construction) ||
+    !first ||
     !variable ||
     !ts.isVariableStatement(first) ||
     first.getSourceFile() !== branch.getSourceFile()
@@ -55,6 +57,6 @@ export function hoistInlineServer(
     `${place === outside ? `function ${name}()${type} ${body}` : write`const ${name} = ()${type} => ${body};`}\n`,
   );
   draft.replace(first, write`const ${variable.name} = ${name}();`);
-  for (const statement of statements.slice(1)) draft.remove(statement);
+  for (const statement of statements.filter((each) => each !== first)) draft.remove(statement);
   return name;
 }

@@ -6,13 +6,12 @@ import type { Model } from '../../src/model/model.js';
 import { directReachOf } from '../../src/model/reach.js';
 import { buildsServer, closesServer, dispatchesIn, runs, truthForPost } from '../../src/model/routes.js';
 import { type Binding, bindingOf, declaredBindings, freeBindings } from '../../src/model/scope.js';
-import { ANY_SERVER, isSdk } from '../../src/model/sdk.js';
+import { ANY_SERVER, isSdk, supportCallee } from '../../src/model/sdk.js';
 import { concernsSession, isLogging, isTransport, usesTransports } from '../../src/model/sessions.js';
 import {
   type Invocation,
   calledName,
   contains,
-  findAll,
   findOwn,
   isAssignment,
   isFunction,
@@ -20,6 +19,7 @@ import {
   unwrapAwait,
 } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
+import { clientChecksIn, mayRefuse } from './checks.js';
 import type { Copier } from './copier.js';
 import { type Line, compound } from './lines.js';
 import { NotConverted } from './rules.js';
@@ -61,7 +61,8 @@ export class Slice {
       this.opens(statement) ||
       concernsSession(model, statement) ||
       buildsServer(model, statement) ||
-      this.usesServer(statement);
+      this.usesServer(statement) ||
+      declaresCell(model, statement);
     if (ts.isIfStatement(statement) && (isInvolved || truthForPost(statement.expression) !== undefined))
       return this.branch(statement, later);
     if (ts.isTryStatement(statement) && isInvolved) return this.attempt(statement);
@@ -112,7 +113,7 @@ export class Slice {
         this.connect && !this.hasDispatched
           ? [thenStatement, elseStatement].find((each) => each && dispatchesIn(this.model, each).length > 0)
           : undefined;
-      return dispatching ? take(dispatching) : this.checksIn(statement);
+      return dispatching ? take(dispatching) : this.lines(clientChecksIn(this.model, statement));
     }
     if (this.usesServer(statement) && !this.opens(statement) && dispatchesIn(this.model, statement).length === 0)
       return this.leaf(statement);
@@ -134,28 +135,6 @@ export class Slice {
       ...(no.length > 0 ? [{ head: (): string => 'else', lines: no }] : []),
     ];
     return yes.length + no.length === 0 ? [] : [compound(statement, [expression], clauses)];
-  }
-
-  /** A session's test is dropped. But a client that it would have refused for who it is must not get through. */
-  private checksIn({ expression, thenStatement }: ts.IfStatement): Line[] {
-    if (!findAll(thenStatement, ts.isNumericLiteral).some(({ text }) => /^(?:401|402|403|429)$/.test(text))) return [];
-    if (
-      ts.isBlock(thenStatement) &&
-      thenStatement.statements.some(ts.isIfStatement) &&
-      /^!\w+$|init/i.test(expression.getText())
-    )
-      return this.lines(thenStatement.statements);
-    const others = findAll(expression, ts.isIdentifier).filter(
-      (name) => bindingOf(name) && !concernsSession(this.model, name) && !/^_?(?:req|request|c)$/.test(name.text),
-    );
-    // A session's owner is compared with the caller. A handle has the same check.
-    const comparesOwner = /!==?/.test(expression.getText()) && usesTransports(this.model, expression);
-    if (others.length === 0 || comparesOwner) return [];
-    throw new NotConverted(
-      expression,
-      'this check of the client is mixed with a check of its session',
-      'Make it two checks, with that of the client first.',
-    );
   }
 
   private attempt(statement: ts.TryStatement): Line[] {
@@ -222,8 +201,11 @@ export class Slice {
         );
       this.hooking.push(statement);
     } else if (call && /^(?:on|once)$/.test(calledName(call) ?? '')) return this.listener(statement, call);
-    else if (usesTransports(model, statement)) return [];
-    else if (buildsServer(model, statement) || this.usesServer(statement)) this.build(statement);
+    else if (usesTransports(model, statement, (node) => supportCallee(model.flow, node) === 'sessionKey')) return [];
+    else if (buildsServer(model, statement) || this.usesServer(statement) || declaresCell(model, statement))
+      this.build(statement);
+    else if (mayRefuse(model, statement) && !(this.depth > 0 && ts.isReturnStatement(statement)))
+      return [this.copy(statement)];
     else if (ts.isVariableStatement(statement)) return [{ ...this.copy(statement), isRemovable: true }];
     return [];
   }
@@ -315,4 +297,12 @@ export class Slice {
       isRemovable,
     };
   }
+}
+
+/** State of one client, declared in the route, belongs with the server that uses it. */
+function declaresCell(model: Model, statement: ts.Statement): boolean {
+  return (
+    ts.isVariableStatement(statement) &&
+    findOwn(statement, (node) => supportCallee(model.flow, node)?.startsWith('perClient') ?? false).length > 0
+  );
 }

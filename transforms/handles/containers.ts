@@ -6,7 +6,15 @@ import type { Model } from '../../src/model/model.js';
 import { supportCallee } from '../../src/model/sdk.js';
 import { isSessionId, isTransportTable } from '../../src/model/sessions.js';
 import { type KeyedUse, containerSites } from '../../src/model/stashes.js';
-import { findAll, isAccess, nameOf, outermost } from '../../src/model/syntax.js';
+import {
+  enclosingFunction,
+  findAll,
+  isAccess,
+  isAssignment,
+  isTypeScript,
+  nameOf,
+  outermost,
+} from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
 import { stateName } from './cells.js';
 import { neverExpires, notConverted, seesOneReplica, unstorable } from './rules.js';
@@ -17,7 +25,32 @@ export function rewriteSessionRead(model: Model, draft: Draft, read: ts.Node): v
     read.name.text === 'sessionId' &&
     model.flow.values(read.expression).every(({ kind }) => kind === 'external');
   const callee = draft.support(read, 'state', isProperty ? 'sessionKey' : 'handleOr');
-  draft.replace(read, `${callee}(${(isProperty ? read.expression : read).getText()})`);
+  draft.replace(
+    read,
+    `${callee}(${(isProperty ? read.expression : read).getText()})${isProperty && wasNarrowed(read) ? '!' : ''}`,
+  );
+}
+
+/** TypeScript remembers that `ctx.sessionId` was tested, but not that a call was. */
+function wasNarrowed(read: ts.Node): boolean {
+  const isTest = ({ parent }: ts.Node): boolean =>
+    ts.isPrefixUnaryExpression(parent) ||
+    ts.isIfStatement(parent) ||
+    ts.isTypeOfExpression(parent) ||
+    ts.isConditionalExpression(parent) ||
+    (ts.isBinaryExpression(parent) && !isAssignment(parent));
+  const isOperand = ts.isConditionalExpression(read.parent)
+    ? read.parent.condition === read
+    : isTest(read) || ts.isNonNullExpression(read.parent);
+  const fn = enclosingFunction(read);
+  const earlier =
+    fn && isTypeScript(read) && !isOperand
+      ? findAll(
+          fn,
+          (node) => node.end <= read.pos && ts.isPropertyAccessExpression(node) && node.getText() === read.getText(),
+        )
+      : [];
+  return earlier.some(isTest);
 }
 
 /** Registers a container, so that a handle's entry is stored and expires. Returns the findings. */
