@@ -23,7 +23,7 @@ async function driveAll(
   for (const launch of server.launches) {
     const recording = join(project, `../before-${digest(JSON.stringify([launch, server.env, server.script]))}.json`);
     if (mode === 'record' && existsSync(recording)) continue;
-    const options = { [mode]: recording, script, era };
+    const options = { [mode]: recording, script, era, headers: launch.headers };
     const faults = await drive(project, { ...launch, env: { ...server.env, ...launch.env } }, options);
     if (faults.length > 0) throw new Error([`${mode}, ${launch.route ?? 'stdio'}:`, ...faults].join('\n  '));
   }
@@ -33,22 +33,25 @@ async function migrate(server: Server, project: string): Promise<Result> {
   const options = { cwd: project, paths: server.paths };
   const migration = await plan(options);
   await apply(migration, { allowDirty: true });
-  install(project);
   const [changedAgain] = (await plan(options)).files;
   if (changedAgain) throw new Error(`a second run changes ${changedAgain.path}`);
 
   const blockers = migration.findings.filter(({ severity }) => severity === 'blocker').map(({ rule }) => rule);
-  if (blockers.length > 0) {
-    await driveAll(server, project, 'compare', '2025');
-    return { server, outcome: 'blocked', details: [...new Set(blockers)] };
+  // With a cache, the same migrated bytes are driven only once.
+  const passed = join(project, `../passed-${digest(JSON.stringify([server, migration.files, blockers]))}`);
+  if (!existsSync(passed)) {
+    install(project);
+    await driveAll(server, project, 'compare', blockers.length > 0 ? '2025' : undefined);
+    writeFileSync(passed, '');
   }
-  await driveAll(server, project, 'compare');
+  if (blockers.length > 0) return { server, outcome: 'blocked', details: [...new Set(blockers)] };
   return { server, outcome: 'migrated', details: [...new Set(migration.changes.map(({ transform }) => transform))] };
 }
 
 /** A server that does not work untouched says nothing about the migration, so it has no result. */
 async function measure(server: Server, folder: string): Promise<Result> {
   const project = unpack(server.package, folder);
+  for (const [name, text] of Object.entries(server.files ?? {})) writeFileSync(join(project, name), text);
   install(project);
   await driveAll(server, project, 'record');
   return migrate(server, project).catch((error: Error) => ({ server, outcome: 'broken', details: [error.message] }));

@@ -6,6 +6,7 @@ export interface Launch {
   route?: string;
   /** Where 2025 clients connect, when that is another route. */
   legacyRoute?: string;
+  headers?: Record<string, string>;
   env?: Record<string, string>;
 }
 
@@ -17,6 +18,8 @@ export interface Server {
   paths: string[];
   launches: Launch[];
   env?: Record<string, string>;
+  /** Files that it needs in its folder to start, by name. */
+  files?: Record<string, string>;
   /** A script for `verify`. Its calls stay inside the process and the empty home folder. */
   script?: { steps: object[] };
 }

@@ -11,8 +11,10 @@ import { ts } from '../../src/model/typescript.js';
 import { Branch } from './branch.js';
 import type { Factories } from './factories.js';
 import { NotConverted } from './rules.js';
+import { passSessionGuards } from './session-guards.js';
 
-export function openRoute(model: Model, draft: Draft, { fn, connections }: Route, factories: Factories): void {
+export function openRoute(model: Model, draft: Draft, route: Route, factories: Factories): void {
+  const { fn, connections } = route;
   const dispatches = dispatchesIn(model, fn);
   const [dispatch] = dispatches as [ts.CallExpression];
   const body = fn.body!;
@@ -40,6 +42,7 @@ export function openRoute(model: Model, draft: Draft, { fn, connections }: Route
     }
   `;
   draft.addBefore(at, `${text}\n`);
+  passSessionGuards(model, draft, route, dispatch.arguments[0]!, at);
 }
 
 /** `const sessionId = …` just above the session code belongs to it, unless the branch uses that variable. */

@@ -2,13 +2,14 @@
 import { Draft } from '../../src/edit/draft.js';
 import { type Connection, connectCalls, connectionsOf } from '../../src/model/entries.js';
 import type { Model } from '../../src/model/model.js';
+import { isReached } from '../../src/model/reach.js';
 import { routesOf } from '../../src/model/routes.js';
 import { pathOf } from '../../src/model/syntax.js';
 import type { ts } from '../../src/model/typescript.js';
 import { NOTHING, type Outcome } from '../transform.js';
 import { makeFactories } from './factories.js';
 import { openRoute } from './http.js';
-import { NotConverted, otherTransport, stays2025 } from './rules.js';
+import { NotConverted, otherTransport, singleSession, stays2025 } from './rules.js';
 import { addModernRoute } from './sse.js';
 import { openStdio } from './stdio.js';
 
@@ -34,12 +35,18 @@ export function entry(model: Model): Outcome {
       draft.title = `Serve 2026 clients on ${[...new Set(opened.map(({ kind }) => (kind === 'stdio' ? kind : 'HTTP')))].join(' and ')}`;
       draft.ifSkipped.push(...opened.map(({ call }) => stays2025(call)));
       if (opened.length > 0) outcome.drafts.push(draft);
+      outcome.reports.push(...opened.filter(hasOneSession).map(({ call }) => singleSession(call)));
     } catch (error) {
       if (!(error instanceof NotConverted)) throw error;
       outcome.reports.push(error.report);
     }
   }
   return outcome;
+}
+
+/** A transport with session ids that is connected at start-up refuses every client after the first. */
+function hasOneSession({ kind, hasSessions, transports, setUp }: Connection): boolean {
+  return kind === 'http' && hasSessions && transports.length > 0 && !transports.some((each) => isReached(setUp, each));
 }
 
 function openAll(model: Model, draft: Draft, connections: Connection[]): Connection[] {

@@ -39,3 +39,14 @@ export function otherTransport(node: ts.Node): Report {
     page: 'basic/transports',
   });
 }
+
+export function singleSession(node: ts.Node): Report {
+  return reportAt(node, {
+    rule: 'single-session',
+    severity: 'warning',
+    message:
+      'This transport lets one client into the process. Any number of 2026 clients can come, and they share its state.',
+    fix: 'If the process holds state of one client, such as a chosen account, pass that in the arguments of each call.',
+    page: 'basic/transports/streamable-http',
+  });
+}

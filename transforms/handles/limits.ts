@@ -2,13 +2,21 @@
 import type { Draft } from '../../src/edit/draft.js';
 import type { Report } from '../../src/edit/report.js';
 import { mutationsIn } from '../../src/model/effects.js';
+import { isPerConnection } from '../../src/model/hooks.js';
 import type { Model } from '../../src/model/model.js';
-import { mutatedBy } from '../../src/model/places.js';
+import { mutatedBy, mutationAt, originOf } from '../../src/model/places.js';
 import { isReached, reachOf } from '../../src/model/reach.js';
 import type { SessionState } from '../../src/model/session-state.js';
 import { isSessionId, usesTransports } from '../../src/model/sessions.js';
-import { initializerOf } from '../../src/model/stashes.js';
-import { findAll, findOwn, isAssignment, isFunction } from '../../src/model/syntax.js';
+import { initializerOf, placesAt } from '../../src/model/stashes.js';
+import {
+  type FunctionNode,
+  enclosingFunction,
+  findAll,
+  findOwn,
+  isAssignment,
+  isFunction,
+} from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
 import { notConverted, outsideTools } from './rules.js';
 import { makeStorable } from './storable.js';
@@ -21,7 +29,9 @@ export function blockersOf(
     .filter(({ method }) => method !== 'tools/call')
     .flatMap((handler) => {
       const own = reachOf(model, handler);
-      return lasting.filter((use) => isReached(own, use)).map((use) => outsideTools(use, handler.method));
+      const uses = lasting.filter((use) => isReached(own, use) && !isOfSharedObject(model, use, own, stashes));
+      const firstOfEach = new Map(uses.toReversed().map((use) => [enclosingFunction(use), use]));
+      return [...firstOfEach.values()].map((use) => outsideTools(use, handler.method));
     });
   const resets = mutationsIn(model, hooked)
     .filter(
@@ -41,6 +51,22 @@ export function blockersOf(
     .filter((statement) => usesTransports(model, statement, (node) => isSessionId(model, node)))
     .map((statement) => notConverted(statement, "it is made from the session's transport"));
   return [...withoutArguments, ...resets, ...fromTransports];
+}
+
+/** A method may work on a session's object for one handler, and on an object that all clients share for another. */
+function isOfSharedObject(
+  model: Model,
+  use: ts.Node,
+  reach: ReadonlySet<FunctionNode>,
+  stashes: SessionState['stashes'],
+): boolean {
+  const places = [...originOf(model, mutationAt(model, use)?.target ?? use, reach).places];
+  return (
+    [...stashes.values()].some((uses) => uses.includes(use)) &&
+    !placesAt(model, use).some((place) => stashes.has(place)) &&
+    places.length > 0 &&
+    places.every((place) => ts.isVariableDeclaration(place) && !isPerConnection(model, place))
+  );
 }
 
 /** A sweep by name, for a context that the flow lost on its way to a helper. */

@@ -30,6 +30,9 @@ export interface Retirement {
 /** The body of `if (isModernRequest(…))` takes the place of the test and of all that follows it. */
 export function keepOnlyModern(model: Model, { draft, removed, gone }: Retirement, test: Invocation): void {
   const { parent } = test;
+  const guard = ts.isPrefixUnaryExpression(parent) && ts.isBinaryExpression(parent.parent) && parent.parent;
+  if (guard && guard.operatorToken.getText() === '&&' && ts.isIfStatement(guard.parent) && !guard.parent.elseStatement)
+    return void removed.push(guard.parent);
   if (ts.isConditionalExpression(parent)) {
     gone.push(test, parent.whenFalse);
     return draft.replace(

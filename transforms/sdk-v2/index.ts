@@ -17,6 +17,7 @@ import { reportLeftovers } from './leftovers.js';
 import { checkZodOverride, moveManifest, removeSdk1 } from './manifest.js';
 import { Migration } from './migration.js';
 import { moveMocks } from './mocks.js';
+import { checkPeers } from './peers.js';
 import { moveRegistration } from './registrations.js';
 import { CLIENT_NOTE, ORIGIN_NOTE, SERVER_NOTES, STILL_SDK_1 } from './rules.js';
 import { CLIENT, SDK_1, SERVER, canStay, sdkModuleOf } from './symbols.js';
@@ -69,6 +70,7 @@ function migrate(migration: Migration): Migration {
   moveManifest(migration);
   mapSupportModules(migration);
   checkZodOverride(migration);
+  if (migration.hasServer) checkPeers(migration);
   const [first] = files.flatMap(sdkSpecifiers);
   if (first) draft.ifSkipped.push(reportAt(first, STILL_SDK_1));
   if (migration.hasServer) draft.notes.push(...SERVER_NOTES);

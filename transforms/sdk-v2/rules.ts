@@ -48,6 +48,15 @@ export function framework(name: string, fix: string): Rule {
   };
 }
 
+export function pinned(name: string, range: string): Rule {
+  return {
+    rule: 'sdk-pinned',
+    severity: 'blocker',
+    message: `${name} asks for another version of @modelcontextprotocol/server than ${range}, so the install would fail.`,
+    fix: `Upgrade or remove ${name}, or add an override of @modelcontextprotocol/server to package.json. Then run again.`,
+  };
+}
+
 export function kept(name: string): Rule {
   return {
     rule: 'sdk-kept',

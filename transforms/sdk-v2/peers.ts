@@ -1,0 +1,42 @@
+// Dependencies that ask for another version of SDK 2 as a peer. With one of them, `npm install` would fail.
+import { posix } from 'node:path';
+import semver from 'semver';
+import { VERSIONS } from '../../src/edit/dependencies.js';
+import { reportIn } from '../../src/edit/report.js';
+import type { Migration } from './migration.js';
+import { pinned } from './rules.js';
+import { SERVER } from './symbols.js';
+
+/** The releases that are known to name one exact version, for a project that has no lockfile. */
+const KNOWN_TO_PIN = new Map([['agents', '>=0.20.0 <=0.33.0']]);
+
+interface Lockfile {
+  packages?: Record<string, { peerDependencies?: Record<string, string> }>;
+}
+
+export function checkPeers({ model: { tree }, home: { manifest, manifestPath, folder }, reports }: Migration): void {
+  const { overrides, resolutions, pnpm } = tree.packageOf('package.json').manifest as Record<string, unknown>;
+  if (!manifestPath || JSON.stringify([overrides, resolutions, pnpm]).includes(`${SERVER}"`)) return;
+  const lockfile = tree.text(posix.join(folder, 'package-lock.json')) ?? tree.text('package-lock.json');
+  const { packages } = lockfile?.includes(`"${SERVER}"`) ? parseLockfile(lockfile) : {};
+
+  for (const [name, range] of Object.entries({ ...manifest.devDependencies, ...manifest.dependencies })) {
+    const wanted = packages?.[`node_modules/${name}`]?.peerDependencies?.[SERVER];
+    const known = KNOWN_TO_PIN.get(name);
+    const conflicts = wanted
+      ? semver.validRange(wanted) && !semver.intersects(wanted, VERSIONS[SERVER]!)
+      : !lockfile && known && semver.validRange(range) && semver.subset(range, known);
+    if (!conflicts) continue;
+    const at = new RegExp(`"${name}"\\s*:`).exec(tree.text(manifestPath)!)?.index ?? 0;
+    reports.push(reportIn(manifestPath, at, at, pinned(name, VERSIONS[SERVER]!)));
+  }
+}
+
+function parseLockfile(text: string): Lockfile {
+  try {
+    return JSON.parse(text) as Lockfile;
+  } catch {
+    // One with merge conflicts is for the package manager to mend.
+    return {};
+  }
+}
