@@ -1,18 +1,20 @@
 // A fixture with a `calls.json` is played before and after its migration. The untouched server gives the expected value.
 //
 // calls.json: `http` and `stdio` name the file to start. `steps` are calls, each `as` some client; `clients` gives their
-// headers and capabilities. `handles` lists the tools that should gain one, and `refused` headers that must not get in.
+// headers, capabilities and roots. A step may have `answers`, and the server may log its effects to $EFFECTS.
+// `handles` lists the tools that should gain one, and `refused` headers that must not get in.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readFileSync, readdirSync } from 'node:fs';
+import { existsSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { describe, expect, test } from 'vitest';
 import { FIXTURES, compile, copyProject, migrate, transpile } from './helpers/project.js';
+import { withNumberedIds } from './helpers/numbered-ids.js';
 import { connect, lacksRedis, startHttp, startRedis, stdio } from './helpers/servers.js';
 
 const readJson = (path) => (existsSync(path) ? JSON.parse(readFileSync(path, 'utf8')) : undefined);
-const cases = ['entry', 'handles', 'initialize', 'retire-2025']
+const cases = ['entry', 'handles', 'initialize', 'mrtr', 'retire-2025']
   .flatMap((transform) => readdirSync(join(FIXTURES, transform)).map((name) => `${transform}/${name}`))
   .map((name) => ({
     name,
@@ -25,11 +27,17 @@ async function play(era, endpoint, { steps, clients = {}, legacyPath }) {
   const parties = new Map();
   const target = era === '2025' && legacyPath ? { url: endpoint.url.replace('/mcp', legacyPath) } : endpoint;
   const seen = [];
-  for (const { call, arguments: args, as: name = 'a' } of steps) {
+  for (const { call, prompt, read, arguments: args, answers, as: name = 'a' } of steps) {
     try {
       if (!parties.has(name)) parties.set(name, await connect(era, target, { name, ...clients[name] }));
-      const { content, structuredContent } = await parties.get(name).result(call, args);
-      seen.push({ content, structuredContent, instructions: parties.get(name).client.getInstructions() });
+      const party = Object.assign(parties.get(name), { answers: [...(answers ?? [])], questions: [] });
+      const { content, structuredContent, messages, contents } = await (call
+        ? party.result(call, args, answers)
+        : prompt
+          ? party.client.getPrompt({ name: prompt, arguments: args })
+          : party.client.readResource({ uri: read }));
+      const { questions, client } = party;
+      seen.push({ content, structuredContent, messages, contents, questions, instructions: client.getInstructions() });
     } catch {
       seen.push('refused');
     }
@@ -73,8 +81,14 @@ describe.each(cases)('$name', ({ name, calls, options }) => {
     const env = options.store === 'redis' ? { MCP_STATE_URL: (await startRedis()).url } : {};
     const transports = ['http', 'stdio'].filter((each) => calls[each]);
     const run = async (era, transport) => {
-      if (transport === 'stdio') return play(era, stdio(project, calls.stdio), calls);
-      const server = await startHttp(project, calls.http, env);
+      const EFFECTS = join(project, `${era}-${transport}.log`);
+      writeFileSync(EFFECTS, '');
+      const result = await runOn(era, transport, { ...env, EFFECTS });
+      return withNumberedIds({ ...result, effects: readFileSync(EFFECTS, 'utf8') });
+    };
+    const runOn = async (era, transport, variables) => {
+      if (transport === 'stdio') return play(era, stdio(project, calls.stdio, variables), calls);
+      const server = await startHttp(project, calls.http, variables);
       const result = await play(era, server, calls);
       for (const headers of era === '2026' ? (calls.refused ?? []) : [])
         await expect(connect(era, server, { headers })).rejects.toThrow(/40[13]/);

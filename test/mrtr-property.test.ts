@@ -4,6 +4,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { SHARED, generateTools } from './helpers/generated-handlers.js';
+import { withNumberedIds } from './helpers/numbered-ids.js';
 import { compile, makeProject, migrate, readFiles, transpile } from './helpers/project.js';
 import { connect, stdio } from './helpers/servers.js';
 
@@ -42,13 +43,6 @@ function projectOf(tools) {
 
 const laneOf = (line) => line.split(' ')[0];
 const byLane = (lines) => lines.toSorted((a, b) => laneOf(a).localeCompare(laneOf(b)));
-
-/** Random ids differ between runs, but must be the same id in the same places. */
-function withNumberedIds(transcript) {
-  const ids = [];
-  const number = (id) => `id-${ids.includes(id) ? ids.indexOf(id) : ids.push(id) - 1}`;
-  return JSON.parse(JSON.stringify(transcript).replace(/[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/g, number));
-}
 
 /** Calls each tool twice, so that the second call meets the state that the first one left. */
 async function play(era, project, names) {

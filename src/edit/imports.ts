@@ -113,13 +113,19 @@ export function addImports(
     const line = asRequire
       ? code(styled)`const { ${names} } = require(${source});`
       : code(styled)`import { ${names} } from ${source};`;
-    const scope = from.split('/')[0]!;
-    const sibling = run.findLast((each) => each.from.split('/')[0] === scope) ?? run.at(-1);
-    edits.push(lineBelow(file, sibling?.statement ?? file.statements.find(isDirective), line));
+    edits.push(lineBelow(file, importAbove(run, from)?.statement ?? file.statements.find(isDirective), line));
   }
   const top = edits.findLast(({ text }) => text.endsWith('\n'));
   if (top) top.text += '\n';
   return edits;
+}
+
+/** A package joins others of its scope. Support modules come last, in order, whichever transform adds them. */
+function importAbove(run: ImportStatement[], from: string): ImportStatement | undefined {
+  const isSupport = (source: string): boolean => source.startsWith('support:');
+  const staysAbove = (each: ImportStatement): boolean => !isSupport(each.from) || (isSupport(from) && each.from < from);
+  const scope = from.split('/')[0];
+  return run.findLast((each) => each.from.split('/')[0] === scope) ?? run.findLast(staysAbove) ?? run.at(-1);
 }
 
 /** In a file that mixes its quotes, an import looks like its neighbours. */

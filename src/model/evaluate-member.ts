@@ -84,7 +84,8 @@ function classMember(flow: Flow, owner: Value & { kind: 'class' | 'instance' }, 
   const isStatic = owner.kind === 'class';
   const members = fieldsOf(owner.node).filter(
     (member) =>
-      (name === undefined || nameOf(member) === name) && hasModifier(member, ts.SyntaxKind.StaticKeyword) === isStatic,
+      (name === undefined ? !ts.isConstructorDeclaration(member) : nameOf(member) === name) &&
+      hasModifier(member, ts.SyntaxKind.StaticKeyword) === isStatic,
   );
   const assigned = name === undefined ? [] : (assignmentsThroughThis(owner.node).get(name) ?? []);
   const values = [...members, ...assigned.map(({ right }) => right)].flatMap((node) => valuesOfMember(flow, node));

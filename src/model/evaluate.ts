@@ -1,4 +1,5 @@
 // Follows an expression back to the things that it may be. Nothing is run, and order is ignored.
+import { computedMembers } from './computed-members.js';
 import { resultOf } from './evaluate-call.js';
 import { memberOf, overridesOf, thisOf } from './evaluate-member.js';
 import { isExportsObject } from './exports.js';
@@ -29,6 +30,7 @@ export function evaluate(flow: Flow, node: ts.Node): Value[] {
     return node === binding.declaration.name ? valuesOfBinding(flow, binding) : flow.values(binding.declaration.name!);
   }
   if (readsSessionHeader(flow, node)) return [SESSION_ID];
+  if (ts.isElementAccessExpression(node) && nameOf(node) === undefined) return computedMembers(flow, node);
   if (isAccess(node)) {
     const owners = node.expression.kind === Kind.SuperKeyword ? [] : flow.values(node.expression);
     const overrides = owners.flatMap((owner) =>

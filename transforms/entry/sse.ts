@@ -17,6 +17,7 @@ import {
   hasModifier,
   isFunction,
   receiverOf,
+  unwrapAwait,
 } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
 import { Branch } from './branch.js';
@@ -28,7 +29,7 @@ const FIX = 'Add a POST route at /mcp by hand, as the page of the entry transfor
 export function addModernRoute(model: Model, draft: Draft, connection: Connection, factories: Factories): void {
   const transport = connection.transports[0];
   const stream = transport && enclosingFunction(transport);
-  if (!transport || !stream || !ts.isBlock(stream.body!))
+  if (!transport || !stream || !statementsOf(stream, connection))
     throw new NotConverted(connection.call, 'the route of the SSE stream could not be found', FIX);
   const [mount] = mountsOf(model, stream);
   const guard = ts.findAncestor(
@@ -41,9 +42,15 @@ export function addModernRoute(model: Model, draft: Draft, connection: Connectio
   );
   const branchAt = (at: ts.Node): Branch => new Branch(model, draft, at, [connection], factories);
   if (guard) addBranch(branchAt(ts.findAncestor(guard, (node) => !ts.isIfStatement(node.parent))!), guard, stream);
-  else if (mount && contains(enclosingStatement(stream).parent, mount)) addMount(branchAt(stream.body), mount, stream);
+  else if (mount && contains(enclosingStatement(stream).parent, mount)) addMount(branchAt(stream.body!), mount, stream);
   else throw new NotConverted(transport, 'the place where the SSE route is mounted could not be found', FIX);
   draft.notes.push('2026 clients connect at /mcp. The SSE routes stay for 2025 clients.');
+}
+
+/** An arrow function that does nothing but connect has no statements to carry over. */
+function statementsOf({ body }: FunctionNode, { call }: Connection): readonly ts.Statement[] | undefined {
+  if (ts.isBlock(body!)) return body.statements;
+  return unwrapAwait(ts.isVoidExpression(body!) ? body.expression : body!) === call ? [] : undefined;
 }
 
 /** Express and its kin. */
@@ -62,7 +69,7 @@ function addMount(branch: Branch, mount: ts.CallExpression, stream: FunctionNode
   refusePathChecks(statement, paths);
 
   const [req, res] = namesOf(stream);
-  const lines = [...checksOf(model, poster, stream), ...branch.lines((stream.body as ts.Block).statements)].filter(
+  const lines = [...checksOf(model, poster, stream), ...branch.lines(statementsOf(stream, connection)!)].filter(
     (line) => !/^return;?$/.test(line),
   );
   const middleware = [

@@ -8,6 +8,7 @@ import type { Replay } from '../../src/model/replay/replay.js';
 import { LOW_LEVEL_SERVER, isSdk } from '../../src/model/sdk.js';
 import {
   calledName,
+  contains,
   enclosingFunction,
   findAll,
   isAccess,
@@ -28,9 +29,11 @@ export function leftovers(model: Model, replays: Replay[]): Report[] {
 
   // A helper that a handler awaits may also be called from a timer, a route or start-up code.
   const helpers = new Set([...path].flatMap((call) => enclosingFunction(call) ?? []));
+  const blocked = replays.flatMap(({ problems }) => problems.map(({ node }) => node.parent));
   const strays = [...helpers]
     .flatMap((fn) => model.flow.callersOf(fn))
     .filter((call) => !path.has(call) && !calledParameter(call) && model.flow.callees(call).length === 1)
+    .filter((call) => !blocked.some((node) => contains(node, call)))
     .filter((call) => asks.some((ask) => isReached(reachOf(model, [call]), ask.call)));
   return [
     ...unreached.map((ask) => (isUncalled(model, ask) ? untraced(ask.call) : problemAt(ask.call, 'outside-request'))),

@@ -22,9 +22,10 @@ export function cleanUpsAfterAsks(model: Model, { path }: Replay): Report[] {
 }
 
 export function blockersOf({ problems }: Replay): Report[] {
-  return problems.flatMap(({ node, problem, asks }) =>
-    (problem === 'outside-request' ? asks : [node, ...asks]).map((each) => problemAt(each, problem)),
-  );
+  return problems.flatMap(({ node, problem, asks }) => {
+    const isAtHand = problem === 'outside-request' && asks.every((ask) => contains(node.parent, ask));
+    return (isAtHand ? asks : [node, ...asks]).map((each) => problemAt(each, problem));
+  });
 }
 
 export function writeReplay(model: Model, draft: Draft, replay: Replay): void {
@@ -50,7 +51,7 @@ export function describeReplay(subject: string, { steps, rereads }: Replay): str
     const texts = inSourceOrder(nodes).map((node) =>
       isInvocation(node) ? `${node.expression.getText()}()` : node.getText(),
     );
-    return [...new Set(texts.map((text) => text.replace(/\s+/g, ' ').slice(0, 50)))].join(', ');
+    return [...new Set(texts.map((text) => text.replace(/\s+/g, ' ').replace(/^(.{49}).{2,}$/, '$1…')))].join(', ');
   };
   const kept = steps.size > 0 ? ` Kept to one run: ${list(steps)}.` : '';
   const repeated = rereads.size > 0 ? ` Read again in each round: ${list(rereads)}.` : '';

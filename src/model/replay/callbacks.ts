@@ -3,13 +3,14 @@ import type { Model } from '../model.js';
 import { supportCallee } from '../sdk.js';
 import { type Invocation, calledName } from '../syntax.js';
 import { HOLDS_WHILE } from './live.js';
-import { CHAINS } from './promises.js';
+import { CHAINS, isDiscarded } from './promises.js';
 import type { Problem } from './steps.js';
 
 export const ITERATES = /^(?:map|flatMap|forEach|filter|find|findIndex|some|every|reduce|from)$/;
 export const DEFERS =
   /^(?:setTimeout|setInterval|setImmediate|nextTick|queueMicrotask|on|once|addListener|addEventListener|subscribe|schedule|watch|set|push|add)$/;
 
+const QUEUES = /^(?:add|push|schedule)$/;
 const ONLY_CALLS = /^(?:Promise|run|with|startActiveSpan|(?:p|with|async)?[Rr]etry|backOff|try)$/;
 
 /** Why a callback that asks cannot be given to this function of a library. Locks are reported apart. */
@@ -17,5 +18,6 @@ export function callbackProblem(model: Model, call: Invocation): Problem | undef
   const name = calledName(call) ?? '';
   if ([CHAINS, ITERATES, ONLY_CALLS, HOLDS_WHILE].some((known) => known.test(name))) return undefined;
   if (supportCallee(model.flow, call)) return undefined;
-  return DEFERS.test(name) ? 'outside-request' : 'unknown-callback';
+  // Nobody waits for a timer or a listener, but one does for a queue's `add`.
+  return DEFERS.test(name) && (isDiscarded(call) || !QUEUES.test(name)) ? 'outside-request' : 'unknown-callback';
 }
