@@ -1,25 +1,24 @@
 import { ts } from './typescript.js';
 
 const MAX_NESTING = 400;
-const MINIFIED_LINE = 5000;
-const MINIFIED_STATEMENTS = 100;
+const MINIFIED_LINE = 1000;
+const MINIFIED_STATEMENTS = 10;
+const SAMPLE_LENGTH = 20_000;
 const BUNDLER_RUNTIME = /^(?:var __commonJS(?:Min)? = |.{0,30}function __(?:webpack|nccwpck)_require__\()/m;
 
-export type Parsed = { file: ts.SourceFile } | { problem: string; offset: number; isGenerated?: boolean };
+export interface ParseFailure {
+  problem: string;
+  offset: number;
+  isGenerated?: boolean;
+}
+
+export type Parsed = { file: ts.SourceFile } | ParseFailure;
 
 export function parse(path: string, text: string): Parsed {
   if (isBundle(text)) return { problem: 'is a minified or generated bundle', offset: 0, isGenerated: true };
   const tooDeep = { problem: `is nested more than ${MAX_NESTING} levels deep`, offset: 0 };
-  let file: ts.SourceFile;
-  try {
-    file = ts.createSourceFile(path, text, {
-      languageVersion: ts.ScriptTarget.Latest,
-      jsDocParsingMode: ts.JSDocParsingMode.ParseNone,
-    });
-  } catch (error) {
-    if (error instanceof RangeError) return tooDeep;
-    throw error;
-  }
+  const file = syntaxTree(path, text);
+  if (!file) return tooDeep;
   const [fault] = (file as unknown as { parseDiagnostics: ts.DiagnosticWithLocation[] }).parseDiagnostics;
   if (fault)
     return {
@@ -27,6 +26,20 @@ export function parse(path: string, text: string): Parsed {
       offset: fault.start,
     };
   return linkParents(file, 0) ? tooDeep : { file };
+}
+
+/** Undefined when the parser runs out of stack. */
+function syntaxTree(path: string, text: string): ts.SourceFile | undefined {
+  try {
+    // The parser takes a shebang only at offset 0. The swap keeps every later offset.
+    return ts.createSourceFile(path, text.replace(/^\uFEFF#!/, '#! '), {
+      languageVersion: ts.ScriptTarget.Latest,
+      jsDocParsingMode: ts.JSDocParsingMode.ParseNone,
+    });
+  } catch (error) {
+    if (error instanceof RangeError) return undefined;
+    throw error;
+  }
 }
 
 /** Returns true at the first node that lies too deep for our recursive analyses. */
@@ -39,9 +52,24 @@ function linkParents(parent: ts.Node, depth: number): boolean | undefined {
 }
 
 export function isBundle(text: string): boolean {
-  if (text.length < MINIFIED_LINE) return false;
-  // A long line of prose or data is ordinary. One that is full of statements is not.
-  const isMinified = (line: string): boolean =>
-    line.length > MINIFIED_LINE && line.split(/[;}](?=[a-z])/).length > MINIFIED_STATEMENTS;
-  return BUNDLER_RUNTIME.test(text) || text.split('\n').some(isMinified);
+  return text.length > MINIFIED_LINE && (BUNDLER_RUNTIME.test(text) || isMinified(text));
+}
+
+/** Mostly long lines, and those full of statements. A script or a style sheet inside a string has none. */
+function isMinified(text: string): boolean {
+  const long = text.split('\n').filter((line) => line.length > MINIFIED_LINE);
+  if (long.reduce((sum, { length }) => sum + length, 0) < text.length / 2) return false;
+  const line = long.find((each) => /[;}][a-z]/.test(each));
+  if (!line) return false;
+  const start = text.indexOf(line);
+  const pending: (ts.Node | undefined)[] = [
+    syntaxTree('sample.js', text.slice(0, start + Math.min(line.length, SAMPLE_LENGTH))),
+  ];
+  let statements = 0;
+  for (const node of pending) {
+    if (!node || node.end <= start) continue;
+    if (node.pos >= start && ts.isStatement(node)) statements++;
+    ts.forEachChild(node, (child) => void pending.push(child));
+  }
+  return statements >= MINIFIED_STATEMENTS;
 }

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { Tree } from '../workspace/tree.js';
-import { type Parsed, parse } from './parse.js';
+import { type ParseFailure, type Parsed, parse } from './parse.js';
 import type { ts } from './typescript.js';
 
 /** The folder, in the user's project, that holds the support modules. */
@@ -21,7 +21,7 @@ export const MENTIONS_MCP = new RegExp(
 
 const SPECIFIER = /(?:from|import|require)\s*\(?\s*['"]([^'"\n]+)['"]/g;
 const LAST_NAME = /(?:^|\/)([^./]+)[^/]*$/;
-const EXTENSIONS = ['.ts', '.tsx', '.mts', '.cts', '.js', '.mjs', '.cjs'];
+const EXTENSIONS = ['.ts', '.tsx', '.mts', '.cts', '.js', '.jsx', '.mjs', '.cjs'];
 const TEST_FILE = /(?:^|\/)(?:tests?|__tests__|__mocks__|e2e|test-?(?:utils|helpers))\/|\.(?:test|spec)\.\w+$/i;
 
 export function isTestFile(path: string): boolean {
@@ -71,12 +71,30 @@ export class Sources {
     return this.resolved.get(key);
   }
 
+  /** The files that a file imports, with those on disk that the project does not list. */
+  importedBy(from: string): string[] {
+    const { workspace } = this.base;
+    return [...(this.base.text(from) ?? '').matchAll(SPECIFIER)].flatMap(([, specifier = '']) => {
+      const listed = this.resolve(from, specifier);
+      const paths = listed ? [] : this.candidates(from, specifier).flatMap(spellings);
+      return listed ?? paths.find((path) => !path.includes('node_modules/') && workspace.realPath(path)) ?? [];
+    });
+  }
+
+  /** The user's files that were wanted so far and could not be parsed. */
+  failures(): [path: string, failure: ParseFailure][] {
+    return [...this.parsed].flatMap(([path, versions]): [string, ParseFailure][] => {
+      const parsed = versions.get(this.base.text(path) ?? '');
+      return parsed && 'problem' in parsed ? [[path, parsed]] : [];
+    });
+  }
+
   private search(from: string, specifier: string): string | undefined {
     const isKnown = (path: string | undefined): boolean => this.known.has(path ?? '');
     const paths = this.candidates(from, specifier).flatMap(spellings);
     const found = paths.find(isKnown);
-    if (found || !specifier.startsWith('.') || /node_modules\//.test(specifier)) return found;
-    return paths.map((path) => this.base.workspace.followLinks(path)).find(isKnown);
+    const { workspace } = this.base;
+    return found || workspace.links.size === 0 ? found : paths.map((path) => workspace.realPath(path)).find(isKnown);
   }
 
   private findRelevant(): string[] {
@@ -85,7 +103,7 @@ export class Sources {
     if (relevant.size === 0) return [];
     // Most imports lead elsewhere. A relative one is resolved only when a relevant file has its last name,
     // unless a link may give that file another.
-    const { hasLinks } = this.base.workspace;
+    const hasLinks = this.base.workspace.links.size > 0;
     const byName = new Map<string, [importer: string, specifier: string][]>();
     const importers = new Map<string, string[]>();
     for (const path of paths.filter((each) => !relevant.has(each))) {

@@ -1,9 +1,5 @@
-import { type Report, reportIn } from '../edit/report.js';
-import type { Model } from '../model/model.js';
-import { isBundle } from '../model/parse.js';
-import { MENTIONS_MCP, isTestFile } from '../model/sources.js';
+import type { Report } from '../edit/report.js';
 import type { Tree } from '../workspace/tree.js';
-import { SOURCE_FILE } from '../workspace/workspace.js';
 import type { Finding } from './types.js';
 
 const SEVERITIES = ['blocker', 'warning', 'note'];
@@ -39,25 +35,4 @@ export function inOrder(findings: Finding[]): Finding[] {
       a.file.localeCompare(b.file, 'en') ||
       a.line - b.line,
   );
-}
-
-/** The files that were left as they are. One with MCP code in it may hold anything, so it is a blocker. */
-export function skippedFiles({ tree, sources }: Model): Report[] {
-  const report = (path: string, offset: number, problem: string, blocks: boolean): Report =>
-    reportIn(path, offset, offset, {
-      rule: 'skipped-file',
-      severity: blocks && !isTestFile(path) ? 'blocker' : 'warning',
-      message: `This file ${problem}, so it was left as it is.`,
-      fix: problem.endsWith('symbolic link')
-        ? 'Name a folder that holds both the project and the target of the link, or replace the link with a copy.'
-        : 'Repair it or save it as UTF-8. If it is generated, migrate its source and pass this path to --ignore.',
-    });
-  const unparsed = sources.relevantPaths().flatMap((path) => {
-    const parsed = sources.parse(path, tree.text(path)!);
-    return 'problem' in parsed ? [report(path, parsed.offset, parsed.problem, !parsed.isGenerated)] : [];
-  });
-  const unread = [...tree.workspace.unreadable]
-    .filter(([path]) => SOURCE_FILE.test(path))
-    .map(([path, { reason, sample }]) => report(path, 0, reason, MENTIONS_MCP.test(sample) && !isBundle(sample)));
-  return [...unparsed, ...unread];
 }

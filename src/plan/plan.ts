@@ -4,11 +4,12 @@ import { Model } from '../model/model.js';
 import { Sources } from '../model/sources.js';
 import { Tree } from '../workspace/tree.js';
 import { Workspace } from '../workspace/workspace.js';
-import { inOrder, isStanding, skippedFiles, toFinding } from './findings.js';
+import { inOrder, isStanding, toFinding } from './findings.js';
 import { outOfScope, proposalsOf, withheld } from './needs.js';
 import { checkNames, select } from './selection.js';
 import { servedBy } from './served.js';
 import { settingsFrom } from './settings.js';
+import { refuseFaultyConfigs, skippedFiles } from './skipped-files.js';
 import { runStages, stepsFor } from './stages.js';
 import type { Change, FileChange, Plan, PlanOptions } from './types.js';
 
@@ -29,8 +30,8 @@ export async function plan(options: PlanOptions = {}): Promise<Plan> {
     options.ignore,
   );
   const base = new Tree(workspace);
-  base.packageOf('package.json');
   const start = new Model(base, new Sources(base));
+  refuseFaultyConfigs(start);
   const steps = stepsFor(settings, [...add, ...only.map((pattern) => pattern.split(':')[0]!)], transforms);
   const whole = await runStages(start, steps, () => true, onProgress);
   const proposals = proposalsOf(whole);

@@ -31,10 +31,18 @@ export function parseManifest(path: string, text: string): Manifest {
   } catch (error) {
     throw new InputError(`${path}: not valid JSON (${(error as Error).message})`);
   }
-  if (typeof parsed !== 'object' || parsed === null || Array.isArray(parsed)) {
-    throw new InputError(`${path}: a manifest must be a JSON object`);
+  if (!isObject(parsed)) throw new InputError(`${path}: a manifest must be a JSON object`);
+  for (const section of DEPENDENCY_SECTIONS) {
+    const ranges = parsed[section] ?? {};
+    if (!isObject(ranges) || Object.values(ranges).some((range) => typeof range !== 'string')) {
+      throw new InputError(`${path}: "${section}" must give each package's version as a string`);
+    }
   }
   return parsed as Manifest;
+}
+
+function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 export function declaredRange(manifest: Manifest, name: string): string | undefined {

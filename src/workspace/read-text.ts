@@ -1,33 +1,25 @@
 import { isUtf8 } from 'node:buffer';
-import { closeSync, openSync, readFileSync, readSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 
 const MAX_FILE_BYTES = 2 * 1024 * 1024;
 
-export interface Unreadable {
-  reason: string;
-  /** The start of the file, enough to tell whether it concerns MCP. Empty when there is no access. */
-  sample: string;
-}
-
-/** The exact text of a regular file, with its BOM and line ends. */
-export function readText(path: string, size: number): string | Unreadable {
+/** The exact text of a regular file, with its BOM and line ends, or why there is none. */
+export function readText(path: string, size: number): string | { problem: string } {
+  if (size > MAX_FILE_BYTES) return { problem: 'is larger than 2 MB' };
   try {
-    if (size > MAX_FILE_BYTES) return { reason: 'is larger than 2 MB', sample: startOf(path) };
-    const text = readFileSync(path, 'utf8');
-    // Bytes that are not UTF-8 become this character, and would be lost if the text were written back.
-    if (!text.includes('\uFFFD') || isUtf8(readFileSync(path))) return text;
-    return { reason: 'is not UTF-8', sample: text.replaceAll('\0', '') };
+    const bytes = readFileSync(path);
+    // Other bytes would be lost when the text is written back.
+    return isUtf8(bytes) ? bytes.toString() : { problem: 'is not UTF-8' };
   } catch (error) {
-    return { reason: `cannot be read (${(error as NodeJS.ErrnoException).code})`, sample: '' };
+    return { problem: `cannot be read (${(error as NodeJS.ErrnoException).code})` };
   }
 }
 
-function startOf(path: string): string {
-  const bytes = Buffer.alloc(MAX_FILE_BYTES);
-  const descriptor = openSync(path, 'r');
+/** The ASCII of a file that is left alone, only to tell whether it concerns MCP. */
+export function skim(path: string): string | undefined {
   try {
-    return bytes.toString('utf8', 0, readSync(descriptor, bytes));
-  } finally {
-    closeSync(descriptor);
+    return readFileSync(path, 'latin1').replaceAll('\0', '');
+  } catch {
+    return undefined;
   }
 }

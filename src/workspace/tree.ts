@@ -58,8 +58,11 @@ export class Tree {
     let found = this.packages.get(folder);
     if (!found) {
       const manifestPath = posix.join(folder, 'package.json');
-      const text = this.text(manifestPath);
-      if (text !== undefined) found = { folder, manifestPath, manifest: parseManifest(manifestPath, text) };
+      const manifest = this.workspace.configIn(folder, () => {
+        const text = this.text(manifestPath);
+        return text === undefined ? undefined : parseManifest(manifestPath, text);
+      });
+      if (manifest) found = { folder, manifestPath, manifest };
       else if (folder === '.') found = { folder, manifestPath: undefined, manifest: {} };
       else found = this.packageAt(posix.dirname(folder));
       // A manifest that only sets the module type, as beside compiled code, installs nothing.

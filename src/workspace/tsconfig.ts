@@ -32,14 +32,22 @@ export function readTsConfig(path: string, read: Read, seen: string[] = []): TsC
 
   const folder = posix.dirname(path);
   const config: TsConfig = {};
-  for (const base of [raw.extends ?? []].flat().filter((name) => name.startsWith('.'))) {
+  for (const base of pathsIn(raw.extends).filter((name) => name.startsWith('.'))) {
     const file = posix.join(folder, base.endsWith('.json') ? base : `${base}.json`);
     Object.assign(config, readTsConfig(file, read, [...seen, path]));
   }
   const own = raw.compilerOptions ?? {};
   for (const key of ['outDir', 'rootDir', 'baseUrl'] as const) {
-    if (typeof own[key] === 'string') config[key] = posix.join(folder, own[key]).replace(/\/$/, '');
+    for (const value of pathsIn(own[key])) config[key] = posix.join(folder, value).replace(/\/$/, '');
   }
-  if (own.paths) Object.assign(config, { paths: own.paths, baseUrl: config.baseUrl ?? folder });
+  if (own.paths) {
+    config.paths = Object.fromEntries(Object.entries(own.paths).map(([alias, targets]) => [alias, pathsIn(targets)]));
+    config.baseUrl ??= folder;
+  }
   return config;
+}
+
+/** The compiler takes backslashes on every system. */
+function pathsIn(value: unknown): string[] {
+  return [value].flat().flatMap((each) => (typeof each === 'string' ? each.replaceAll('\\', '/') : []));
 }

@@ -1,17 +1,22 @@
 import { type Stats, lstatSync, realpathSync, statSync } from 'node:fs';
 import { join, posix, relative } from 'node:path';
 import picomatch from 'picomatch';
-import { type Location, contains, listFiles, locate, toPosix } from './discover.js';
+import { type Location, listFiles, locate, toPosix } from './discover.js';
 import { InputError } from './input-error.js';
-import { type Unreadable, readText } from './read-text.js';
+import { readText } from './read-text.js';
 import { type TsConfig, readTsConfig } from './tsconfig.js';
 
-export const SOURCE_FILE = /\.(?:[cm]?[jt]s|tsx)$/;
+export const SOURCE_FILE = /\.(?:[cm]?[jt]s|[jt]sx)$/;
+const CONFIG_FILE = /(?:^|\/)(?:package|tsconfig[^/]*)\.json$/;
+const TYPESCRIPT_SOURCE = /(?<!\.d)\.[cm]?tsx?$/;
 
 /** The project's files as they are on disk. Each is read at most once. */
 export class Workspace {
-  /** The files that exist but cannot be given to a parser. */
-  readonly unreadable = new Map<string, Unreadable>();
+  /** The files that exist but cannot be given to a parser, each with the reason. */
+  readonly unreadable = new Map<string, string>();
+  /** The folders whose `package.json` or `tsconfig.json` is faulty. That matters only where there is MCP code. */
+  readonly faultyFolders = new Map<string, InputError>();
+  readonly isIgnored: (path: string) => boolean;
   private readonly texts = new Map<string, string | undefined>();
   private readonly sizes = new Map<string, number>();
   private readonly configs = new Map<string, TsConfig | undefined>();
@@ -22,22 +27,22 @@ export class Workspace {
   sources: string[] = [];
   /** The project's other source files, when only a part of it was named. */
   otherSources: string[] = [];
-  hasLinks = false;
+  readonly links = new Set<string>();
 
-  private constructor(location: Location) {
+  private constructor(location: Location, ignore: string[]) {
     this.location = location;
+    this.isIgnored = picomatch(
+      ignore.flatMap((glob) => [glob, `${glob.replace(/\/$/, '')}/**`]),
+      { dot: true },
+    );
   }
 
   static async open(paths: string[], cwd: string, ignore: string[] = []): Promise<Workspace> {
     const location = locate(paths, cwd);
-    const workspace = new Workspace(location);
-    const isIgnored = picomatch(
-      ignore.flatMap((glob) => [glob, `${glob.replace(/\/$/, '')}/**`]),
-      { dot: true },
-    );
+    const workspace = new Workspace(location, ignore);
     const list = async (named: string): Promise<string[]> =>
       (await listFiles(location, named)).filter(
-        (file) => !isIgnored(file) && workspace.isFile(file) && !workspace.isBuildOutput(file, named),
+        (file) => !workspace.isIgnored(file) && !workspace.isBuildOutput(file, named) && workspace.isFile(file),
       );
 
     workspace.files = [...new Set((await Promise.all(location.named.map(list))).flat())];
@@ -63,36 +68,44 @@ export class Workspace {
     return this.texts.get(path);
   }
 
-  /** The file of the project that a path leads to through symbolic links. One outside it is noted as unreadable. */
-  followLinks(path: string): string | undefined {
-    const stats = path.startsWith('../') ? undefined : this.stat(path, statSync);
-    if (!stats?.isFile()) return undefined;
-    const target = realpathSync(join(this.root, path));
-    if (contains(this.root, target)) return toPosix(relative(this.root, target));
-    const text = readText(target, stats.size);
-    const sample = typeof text === 'string' ? text : text.sample;
-    this.unreadable.set(path, { reason: 'is outside the project, behind a symbolic link', sample });
-    return undefined;
+  /** The file that a path leads to through symbolic links. One outside the project starts with `../`. */
+  realPath(path: string): string | undefined {
+    if (!this.stat(path, statSync)?.isFile()) return undefined;
+    return toPosix(relative(this.root, realpathSync(join(this.root, path))));
   }
 
   /** The nearest `tsconfig.json` at or above a folder. */
   tsconfig(folder: string): TsConfig | undefined {
     if (!this.configs.has(folder)) {
-      const own = readTsConfig(posix.join(folder, 'tsconfig.json'), (path) => this.read(path));
+      const file = posix.join(folder, 'tsconfig.json');
+      const own = this.configIn(folder, () => readTsConfig(file, (path) => this.read(path)));
       this.configs.set(folder, own ?? (folder === '.' ? undefined : this.tsconfig(posix.dirname(folder))));
     }
     return this.configs.get(folder);
   }
 
-  private isBuildOutput(file: string, named: string): boolean {
+  /** Notes a fault and goes on, since a template or a test's fixture need not be valid. */
+  configIn<T>(folder: string, read: () => T): T | undefined {
+    try {
+      return read();
+    } catch (error) {
+      if (!(error instanceof InputError) || folder === '.') throw error;
+      this.faultyFolders.set(folder, error);
+      return undefined;
+    }
+  }
+
+  /** Output is taken as input only when the user names it. */
+  isBuildOutput(file: string, named = ''): boolean {
     const outDir = this.tsconfig(posix.dirname(file))?.outDir;
-    return outDir !== undefined && file.startsWith(`${outDir}/`) && !`${named}/`.startsWith(`${outDir}/`);
+    if (outDir === undefined || TYPESCRIPT_SOURCE.test(file)) return false;
+    return file.startsWith(`${outDir}/`) && !`${named}/`.startsWith(`${outDir}/`);
   }
 
   private isFile(path: string): boolean {
     const stats = this.stat(path, lstatSync);
     if (stats?.isFile()) this.sizes.set(path, stats.size);
-    else if (stats?.isSymbolicLink()) this.hasLinks = true;
+    else if (stats?.isSymbolicLink()) this.links.add(path);
     return this.sizes.has(path);
   }
 
@@ -105,13 +118,13 @@ export class Workspace {
   }
 
   private load(path: string): string | undefined {
-    const isConfig = /(?:^|\/)(?:package|tsconfig[^/]*)\.json$/.test(path);
+    const isConfig = CONFIG_FILE.test(path);
     const linked = isConfig && !this.isFile(path) ? this.stat(path, statSync) : undefined;
     if (!linked?.isFile() && !this.sizes.has(path) && !this.isFile(path)) return undefined;
     const text = readText(`${this.root}/${path}`, linked?.size ?? this.sizes.get(path)!);
     if (typeof text === 'string') return text;
-    if (isConfig) throw new InputError(`${path} ${text.reason}`);
-    this.unreadable.set(path, text);
+    if (isConfig) throw new InputError(`${path} ${text.problem}`);
+    this.unreadable.set(path, text.problem);
     return undefined;
   }
 }

@@ -8,7 +8,7 @@ export function writeTarget(root: string, path: string): string {
   const inside = relative(realpathSync(root), target);
   const segments = inside.split(sep);
   if (isAbsolute(inside) || segments[0] === '..' || segments.includes('.git')) {
-    throw new InputError(`${path} leads outside the project, to ${target}. Leave it out with --ignore.`);
+    throw new InputError(`${path} leads outside the project, to ${target}. Replace the link with a copy.`);
   }
   return target;
 }

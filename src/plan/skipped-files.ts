@@ -1,0 +1,91 @@
+// The files that were left as they are. One with MCP code in it may hold anything, so it is a blocker.
+import { join } from 'node:path';
+import { type Report, reportIn } from '../edit/report.js';
+import type { Model } from '../model/model.js';
+import { isBundle } from '../model/parse.js';
+import { MENTIONS_MCP, isTestFile, supportModuleOf } from '../model/sources.js';
+import { InputError } from '../workspace/input-error.js';
+import { skim } from '../workspace/read-text.js';
+import { SOURCE_FILE } from '../workspace/workspace.js';
+
+const BUILD_FOLDER = /(?:^|\/)(?:dist|build|out)\//;
+const FIXES = {
+  repair: 'Repair it, or pass this path to --ignore.',
+  encoding: 'Save it as UTF-8, or pass this path to --ignore.',
+  generated: 'If it is generated, migrate its source, build it again and pass this path to --ignore.',
+  outside: 'Name a folder that holds both the project and this file, or copy the file into the project.',
+  unlisted: 'Name this path too, or pass it to --ignore if it is migrated by other means.',
+};
+
+interface Skipped {
+  path: string;
+  problem: string;
+  fix: string;
+  blocks: boolean;
+  offset?: number;
+}
+
+/** Stops at a faulty manifest or `tsconfig.json` that governs MCP code. */
+export function refuseFaultyConfigs({ tree, sources }: Model): void {
+  tree.packageOf('package.json');
+  for (const path of sources.relevantPaths()) {
+    tree.packageOf(path);
+    for (const [folder, fault] of tree.workspace.faultyFolders) {
+      if (path.startsWith(`${folder}/`))
+        throw new InputError(`${fault.message}. Repair it, or pass --ignore ${folder}`);
+    }
+  }
+}
+
+export function skippedFiles(model: Model): Report[] {
+  const { files, sources } = model;
+  const mcpFiles = files.filter(({ fileName, text }) => !isTestFile(fileName) && MENTIONS_MCP.test(text));
+  const imported = new Set(mcpFiles.flatMap(({ fileName }) => sources.importedBy(fileName)));
+  return [...unparsed(model, imported), ...unread(model, imported), ...unlisted(model, imported)].map(
+    ({ path, problem, fix, blocks, offset = 0 }) =>
+      reportIn(path, offset, offset, {
+        rule: 'skipped-file',
+        severity: blocks && !isTestFile(path) ? 'blocker' : 'warning',
+        message: `This file ${problem}, so it was left as it is.`,
+        fix,
+      }),
+  );
+}
+
+/** A bundle is taken for a copy of the project's code, unless that code imports it. */
+function unparsed({ sources }: Model, imported: Set<string>): Skipped[] {
+  const relevant = new Set(sources.relevantPaths());
+  return sources.failures().map(([path, { problem, offset, isGenerated }]) => ({
+    path,
+    problem,
+    offset,
+    fix: isGenerated ? FIXES.generated : FIXES.repair,
+    blocks: relevant.has(path) && (!isGenerated || imported.has(path)),
+  }));
+}
+
+function unread({ tree: { workspace } }: Model, imported: Set<string>): Skipped[] {
+  return [...workspace.unreadable]
+    .filter(([path]) => SOURCE_FILE.test(path))
+    .map(([path, problem]) => {
+      const text = skim(join(workspace.root, path));
+      const blocks = text === undefined || (MENTIONS_MCP.test(text) && (imported.has(path) || !isBundle(text)));
+      const fix = text === undefined ? FIXES.repair : problem.endsWith('UTF-8') ? FIXES.encoding : FIXES.generated;
+      return { path, problem, fix, blocks };
+    });
+}
+
+/** MCP code that is linked or imported from where the search for files does not go. */
+function unlisted({ tree: { workspace } }: Model, imported: Set<string>): Skipped[] {
+  const listed = new Set([...workspace.sources, ...workspace.otherSources]);
+  return [...new Set([...imported, ...workspace.links])].flatMap((path): Skipped[] => {
+    const real = listed.has(path) || !SOURCE_FILE.test(path) ? undefined : workspace.realPath(path);
+    if (!real || listed.has(real) || real.includes('node_modules/') || supportModuleOf(real)) return [];
+    if ([path, real].some((each) => workspace.isIgnored(each)) || BUILD_FOLDER.test(real)) return [];
+    const isOutside = real.startsWith('../');
+    if (!isOutside && workspace.isBuildOutput(real)) return [];
+    if (!MENTIONS_MCP.test(skim(join(workspace.root, real)) ?? '')) return [];
+    const problem = isOutside ? 'is outside the project' : 'is ignored by git or lies in a submodule';
+    return [{ path, problem, fix: isOutside ? FIXES.outside : FIXES.unlisted, blocks: true }];
+  });
+}
