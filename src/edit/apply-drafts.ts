@@ -10,7 +10,7 @@ import { finish } from './code.js';
 import { type DependencyEdit, VERSIONS, editManifest, packageName } from './dependencies.js';
 import type { Draft } from './draft.js';
 import { addImports, dropUnusedImports, usesRequire } from './imports.js';
-import { lineEnding } from './style.js';
+import { lineEndingAt } from './style.js';
 import { type SupportFile, supportFiles, supportHome, supportSpecifier } from './support-files.js';
 
 type Edits = Map<string, TextEdit[]>;
@@ -83,8 +83,12 @@ export function filesOf(model: Model, draft: Draft): string[] {
 
 function withEdits(tree: Tree, edits: Edits): Tree {
   const finished = [...edits].map(([path, list]): [string, TextEdit[]] => {
-    const ending = list.length > 0 ? lineEnding(tree.text(path) ?? '') : '';
-    return [path, list.map((edit) => (edit.isExact ? edit : { ...edit, text: finish(edit.text, ending) }))];
+    const text = tree.text(path) ?? '';
+    const finishOne = (edit: TextEdit): TextEdit => ({
+      ...edit,
+      text: finish(edit.text, lineEndingAt(text, edit.start)),
+    });
+    return [path, list.map((edit) => (edit.isExact ? edit : finishOne(edit)))];
   });
   return tree.with(new Map(finished));
 }

@@ -43,6 +43,12 @@ export function lineEnding(text: string): string {
   return text.split('\r\n').length * 2 > text.split('\n').length + 1 ? '\r\n' : '\n';
 }
 
+/** Where a file mixes its line ends, text that is added to a line must not give that line another. */
+export function lineEndingAt(text: string, offset: number): string {
+  const next = text.indexOf('\n', offset);
+  return text[(next < 0 ? text.lastIndexOf('\n') : next) - 1] === '\r' ? '\r\n' : '\n';
+}
+
 export function lineStart(text: string, offset: number): number {
   const start = offset === 0 ? 0 : text.lastIndexOf('\n', offset - 1) + 1;
   return start === 0 && text.startsWith('\uFEFF') ? 1 : start;

@@ -71,6 +71,10 @@ export class Sources {
     return this.resolved.get(key);
   }
 
+  isListed(path: string): boolean {
+    return this.known.has(path);
+  }
+
   /** The files that a file imports, with those on disk that the project does not list. */
   importedBy(from: string): string[] {
     const { workspace } = this.base;

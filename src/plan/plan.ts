@@ -6,6 +6,7 @@ import { Tree } from '../workspace/tree.js';
 import { Workspace } from '../workspace/workspace.js';
 import { inOrder, isStanding, toFinding } from './findings.js';
 import { outOfScope, proposalsOf, withheld } from './needs.js';
+import { undeclaredPackages } from './no-manifest.js';
 import { checkNames, select } from './selection.js';
 import { servedBy } from './served.js';
 import { settingsFrom } from './settings.js';
@@ -68,6 +69,9 @@ export async function plan(options: PlanOptions = {}): Promise<Plan> {
   const unblocked = select(proposals, only.length > 0 ? [...only, ...add] : [], skip, new Set()).omitted;
   findings.push(...proposals.filter(({ id }) => unblocked.has(id)).flatMap(({ ifSkipped }) => ifSkipped));
 
+  const files = result.tree.changesSince(base);
+  findings.push(...undeclaredPackages(base, files).map((report) => toFinding(base, report)));
+
   return {
     root: workspace.root,
     diffPrefix: workspace.diffPrefix,
@@ -90,7 +94,7 @@ export async function plan(options: PlanOptions = {}): Promise<Plan> {
       omitted.has(id) ? [{ id, transform, title: draft.title, reason: omitted.get(id)! }] : [],
     ),
     findings: inOrder(findings),
-    files: result.tree.changesSince(base),
+    files,
     ...servedBy(result),
     preview: (id): FileChange[] =>
       stages.flatMap(({ model, applied }) => {

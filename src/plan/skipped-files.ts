@@ -53,7 +53,8 @@ export function skippedFiles(model: Model): Report[] {
 }
 
 /** A bundle is taken for a copy of the project's code, unless that code imports it. */
-function unparsed({ sources }: Model, imported: Set<string>): Skipped[] {
+function unparsed({ tree, sources }: Model, imported: Set<string>): Skipped[] {
+  for (const path of imported) if (sources.isListed(path)) sources.file(tree, path);
   const relevant = new Set(sources.relevantPaths());
   return sources.failures().map(([path, { problem, offset, isGenerated }]) => ({
     path,
@@ -76,11 +77,10 @@ function unread({ tree: { workspace } }: Model, imported: Set<string>): Skipped[
 }
 
 /** MCP code that is linked or imported from where the search for files does not go. */
-function unlisted({ tree: { workspace } }: Model, imported: Set<string>): Skipped[] {
-  const listed = new Set([...workspace.sources, ...workspace.otherSources]);
+function unlisted({ tree: { workspace }, sources }: Model, imported: Set<string>): Skipped[] {
   return [...new Set([...imported, ...workspace.links])].flatMap((path): Skipped[] => {
-    const real = listed.has(path) || !SOURCE_FILE.test(path) ? undefined : workspace.realPath(path);
-    if (!real || listed.has(real) || real.includes('node_modules/') || supportModuleOf(real)) return [];
+    const real = sources.isListed(path) || !SOURCE_FILE.test(path) ? undefined : workspace.realPath(path);
+    if (!real || sources.isListed(real) || real.includes('node_modules/') || supportModuleOf(real)) return [];
     if ([path, real].some((each) => workspace.isIgnored(each)) || BUILD_FOLDER.test(real)) return [];
     const isOutside = real.startsWith('../');
     if (!isOutside && workspace.isBuildOutput(real)) return [];
