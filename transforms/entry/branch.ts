@@ -13,6 +13,7 @@ import { Copier } from './copier.js';
 import type { Factories } from './factories.js';
 import { withoutUnused } from './lines.js';
 import { requestFactory, routeRoutines } from './request-factory.js';
+import { NotConverted } from './rules.js';
 import { Slice } from './slice.js';
 
 const CARRIED_OPTIONS =
@@ -61,6 +62,16 @@ export class Branch {
     const kept = withoutUnused(all, new Set(needed.flatMap((node) => [...freeBindings(node)])), declared);
     copier.declare(declared);
     return kept.map(({ text }) => text());
+  }
+
+  /** For an SSE route. The request is served inside the same `try` and `if` as the stream was, so their refusals hold. */
+  linesWith(statements: readonly ts.Statement[], serve: () => string): string[] {
+    if (statements.length === 0) return [serve()];
+    this.slice.atConnect = serve;
+    const lines = this.lines(statements).filter((line) => !/^return;?$/.test(line));
+    if (!this.slice.connect)
+      throw new NotConverted(this.connection.call, 'no way was found from the route to this call for a new client');
+    return lines;
   }
 
   serveInPlaceOf(dispatch: ts.CallExpression): string {

@@ -35,6 +35,8 @@ export class Slice {
   readonly transports: ts.NewExpression[] = [];
   /** The call that connects a new client's server. */
   connect: ts.CallExpression | undefined;
+  /** An SSE route has no call that hands the request on. This serves it where the stream was connected. */
+  atConnect: (() => string) | undefined;
   hasDispatched = false;
   hasReturned = false;
   private readonly serverBound = new Set<Binding>();
@@ -184,8 +186,11 @@ export class Slice {
     if (dispatch) {
       this.hasDispatched = true;
       const text = (): string => this.copier.copy(statement, new Map([[dispatch, this.serve(dispatch)]]));
-      return [...inlined, { text, declares: declaredBindings(statement), nodes: [statement], isRemovable: false }];
+      const nodes = partsBesides(statement, dispatch.expression);
+      return [...inlined, { text, declares: declaredBindings(statement), nodes, isRemovable: false }];
     }
+    if (connect && this.atConnect)
+      return [...inlined, { text: this.atConnect, declares: [], nodes: [], isRemovable: false }];
     if (connect || helper) return inlined;
 
     const call =
@@ -305,4 +310,13 @@ function declaresCell(model: Model, statement: ts.Statement): boolean {
     ts.isVariableStatement(statement) &&
     findOwn(statement, (node) => supportCallee(model.flow, node)?.startsWith('perClient') ?? false).length > 0
   );
+}
+
+/** All of some code but one piece of it. */
+function partsBesides(root: ts.Node, piece: ts.Node): ts.Node[] {
+  if (root === piece) return [];
+  if (!contains(root, piece)) return [root];
+  const parts: ts.Node[] = [];
+  ts.forEachChild(root, (child) => void parts.push(...partsBesides(child, piece)));
+  return parts;
 }

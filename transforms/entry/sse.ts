@@ -69,22 +69,20 @@ function addMount(branch: Branch, mount: ts.CallExpression, stream: FunctionNode
   refusePathChecks(statement, paths);
 
   const [req, res] = namesOf(stream);
-  const lines = [...checksOf(model, poster, stream), ...branch.lines(statementsOf(stream, connection)!)].filter(
-    (line) => !/^return;?$/.test(line),
-  );
   const middleware = [
     ...scoped.flatMap((call) => call.arguments!.slice(1)),
     ...mounts.flatMap((each) => each.arguments.slice(1, -1)),
   ].map((each) => copyOf(each));
   const raw = connection.transports[0]!.arguments?.[1]?.getText().endsWith('.raw') ? '.raw' : '';
-  const serve = branch.serve([req + raw, res + raw, `${req}.body`], false);
+  const serve = (): string => code(mount)`await ${branch.serve([req + raw, res + raw, `${req}.body`], false)};`;
+  const checks = checksOf(model, poster, stream).filter((line) => !/^return;?$/.test(line));
+  const lines = [...checks, ...branch.linesWith(statementsOf(stream, connection)!, serve)];
   const parameters = [req, res].map(
     (name, index) => name + (stream.parameters[index]?.type ? `: ${stream.parameters[index].type.getText()}` : ''),
   );
   const route = code(mount)`
     ${receiverOf(mount)!.getText()}.post(${[quoted(mount, modernPath(paths[0] ?? '/')), ...new Set(middleware)].join(', ')}, async (${parameters.join(', ')}) => {
       ${lines}
-      await ${serve};
     });
   `;
   draft.addAfter(statement, `\n${route}`);
@@ -101,9 +99,14 @@ function addBranch(branch: Branch, guard: ts.IfStatement, handler: FunctionNode)
     pathsIn(expression).map(({ text }) => text),
   );
 
-  const lines = branch
-    .lines(ts.isBlock(thenStatement) ? thenStatement.statements : [thenStatement])
-    .filter((line) => !/^return;?$/.test(line));
+  const request = [...handler.parameters.slice(0, 2).map(({ name }) => name.getText()), 'undefined'];
+  const lines = branch.linesWith(
+    ts.isBlock(thenStatement) ? thenStatement.statements : [thenStatement],
+    () =>
+      code(
+        guard,
+      )`${hasModifier(handler, ts.SyntaxKind.AsyncKeyword) ? 'await' : 'void'} ${branch.serve(request, false)};`,
+  );
   const swapped = (text: string): string => (text === 'GET' ? 'POST' : text.startsWith('/') ? modernPath(text) : text);
   const swaps = new Map(
     findAll(expression, ts.isStringLiteralLike).map((literal) => [
@@ -111,11 +114,9 @@ function addBranch(branch: Branch, guard: ts.IfStatement, handler: FunctionNode)
       quoted(guard, swapped(literal.text)),
     ]),
   );
-  const serve = branch.serve([...handler.parameters.slice(0, 2).map(({ name }) => name.getText()), 'undefined'], false);
   const text = code(guard)`
     if (${copyOf(expression, swaps)}) {
       ${lines}
-      ${hasModifier(handler, ts.SyntaxKind.AsyncKeyword) ? 'await' : 'void'} ${serve};
       return;
     }
   `;
