@@ -6,7 +6,6 @@ export interface Launch {
   route?: string;
   /** Where 2025 clients connect, when that is another route. */
   legacyRoute?: string;
-  headers?: Record<string, string>;
   env?: Record<string, string>;
 }
 
