@@ -61,13 +61,25 @@ export function connectionsOf(model: Model): Connection[] {
           transports.some((transport) => makesSessionIds(model, transport));
         if (kind === 'stdio')
           return [{ call, kind, transports, servers, hasSessions, buildsServer: false, setUp: new Set() }];
-        const setUp = directReachOf(model, routesAround(model, [call, ...transports], kind));
+        const setUp = setUpFrom(model, routesAround(model, [call, ...transports], kind), receiverOf(call)!);
         const isShared =
           !enclosingFunction(call) || originOf(model, receiverOf(call)!, setUp).places.size > 0 || setUp.size === 0;
         return [{ call, kind, transports, servers, hasSessions, buildsServer: !isShared, setUp }];
       }),
     ),
   );
+}
+
+/** A route that is handed its server may get a new one or a shared one. Only its callers can tell. */
+function setUpFrom(model: Model, routes: FunctionNode[], server: ts.Node): Set<FunctionNode> {
+  const setUp = directReachOf(model, routes);
+  const callers = [...originOf(model, server, setUp).through]
+    .filter(ts.isParameter)
+    .flatMap(({ parent }) => routes.filter((route) => route === parent))
+    .flatMap((route) => model.flow.callersOf(route))
+    .flatMap((call) => enclosingFunction(call) ?? [])
+    .filter((caller) => !setUp.has(caller));
+  return callers.length === 0 ? setUp : setUpFrom(model, [...routes, ...callers], server);
 }
 
 /** The calls that hand an HTTP request to a Streamable HTTP transport. */

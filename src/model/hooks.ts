@@ -2,6 +2,7 @@
 import { mutationsIn } from './effects.js';
 import { connectionsOf } from './entries.js';
 import { indexOf } from './flow.js';
+import { isSingleton, makersOf } from './instances.js';
 import type { Model } from './model.js';
 import { type Mutation, type Place, mutatedBy } from './places.js';
 import { isReached, reachOf } from './reach.js';
@@ -80,15 +81,9 @@ export function isPerConnection(model: Model, place: Place, onlySessions = false
       : undefined;
   if (!owner) return enclosingFunction(place) !== undefined && connections.some(({ setUp }) => isReached(setUp, place));
   if (hasModifier(place, ts.SyntaxKind.StaticKeyword)) return false;
-  const family = [owner, ...model.flow.subclassesOf(owner)];
-  const makers = model
-    .callsNamed(/./)
-    .filter(
-      (call) =>
-        ts.isNewExpression(call) &&
-        model.flow.values(call).some((value) => value.kind === 'instance' && family.includes(value.node)),
-    );
-  return makers.some((maker) => connections.some(({ setUp }) => isReached(setUp, maker)));
+  return makersOf(model, owner).some(
+    (maker) => connections.some(({ setUp }) => isReached(setUp, maker)) && !isSingleton(model, maker),
+  );
 }
 
 /** What a hook changes that outlives it. */

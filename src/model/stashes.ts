@@ -3,6 +3,7 @@ import { declarationsOf } from './declarations.js';
 import { effectOf, lazyTarget, mutationsIn } from './effects.js';
 import { ANY_TRANSPORT } from './entries.js';
 import { isPerConnection } from './hooks.js';
+import { isSharedClass } from './instances.js';
 import type { Model } from './model.js';
 import { type Mutation, type Place, fieldAt, fieldIn, mutatedBy, originOf } from './places.js';
 import { isReached } from './reach.js';
@@ -21,6 +22,7 @@ import {
   nameOf,
   outermost,
   receiverOf,
+  rootOf,
   unwrap,
   unwrapAwait,
 } from './syntax.js';
@@ -128,7 +130,8 @@ export function closureStashes(model: Model, reach: Reach): Map<Place, ts.Node[]
   const isCandidate = (place: Place): boolean =>
     isPerConnection(model, place, true) && !isConverted(model, place) && !holdsServer(model, place);
 
-  for (const mutation of mutationsIn(model, reach).filter((each) => !fillsCache(model, each, reach))) {
+  for (const mutation of mutationsIn(model, reach)) {
+    if (fillsCache(model, mutation, reach) || changesSharedObject(model, mutation)) continue;
     const { places, fields } = mutatedBy(model, mutation, reach);
     for (const place of [...places].filter(isCandidate)) {
       // An object that holds the server or a request's credentials cannot outlive them, but its fields can.
@@ -150,6 +153,17 @@ export function closureStashes(model: Model, reach: Reach): Map<Place, ts.Node[]
     }
   }
   return stashes;
+}
+
+/** A session's own object may hold one that all clients share, such as a logger. */
+function changesSharedObject(model: Model, { target }: Mutation): boolean {
+  const holder = ts.findAncestor(target, (node) => ts.isFunctionLike(node) && !ts.isArrowFunction(node))?.parent;
+  return (
+    rootOf(target).kind === ts.SyntaxKind.ThisKeyword &&
+    holder !== undefined &&
+    ts.isClassLike(holder) &&
+    isSharedClass(model, holder)
+  );
 }
 
 /** The variable or field that a name or a property means. */

@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { InputError } from './input-error.js';
 
@@ -19,7 +19,7 @@ export function locate(paths: string[], cwd: string): Location {
   });
   const common = absolute.map((path) => (statSync(path).isDirectory() ? path : dirname(path))).reduce(commonFolder);
   const gitTop = findUp(common, '.git');
-  const manifestFolder = findUp(common, 'package.json');
+  const manifestFolder = findPackage(common);
   const root = manifestFolder && (!gitTop || contains(gitTop, manifestFolder)) ? manifestFolder : common;
 
   const here = realpathSync(cwd);
@@ -30,6 +30,14 @@ export function locate(paths: string[], cwd: string): Location {
     named: absolute.map((path) => toPosix(relative(root, path))),
     inGit: gitTop !== undefined,
   };
+}
+
+/** A manifest that only sets the module type, as beside compiled code, belongs to the package above it. */
+function findPackage(from: string): string | undefined {
+  const folder = findUp(from, 'package.json');
+  const text = folder ? readFileSync(join(folder, 'package.json'), 'utf8') : '';
+  const onlySetsType = /^\s*\{\s*"type"\s*:\s*"\w+"\s*\}\s*$/.test(text);
+  return (folder && onlySetsType && folder !== dirname(folder) && findPackage(dirname(folder))) || folder;
 }
 
 /** The paths under a named path that git does not ignore. A path that is itself ignored is taken whole. */

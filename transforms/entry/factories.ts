@@ -3,6 +3,7 @@ import { copyOf } from '../../src/edit/code.js';
 import type { Draft } from '../../src/edit/draft.js';
 import type { Connection } from '../../src/model/entries.js';
 import type { Model } from '../../src/model/model.js';
+import { isRepeatable } from '../../src/model/repeatable.js';
 import { bindingOf } from '../../src/model/scope.js';
 import type { ServerSite } from '../../src/model/servers.js';
 import { buildsFresh, setUpOf } from '../../src/model/set-up.js';
@@ -10,7 +11,10 @@ import { contains, enclosingStatement, isAwait, receiverOf, unwrap } from '../..
 import { ts } from '../../src/model/typescript.js';
 import { MENTIONS_CHANGES } from '../subscriptions/sends.js';
 import { asFactory, extractFactory } from './extract.js';
+import { NotConverted } from './rules.js';
 import { shareServer } from './shared-server.js';
+
+const KEEP_IT = 'Keep the server in a const, and connect that.';
 
 export interface Factory {
   /** The function, for code at `anchor`. */
@@ -31,11 +35,21 @@ export interface Factories {
 
 export function makeFactories(model: Model, draft: Draft, connections: Connection[]): Factories {
   const result: Factories = { of: new Map(), shared: new Set() };
-  for (const connection of connections.filter(({ buildsServer }) => !buildsServer)) {
+  const waiting = connections.filter(({ buildsServer }) => !buildsServer);
+  // HTTP comes first, since a server that it shares is shared on stdio too.
+  for (const connection of [...waiting.filter(isOverHttp), ...waiting.filter((each) => !isOverHttp(each))]) {
     const { call } = connection;
     const receiver = receiverOf(call)!;
     if (result.of.has(call)) continue;
+    const text = (anchor: ts.Node): string =>
+      `() => ${draft.support(anchor, 'per-connection', 'newConnection')}(${copyOf(receiver)})`;
+    if (!isOverHttp(connection) && connection.servers.some((server) => result.shared.has(server))) {
+      result.of.set(call, { text });
+      continue;
+    }
     if (buildsFresh(model, receiver)) {
+      if (isOverHttp(connection) && !isRepeatable(model, [receiver]))
+        throw new NotConverted(receiver, 'this would run for each request, and make its state anew', KEEP_IT);
       result.of.set(call, { text: () => asFactory(model, receiver), call: copyOf(receiver) });
       continue;
     }
@@ -44,12 +58,14 @@ export function makeFactories(model: Model, draft: Draft, connections: Connectio
       (each) => each.call === call || (variable && bindingOf(unwrap(receiverOf(each.call)!)) === variable),
     );
     if (tryExtracting(model, draft, group, result)) continue;
-    for (const server of shareServer(model, draft, receiver)) result.shared.add(server);
-    const text = (anchor: ts.Node): string =>
-      `() => ${draft.support(anchor, 'per-connection', 'newConnection')}(${copyOf(receiver)})`;
+    for (const server of shareServer(model, draft, receiver, group.some(isOverHttp))) result.shared.add(server);
     for (const each of group) result.of.set(each.call, { text });
   }
   return result;
+}
+
+function isOverHttp({ kind }: Connection): boolean {
+  return kind !== 'stdio';
 }
 
 function tryExtracting(model: Model, draft: Draft, group: Connection[], { of }: Factories): boolean {
@@ -69,8 +85,9 @@ function tryExtracting(model: Model, draft: Draft, group: Connection[], { of }: 
   const copied = { pos: statements[0]!.pos, end: statements.at(-1)!.end };
   const isInRange = calls.some((call) => copied.pos < call.pos && call.pos < copied.end);
   const setsOnClose = statements.some((each) => /\.onclose\s*=/.test(each.getText()));
-  const notifies = group.some(({ kind }) => kind !== 'stdio') && model.mentions(MENTIONS_CHANGES);
+  const notifies = group.some(isOverHttp) && model.mentions(MENTIONS_CHANGES);
   if (isInRange || setsOnClose || notifies) return false;
+  if (group.some(isOverHttp) && !isRepeatable(model, statements)) return false;
 
   const { factory, call } = extractFactory(model, draft, setUp);
   for (const each of group) {

@@ -2,20 +2,33 @@
 // `perConnection` notes its set-up, and gives each connection a server of its own.
 import type { Draft } from '../../src/edit/draft.js';
 import { declarationsOf } from '../../src/model/declarations.js';
+import { connectionsOf } from '../../src/model/entries.js';
+import { indexOf } from '../../src/model/flow.js';
 import { argumentsOf, parametersOf } from '../../src/model/link.js';
 import type { Model } from '../../src/model/model.js';
+import { fieldAt } from '../../src/model/places.js';
+import { isReached } from '../../src/model/reach.js';
+import { isRepeatable } from '../../src/model/repeatable.js';
 import { supportCallee } from '../../src/model/sdk.js';
 import { type ServerSite, serversAt } from '../../src/model/servers.js';
 import { buildsFresh } from '../../src/model/set-up.js';
-import { type FunctionNode, outermost, unwrap } from '../../src/model/syntax.js';
+import { placesAt } from '../../src/model/stashes.js';
+import { type FunctionNode, isAccess, nameOf, outermost, unwrap } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
 import { waits } from './extract.js';
 import { NotConverted } from './rules.js';
 
 /** Wraps whatever makes the server that `holder` names. Returns the servers that are wrapped where they are built. */
-export function shareServer(model: Model, draft: Draft, holder: ts.Node): ServerSite[] {
+export function shareServer(model: Model, draft: Draft, holder: ts.Node, isOverHttp: boolean): ServerSite[] {
   const servers = serversAt(model, holder);
-  const traced = makersOf(model, holder, 0);
+  const found = makersOf(model, holder, 0);
+  // On stdio, a factory that HTTP sessions call too was written to be run many times.
+  const isFactory =
+    !isOverHttp &&
+    connectionsOf(model).some(
+      ({ buildsServer, setUp }) => buildsServer && servers.some(({ site }) => isReached(setUp, site)),
+    );
+  const traced = found && (isFactory || isRepeatable(model, found)) ? found : undefined;
   const sitesOf = (server: ServerSite): ts.Node[] =>
     ts.isClassLike(server.site)
       ? model.callsNamed(/./).filter((call) => ts.isNewExpression(call) && serversAt(model, call).includes(server))
@@ -37,14 +50,36 @@ function makersOf(model: Model, expression: ts.Node, depth: number): ts.Node[] |
   const node = unwrap(expression);
   if (ts.isNewExpression(node) || (ts.isCallExpression(node) && !supportCallee(model.flow, node)))
     return buildsFresh(model, node) ? [node] : undefined;
-  if (!ts.isIdentifier(node) || depth > 5) return undefined;
-  const sources = declarationsOf(model, node).flatMap((declaration): (ts.Node | undefined)[] => {
+  if (depth > 5) return undefined;
+  const sources = ts.isIdentifier(node) ? sourcesOfName(model, node) : sourcesOfField(model, node);
+  const makers = sources.map((source) => source && makersOf(model, source, depth + 1));
+  return makers.length > 0 && makers.every((each) => each !== undefined) ? [...new Set(makers.flat())] : undefined;
+}
+
+/** Undefined stands for a value that cannot be told. */
+function sourcesOfName(model: Model, name: ts.Identifier): (ts.Node | undefined)[] {
+  return declarationsOf(model, name).flatMap((declaration): (ts.Node | undefined)[] => {
     if (ts.isVariableDeclaration(declaration))
       return [declaration.parent.flags & ts.NodeFlags.Const ? declaration.initializer : undefined];
-    if (!ts.isParameter(declaration)) return [undefined];
-    const fn = declaration.parent as FunctionNode;
-    return model.flow.callersOf(fn).map((call) => argumentsOf(call)[parametersOf(fn).indexOf(declaration)]);
+    return ts.isParameter(declaration) ? passedTo(model, declaration) : [undefined];
   });
-  const makers = sources.map((source) => source && makersOf(model, source, depth + 1));
-  return makers.length > 0 && makers.every((each) => each !== undefined) ? makers.flat() : undefined;
+}
+
+function sourcesOfField(model: Model, node: ts.Node): (ts.Node | undefined)[] {
+  const field = isAccess(node) && node.expression.kind === ts.SyntaxKind.ThisKeyword ? fieldAt(node) : undefined;
+  if (!field || ts.isClassLike(field)) return [];
+  const owner = ts.findAncestor(field, ts.isClassLike);
+  if (!owner || model.flow.subclassesOf(owner).length > 0) return [];
+  const assigned = [...model.flow.files]
+    .flatMap((file) => indexOf(file).assignments)
+    .filter(({ left }) => isAccess(left) && nameOf(left) === nameOf(node) && placesAt(model, left).includes(field))
+    .map(({ right }) => right);
+  const first = ts.isParameter(field) ? passedTo(model, field) : [];
+  const initial = ts.isPropertyDeclaration(field) && field.initializer ? [field.initializer] : [];
+  return [...first, ...[...initial, ...assigned].filter((each) => !/^(?:null|undefined)$/.test(each.getText()))];
+}
+
+function passedTo(model: Model, parameter: ts.ParameterDeclaration): (ts.Node | undefined)[] {
+  const fn = parameter.parent as FunctionNode;
+  return model.flow.callersOf(fn).map((call) => argumentsOf(call)[parametersOf(fn).indexOf(parameter)]);
 }

@@ -2,7 +2,15 @@
 import { type Flow, indexOf } from '../../src/model/flow.js';
 import { bindingOf } from '../../src/model/scope.js';
 import { isSdk } from '../../src/model/sdk.js';
-import { type Access, calledName, isFunction, nameOf, outermost } from '../../src/model/syntax.js';
+import {
+  type Access,
+  calledName,
+  isAccess,
+  isAssignment,
+  isFunction,
+  nameOf,
+  outermost,
+} from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
 import { REGISTERED } from './assumptions.js';
 import type { Migration } from './migration.js';
@@ -19,14 +27,30 @@ export const KNOWN_PRIVATE =
 const OVERWRITTEN =
   /^_(?:on[a-z]+|(?:server|client)(?:Info|Version|Capabilities)|capabilities|instructions|options|transport|initialized|started|\w+HandlersInitialized)$/;
 
+/** What a server was built with, which SDK 2 keeps under the same names. */
+const UNCHANGED = /^_(?:serverInfo|instructions)$/;
+const ASKS =
+  /\b(?:elicitInput|createMessage|listRoots|sendRequest|UrlElicitationRequiredError)\b|\.request\(\s*\{\s*method/;
+
 export function checkPrivateMember(migration: Migration, access: Access): void {
   const name = nameOf(access) ?? '';
   if (!isPrivate(migration.flow, access, name)) return;
   const rule = privateField(name);
   const message = `${name} is private to the SDK. This use works as before in SDK 2.6, but may not in a later version.`;
-  const stillWorks =
-    name === '_requestHandlers' ? wrapsOnlyLists(access) : name.startsWith('_registered') && readsOnlyNames(access);
-  migration.report(access, stillWorks ? { ...rule, severity: 'warning', message } : rule);
+  migration.report(access, stillWorks(migration, access, name) ? { ...rule, severity: 'warning', message } : rule);
+}
+
+function stillWorks({ model }: Migration, access: Access, name: string): boolean {
+  if (name === '_requestHandlers') return onlyWraps(access, model.mentions(ASKS));
+  if (UNCHANGED.test(name)) return !isChanged(access);
+  return name.startsWith('_registered') && readsOnlyNames(access);
+}
+
+function isChanged(access: ts.Node): boolean {
+  const use = outermost(access);
+  const { parent } = use;
+  if (isAccess(parent)) return isChanged(parent);
+  return ts.isDeleteExpression(parent) || (isAssignment(parent) && parent.left === use);
 }
 
 function isPrivate(flow: Flow, access: Access, name: string): boolean {
@@ -50,13 +74,29 @@ function isAssigned(flow: Flow, name: string): boolean {
   return [...flow.files].some((file) => indexOf(file).assignments.some(({ left }) => nameOf(left) === name));
 }
 
-/** Wrapping a list handler works as before: it takes the request and the context, and never asks the client. */
-function wrapsOnlyLists(handlers: ts.Node): boolean {
+/** Wrapping a handler works as before, unless the wrapper could be given an ask in place of a result. */
+function onlyWraps(handlers: ts.Node, mayAsk: boolean): boolean {
   const { parent } = outermost(handlers);
-  if (ts.isVariableDeclaration(parent)) return bindingOf(parent.name)?.references.every(wrapsOnlyLists) ?? false;
+  if (ts.isVariableDeclaration(parent))
+    return bindingOf(parent.name)?.references.every((use) => onlyWraps(use, mayAsk)) ?? false;
   const call = parent.parent;
-  if (!ts.isCallExpression(call) || !/\/list['"`]$/.test(call.arguments[0]?.getText() ?? '')) return false;
-  return calledName(call) === 'set' ? passesContextOn(call.arguments[1]) : /^(?:get|has)$/.test(calledName(call) ?? '');
+  if (!ts.isCallExpression(call) || !call.arguments[0]) return false;
+  const isList = /\/list['"`]$/.test(call.arguments[0].getText());
+  if (!isList && mayAsk) return false;
+  if (calledName(call) === 'set') return passesContextOn(call.arguments[1]);
+  return calledName(call) === 'has' || (calledName(call) === 'get' && (isList || getsRealContext(call)));
+}
+
+/** Whether a handler that was looked up is only tested for, or run with the context of the one that replaces it. */
+function getsRealContext(lookup: ts.Node): boolean {
+  const use = outermost(lookup);
+  const { parent } = use;
+  if (ts.isVariableDeclaration(parent)) return bindingOf(parent.name)?.references.every(getsRealContext) ?? false;
+  if (!ts.isCallExpression(parent)) return ts.isPrefixUnaryExpression(parent) || ts.isIfStatement(parent);
+  const context = parent.expression === use && parent.arguments[1] && bindingOf(parent.arguments[1])?.declaration;
+  if (!context || !ts.isParameter(context) || context.parent.parameters[1] !== context) return false;
+  const registration = outermost(context.parent).parent;
+  return ts.isCallExpression(registration) && /^set(?:RequestHandler)?$/.test(calledName(registration) ?? '');
 }
 
 /** The context changed its shape, so a wrapper may only hand it to the handler that it wraps. */

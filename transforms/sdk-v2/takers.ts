@@ -1,6 +1,6 @@
 // Which names are taken from a module that is imported as a whole.
 import { bindingOf } from '../../src/model/scope.js';
-import { calledName, isAccess, isFunction, nameOf, outermostAwait } from '../../src/model/syntax.js';
+import { calledName, isAccess, isAssignment, isFunction, nameOf, outermostAwait } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
 
 /** A place that takes one name from a module. */
@@ -22,6 +22,15 @@ function takersOfName(name: ts.BindingName): Taker[] | undefined {
   return takers?.every((each) => each !== undefined) ? takers.flat() : undefined;
 }
 
+/** `let types; … types = require(…)`, as lazy loading and bundlers write it. */
+function takersOfAssigned(variable: ts.Expression): Taker[] | undefined {
+  const binding = bindingOf(variable);
+  if (!binding || !ts.isVariableDeclaration(binding.declaration) || binding.declaration.initializer) return undefined;
+  if (ts.getCombinedModifierFlags(binding.declaration) & ts.ModifierFlags.Export) return undefined;
+  const takers = binding.references.filter((use) => use !== variable).map(takersOfValue);
+  return takers.every((each) => each !== undefined) ? takers.flat() : undefined;
+}
+
 function takersOfValue(node: ts.Node): Taker[] | undefined {
   const value = outermostAwait(node);
   const { parent } = value;
@@ -34,6 +43,8 @@ function takersOfValue(node: ts.Node): Taker[] | undefined {
   }
   if (isAccess(parent)) return parent.expression === value && nameOf(parent) ? [parent] : undefined;
   if (ts.isVariableDeclaration(parent)) return takersOfName(parent.name);
+  if (isAssignment(parent) && ts.isExpressionStatement(parent.parent) && parent.right === value)
+    return takersOfAssigned(parent.left);
   if (ts.isCallExpression(parent) && /^__(?:importStar|toESM)$/.test(calledName(parent) ?? ''))
     return takersOfValue(parent);
   if (

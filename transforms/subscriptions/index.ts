@@ -1,6 +1,7 @@
 // Lets 2026 clients hear of resource updates and list changes on their `subscriptions/listen` streams.
 import { code, copyOf } from '../../src/edit/code.js';
 import { Draft } from '../../src/edit/draft.js';
+import { install } from '../../src/edit/install.js';
 import { type Report, reportAt } from '../../src/edit/report.js';
 import { styleOf } from '../../src/edit/style.js';
 import { entry } from '../../src/model/flow.js';
@@ -109,9 +110,12 @@ function declareCapabilities(model: Model, sends: Send[], handlers: Handler[], d
       servers.length > 0 ? servers.includes(server) : folderOf(model, call) === folderOf(model, server.site),
     );
     const changes = new Set(own.map(({ change }) => change));
-    if (handlers.some(({ servers }) => servers.includes(server))) changes.add('resourceUpdated');
+    const hasHandler = handlers.some(({ servers }) => servers.includes(server));
+    if (hasHandler) changes.add('resourceUpdated');
     const missing = missingCapabilities(model, server, changes);
     const at = server.construction ?? server.site;
+    if (!hasHandler && missing.some(([, flag]) => flag === 'subscribe'))
+      install(model, draftAt(at), server, { module: 'accept-subscriptions', name: 'acceptSubscriptions' });
     return missing.length === 0 || declare(model, draftAt(at), server, missing) ? [] : [reportAt(at, UNDECLARED)];
   });
 }

@@ -17,7 +17,7 @@ export function diffOffers(before: Offer, offered: Offer, era: Era, handle: Hand
     ...blame('initialize', diffValues('instructions', before.instructions, after.instructions)),
     ...blame(
       'subscriptions',
-      diffValues('capabilities.resources.subscribe', canSubscribe(before), canSubscribe(after)),
+      diffValues('capabilities.resources.subscribe', canSubscribe(before), canSubscribe(before) && canSubscribe(after)),
     ),
     ...LISTS.flatMap((list) => diffList(list, before[list.field], after[list.field])).map((difference) => ({
       transform:
