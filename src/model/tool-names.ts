@@ -5,6 +5,7 @@ import { isSdk } from './sdk.js';
 import type { Handler } from './servers.js';
 import {
   type FunctionNode,
+  calledName,
   contains,
   findAll,
   isFunction,
@@ -12,6 +13,7 @@ import {
   nameOf,
   outermost,
   propertyNamed,
+  receiverOf,
   unwrap,
   valueOfProperty,
   walk,
@@ -85,6 +87,9 @@ function namedBranches(model: Model, handler: Handler, reach: Set<FunctionNode>)
       const names = flow.strings(other);
       if (ts.isIfStatement(node.parent) && names.length === 1) branches.set(node.parent.thenStatement, names);
       findsByName ||= nameOf(unwrap(other)) === 'name';
+    } else if (ts.isCallExpression(node) && calledName(node) === 'get' && isName(node.arguments[0])) {
+      for (const [fn, name] of entriesOfMap(model, receiverOf(node)))
+        branches.set(fn, [...(branches.get(fn) ?? []), name]);
     } else if (ts.isElementAccessExpression(node) && isName(node.argumentExpression)) {
       for (const table of flow.values(node.expression)) {
         for (const property of table.kind === 'object' ? table.node.properties : []) {
@@ -105,6 +110,20 @@ function namedBranches(model: Model, handler: Handler, reach: Set<FunctionNode>)
     if (names.length === 1 && (!registered || registered.includes(names[0]!))) branches.set(fn, names);
   }
   return branches;
+}
+
+/** The functions that are written out in `new Map([['add', () => {}]])`, each with its key. */
+function entriesOfMap(model: Model, map: ts.Node | undefined): [ts.Node, string][] {
+  return (map ? model.flow.values(map) : [])
+    .flatMap((value) =>
+      value.kind === 'external' && value.site && ts.isNewExpression(value.site)
+        ? (value.site.arguments?.[0] ?? [])
+        : [],
+    )
+    .flatMap((list) => (ts.isArrayLiteralExpression(list) ? list.elements.filter(ts.isArrayLiteralExpression) : []))
+    .flatMap(({ elements: [key, fn] }): [ts.Node, string][] =>
+      key && fn && ts.isStringLiteralLike(key) && isFunction(fn) ? [[fn, key.text]] : [],
+    );
 }
 
 /** `'add'` for the function in `{ name: 'add', run() {} }` and in `define('add', () => {})`. */

@@ -14,7 +14,7 @@ import type { Factories } from './factories.js';
 import { withoutUnused } from './lines.js';
 import { requestFactory, routeRoutines } from './request-factory.js';
 import { NotConverted } from './rules.js';
-import { Slice } from './slice.js';
+import { Slice, type Step } from './slice.js';
 
 const CARRIED_OPTIONS =
   /^(?:enableDnsRebindingProtection|allowedHosts|allowedOrigins|enableJsonResponse|maxRequestBodySize)$/;
@@ -46,7 +46,7 @@ export class Branch {
     return this.connections.find(({ call }) => call === this.slice.connect) ?? this.connections[0]!;
   }
 
-  lines(statements: readonly ts.Statement[]): string[] {
+  lines(statements: readonly Step[]): string[] {
     const { slice, copier } = this;
     const all = slice.lines(statements);
     const routines = Object.values(routeRoutines(this)).flatMap((routine) => routine?.statements ?? []);
@@ -65,8 +65,7 @@ export class Branch {
   }
 
   /** For an SSE route. The request is served inside the same `try` and `if` as the stream was, so their refusals hold. */
-  linesWith(statements: readonly ts.Statement[], serve: () => string): string[] {
-    if (statements.length === 0) return [serve()];
+  linesWith(statements: readonly Step[], serve: () => string): string[] {
     this.slice.atConnect = serve;
     const lines = this.lines(statements).filter((line) => !/^return;?$/.test(line));
     if (!this.slice.connect)

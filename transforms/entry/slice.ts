@@ -26,6 +26,9 @@ import { NotConverted } from './rules.js';
 
 const STREAM_SET_UP = /text\/event-stream|\bres\.write\(|flushHeaders|keep-alive|X-Accel-Buffering/i;
 
+/** A statement, or the body of an arrow function that has none. */
+export type Step = ts.Statement | ts.Expression;
+
 export class Slice {
   /** The statements that build the server and set it up, which go into the factory. */
   readonly building: ts.Statement[] = [];
@@ -50,13 +53,13 @@ export class Slice {
     private readonly serve: (dispatch: ts.CallExpression) => string,
   ) {}
 
-  lines(statements: readonly ts.Statement[]): Line[] {
+  lines(statements: readonly Step[]): Line[] {
     return statements.flatMap((statement, index) =>
       this.hasReturned ? [] : this.linesOf(statement, statements.slice(index + 1)),
     );
   }
 
-  private linesOf(statement: ts.Statement, later: readonly ts.Statement[]): Line[] {
+  private linesOf(statement: Step, later: readonly Step[]): Line[] {
     const { model } = this;
     if (ts.isBlock(statement)) return this.lines(statement.statements);
     const isInvolved =
@@ -100,9 +103,9 @@ export class Slice {
     return lines;
   }
 
-  private branch(statement: ts.IfStatement, later: readonly ts.Statement[]): Line[] {
+  private branch(statement: ts.IfStatement, later: readonly Step[]): Line[] {
     const { expression, thenStatement, elseStatement } = statement;
-    const take = (chosen: ts.Statement | undefined): Line[] => (chosen ? this.linesOf(chosen, later) : []);
+    const take = (chosen: Step | undefined): Line[] => (chosen ? this.linesOf(chosen, later) : []);
     const known = truthForPost(expression);
     if (known !== undefined) return take(known ? thenStatement : elseStatement);
 
@@ -171,7 +174,7 @@ export class Slice {
     return clauses.length === 1 ? body : [compound(statement, [], clauses)];
   }
 
-  private leaf(statement: ts.Statement): Line[] {
+  private leaf(statement: Step): Line[] {
     const { model } = this;
     const [dispatch] = dispatchesIn(model, statement);
     const connect = this.connections.find(({ call }) => contains(statement, call))?.call;
@@ -191,7 +194,7 @@ export class Slice {
     }
     if (connect && this.atConnect)
       return [...inlined, { text: this.atConnect, declares: [], nodes: [], isRemovable: false }];
-    if (connect || helper) return inlined;
+    if (connect || helper || !ts.isStatement(statement)) return inlined;
 
     const call =
       ts.isExpressionStatement(statement) && ts.isCallExpression(statement.expression)
@@ -232,7 +235,7 @@ export class Slice {
   }
 
   /** `res.on('close', …)` keeps whatever it does besides closing the transport and the server. */
-  private listener(statement: ts.Statement, call: ts.CallExpression): Line[] {
+  private listener(statement: Step, call: ts.CallExpression): Line[] {
     const body = (call.arguments[1] as ts.ArrowFunction | undefined)?.body;
     const isPerRequest = this.connections.every(({ hasSessions }) => !hasSessions);
     const own =
@@ -270,7 +273,7 @@ export class Slice {
     );
   }
 
-  private hooksTransport(statement: ts.Statement): boolean {
+  private hooksTransport(statement: Step): boolean {
     const parts = [statement, ...directReachOf(this.model, [statement])].flatMap((part) => findOwn(part, isAssignment));
     return parts.some(
       ({ left }) =>
@@ -289,7 +292,7 @@ export class Slice {
     return declaresOne || [...freeBindings(node)].some((binding) => this.serverBound.has(binding));
   }
 
-  private copy(statement: ts.Statement): Line {
+  private copy(statement: Step): Line {
     // A call of the project's own may throw to refuse the client, so it stays even if its result is not used.
     const isRemovable =
       ts.isVariableStatement(statement) &&
@@ -305,7 +308,7 @@ export class Slice {
 }
 
 /** State of one client, declared in the route, belongs with the server that uses it. */
-function declaresCell(model: Model, statement: ts.Statement): boolean {
+function declaresCell(model: Model, statement: Step): boolean {
   return (
     ts.isVariableStatement(statement) &&
     findOwn(statement, (node) => supportCallee(model.flow, node)?.startsWith('perClient') ?? false).length > 0

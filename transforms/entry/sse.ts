@@ -17,7 +17,6 @@ import {
   hasModifier,
   isFunction,
   receiverOf,
-  unwrapAwait,
 } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
 import { Branch } from './branch.js';
@@ -28,29 +27,30 @@ const FIX = 'Add a POST route at /mcp by hand, as the page of the entry transfor
 
 export function addModernRoute(model: Model, draft: Draft, connection: Connection, factories: Factories): void {
   const transport = connection.transports[0];
-  const stream = transport && enclosingFunction(transport);
-  if (!transport || !stream || !statementsOf(stream, connection))
+  const own = transport && enclosingFunction(transport);
+  if (!transport || !own)
     throw new NotConverted(connection.call, 'the route of the SSE stream could not be found', FIX);
+  const stream = routeAround(model, own);
   const [mount] = mountsOf(model, stream);
   const guard = ts.findAncestor(
     transport,
     (node): node is ts.IfStatement =>
       ts.isIfStatement(node) &&
-      contains(stream, node) &&
+      contains(own, node) &&
       contains(node.thenStatement, transport) &&
       pathsIn(node.expression).length > 0,
   );
   const branchAt = (at: ts.Node): Branch => new Branch(model, draft, at, [connection], factories);
-  if (guard) addBranch(branchAt(ts.findAncestor(guard, (node) => !ts.isIfStatement(node.parent))!), guard, stream);
+  if (guard) addBranch(branchAt(ts.findAncestor(guard, (node) => !ts.isIfStatement(node.parent))!), guard, own);
   else if (mount && contains(enclosingStatement(stream).parent, mount)) addMount(branchAt(stream.body!), mount, stream);
   else throw new NotConverted(transport, 'the place where the SSE route is mounted could not be found', FIX);
   draft.notes.push('2026 clients connect at /mcp. The SSE routes stay for 2025 clients.');
 }
 
-/** An arrow function that does nothing but connect has no statements to carry over. */
-function statementsOf({ body }: FunctionNode, { call }: Connection): readonly ts.Statement[] | undefined {
-  if (ts.isBlock(body!)) return body.statements;
-  return unwrapAwait(ts.isVoidExpression(body!) ? body.expression : body!) === call ? [] : undefined;
+/** The mounted function that hands its requests to `fn`, or else `fn` itself. */
+function routeAround(model: Model, fn: FunctionNode): FunctionNode {
+  const callers = model.flow.callersOf(fn).flatMap((call) => enclosingFunction(call) ?? []);
+  return [fn, ...callers].find((each) => mountsOf(model, each).length > 0) ?? fn;
 }
 
 /** Express and its kin. */
@@ -58,7 +58,8 @@ function addMount(branch: Branch, mount: ts.CallExpression, stream: FunctionNode
   const { model, draft, connection } = branch;
   const statement = enclosingStatement(mount);
   const poster = model.callsNamed(/^handlePostMessage$/).flatMap((call) => enclosingFunction(call) ?? [])[0];
-  const mounts = [mount, ...(poster ? mountsOf(model, poster) : [])];
+  const posters = poster ? [...new Set([routeAround(model, poster), poster])] : [];
+  const mounts = [mount, ...(posters[0] ? mountsOf(model, posters[0]) : [])];
   const paths = mounts.flatMap((each) => model.flow.strings(each.arguments[0]!));
   const scoped = model
     .callsNamed(/^use$/)
@@ -75,17 +76,42 @@ function addMount(branch: Branch, mount: ts.CallExpression, stream: FunctionNode
   ].map((each) => copyOf(each));
   const raw = connection.transports[0]!.arguments?.[1]?.getText().endsWith('.raw') ? '.raw' : '';
   const serve = (): string => code(mount)`await ${branch.serve([req + raw, res + raw, `${req}.body`], false)};`;
-  const checks = checksOf(model, poster, stream).filter((line) => !/^return;?$/.test(line));
-  const lines = [...checks, ...branch.linesWith(statementsOf(stream, connection)!, serve)];
+  const checks = posters.flatMap((each) => checksOf(model, each, stream)).filter((line) => !/^return;?$/.test(line));
+  const lines = [
+    ...checks,
+    ...branch.linesWith(ts.isBlock(stream.body!) ? stream.body.statements : [stream.body!], serve),
+  ];
+  const path = modernPath(paths[0] ?? '/');
+  const rival = routeAt(model, path, statement);
+  if (rival && raw) throw new NotConverted(rival, `${path} already takes POST requests`, FIX);
+  // This comes before the middleware, which would otherwise run twice for a 2025 message.
+  if (rival) middleware.unshift(skipFor2025(draft, mount));
   const parameters = [req, res].map(
     (name, index) => name + (stream.parameters[index]?.type ? `: ${stream.parameters[index].type.getText()}` : ''),
   );
   const route = code(mount)`
-    ${receiverOf(mount)!.getText()}.post(${[quoted(mount, modernPath(paths[0] ?? '/')), ...new Set(middleware)].join(', ')}, async (${parameters.join(', ')}) => {
+    ${receiverOf(mount)!.getText()}.post(${[quoted(mount, path), ...new Set(middleware)].join(', ')}, async (${parameters.join(', ')}) => {
       ${lines}
     });
   `;
-  draft.addAfter(statement, `\n${route}`);
+  if (rival) draft.addBefore(rival, `${route}\n`);
+  else draft.addAfter(statement, `\n${route}`);
+}
+
+function skipFor2025(draft: Draft, at: ts.Node): string {
+  const test = draft.support(at, 'modern', 'isModernRequest');
+  return `(req, _res, next) => (${test}(req) ? next() : next(${quoted(at, 'route')}))`;
+}
+
+/** A route that takes the 2025 messages at the path that 2026 clients will use. The new one must come before it. */
+function routeAt(model: Model, path: string, stream: ts.Statement): ts.Statement | undefined {
+  const [rival] = model
+    .callsNamed(/^(?:post|all)$/)
+    .filter(({ arguments: given = [] }) => given.length > 1 && model.flow.strings(given[0]!).includes(path))
+    .map(enclosingStatement);
+  if (rival && rival.parent !== stream.parent)
+    throw new NotConverted(rival, `${path} already takes POST requests`, FIX);
+  return rival;
 }
 
 /** `node:http`, where the stream has a branch of the one handler. */
