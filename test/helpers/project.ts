@@ -65,16 +65,16 @@ export async function migrate(project, options = {}) {
   return result;
 }
 
-/** Runs tsc, and throws its errors. */
+/** Runs tsc, and throws its errors. The native compiler takes a fifteenth of the time. */
 export function compile(project) {
-  const { status, stdout } = spawnSync(process.execPath, [join(ROOT, 'node_modules/typescript/bin/tsc')], {
+  const { status, stdout } = spawnSync(process.execPath, [join(ROOT, 'node_modules/typescript7/bin/tsc')], {
     cwd: project,
     encoding: 'utf8',
   });
   if (status !== 0) throw new Error(`tsc failed in ${project}:\n${stdout}`);
 }
 
-/** Turns src/*.ts into build/*.js without checking types, which is fifty times quicker than `compile`. */
+/** Turns src/*.ts into build/*.js without checking types. */
 export function transpile(project) {
   const sources = Object.entries(readFiles(join(project, 'src'))).filter(([path]) => path.endsWith('.ts'));
   const built = sources.map(([path, text]) => [
