@@ -23,13 +23,13 @@ const cases = ['entry', 'handles', 'initialize', 'mrtr', 'retire-2025']
   }))
   .filter(({ calls }) => calls);
 
-async function play(era, endpoint, { steps, clients = {}, legacyPath }) {
+async function play(era, endpoint, { steps, clients = {}, legacyPath }, fetch = undefined) {
   const parties = new Map();
   const target = era === '2025' && legacyPath ? { url: endpoint.url.replace('/mcp', legacyPath) } : endpoint;
   const seen = [];
   for (const { call, prompt, read, arguments: args, answers, as: name = 'a' } of steps) {
     try {
-      if (!parties.has(name)) parties.set(name, await connect(era, target, { name, ...clients[name] }));
+      if (!parties.has(name)) parties.set(name, await connect(era, target, { name, fetch, ...clients[name] }));
       const party = Object.assign(parties.get(name), { answers: [...(answers ?? [])], questions: [] });
       const { content, structuredContent, messages, contents } = await (call
         ? party.result(call, args, answers)
@@ -46,6 +46,11 @@ async function play(era, endpoint, { steps, clients = {}, legacyPath }) {
   await Promise.all([...parties.values()].map(({ client }) => client.close()));
   const withHandle = tools.filter(({ inputSchema }) => inputSchema.properties?.handle).map(({ name }) => name);
   return { seen, withHandle, tools: tools.map(({ name }) => name).filter((name) => name !== 'create_handle') };
+}
+
+function inTurn(replicas) {
+  let sent = 0;
+  return (_url, init) => fetch(replicas[sent++ % replicas.length].url, init);
 }
 
 /** A client that probes for 2026 and then falls back, on one pipe. */
@@ -78,7 +83,8 @@ async function fallBack(project, entry) {
 describe.each(cases)('$name', ({ name, calls, options }) => {
   test.skipIf(options.store === 'redis' && lacksRedis(name))('serves both eras as it served 2025', async () => {
     const project = copyProject(join(FIXTURES, name, 'input'));
-    const env = options.store === 'redis' ? { MCP_STATE_URL: (await startRedis()).url } : {};
+    const MCP_STATE_SECRET = 'a secret that the replicas of one test share';
+    const env = options.store === 'redis' ? { MCP_STATE_URL: (await startRedis()).url, MCP_STATE_SECRET } : {};
     const transports = ['http', 'stdio'].filter((each) => calls[each]);
     const run = async (era, transport) => {
       const EFFECTS = join(project, `${era}-${transport}.log`);
@@ -89,10 +95,12 @@ describe.each(cases)('$name', ({ name, calls, options }) => {
     const runOn = async (era, transport, variables) => {
       if (transport === 'stdio') return play(era, stdio(project, calls.stdio, variables), calls);
       const server = await startHttp(project, calls.http, variables);
-      const result = await play(era, server, calls);
+      const replicas = [server];
+      if (options.store === 'redis' && era === '2026') replicas.push(await startHttp(project, calls.http, variables));
+      const result = await play(era, server, calls, replicas.length > 1 ? inTurn(replicas) : undefined);
       for (const headers of era === '2026' ? (calls.refused ?? []) : [])
         await expect(connect(era, server, { headers })).rejects.toThrow(/40[13]/);
-      await server.kill();
+      await Promise.all(replicas.map(({ kill }) => kill()));
       return result;
     };
 

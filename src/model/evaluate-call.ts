@@ -6,9 +6,9 @@ import type { Flow } from './flow.js';
 import { bindingOf } from './scope.js';
 import { type FunctionNode, type Invocation, calledName, isFunction, receiverOf, unwrap } from './syntax.js';
 import { ts } from './typescript.js';
-import { SESSION_ID, type Value, externalResult, valueOf } from './values.js';
+import { SESSION_ID, type Value, entryName, externalResult, isAsyncStorage, valueOf } from './values.js';
 
-const ONE_ITEM = /^(?:get|find|findLast|at|pop|shift)$/;
+const ONE_ITEM = /^(?:find|findLast|at|pop|shift)$/;
 const SAME_ITEMS = /^(?:values|filter|slice|sort|toSorted|reverse|concat|flat)$/;
 const INTEROP = /^(?:__importDefault|__importStar|__toESM|_interopRequire\w+)$/;
 const PASSES_THROUGH = /^(?:Object\.(?:freeze|assign)|Promise\.(?:resolve|all)|Array\.from)$/;
@@ -49,6 +49,8 @@ export function resultOf(flow: Flow, call: Invocation): Value[] {
 
   const results = flow.values(call.expression).flatMap((callee) => invoke(flow, callee, call));
   if (!receiver || results.some((value) => value.kind !== 'external')) return results;
+  if (name === 'getStore' && flow.values(receiver).some(isAsyncStorage)) return flow.members(receiver, undefined);
+  if (name === 'get') return [...results, ...flow.values(receiver).flatMap((owner) => entryOf(flow, owner, first))];
   if (ONE_ITEM.test(name)) return [...results, ...flow.members(receiver, undefined)];
   if (SAME_ITEMS.test(name)) return [...results, flow.derived(call, () => flow.members(receiver, undefined))];
   if (name === 'entries') return [...results, entriesOf(flow, call, receiver)];
@@ -82,6 +84,11 @@ function invoke(flow: Flow, callee: Value, call: Invocation): Value[] {
 
 export function resultsOfCalling(flow: Flow, callback: ts.Node): Value[] {
   return flow.functions(callback).flatMap((fn) => returnsOf(flow, fn));
+}
+
+function entryOf(flow: Flow, owner: Value, key: ts.Node | undefined): Value[] {
+  const name = entryName(owner, key);
+  return name ? flow.storedIn(owner, name) : memberOf(flow, owner, undefined);
 }
 
 function entriesOf(flow: Flow, call: Invocation, collection: ts.Node): Value {

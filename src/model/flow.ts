@@ -158,7 +158,7 @@ export class Flow {
     const byName = this.stores.get(owner);
     if (!byName) return [];
     if (name === undefined) return [...byName.values()].flatMap(draw);
-    const hasAnyKey = owner.kind === 'object' || /^\d+$/.test(name);
+    const hasAnyKey = owner.kind === 'object' || /^(?:\d+$|\[)/.test(name);
     return [...draw(byName.get(name)), ...(hasAnyKey ? draw(byName.get(undefined)) : [])];
   }
 

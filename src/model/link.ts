@@ -5,7 +5,7 @@ import type { Flow } from './flow.js';
 import { contextSlotsOf } from './sdk.js';
 import { type FunctionNode, type Invocation, calledName, isAccess, nameOf, receiverOf, unwrap } from './syntax.js';
 import { ts } from './typescript.js';
-import { SESSION_ID, type Value, external } from './values.js';
+import { SESSION_ID, type Value, entryName, external, isAsyncStorage } from './values.js';
 
 const ITERATES = /^(?:forEach|map|flatMap|filter|find|some|every)$/;
 
@@ -82,7 +82,11 @@ function linkBuiltIn(flow: Flow, call: Invocation, args: readonly ts.Expression[
   if (!first) return;
   if (receiver && /^(?:set|push|add|unshift)$/.test(name)) {
     const stored = (): Value[] => args.slice(name === 'set' ? 1 : 0).flatMap((each) => flow.items(each));
-    for (const owner of flow.values(receiver)) flow.store(owner, undefined, call, stored);
+    for (const owner of flow.values(receiver))
+      flow.store(owner, name === 'set' ? entryName(owner, first) : undefined, call, stored);
+  } else if (receiver && /^(?:run|enterWith)$/.test(name)) {
+    for (const owner of flow.values(receiver).filter(isAsyncStorage))
+      flow.store(owner, undefined, call, () => flow.values(first));
   } else if (receiver && (name === 'then' || ITERATES.test(name))) {
     for (const fn of flow.functions(first)) {
       if (fn.parameters[0])

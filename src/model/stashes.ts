@@ -1,4 +1,5 @@
 // Stashes: state that lives as long as a session.
+import { isCompoundKey } from './compound-keys.js';
 import { declarationsOf } from './declarations.js';
 import { effectOf, lazyTarget, mutationsIn } from './effects.js';
 import { ANY_TRANSPORT } from './entries.js';
@@ -49,7 +50,8 @@ export function keyedUseAt(model: Model, node: ts.Node): KeyedUse | undefined {
   const container = isMethod ? receiverOf(node) : ts.isElementAccessExpression(node) ? node.expression : undefined;
   const key = isMethod ? node.arguments[0] : ts.isElementAccessExpression(node) ? node.argumentExpression : undefined;
   if (!container || !key) return undefined;
-  if (findAll(key, (part) => isSessionId(model, part)).length > 0) return { node, container, key, byObject: false };
+  if (findAll(key, (part) => isSessionId(model, part)).length > 0 || isCompoundKey(model, key))
+    return { node, container, key, byObject: false };
   const isConnection =
     isSdk(model.flow, key, ANY_SERVER) ||
     isSdk(model.flow, key, ANY_TRANSPORT) ||
@@ -71,6 +73,9 @@ export function containerSites(model: Model, container: ts.Node): ts.Node[] {
 
 /** Where the session id enters a request's code: `ctx.sessionId`, a header, or a variable from outside it. */
 export function sessionReads(model: Model, reach: Reach): ts.Node[] {
+  // An object that a route fills in may reach a handler through async storage or a helper.
+  const isMadeOutside = (owner: ts.Node): boolean =>
+    model.flow.values(owner).some((value) => value.kind === 'object' && !isReached(reach, value.node));
   return [...reach]
     .flatMap((fn) => findOwn(fn, (node) => isSessionId(model, node)))
     .filter((node) => {
@@ -81,13 +86,15 @@ export function sessionReads(model: Model, reach: Reach): ts.Node[] {
         return (
           isSdk(model.flow, node.expression, /./) ||
           node.expression.kind === ts.SyntaxKind.ThisKeyword ||
+          isMadeOutside(node.expression) ||
           !isReached(reach, bindingOf(unwrap(node.expression))?.declaration.name ?? node)
         );
       const { declaration } = bindingOf(node)!;
       return (
         !isReached(reach, declaration.name!) ||
         (ts.isBindingElement(declaration) &&
-          model.flow.values(declaration.parent.parent).some((value) => value.kind === 'external'))
+          (isMadeOutside(declaration.parent.parent) ||
+            model.flow.values(declaration.parent.parent).some((value) => value.kind === 'external')))
       );
     });
 }
@@ -142,8 +149,8 @@ export function closureStashes(model: Model, reach: Reach): Map<Place, ts.Node[]
   for (const use of [...reach].flatMap((fn) =>
     findOwn(fn, (node) => isAccess(node) || (ts.isIdentifier(node) && isUse(node))),
   )) {
-    // A helper may know a stash under another name, as a parameter or through an alias.
-    const aliased = stashes.size > 0 ? originOf(model, use, reach).places : [];
+    // Code may know a stash under another name. A helper that a handler passes it to is no use of its own.
+    const aliased = stashes.size > 0 && !isOfParameter(use, reach) ? originOf(model, use, reach).places : [];
     for (const place of new Set([...placesAt(model, use), ...aliased].filter((each) => !isReached(reach, each)))) {
       if (
         stashes.has(place) ||
@@ -164,6 +171,11 @@ function changesSharedObject(model: Model, { target }: Mutation): boolean {
     ts.isClassLike(holder) &&
     isSharedClass(model, holder)
   );
+}
+
+function isOfParameter(use: ts.Node, reach: Reach): boolean {
+  const declaration = bindingOf(rootOf(use))?.declaration;
+  return declaration !== undefined && ts.isParameter(declaration) && reach.has(declaration.parent as FunctionNode);
 }
 
 /** The variable or field that a name or a property means. */

@@ -1,6 +1,6 @@
 // What an expression may evaluate to. Values are interned, so they compare by identity.
 import type { FunctionNode } from './syntax.js';
-import type { ts } from './typescript.js';
+import { ts } from './typescript.js';
 
 /** Something from a package or the runtime, known only by how the code reached it. */
 export interface External {
@@ -93,6 +93,15 @@ export function externalResult({ module, path, site }: External, call: ts.Node):
 
 export function isExternal(value: Value, module: string, path: RegExp): boolean {
   return value.kind === 'external' && value.module === module && path.test(value.path);
+}
+
+/** What `set('user', …)` stores is kept apart from other entries, under a name that no property has. */
+export function entryName(owner: Value, key: ts.Node | undefined): string | undefined {
+  return owner.kind === 'external' && key && ts.isStringLiteralLike(key) ? `[${key.text}]` : undefined;
+}
+
+export function isAsyncStorage(value: Value): boolean {
+  return isExternal(value, 'async_hooks', /^AsyncLocalStorage\(\)$/);
 }
 
 export function moduleName(specifier: string): string {

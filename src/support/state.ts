@@ -13,14 +13,15 @@ export interface ClientState {
 
 type Container = Map<unknown, unknown> | WeakMap<object, unknown> | Set<unknown> | Record<string, unknown>;
 
-interface Registration {
-  container: Container;
+interface ContainerOptions {
   /** Holds credentials or the like, which each request brings and no store keeps. */
-  perRequest: boolean;
+  perRequest?: boolean;
+  /** Its keys hold the handle among other things, so a client may have several entries. */
+  compoundKeys?: boolean;
 }
 
 const states = processWide('states', () => new AsyncLocalStorage<ClientState | null>());
-const containers = processWide('containers', () => new Map<string, Registration>());
+const containers = processWide('containers', () => new Map<string, ContainerOptions & { container: Container }>());
 
 /** Null stands for a call that brought no handle. */
 export function withState<T>(state: ClientState | null, work: () => T): T {
@@ -57,8 +58,8 @@ export function clientKey<T extends object | undefined>(connection: T): T {
 }
 
 /** Marks a container that has an entry for each client, so that a handle's entry is stored and expires with it. */
-export function keyedByClient<T extends object>(name: string, container: T, options: { perRequest?: boolean } = {}): T {
-  containers.set(name, { container: container as Container, perRequest: options.perRequest ?? false });
+export function keyedByClient<T extends object>(name: string, container: T, options: ContainerOptions = {}): T {
+  containers.set(name, { ...options, container: container as Container });
   return container;
 }
 
@@ -123,39 +124,52 @@ export function withSessionData<T extends object>(
   return server;
 }
 
-export type Entries = Map<string, { value: unknown; byObject: boolean }>;
+/** By the name of the container. An entry with a compound key has it after the name, and in `key`. */
+export type Entries = Map<string, { value: unknown; byObject: boolean; key?: string }>;
 
 /** Takes a client's entries out of every container, and returns those that a store should keep. */
 export function takeEntries(state: ClientState): Entries {
   const entries: Entries = new Map();
-  for (const [name, { container, perRequest }] of containers) {
-    const keep = (value: unknown, byObject = false): unknown => perRequest || entries.set(name, { value, byObject });
-    if (container instanceof Set) {
-      for (const key of [state.handle, state]) if (container.delete(key)) keep(true, key === state);
-    } else if (isMap(container)) {
-      for (const key of [state.handle, state] as object[]) {
-        if (container.has(key)) keep(container.get(key), key === state);
-        container.delete(key);
-      }
-    } else if (state.handle in container) {
-      keep(container[state.handle]);
-      delete container[state.handle];
+  for (const [name, { container, perRequest, compoundKeys }] of containers) {
+    for (const key of [state, ...(compoundKeys ? keysHolding(container, state.handle) : [state.handle])]) {
+      const taken = take(container, key);
+      if (!taken || perRequest) continue;
+      if (typeof key === 'string' && key !== state.handle) entries.set(`${name} ${key}`, { ...taken, key });
+      else entries.set(name, taken);
     }
   }
   return entries;
 }
 
 export function putEntries(state: ClientState, entries: Entries): void {
-  for (const [name, { container }] of containers) {
-    const entry = entries.get(name);
-    if (!entry) continue;
-    const key = entry.byObject ? state : state.handle;
+  for (const [id, entry] of entries) {
+    const container = containers.get(entry.key ? id.slice(0, -entry.key.length - 1) : id)?.container;
+    // What is left belongs to a module that this process has not loaded, and is saved again as it is.
+    if (!container) continue;
+    const key = entry.byObject ? state : (entry.key ?? state.handle);
     if (container instanceof Set) container.add(key);
     else if (isMap(container)) container.set(key as object, entry.value);
-    else container[state.handle] = entry.value;
-    // What is left belongs to a module that this process has not loaded, and is saved again as it is.
-    entries.delete(name);
+    else container[key as string] = entry.value;
+    entries.delete(id);
   }
+}
+
+function take(container: Container, key: string | ClientState): { value: unknown; byObject: boolean } | undefined {
+  const byObject = typeof key !== 'string';
+  if (container instanceof Set) return container.delete(key) ? { value: true, byObject } : undefined;
+  if (isMap(container)) {
+    const value: unknown = container.get(key as object);
+    return container.delete(key as object) ? { value, byObject } : undefined;
+  }
+  if (byObject || !(key in container)) return undefined;
+  const value = container[key];
+  delete container[key];
+  return { value, byObject };
+}
+
+function keysHolding(container: Container, handle: string): string[] {
+  const keys = container instanceof Map || container instanceof Set ? [...container.keys()] : Object.keys(container);
+  return keys.filter((key): key is string => typeof key === 'string' && key.includes(handle));
 }
 
 function isMap(container: Container): container is Map<unknown, unknown> | WeakMap<object, unknown> {

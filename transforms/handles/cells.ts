@@ -27,6 +27,7 @@ import {
   unwrap,
 } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
+import { canCopy, copyIntoCell } from './copied-cells.js';
 import { notConverted } from './rules.js';
 
 type Declared = ts.VariableDeclaration | ts.PropertyDeclaration;
@@ -37,6 +38,7 @@ export function stateName(place: ts.Node): string {
     place,
     (node) =>
       ts.isVariableDeclaration(node) ||
+      (node === place && canCopy(node)) ||
       ts.isPropertyDeclaration(node) ||
       ts.isPropertyAssignment(node) ||
       isAssignment(node) ||
@@ -65,10 +67,8 @@ export function makePerClient(
     (ts.isVariableDeclaration(place) && ts.isIdentifier(place.name)) || ts.isPropertyDeclaration(place)
       ? place
       : undefined;
-  if (!declared && !ts.isExpression(place))
-    return [
-      notConverted(place, 'it is a parameter or a part of a pattern', 'Copy it into a variable or a field of its own.'),
-    ];
+  if (!declared && !ts.isExpression(place) && !canCopy(place))
+    return [notConverted(place, 'it is a parameter', 'Copy it into a variable or a field of its own.')];
   if (isAccess(place) && !ts.findAncestor(place, ts.isConstructorDeclaration))
     return [notConverted(place, 'the field is never declared', 'Give it a first value in the constructor.')];
   if (initializer && findOwn(initializer, isAwait).length > 0)
@@ -89,13 +89,17 @@ export function makePerClient(
     return deferred.map((use) => notConverted(use, 'it is used by a timer or a listener, where no client is known'));
 
   const name = quoted(place, stateName(place));
+  if (canCopy(place) && (!isObjectValued(model, place.name) || !unserved.some((use) => escapes(model, use)))) {
+    copyIntoCell(draft, place, `${draft.support(place, 'state', 'perClient')}(${name}`);
+    for (const use of uses) draft.wrap(use, '', '.value');
+    return [];
+  }
+  if (canCopy(place)) return [notConverted(place, 'set-up code keeps it under another name')];
   const isReassigned = uses.some(
     ({ parent }, index) => mutationAt(model, parent)?.target === uses[index] && !ts.isCallExpression(parent),
   );
   const isObject =
-    initializer !== undefined &&
-    /^(?:object|array|instance|external)$/.test(model.flow.values(initializer)[0]?.kind ?? '') &&
-    effectOf(model, initializer) !== 'fresh';
+    initializer !== undefined && isObjectValued(model, initializer) && effectOf(model, initializer) !== 'fresh';
   const handedOn = unserved.filter((use) => isReached(setUp, use) && escapes(model, use));
   const part = handedOn.find(
     (use) =>
@@ -122,6 +126,10 @@ export function makePerClient(
   if (initializer) wrapValue(draft, initializer, head, isCostly ? ', { lazy: true }' : '');
   for (const use of uses) draft.wrap(use, '', '.value');
   return [];
+}
+
+function isObjectValued(model: Model, node: ts.Node): boolean {
+  return /^(?:object|array|instance|external)$/.test(model.flow.values(node)[0]?.kind ?? '');
 }
 
 function typeArgument(declared: Declared | undefined, initializer: ts.Expression | undefined): string {
@@ -153,7 +161,7 @@ function wrapValue(draft: Draft, value: ts.Expression, head: string, options: st
 }
 
 function usesOf(model: Model, place: Place): ts.Node[] {
-  if (ts.isVariableDeclaration(place)) return bindingOf(place.name)!.references;
+  if (ts.isVariableDeclaration(place) || canCopy(place)) return bindingOf(place.name)!.references;
   const name = nameOf(place);
   if (name === undefined || (ts.isExpression(place) && !isAccess(place))) return [];
   const files = [...model.flow.files].filter((file) => file.text.includes(name));

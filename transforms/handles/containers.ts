@@ -2,9 +2,10 @@
 import type { Draft } from '../../src/edit/draft.js';
 import type { Report } from '../../src/edit/report.js';
 import { quoted } from '../../src/edit/style.js';
+import { isCompoundKey } from '../../src/model/compound-keys.js';
 import type { Model } from '../../src/model/model.js';
 import { supportCallee } from '../../src/model/sdk.js';
-import { isSessionId, isTransportTable } from '../../src/model/sessions.js';
+import { isTransportTable } from '../../src/model/sessions.js';
 import { type KeyedUse, containerSites } from '../../src/model/stashes.js';
 import {
   enclosingFunction,
@@ -58,7 +59,7 @@ export function keyByClient(
   model: Model,
   draft: Draft,
   use: KeyedUse,
-  options: { isShared: boolean; perRequest: boolean },
+  options: { isShared: boolean; perRequest: boolean; isCompound: boolean },
 ): Report[] {
   const { node, container, key, byObject } = use;
   if (isTransportTable(model, container)) {
@@ -78,23 +79,27 @@ export function keyByClient(
   )
     return [];
   const sites = containerSites(model, container);
-  const isWholeKey =
-    byObject ||
-    isSessionId(model, key) ||
-    findAll(key, (part) => ts.isTemplateExpression(part) || part.kind === ts.SyntaxKind.PlusToken).length === 0;
-  if (sites.length === 0 || !isWholeKey)
-    return [
-      options.isShared ? unstorable(node, 'an entry that cannot be found by the handle alone') : neverExpires(node),
-    ];
+  if (sites.length === 0)
+    return [options.isShared ? unstorable(node, "an entry in a package's container") : neverExpires(node)];
 
+  const flags = [options.perRequest && 'perRequest: true', options.isCompound && 'compoundKeys: true'].filter(Boolean);
   for (const site of sites.filter((each) => supportCallee(model.flow, outermost(each).parent) !== 'keyedByClient')) {
     draft.wrap(
       outermost(site),
       `${draft.support(site, 'state', 'keyedByClient')}(${quoted(site, stateName(site))}, `,
-      options.perRequest ? ', { perRequest: true })' : ')',
+      flags.length > 0 ? `, { ${flags.join(', ')} })` : ')',
     );
   }
   return options.isShared ? listings(model, container, sites).map(seesOneReplica) : [];
+}
+
+/** Whether any use of this one's container has a key that holds more than the session id. */
+export function hasCompoundKeys(model: Model, use: KeyedUse, all: KeyedUse[]): boolean {
+  const sites = containerSites(model, use.container);
+  return all.some(
+    ({ container, key }) =>
+      containerSites(model, container).some((site) => sites.includes(site)) && isCompoundKey(model, key),
+  );
 }
 
 function listings(model: Model, container: ts.Node, sites: ts.Node[]): ts.Node[] {

@@ -15,8 +15,9 @@ import { joinTools, toolsReaching } from '../../src/model/tool-names.js';
 import type { Settings } from '../../src/plan/types.js';
 import { NOTHING, type Outcome } from '../transform.js';
 import { makePerClient } from './cells.js';
-import { keyByClient, rewriteSessionRead } from './containers.js';
+import { hasCompoundKeys, keyByClient, rewriteSessionRead } from './containers.js';
 import { handleOptions } from './enable.js';
+import { handedOverState } from './handed-over.js';
 import { copyLifecycle } from './lifecycle.js';
 import { blockersOf, prepareForRedis, untracedIds } from './limits.js';
 import { stillKeyed } from './rules.js';
@@ -60,7 +61,8 @@ function isDone(model: Model, server: ServerSite): boolean {
 function convert(model: Model, server: ServerSite, connections: Connection[], settings: Settings): Outcome {
   const state = sessionStateOf(model, server, connections);
   const { stashes, keyed, passing, uses, lasting } = state;
-  if (uses.length === 0) return { drafts: [], reports: untracedIds(model, state) };
+  const unseen = [...untracedIds(model, state), ...handedOverState(model, state.reach)];
+  if (uses.length === 0) return { drafts: [], reports: unseen };
 
   const draft = new Draft(idOf(model, server), "Read each request's credentials in place of the session's", ['sdk-v2']);
   const isShared = settings.store === 'redis';
@@ -82,10 +84,16 @@ function convert(model: Model, server: ServerSite, connections: Connection[], se
   for (const read of reads) rewriteSessionRead(model, draft, read);
   for (const hook of closers) setHookThrough(draft, hook, 'handles', 'onSessionEnd');
   const reports: Report[] = [
-    ...keyed.flatMap((use) => keyByClient(model, draft, use, { isShared, perRequest: passing.includes(use) })),
+    ...keyed.flatMap((use) =>
+      keyByClient(model, draft, use, {
+        isShared,
+        perRequest: passing.includes(use),
+        isCompound: hasCompoundKeys(model, use, keyed),
+      }),
+    ),
     ...[...stashes.keys()].flatMap((place) => makePerClient(model, draft, place, served, setUp)),
     ...blockersOf(model, state),
-    ...untracedIds(model, state),
+    ...unseen,
     ...(isShared ? prepareForRedis(model, draft, state) : []),
   ];
 
