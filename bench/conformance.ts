@@ -1,13 +1,10 @@
 // Migrates the example servers, and runs the general scenarios of the official conformance suite against them.
-// Usage: npm run build && npx tsx bench/conformance.ts [example…]
-import { type ChildProcess, execFileSync, spawn, spawnSync } from 'node:child_process';
-import { once } from 'node:events';
-import { cpSync, existsSync, mkdirSync, readFileSync, readdirSync, rmSync } from 'node:fs';
-import { type AddressInfo, createServer } from 'node:net';
+// Usage: npm run bench:conformance [-- example…]
+import { execFileSync, spawnSync } from 'node:child_process';
+import { existsSync, mkdirSync, readFileSync, readdirSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { plan } from '../src/plan/plan.js';
-import { apply } from '../src/plan/apply.js';
+import { startListening } from './listening.js';
+import { migratedExample } from './migrated-example.js';
 
 const ROOT = resolve(import.meta.dirname, '..');
 const WORK = join(ROOT, '.scratch/conformance');
@@ -40,35 +37,6 @@ function installSuite(): string[] {
   return [join(bin, 'node'), join(bin, 'conformance')];
 }
 
-/** The copy lies inside the repository, and so finds its dependencies in the repository's node_modules. */
-async function migratedCopy(name: string): Promise<string> {
-  const project = join(WORK, name);
-  rmSync(project, { recursive: true, force: true });
-  cpSync(join(ROOT, 'fixtures/examples', name), project, { recursive: true });
-  execFileSync('git', ['init', '--quiet'], { cwd: project });
-  const migration = await plan({ cwd: project });
-  if (!migration.serves.includes('2026-07-28')) throw new Error(`${name} was not opened to 2026 clients`);
-  await apply(migration, { allowDirty: true });
-  if (existsSync(join(project, 'tsconfig.json')))
-    execFileSync(process.execPath, [join(ROOT, 'node_modules/typescript/bin/tsc')], { cwd: project, stdio: 'inherit' });
-  return project;
-}
-
-async function start(project: string, entry: string): Promise<{ child: ChildProcess; url: string }> {
-  const probe = createServer().listen(0, '127.0.0.1');
-  await once(probe, 'listening');
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), 'close');
-  const env = { ...process.env, PORT: String(port) };
-  const child = spawn(process.execPath, [entry], { cwd: project, env, stdio: ['ignore', 'ignore', 'inherit'] });
-  const url = `http://127.0.0.1:${port}/mcp`;
-  while (!(await fetch(url, { method: 'OPTIONS' }).catch(() => undefined))) {
-    if (child.exitCode !== null) throw new Error(`${entry} exited before it listened`);
-    await sleep(50);
-  }
-  return { child, url };
-}
-
 function run([node, suite]: string[], url: string, scenario: string): Check[] {
   const output = join(WORK, 'results');
   rmSync(output, { recursive: true, force: true });
@@ -81,8 +49,10 @@ function run([node, suite]: string[], url: string, scenario: string): Check[] {
 
 const suite = installSuite();
 for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(EXAMPLES)) {
-  if (!EXAMPLES[name]) throw new Error(`The examples are ${Object.keys(EXAMPLES).join(' and ')}, not ${name}`);
-  const { child, url } = await start(await migratedCopy(name), EXAMPLES[name]);
+  const entry = EXAMPLES[name];
+  if (!entry) throw new Error(`The examples are ${Object.keys(EXAMPLES).join(' and ')}, not ${name}`);
+  const { child, port } = await startListening(process.execPath, () => [entry], { cwd: migratedExample(name) });
+  const url = `http://127.0.0.1:${port}/mcp`;
   console.log(name);
   try {
     for (const scenario of SCENARIOS) {

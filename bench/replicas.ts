@@ -1,72 +1,22 @@
 // `npm run demo:replicas`: migrates the example, starts three replicas, and kills one in the middle of a conversation.
-import { type ChildProcess, execFileSync, spawn, spawnSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { cpSync, mkdirSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs';
-import { type AddressInfo, createConnection, createServer } from 'node:net';
-import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+import { startListening, startRedis } from './listening.js';
+import { migratedExample } from './migrated-example.js';
 
-interface Running {
-  port: number;
-  child: ChildProcess;
-}
-
-const store = ['valkey-server', 'redis-server'].find((name) => spawnSync(name, ['--version']).status === 0);
-if (!store) {
-  console.error('This demonstration needs valkey-server or redis-server on PATH.');
-  process.exit(2);
-}
-
-const scratch = mkdtempSync(join(tmpdir(), 'mcp-stateless-replicas-'));
-const project = join(scratch, 'library-desk');
-const children: ChildProcess[] = [];
-process.on('exit', () => {
-  for (const child of children) child.kill('SIGKILL');
-  rmSync(scratch, { recursive: true, force: true });
-});
-
-async function start(command: string, args: (port: number) => string[], env: NodeJS.ProcessEnv = {}): Promise<Running> {
-  const probe = createServer().listen(0, '127.0.0.1');
-  await once(probe, 'listening');
-  const { port } = probe.address() as AddressInfo;
-  await new Promise((done) => probe.close(done));
-  const child = spawn(command, args(port), {
-    cwd: project,
-    env: { ...process.env, ...env, PORT: String(port) },
-    stdio: ['ignore', 'ignore', 'inherit'],
-  });
-  children.push(child);
-  while (child.exitCode === null) {
-    const socket = createConnection(port, '127.0.0.1');
-    const isOpen = await once(socket, 'connect').then(
-      () => true,
-      () => false,
-    );
-    socket.destroy();
-    if (isOpen) return { port, child };
-    await sleep(50);
-  }
-  throw new Error(`${command} did not start`);
-}
-
+const redis = await startRedis();
 console.log('Migrating a copy of fixtures/examples/library-desk with --store redis, and building it');
-mkdirSync(project);
-cpSync('fixtures/examples/library-desk', project, { recursive: true });
-symlinkSync(resolve('node_modules'), join(scratch, 'node_modules'));
-execFileSync(process.execPath, [resolve('bin/mcp-stateless.js'), project, '--store', 'redis', '--write'], {
-  stdio: 'pipe',
-});
-execFileSync(process.execPath, [resolve('node_modules/typescript/bin/tsc')], { cwd: project, stdio: 'inherit' });
+const cwd = migratedExample('library-desk', '--store', 'redis');
 
-const redis = await start(store, (port) => ['--bind', '127.0.0.1', '--port', String(port), '--save', '']);
-const shared = { MCP_STATE_URL: `redis://127.0.0.1:${redis.port}`, MCP_STATE_SECRET: randomBytes(32).toString('hex') };
+const env = { MCP_STATE_URL: `redis://127.0.0.1:${redis.port}`, MCP_STATE_SECRET: randomBytes(32).toString('hex') };
 const replicas = await Promise.all(
-  [1, 2, 3].map(async (number) => ({ number, ...(await start(process.execPath, () => ['build/index.js'], shared)) })),
+  [1, 2, 3].map(async (number) => ({
+    number,
+    ...(await startListening(process.execPath, () => ['build/index.js'], { cwd, env })),
+  })),
 );
-console.log(`Started ${store} and three replicas\n`);
+console.log(`Started ${redis.child.spawnfile} and three replicas\n`);
 
 let turn = 0;
 let last = replicas[0]!;

@@ -1,0 +1,2 @@
+// Preloaded into each measured server.
+process.on('message', () => process.send(process.cpuUsage()));
