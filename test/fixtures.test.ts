@@ -7,6 +7,8 @@ import { supportModuleOf } from '../src/model/sources.js';
 import { CATALOG } from '../transforms/catalog.js';
 import { FIXTURES, copyProject, migrate, readFiles, writeFiles } from './helpers/project.js';
 
+const isBlocker = ({ severity }) => severity === 'blocker';
+
 for (const transform of [...CATALOG.map(({ name }) => name), 'rules'].filter((name) =>
   existsSync(join(FIXTURES, name)),
 )) {
@@ -30,7 +32,9 @@ for (const transform of [...CATALOG.map(({ name }) => name), 'rules'].filter((na
         writeFiles(join(folder, 'output'), actual);
       }
       expect(actual).toEqual(readFiles(join(folder, 'output')));
-      expect((await migrate(project, options)).files, 'a second run').toEqual([]);
+      const again = await migrate(project, options);
+      expect(again.files, 'a second run').toEqual([]);
+      if (!findings.some(isBlocker)) expect(again.findings.filter(isBlocker), 'a second run').toEqual([]);
     });
   });
 }

@@ -152,6 +152,31 @@ describe.each([
     expect((await plan({ cwd: project, paths: ['.', 'private'] })).serves).toEqual(BOTH_ERAS);
   });
 
+  test('the .gitignore of the root holds in a folder that is named', async () => {
+    const project = prepare(serverProject({ '.gitignore': 'src/made\n', 'src/a.js': SERVER, 'src/made/b.js': SERVER }));
+    const changed = async (path) => (await plan({ cwd: project, paths: [path] })).files.map((file) => file.path);
+    expect(await changed('src')).toContain('src/a.js');
+    expect(await changed('src')).not.toContain('src/made/b.js');
+    expect(await changed('src/made')).toContain('src/made/b.js');
+  });
+
+  test('--ignore keeps SDK 1 for the file, and does not split one program between the SDKs', async () => {
+    const apart = await plan({ cwd: prepare(serverProject({ 'old.js': SERVER })), ignore: ['old.js'] });
+    expect(apart.files.map(({ path }) => path)).not.toContain('old.js');
+    expect(apart.files.find(({ path }) => path === 'package.json').after).toContain('@modelcontextprotocol/sdk');
+
+    const files = { 'server.js': `import './old.js';\n${SERVER}`, 'old.js': SERVER };
+    const together = await plan({ cwd: prepare(serverProject(files)), ignore: ['old.js'] });
+    expect(together.findings).toContainEqual(expect.objectContaining({ rule: 'sdk-split', severity: 'blocker' }));
+    expect(together.files).toEqual([]);
+  });
+
+  test('a comment or a string does not decide which clients are served', async () => {
+    const talk = `// One day: serveStdio(build)\nconst plan = 'createMcpHandler(build)';\n`;
+    const result = await plan({ cwd: prepare(serverProject({ 'server.js': SERVER + talk })), only: ['sdk-v2'] });
+    expect(result).toMatchObject({ serves: ['2025-11-25'], transports: ['stdio'] });
+  });
+
   test('spaces, accents and brackets in paths, and a read-only file', () => {
     const files = { ...treeOf(serverProject()), 'server.js': importing('./à [b]/é.js'), 'à [b]/é.js': TOOLS };
     const parent = makeProject();

@@ -1,7 +1,7 @@
 import type { Draft } from '../src/edit/draft.js';
 import type { Report } from '../src/edit/report.js';
 import type { Model } from '../src/model/model.js';
-import type { Settings } from '../src/plan/types.js';
+import type { Settings } from './settings.js';
 
 export interface Outcome {
   /** Each id starts with the transform's name, then a colon unless the id is that name alone. */

@@ -20,13 +20,13 @@ export function registerExplain(program: Command): void {
 }
 
 function explain(nameOrId: string): void {
-  const [name = ''] = nameOrId.split(':');
+  const [name = ''] = nameOrId.replace(/^change\//, '').split(':');
   const topics = readTopics();
   const text = topics.get(name);
   if (text === undefined) {
     const nearest = closest(name, [...topics.keys()]);
     const isNear = nearest !== undefined && distance(name, nearest) <= MAX_TYPOS;
-    const hint = isNear ? `Did you mean "${nearest}"?` : `These have a page: ${[...topics.keys()].join(', ')}.`;
+    const hint = isNear ? `Did you mean "${nearest}"?` : '`list` names the transforms, and each finding its rule.';
     throw new InputError(`unknown transform or rule "${name}". ${hint}`);
   }
   const { bold, dim } = colorsFor(process.stdout);

@@ -1,5 +1,5 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, extname } from 'node:path';
+import { basename, dirname, extname } from 'node:path';
 import { Option, type Command } from 'commander';
 import type { Plan } from '../plan/types.js';
 import type { Invocation } from '../report/invocation.js';
@@ -19,6 +19,8 @@ const FORMATS = {
 type Format = keyof typeof FORMATS;
 
 const EXTENSIONS: Record<string, Format> = { '.json': 'json', '.html': 'html', '.sarif': 'sarif', '.md': 'markdown' };
+/** A slip such as `-o src/server.ts`, where a path to migrate was meant, must not cost the user a file. */
+const PROJECT_FILE = /\.(?:[cm]?[jt]s|[jt]sx)$|^(?:package(?:-lock)?|[jt]sconfig.*)\.json$|^readme\.md$/i;
 
 export interface OutputFlags {
   format?: Format;
@@ -41,13 +43,15 @@ export async function emitReport(plan: Plan, invocation: Invocation, flags: Outp
   let report = (await FORMATS[format]())(plan, invocation);
   if (flags.output !== undefined) return saveReport(flags.output, report);
   if (format === 'diff' && process.stdout.isTTY) {
-    report = (await import('../report/diff.js')).paintPatch(report, colorsFor(process.stdout));
+    report = (await import('../report/paint-patch.js')).paintPatch(report, colorsFor(process.stdout));
   }
   // Waiting keeps the summary from cutting into the report when both go to one pipe.
   await new Promise((resolve) => process.stdout.write(report, resolve));
 }
 
 function saveReport(file: string, report: string): void {
+  if (PROJECT_FILE.test(basename(file)))
+    throw new InputError(`${file} is no name for a report: it is code or settings`);
   try {
     mkdirSync(dirname(file), { recursive: true });
     writeFileSync(file, report);

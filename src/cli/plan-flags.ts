@@ -26,7 +26,7 @@ export function addPlanFlags(command: Command): Command {
       new Option('--legacy <mode>', 'serve 2025-11-25 clients (the default) or not').choices(['serve', 'reject']),
     )
     .addOption(new Option('--store <kind>', 'where state lives; memory is the default').choices(['memory', 'redis']))
-    .option('--handle-name <name>', 'the name of the handle argument', argumentName)
+    .option('--handle-name <name>', 'the name of the handle argument')
     .option('--cache-ttl <ms>', 'how long clients may cache lists that are provably static', milliseconds);
 }
 
@@ -58,11 +58,6 @@ function addList(value: string, earlier: string[] = []): string[] {
     .filter(Boolean);
   if (items.length === 0) throw new InvalidArgumentError('It is empty.');
   return [...earlier, ...items];
-}
-
-function argumentName(value: string): string {
-  if (/^[A-Za-z_]\w*$/.test(value)) return value;
-  throw new InvalidArgumentError('Use letters, digits and underscores, such as cart_id.');
 }
 
 function milliseconds(value: string): number {

@@ -1,7 +1,8 @@
 import { isCancel, selectKey } from '@clack/prompts';
 import { CATALOG } from '../../transforms/catalog.js';
 import type { Change, FileChange, Plan } from '../plan/types.js';
-import { paintPatch, patchOf } from '../report/diff.js';
+import { patchOf } from '../report/diff.js';
+import { paintPatch } from '../report/paint-patch.js';
 import { withDependants } from '../report/selection.js';
 import { count, printable, printableLines } from '../report/text.js';
 import { colorsFor } from './terminal.js';

@@ -1,7 +1,7 @@
-import { entry } from '../model/flow.js';
 import type { Model } from '../model/model.js';
 import { isTestFile } from '../model/sources.js';
 import type { ts } from '../model/typescript.js';
+import { getOrCreate } from '../workspace/get-or-create.js';
 import { declaredRange } from '../workspace/manifest.js';
 import type { TextEdit } from '../workspace/text-edit.js';
 import type { Tree } from '../workspace/tree.js';
@@ -21,7 +21,7 @@ const SERVER_PACKAGE = '@modelcontextprotocol/server';
 export function applyDrafts(model: Model, drafts: Draft[]): Tree {
   const edits: Edits = new Map();
   for (const draft of drafts)
-    for (const [path, list] of draft.edits) edits.set(path, entry(edits, path, () => []).concat(list));
+    for (const [path, list] of draft.edits) edits.set(path, getOrCreate(edits, path, () => []).concat(list));
   const paths = [...edits.keys()].filter((path) => SOURCE_FILE.test(path) && model.tree.text(path) !== undefined);
   const requests = drafts.flatMap((draft) => draft.imports);
 

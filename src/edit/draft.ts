@@ -1,6 +1,6 @@
-import { entry } from '../model/flow.js';
 import { pathOf } from '../model/syntax.js';
 import { ts } from '../model/typescript.js';
+import { getOrCreate } from '../workspace/get-or-create.js';
 import type { TextEdit } from '../workspace/text-edit.js';
 import { copyOf, indentRest, literalSpans } from './code.js';
 import type { DependencyEdit } from './dependencies.js';
@@ -29,7 +29,7 @@ export class Draft {
   }
 
   edit(path: string, edit: TextEdit): void {
-    entry(this.edits, path, () => []).push(edit);
+    getOrCreate(this.edits, path, () => []).push(edit);
   }
 
   /** New lines in `text` take the node's indentation, here and in the methods below. */

@@ -1,8 +1,8 @@
 // Puts a support call such as `enableReplay(server)` where a server is built.
-import { bindingOf } from '../model/scope.js';
-import { supportCallee } from '../model/sdk.js';
 import type { Hook } from '../model/hooks.js';
 import type { Model } from '../model/model.js';
+import { bindingOf } from '../model/scope.js';
+import { supportCallee } from '../model/sdk.js';
 import { type ServerSite, serversAt } from '../model/servers.js';
 import { enclosingStatement, isAssignment, isStatementList, outermost } from '../model/syntax.js';
 import { ts } from '../model/typescript.js';
@@ -59,7 +59,7 @@ export function install(model: Model, draft: Draft, server: ServerSite, { module
 }
 
 /** `server` in the statement `const server = …` or `server = …`. */
-export function holderOf(site: ts.Node): string | undefined {
+function holderOf(site: ts.Node): string | undefined {
   const { parent } = outermost(site);
   if (ts.isVariableDeclaration(parent))
     return isStatementList(parent.parent.parent.parent) ? bindingOf(parent.name)?.name : undefined;

@@ -4,6 +4,9 @@ import { CONTEXT, LOW_LEVEL_SERVER, isSdk, sdkValues, supportCallee } from './sd
 import { calledName, isAccess, receiverOf, unwrap } from './syntax.js';
 import { ts } from './typescript.js';
 
+/** The methods that a 2026 server may answer with a question. */
+export const MAY_ASK = /^(?:tools\/call|prompts\/get|resources\/read)$/;
+
 export type AskKind = 'elicit' | 'sample' | 'listRoots';
 
 export interface Ask {

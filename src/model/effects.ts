@@ -1,5 +1,5 @@
 // What running some code does to the world.
-import { entry } from './flow.js';
+import { getOrCreate } from '../workspace/get-or-create.js';
 import { type Effect, gravest, libraryEffect, soundsLikeRead } from './library-effects.js';
 import type { Model } from './model.js';
 import { type Mutation, mutatedBy, mutationAt } from './places.js';
@@ -30,7 +30,7 @@ const LOGS = /^(?:console\.\w+|process\.stderr\.write|(?:this\.)?log(?:ger)?(?:\
 /** The gravest thing that a call, a function or any other code may do, with everything that it runs. */
 export function effectOf(model: Model, node: ts.Node): Effect {
   const known = model.memo(effectOf, () => new Map<ts.Node, Effect>());
-  return entry(known, node, () => effectOfParts(model, [node], node));
+  return getOrCreate(known, node, () => effectOfParts(model, [node], node));
 }
 
 /** What the functions that a call runs may do, leaving out the working out of its arguments. */
@@ -103,7 +103,7 @@ function isOnlyLogged(node: ts.Node, depth = 0): boolean {
 export function mutationsIn(model: Model, parts: Iterable<ts.Node>): Mutation[] {
   const known = model.memo(mutationsIn, () => new Map<ts.Node, Mutation[]>());
   return [...parts].flatMap((part) =>
-    entry(known, part, () =>
+    getOrCreate(known, part, () =>
       findOwn(part, (node) => mutationAt(model, node) !== undefined).map((node) => mutationAt(model, node)!),
     ),
   );

@@ -136,6 +136,6 @@ function makesSessionIds(model: Model, transport: ts.NewExpression): boolean {
 
 /** Whether every entry point of the project is stdio, so that a process has one client. */
 export function isStdioOnly(model: Model): boolean {
-  const isHttp = model.mentions(/(?:HTTP|SSE)ServerTransport|serveModern|createMcpHandler/);
-  return !isHttp && model.mentions(/StdioServerTransport|serveStdio/);
+  const isHttp = model.hasCode(/(?:HTTP|SSE)ServerTransport|serveModern|createMcpHandler/);
+  return !isHttp && model.hasCode(/StdioServerTransport|serveStdio/);
 }

@@ -1,4 +1,5 @@
 // Which values reach which names. Calls and stores are linked until nothing new is learnt; the rest is on demand.
+import { getOrCreate } from '../workspace/get-or-create.js';
 import type { Tree } from '../workspace/tree.js';
 import { asyncBodyOf, functionsOf } from './evaluate-call.js';
 import { memberOf } from './evaluate-member.js';
@@ -83,7 +84,7 @@ export class Flow {
   /** Adds what a transform knows of some nodes on other evidence, and follows it through the code. */
   assume(facts: [ts.Node, Value][]): void {
     if (facts.length === 0) return;
-    for (const [node, value] of facts) entry(this.assumed, node, () => []).push(value);
+    for (const [node, value] of facts) getOrCreate(this.assumed, node, () => []).push(value);
     [this.earlier, this.memo] = [this.memo, new Map()];
     this.settle();
   }
@@ -147,7 +148,7 @@ export class Flow {
   }
 
   derived(node: ts.Node, items: () => Value[]): Value {
-    return entry(this.lists, node, () => ({ kind: 'derived', items }));
+    return getOrCreate(this.lists, node, () => ({ kind: 'derived', items }));
   }
 
   passedTo(parameter: ts.ParameterDeclaration): Value[] {
@@ -177,36 +178,36 @@ export class Flow {
 
   cachedMember(owner: Value, name: string | undefined, compute: () => Value[]): Value[] {
     if (owner.kind === 'external' && !this.stores.has(owner)) return compute();
-    const keys = entry(this.memberKeys, owner, () => new Map());
+    const keys = getOrCreate(this.memberKeys, owner, () => new Map());
     return this.cached(
-      entry(keys, name, () => ({})),
+      getOrCreate(keys, name, () => ({})),
       compute,
     );
   }
 
   pass(parameter: ts.ParameterDeclaration, source: object, values: () => Value[]): void {
     this.supply(
-      entry(this.parameters, parameter, () => new Map()),
+      getOrCreate(this.parameters, parameter, () => new Map()),
       source,
       values,
     );
   }
 
   store(owner: Value, name: string | undefined, source: ts.Node, values: () => Value[]): void {
-    const byName = entry(this.stores, owner, () => new Map());
+    const byName = getOrCreate(this.stores, owner, () => new Map());
     this.supply(
-      entry(byName, name, () => new Map()),
+      getOrCreate(byName, name, () => new Map()),
       source,
       values,
     );
   }
 
   noteCall(call: Invocation, fn: FunctionNode): void {
-    entry(this.callers, fn, () => new Set()).add(call);
+    getOrCreate(this.callers, fn, () => new Set()).add(call);
   }
 
   noteSubclass(base: ts.Node, subclass: ts.ClassLikeDeclaration): void {
-    const known = entry(this.subclasses, base, () => new Set());
+    const known = getOrCreate(this.subclasses, base, () => new Set());
     this.learnt ||= !known.has(subclass);
     known.add(subclass);
   }
@@ -240,10 +241,4 @@ function draw(supply: Supply | undefined): Value[] {
   const drawn = new Set<Value>();
   supply?.forEach((values) => values().forEach((value) => drawn.add(value)));
   return [...drawn];
-}
-
-/** The value at a key, made on first use. */
-export function entry<K, V>(map: Map<K, V>, key: K, make: () => NoInfer<V>): V {
-  if (!map.has(key)) map.set(key, make());
-  return map.get(key)!;
 }

@@ -1,7 +1,7 @@
 import type { Tree } from '../workspace/tree.js';
 import { Flow, indexOf } from './flow.js';
 import { type Sources, isTestFile } from './sources.js';
-import { type Invocation, calledName } from './syntax.js';
+import { type Invocation, calledName, isCodeAt } from './syntax.js';
 import type { ts } from './typescript.js';
 
 /** Read-only questions about the MCP code in one tree. Each answer is worked out once. */
@@ -40,6 +40,15 @@ export class Model {
   /** A quick test of the text, to spare an analysis that could find nothing. */
   mentions(pattern: RegExp): boolean {
     return this.files.some((file) => !isTestFile(file.fileName) && pattern.test(file.text));
+  }
+
+  /** As `mentions`, for a verdict: a match that starts in a comment or a string does not count. */
+  hasCode(pattern: RegExp): boolean {
+    const everywhere = new RegExp(pattern, 'g');
+    return this.files.some(
+      (file) =>
+        !isTestFile(file.fileName) && [...file.text.matchAll(everywhere)].some(({ index }) => isCodeAt(file, index)),
+    );
   }
 
   /** The calls and `new` expressions in the server's own code whose last name matches. */

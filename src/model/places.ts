@@ -69,7 +69,7 @@ export function mutationAt(model: Model, node: ts.Node): Mutation | undefined {
 }
 
 /** Whether a method belongs to an array, a Map or the like, and not to the project or a package. */
-export function isBuiltInMethod(model: Model, call: ts.CallExpression): boolean {
+function isBuiltInMethod(model: Model, call: ts.CallExpression): boolean {
   const values = model.flow.values(call.expression);
   const isPackage = values.some((value) => value.kind === 'external' && !/^(?:global|sdk)$/.test(value.module));
   const isCollection = model.flow

@@ -1,5 +1,5 @@
 // The call graph: which of the project's functions a handler may run.
-import { entry } from './flow.js';
+import { getOrCreate } from '../workspace/get-or-create.js';
 import type { Model } from './model.js';
 import { bindingOf } from './scope.js';
 import type { Handler } from './servers.js';
@@ -36,7 +36,7 @@ export function callbacksOf(model: Model, call: Invocation): FunctionNode[] {
 }
 
 function edgesOf(model: Model, root: ts.Node): Edge[] {
-  return entry(
+  return getOrCreate(
     model.memo(edgesOf, () => new Map<ts.Node, Edge[]>()),
     root,
     () => {

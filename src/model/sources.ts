@@ -19,7 +19,7 @@ export const MENTIONS_MCP = new RegExp(
     .join('|'),
 );
 
-const SPECIFIER = /(?:from|import|require)\s*\(?\s*['"]([^'"\n]+)['"]/g;
+export const SPECIFIER = /(?:from|import|require)\s*\(?\s*['"]([^'"\n]+)['"]/g;
 const LAST_NAME = /(?:^|\/)([^./]+)[^/]*$/;
 const EXTENSIONS = ['.ts', '.tsx', '.mts', '.cts', '.js', '.jsx', '.mjs', '.cjs'];
 const TEST_FILE = /(?:^|\/)(?:tests?|__tests__|__mocks__|e2e|test-?(?:utils|helpers))\/|\.(?:test|spec)\.\w+$/i;

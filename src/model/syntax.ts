@@ -179,3 +179,11 @@ export function pathOf(node: ts.Node): string {
 export function isTypeScript(node: ts.Node): boolean {
   return /\.[cm]?tsx?$/.test(pathOf(node));
 }
+
+/** False inside a comment, and inside the text of a string or a template. */
+export function isCodeAt(node: ts.Node, offset: number): boolean {
+  if (offset < node.getStart() || ts.isStringLiteralLike(node) || ts.isTemplateLiteralToken(node)) return false;
+  const inner = ts.forEachChild(node, (child) => (child.pos <= offset && offset < child.end ? child : undefined));
+  if (inner) return isCodeAt(inner, offset);
+  return offset === node.getStart() || ts.isIdentifier(node) || ts.isPropertyAccessExpression(node);
+}

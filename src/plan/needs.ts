@@ -1,7 +1,7 @@
 // What each change needs, and which changes a blocker withholds.
-import { reportIn } from '../edit/report.js';
 import type { Draft } from '../edit/draft.js';
-import { entry } from '../model/flow.js';
+import { reportIn } from '../edit/report.js';
+import { getOrCreate } from '../workspace/get-or-create.js';
 import { DEPENDENCY_SECTIONS } from '../workspace/manifest.js';
 import type { Tree } from '../workspace/tree.js';
 import { SOURCE_FILE } from '../workspace/workspace.js';
@@ -29,7 +29,9 @@ export function proposalsOf(stages: Stage[]): Proposal[] {
     for (const draft of drafts) {
       const paths = [...draft.edits.keys(), ...draft.dependencies.map(({ manifest }) => manifest)];
       const own = [...new Set(paths.map((path) => tree.packageOf(path).folder))];
-      const folders = new Set(own.flatMap((folder) => entry(reach, folder, () => withDependencies(tree, folder))));
+      const folders = new Set(
+        own.flatMap((folder) => getOrCreate(reach, folder, () => withDependencies(tree, folder))),
+      );
       const ifSkipped = draft.ifSkipped.map((report) => toFinding(tree, report));
       const proposal = { id: draft.id, transform: name, needs: [], draft, folders, ifSkipped };
       proposals.push(proposal);

@@ -5,14 +5,14 @@ import { Sources } from '../model/sources.js';
 import { Tree } from '../workspace/tree.js';
 import { Workspace } from '../workspace/workspace.js';
 import { inOrder, isStanding, toFinding } from './findings.js';
-import { outOfScope, proposalsOf, withheld } from './needs.js';
+import { type Proposal, outOfScope, proposalsOf, withheld } from './needs.js';
 import { undeclaredPackages } from './no-manifest.js';
 import { checkNames, select } from './selection.js';
 import { servedBy } from './served.js';
-import { settingsFrom } from './settings.js';
+import { checkSettingsFor, settingsFrom } from './settings.js';
 import { refuseFaultyConfigs, skippedFiles } from './skipped-files.js';
-import { runStages, stepsFor } from './stages.js';
-import type { Change, FileChange, Plan, PlanOptions } from './types.js';
+import { type Stage, runStages, stepsFor } from './stages.js';
+import type { Change, FileChange, Finding, Plan, PlanOptions } from './types.js';
 
 /**
  * Works out a migration and writes nothing. The whole migration is planned first, to learn every change and blocker.
@@ -23,6 +23,7 @@ export async function plan(options: PlanOptions = {}): Promise<Plan> {
   const settings = settingsFrom(options);
   const names = [...CATALOG, ...transforms].map(({ name }) => name);
   checkNames([...add, ...[...only, ...skip].filter((pattern) => /^[\w-]+$/.test(pattern))], names, []);
+  checkSettingsFor([...only, ...add], settings);
 
   onProgress('reading');
   const workspace = await Workspace.open(
@@ -38,20 +39,7 @@ export async function plan(options: PlanOptions = {}): Promise<Plan> {
   const proposals = proposalsOf(whole);
   checkNames([...only, ...skip], names, proposals);
 
-  const strays = outOfScope(base, proposals);
-  const skipped = skippedFiles(start).map((report) => toFinding(base, report));
-  const findings = [
-    ...skipped,
-    ...strays.values(),
-    ...whole.flatMap(({ model, reports }) => reports.map((report) => toFinding(model.tree, report))),
-  ];
-  const frozen = new Set([
-    ...skipped.filter(isStanding).map(({ file }) => base.packageOf(file).folder),
-    ...whole.flatMap(({ model, frozen = [] }) =>
-      frozen.filter(({ by }) => isStanding(toFinding(model.tree, by))).map(({ folder }) => folder),
-    ),
-  ]);
-  const blocked = new Set([...strays.keys(), ...withheld(base, proposals, findings, frozen)]);
+  const { findings, blocked } = obstacles(start, whole, proposals);
   const { omitted, neededBy } = select(proposals, only.length > 0 ? [...only, ...add] : [], skip, blocked);
 
   const wanted = new Map(proposals.filter(({ id }) => !omitted.has(id)).map((proposal) => [proposal.id, proposal]));
@@ -76,20 +64,7 @@ export async function plan(options: PlanOptions = {}): Promise<Plan> {
     root: workspace.root,
     diffPrefix: workspace.diffPrefix,
     settings,
-    changes: stages.flatMap(({ name, model, applied }) =>
-      applied.map((draft): Change => {
-        const { id, title, notes } = draft;
-        const change = {
-          id,
-          transform: name,
-          title,
-          files: filesOf(model, draft),
-          needs: wanted.get(id)?.needs ?? [],
-          notes,
-        };
-        return neededBy.has(id) ? { ...change, neededBy: neededBy.get(id) } : change;
-      }),
-    ),
+    changes: changesOf(stages, wanted, neededBy),
     omitted: proposals.flatMap(({ id, transform, draft }) =>
       omitted.has(id) ? [{ id, transform, title: draft.title, reason: omitted.get(id)! }] : [],
     ),
@@ -103,4 +78,35 @@ export async function plan(options: PlanOptions = {}): Promise<Plan> {
       }),
     source: (file) => workspace.read(file),
   };
+}
+
+/** The findings of the whole migration, and the ids of the changes that they withhold. */
+function obstacles(start: Model, whole: Stage[], proposals: Proposal[]): { findings: Finding[]; blocked: Set<string> } {
+  const base = start.tree;
+  const strays = outOfScope(base, proposals);
+  const skipped = skippedFiles(start).map((report) => toFinding(base, report));
+  const findings = [
+    ...skipped,
+    ...strays.values(),
+    ...whole.flatMap(({ model, reports }) => reports.map((report) => toFinding(model.tree, report))),
+  ];
+  const frozen = new Set([
+    ...skipped.filter(isStanding).map(({ file }) => base.packageOf(file).folder),
+    ...whole.flatMap(({ model, frozen = [] }) =>
+      frozen.filter(({ by }) => isStanding(toFinding(model.tree, by))).map(({ folder }) => folder),
+    ),
+  ]);
+  const blocked = new Set([...strays.keys(), ...withheld(base, proposals, findings, frozen)]);
+  return { findings, blocked };
+}
+
+function changesOf(stages: Stage[], wanted: Map<string, Proposal>, neededBy: Map<string, string>): Change[] {
+  return stages.flatMap(({ name, model, applied }) =>
+    applied.map((draft): Change => {
+      const { id, title, notes } = draft;
+      const needs = wanted.get(id)?.needs ?? [];
+      const change = { id, transform: name, title, files: filesOf(model, draft), needs, notes };
+      return neededBy.has(id) ? { ...change, neededBy: neededBy.get(id) } : change;
+    }),
+  );
 }

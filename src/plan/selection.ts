@@ -1,7 +1,7 @@
 // Which changes a run applies: those that were chosen, with what they need, less those that cannot stand.
 import { closest, distance } from 'fastest-levenshtein';
 import picomatch from 'picomatch';
-import { entry } from '../model/flow.js';
+import { getOrCreate } from '../workspace/get-or-create.js';
 import { InputError } from '../workspace/input-error.js';
 import type { OmittedChange } from './types.js';
 
@@ -20,7 +20,7 @@ const globs = new Map<string, picomatch.Matcher>();
 
 export function matches(pattern: string, { id, transform }: Pick<Candidate, 'id' | 'transform'>): boolean {
   // In an id, `*` crosses slashes: `mrtr:*` means all of that transform.
-  const glob = entry(globs, pattern, () => picomatch(pattern, { bash: true, dot: true }));
+  const glob = getOrCreate(globs, pattern, () => picomatch(pattern, { bash: true, dot: true }));
   return pattern === id || pattern === transform || glob(id);
 }
 

@@ -1,5 +1,5 @@
-import { bareEntries, endpointsOf, introductions } from '../model/hand-rolled/servers.js';
 import { isStdio } from '../model/hand-rolled/entries.js';
+import { bareEntries, endpointsOf, introductions } from '../model/hand-rolled/servers.js';
 import type { Model } from '../model/model.js';
 import type { Plan } from './types.js';
 
@@ -28,7 +28,7 @@ function servedByHand(model: Model): Verdict {
   const speaksItself = bareEntries(model).some(({ branches }) =>
     branches.some(({ name }) => name === 'server/discover'),
   );
-  const is2026 = openings.some(Boolean) || (speaksItself && model.mentions(/\bresultType\b/));
+  const is2026 = openings.some(Boolean) || (speaksItself && model.hasCode(/\bresultType\b/));
   return {
     serves: [...(is2025 ? ['2025-11-25' as const] : []), ...(is2026 ? ['2026-07-28' as const] : [])],
     transports: [...endpoints, ...bareEntries(model)].map(({ wrapper }) => (isStdio(wrapper) ? 'stdio' : 'http')),
@@ -36,13 +36,12 @@ function servedByHand(model: Model): Verdict {
 }
 
 function servedBySdk(model: Model): Verdict {
-  const isServer = model.mentions(KEEPS_2025) || model.mentions(OPENS_TO_2026);
-  const is2026 = model.mentions(OPENS_TO_2026);
-  const is2025 = isServer && (!is2026 || model.mentions(KEEPS_2025) || !model.mentions(REFUSES_2025));
+  const has = (pattern: RegExp): boolean => model.hasCode(pattern);
+  const is2026 = has(OPENS_TO_2026);
+  const isServer = is2026 || has(KEEPS_2025);
+  const is2025 = isServer && (!is2026 || has(KEEPS_2025) || !has(REFUSES_2025));
   return {
     serves: [...(is2025 ? ['2025-11-25' as const] : []), ...(is2026 ? ['2026-07-28' as const] : [])],
-    transports: isServer
-      ? [...(model.mentions(STDIO) ? ['stdio' as const] : []), ...(model.mentions(HTTP) ? ['http' as const] : [])]
-      : [],
+    transports: isServer ? [...(has(STDIO) ? ['stdio' as const] : []), ...(has(HTTP) ? ['http' as const] : [])] : [],
   };
 }

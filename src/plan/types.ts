@@ -1,6 +1,7 @@
+import type { Settings } from '../../transforms/settings.js';
 import type { FileChange } from '../workspace/file-change.js';
 
-export type { FileChange };
+export type { FileChange, Settings };
 
 export type Severity = 'blocker' | 'warning' | 'note';
 
@@ -41,18 +42,6 @@ export interface OmittedChange {
   transform: string;
   title: string;
   reason: 'not-selected' | 'needs-omitted-change' | 'blocked';
-}
-
-/** What shapes the generated code. */
-export interface Settings {
-  /** Whether 2025-11-25 clients are still served. */
-  legacy: 'serve' | 'reject';
-  /** Where the state behind a handle lives. */
-  store: 'memory' | 'redis';
-  /** The name of the handle argument. */
-  handleName?: string;
-  /** The lifetime in milliseconds of lists that are provably static. */
-  cacheTtl?: number;
 }
 
 /** A team's own rewrite of single files. It runs after the built-in transforms. */

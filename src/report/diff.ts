@@ -1,7 +1,5 @@
 import { formatPatch, structuredPatch } from 'diff';
-import type { Colors } from 'picocolors/types.js';
 import type { FileChange, Plan } from '../plan/types.js';
-import { printableLines } from './text.js';
 
 const NO_FILE = '/dev/null';
 
@@ -24,18 +22,4 @@ function filePatch({ path, before, after }: FileChange, prefix: string): string 
   const to = isDelete ? NO_FILE : `b/${prefix}${path}`;
   const patch = structuredPatch(from, to, before ?? '', after ?? '', undefined, undefined, { context: 3 });
   return formatPatch({ ...patch, isGit: true, isCreate, isDelete });
-}
-
-/** A patch for reading on a terminal. */
-export function paintPatch(patch: string, colors: Colors): string {
-  let inHeader = false;
-  const painted = printableLines(patch).map((line) => {
-    if (line.startsWith('diff --git ')) inHeader = true;
-    if (line.startsWith('@@')) inHeader = false;
-    if (inHeader) return colors.bold(line);
-    if (line.startsWith('@@')) return colors.cyan(line);
-    if (line.startsWith('+')) return colors.green(line);
-    return line.startsWith('-') ? colors.red(line) : line;
-  });
-  return painted.join('\n');
 }

@@ -22,7 +22,3 @@ export async function attempt(rule: Rule, findFault: () => Promise<string | unde
 export function skip({ id, title }: Pick<Rule, 'id' | 'title'>, reason: string): Check {
   return { id, title, status: 'skip', actual: reason };
 }
-
-export function count(amount: number, noun: string): string {
-  return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
-}

@@ -1,4 +1,5 @@
-import { count, judge, skip, type Rule } from './check.js';
+import { count } from '../report/text.js';
+import { judge, skip, type Rule } from './check.js';
 import { diffOffers } from './compare/offer.js';
 import { diffSteps } from './compare/steps.js';
 import { toChecks } from './compare/to-checks.js';

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
-import { count, judge, skip } from './check.js';
+import { count } from '../report/text.js';
+import { judge, skip } from './check.js';
 import { messageOf, NoAnswer } from './connect/no-answer.js';
 import { checkErrors, checkHalt, describeOffer, observe, visit, type Visit } from './eras.js';
 import { writeRecording } from './files/recording.js';

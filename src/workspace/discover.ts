@@ -48,17 +48,24 @@ export async function listFiles({ root, inGit }: Location, named: string): Promi
     return status === 0 ? stdout : undefined;
   };
   const listed = inGit ? git('ls-files', '-z', '--cached', '--others', '--exclude-standard') : undefined;
-  const found = listed ? listed.split('\0').filter(Boolean) : await walk(root, named);
+  const found = listed ? listed.split('\0').filter(Boolean) : await walkUnder(root, named);
   return [...new Set(found)]
     .filter((path) => !/(?:^|\/)node_modules\//.test(path))
     .map((path) => (named ? `${named}/${path}` : path))
     .sort();
 }
 
-async function walk(root: string, named: string): Promise<string[]> {
+/** The walk starts at the root, whose `.gitignore` also governs the named folder. */
+async function walkUnder(root: string, named: string): Promise<string[]> {
+  const prefix = named && `${named}/`;
+  const found = (await walk(root)).filter((path) => path.startsWith(prefix)).map((path) => path.slice(prefix.length));
+  return found.length > 0 ? found : walk(join(root, named));
+}
+
+async function walk(cwd: string): Promise<string[]> {
   const { globby } = await import('globby');
   return globby('**', {
-    cwd: join(root, named),
+    cwd,
     dot: true,
     onlyFiles: false,
     ignoreFiles: '**/.gitignore',

@@ -34,7 +34,7 @@ export function closeJournal(root: string): void {
   rmSync(join(root, JOURNAL_FILE));
 }
 
-export function hasJournal(root: string): boolean {
+function hasJournal(root: string): boolean {
   return existsSync(join(root, JOURNAL_FILE));
 }
 

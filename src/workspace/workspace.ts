@@ -25,7 +25,7 @@ export class Workspace {
   files: string[] = [];
   /** The source files under the named paths: the only ones that a plan changes. */
   sources: string[] = [];
-  /** The project's other source files, when only a part of it was named. */
+  /** Source files that stay as they are: those outside the named paths, and ignored ones that use SDK 1. */
   otherSources: string[] = [];
   readonly links = new Set<string>();
 
@@ -42,15 +42,16 @@ export class Workspace {
     const workspace = new Workspace(location, ignore);
     const list = async (named: string): Promise<string[]> =>
       (await listFiles(location, named)).filter(
-        (file) => !workspace.isIgnored(file) && !workspace.isBuildOutput(file, named) && workspace.isFile(file),
+        (file) => workspace.isFile(file) && (workspace.isIgnored(file) || !workspace.isBuildOutput(file, named)),
       );
 
-    workspace.files = [...new Set((await Promise.all(location.named.map(list))).flat())];
+    const found = [...new Set((await Promise.all(location.named.map(list))).flat())];
+    workspace.files = found.filter((file) => !workspace.isIgnored(file));
     workspace.sources = workspace.files.filter((file) => SOURCE_FILE.test(file));
-    if (!location.named.includes('')) {
-      const named = new Set(workspace.sources);
-      workspace.otherSources = (await list('')).filter((file) => SOURCE_FILE.test(file) && !named.has(file));
-    }
+    const named = new Set(workspace.sources);
+    workspace.otherSources = (location.named.includes('') ? found : await list('')).filter(
+      (file) => SOURCE_FILE.test(file) && !named.has(file) && (!workspace.isIgnored(file) || workspace.usesSdk1(file)),
+    );
     return workspace;
   }
 
@@ -100,6 +101,11 @@ export class Workspace {
     const outDir = this.tsconfig(posix.dirname(file))?.outDir;
     if (outDir === undefined || TYPESCRIPT_SOURCE.test(file)) return false;
     return file.startsWith(`${outDir}/`) && !`${named}/`.startsWith(`${outDir}/`);
+  }
+
+  private usesSdk1(path: string): boolean {
+    const text = readText(`${this.root}/${path}`, this.sizes.get(path)!);
+    return typeof text === 'string' && text.includes('@modelcontextprotocol/sdk/');
   }
 
   private isFile(path: string): boolean {

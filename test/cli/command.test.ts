@@ -24,6 +24,13 @@ test('a dry run prints the patch that --write applies, and check tells the two s
   expect(cli(written, 'check', '--format', 'diff')).toMatchObject({ status: 0, stdout: '' });
 });
 
+test('one step of several points to the rest, and not to accepting its blockers', () => {
+  const asking = SERVER.replace('async () => (', 'async () => (await server.server.listRoots(), ');
+  const { stderr } = cli(serverProject({ 'server.js': asking }), '--only', 'sdk-v2');
+  expect(stderr).toMatch(/unconverted-ask[^]*the rest is:\n {2}mcp-stateless\n$/);
+  expect(stderr).not.toContain('mcp-stateless-ignore');
+});
+
 test('a blocker fails check and not a dry run', () => {
   const project = serverProject({ 'server.js': `${SERVER}const = ;\n` });
   const run = cli(project, '--output', 'out/report.json');
@@ -39,6 +46,10 @@ test.each([
   [['--only', 'sdk-v2,mrt'], 'Did you mean "mrtr"?'],
   [['--legacy', 'maybe'], 'serve, reject'],
   [['--cache-ttl', '5s'], 'milliseconds'],
+  [['--only', 'cache'], 'needs --cache-ttl'],
+  [['--only', 'retire-2025'], 'needs --legacy reject'],
+  [['--handle-name', 'cart id'], 'such as cart_id'],
+  [['--output', 'server.js'], 'no name for a report'],
   [['--only', ''], 'It is empty'],
   [['--interactive'], 'needs a terminal'],
   [['--write', 'check'], 'Put the options after `check`'],
@@ -76,7 +87,7 @@ test('list names every transform, and explain prints a page', () => {
 
 test('only planning loads the parser, and only --transform loads jscodeshift', () => {
   const dist = readFiles(join(ROOT, 'dist'));
-  const parser = Object.keys(dist).find((name) => dist[name].includes('function createScanner('));
+  const parser = Object.keys(dist).find((name) => dist[name].includes('function createSourceFile('));
   const marks = { parser: `dist/${parser}`, jscodeshift: 'node_modules/jscodeshift/' };
   const loaded = (...args) => {
     const env = { ...ENV, NODE_DEBUG: 'module,esm' };

@@ -4,7 +4,8 @@ import fc from 'fast-check';
 import picocolors from 'picocolors';
 import { expect, test } from 'vitest';
 import { apply } from '../../src/plan/apply.js';
-import { formatDiff, paintPatch } from '../../src/report/diff.js';
+import { formatDiff } from '../../src/report/diff.js';
+import { paintPatch } from '../../src/report/paint-patch.js';
 import { makeProject } from '../helpers/project.js';
 import { commitAll, git, planOf, treeOf } from './run.js';
 

@@ -4,7 +4,7 @@ import { quoted } from '../../src/edit/style.js';
 import { endpointsOf } from '../../src/model/hand-rolled/servers.js';
 import { staticLists } from '../../src/model/hand-rolled/static-lists.js';
 import type { Model } from '../../src/model/model.js';
-import type { Settings } from '../../src/plan/types.js';
+import type { Settings } from '../settings.js';
 import { NOTHING, type Outcome } from '../transform.js';
 
 export function handRolledCache(model: Model, { cacheTtl }: Settings): Outcome {

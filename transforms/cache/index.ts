@@ -1,13 +1,13 @@
 // Gives a lifetime to the lists that are provably static. Without one the SDK says `ttlMs: 0`, and always `private`.
 import { Draft } from '../../src/edit/draft.js';
 import { type Report, type Rule, reportAt } from '../../src/edit/report.js';
-import { entry } from '../../src/model/flow.js';
+import { addServerOption } from '../../src/edit/server-options.js';
 import type { Model } from '../../src/model/model.js';
 import { type ServerSite, serversOf } from '../../src/model/servers.js';
 import { pathOf } from '../../src/model/syntax.js';
-import type { Settings } from '../../src/plan/types.js';
+import { getOrCreate } from '../../src/workspace/get-or-create.js';
+import type { Settings } from '../settings.js';
 import { NOTHING, type Outcome } from '../transform.js';
-import { addServerOption } from './server-options.js';
 import { staticLists } from './static-lists.js';
 
 const NOT_CACHED: Rule = {
@@ -24,7 +24,7 @@ export function cache(model: Model, { cacheTtl }: Settings): Outcome {
   const reports: Report[] = [];
   for (const server of serversOf(model).filter((each) => !hasHints(model, each))) {
     const id = `cache:${pathOf(server.site)}`;
-    const draft = entry(drafts, id, () => new Draft(id, 'Let clients cache the static lists', ['sdk-v2']));
+    const draft = getOrCreate(drafts, id, () => new Draft(id, 'Let clients cache the static lists', ['sdk-v2']));
     const lists = staticLists(model, server);
     const cacheHints = Object.fromEntries(lists.map((method) => [method, { ttlMs: String(cacheTtl) }]));
     if (lists.length > 0 && addServerOption(model, draft, server, { cacheHints }))

@@ -1,8 +1,12 @@
 // Which of a server's lists are the same for as long as its process runs.
+import { type Chain, chainsTo, iterationOf } from '../../src/model/chains.js';
 import { ownEffect } from '../../src/model/effects.js';
+import { influencesOn, resultsOf, testsAround } from '../../src/model/influences.js';
+import { type List, listChangesOf, templateListers } from '../../src/model/list-changes.js';
 import type { Model } from '../../src/model/model.js';
 import { bindingOf } from '../../src/model/scope.js';
 import { isSdk, supportCallee } from '../../src/model/sdk.js';
+import { sendsOf } from '../../src/model/sends.js';
 import { type ServerSite, handlersOf } from '../../src/model/servers.js';
 import {
   type FunctionNode,
@@ -13,11 +17,6 @@ import {
   isInvocation,
 } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
-import { type Chain, chainsTo, iterationOf } from '../rules/chains.js';
-import { influencesOn, resultsOf, testsAround } from '../rules/influences.js';
-import { type List, listChangesOf } from '../rules/list-changes.js';
-import { templateListers } from '../rules/list-per-connection.js';
-import { sendsOf } from '../subscriptions/sends.js';
 
 const METHODS: Record<string, List> = {
   'tools/list': 'tools',

@@ -2,11 +2,11 @@
 import { Draft } from '../../src/edit/draft.js';
 import { type Rule, reportAt } from '../../src/edit/report.js';
 import { styleOf } from '../../src/edit/style.js';
-import { entry } from '../../src/model/flow.js';
 import type { Model } from '../../src/model/model.js';
+import { folderOf, foldersOnHttp } from '../../src/model/packages.js';
 import { enclosingFunction, pathOf } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
-import { folderOf, foldersOnHttp } from '../rules/packages.js';
+import { getOrCreate } from '../../src/workspace/get-or-create.js';
 import { NOTHING, type Outcome } from '../transform.js';
 import { type HeaderList, type Literal, headerLists } from './lists.js';
 
@@ -35,7 +35,11 @@ export function cors(model: Model): Outcome {
     const missing = NEEDED.filter((name) => !names.includes(name.toLowerCase()));
     if (missing.length === 0 || names.includes('*')) continue;
     const path = pathOf(node);
-    const draft = entry(drafts, path, () => new Draft(`cors:${path}`, 'Allow the Mcp-Method and Mcp-Name headers'));
+    const draft = getOrCreate(
+      drafts,
+      path,
+      () => new Draft(`cors:${path}`, 'Allow the Mcp-Method and Mcp-Name headers'),
+    );
     extend(draft, node, missing);
     draft.ifSkipped.push(reportAt(node, NOT_ALLOWED));
   }

@@ -2,13 +2,13 @@
 import { code } from '../../src/edit/code.js';
 import type { Draft } from '../../src/edit/draft.js';
 import type { Connection } from '../../src/model/entries.js';
+import { listChangesOf } from '../../src/model/list-changes.js';
 import type { Model } from '../../src/model/model.js';
 import { type Binding, bindingOf, freeBindings } from '../../src/model/scope.js';
 import { isSdk } from '../../src/model/sdk.js';
+import { MENTIONS_CHANGES } from '../../src/model/sends.js';
 import { nameOf, receiverOf } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
-import { listChangesOf } from '../rules/list-changes.js';
-import { MENTIONS_CHANGES } from '../subscriptions/sends.js';
 import { Copier } from './copier.js';
 import type { Factories } from './factories.js';
 import { withoutUnused } from './lines.js';

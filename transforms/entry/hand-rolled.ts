@@ -1,6 +1,6 @@
 // Opens a hand-rolled server to 2026 clients, unless it has something that they cannot be given.
-import { addToEndpoint, draftFor } from '../../src/edit/endpoint.js';
 import type { Draft } from '../../src/edit/draft.js';
+import { addToEndpoint, draftFor } from '../../src/edit/endpoint.js';
 import { type Report, type Rule, reportAt } from '../../src/edit/report.js';
 import { type Endpoint, endpointsOf } from '../../src/model/hand-rolled/servers.js';
 import type { Model } from '../../src/model/model.js';
@@ -54,7 +54,7 @@ function open(endpoint: Endpoint): Draft {
 }
 
 /** The POST route of HTTP+SSE: the stream's `endpoint` event names it, and it finds that stream again. */
-export function answersOnStream(model: Model, { isHttp, code }: Endpoint): boolean {
+function answersOnStream(model: Model, { isHttp, code }: Endpoint): boolean {
   if (!isHttp || !model.mentions(/event: ?endpoint|event: ['"`]endpoint|\(\s*(?:\w+,\s*)?['"`]endpoint['"`],/))
     return false;
   const texts = [...code].filter(isFunction).map((fn) => fn.getText());

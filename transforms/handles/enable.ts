@@ -5,7 +5,7 @@ import { quoted } from '../../src/edit/style.js';
 import type { Model } from '../../src/model/model.js';
 import { pathOf } from '../../src/model/syntax.js';
 import type { ts } from '../../src/model/typescript.js';
-import type { Settings } from '../../src/plan/types.js';
+import type { Settings } from '../settings.js';
 import { DEFAULT_NAMES, handleNames } from './names.js';
 
 /** The options of `enableHandles`, for code at `anchor`. Sets the draft's title and notes too. */

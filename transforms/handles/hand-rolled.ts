@@ -16,10 +16,10 @@ import { mutationAt } from '../../src/model/places.js';
 import { supportCallee } from '../../src/model/sdk.js';
 import { isAssignment, isFunction, nameOf, outermost, pathOf } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
-import type { Settings } from '../../src/plan/types.js';
+import type { Settings } from '../settings.js';
 import type { Outcome } from '../transform.js';
-import { CREDENTIAL, LIST_DIFFERS, MIDDLEWARE, NO_ARGUMENT, NO_SESSION } from './hand-rolled-rules.js';
 import { separateClients } from './hand-rolled-client.js';
+import { CREDENTIAL, LIST_DIFFERS, MIDDLEWARE, NO_ARGUMENT, NO_SESSION } from './hand-rolled-rules.js';
 import { DEFAULT_NAMES, handleNames } from './names.js';
 import { makeStorable } from './storable.js';
 

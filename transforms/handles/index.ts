@@ -1,18 +1,17 @@
 // Replaces session state with one handle for each server: finds the stashes, rekeys them, and adds the creation tool.
 import { Draft } from '../../src/edit/draft.js';
-import { install, setHookThrough } from '../../src/edit/install.js';
+import { install, installed, setHookThrough } from '../../src/edit/install.js';
 import type { Report } from '../../src/edit/report.js';
 import { type Connection, connectionsOf, isStdioOnly } from '../../src/model/entries.js';
 import { assignedHooks } from '../../src/model/hooks.js';
 import type { Model } from '../../src/model/model.js';
 import { reachOf } from '../../src/model/reach.js';
-import { supportCallee } from '../../src/model/sdk.js';
 import { type ServerSite, serversAt, serversOf } from '../../src/model/servers.js';
 import { joined, sessionStateOf } from '../../src/model/session-state.js';
 import { sessionReads } from '../../src/model/stashes.js';
 import { pathOf } from '../../src/model/syntax.js';
 import { joinTools, toolsReaching } from '../../src/model/tool-names.js';
-import type { Settings } from '../../src/plan/types.js';
+import type { Settings } from '../settings.js';
 import { NOTHING, type Outcome } from '../transform.js';
 import { makePerClient } from './cells.js';
 import { hasCompoundKeys, keyByClient, rewriteSessionRead } from './containers.js';
@@ -21,6 +20,7 @@ import { handedOverState } from './handed-over.js';
 import { copyLifecycle } from './lifecycle.js';
 import { blockersOf, prepareForRedis, untracedIds } from './limits.js';
 import { stillKeyed } from './rules.js';
+import { keepUp } from './upkeep.js';
 
 export function handles(model: Model, settings: Settings): Outcome {
   if (isStdioOnly(model) || !model.mentions(/(?:HTTP|SSE)ServerTransport|\.sessionId/) || serversOf(model).length === 0)
@@ -29,15 +29,15 @@ export function handles(model: Model, settings: Settings): Outcome {
   if (overHttp.length > 0 && !overHttp.some(({ hasSessions }) => hasSessions)) return NOTHING;
   model.flow.deepen();
   const outcomes = serversOf(model)
-    .filter((server) => !isDone(model, server))
-    .map((server) =>
-      convert(
-        model,
-        server,
-        overHttp.filter(({ servers, hasSessions }) => hasSessions && servers.includes(server)),
-        settings,
-      ),
-    );
+    .filter((server) => !hasNoSessions(model, server))
+    .map((server) => {
+      const connections = overHttp.filter(({ servers, hasSessions }) => hasSessions && servers.includes(server));
+      const isMigrated = model.mentions(/enableHandles|withSessionData/i);
+      const enabled = isMigrated && installed(model, server, /^enableHandles$/);
+      if (enabled) return keepUp(model, idOf(model, server), sessionStateOf(model, server, connections), enabled);
+      const needsNoHandle = isMigrated && installed(model, server, /^withSessionData$/);
+      return needsNoHandle ? NOTHING : convert(model, server, connections, settings);
+    });
   const drafts = outcomes.flatMap((outcome) => outcome.drafts);
   // Servers may share a container or a helper, which is rewritten once for all of them.
   for (const draft of drafts)
@@ -47,15 +47,9 @@ export function handles(model: Model, settings: Settings): Outcome {
   return { drafts, reports: outcomes.flatMap(({ reports }) => reports) };
 }
 
-function isDone(model: Model, server: ServerSite): boolean {
+function hasNoSessions(model: Model, server: ServerSite): boolean {
   const own = connectionsOf(model).filter(({ servers }) => servers.includes(server));
-  const installs = model
-    .callsNamed(/^(?:mcp)?(?:enableHandles|withSessionData)$/i)
-    .filter((call) => supportCallee(model.flow, call));
-  return (
-    (own.length > 0 && own.every(({ kind, hasSessions }) => kind === 'stdio' || !hasSessions)) ||
-    installs.some((call) => serversAt(model, call.arguments![0]!).includes(server))
-  );
+  return own.length > 0 && own.every(({ kind, hasSessions }) => kind === 'stdio' || !hasSessions);
 }
 
 function convert(model: Model, server: ServerSite, connections: Connection[], settings: Settings): Outcome {

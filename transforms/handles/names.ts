@@ -1,7 +1,7 @@
 import type { Model } from '../../src/model/model.js';
 import { isTestFile, supportModuleOf } from '../../src/model/sources.js';
-import type { Settings } from '../../src/plan/types.js';
 import { InputError } from '../../src/workspace/input-error.js';
+import type { Settings } from '../settings.js';
 
 export interface HandleNames {
   argument: string;

@@ -1,15 +1,15 @@
 // Gives the tools of a hand-rolled server that may have side effects an optional key.
 import { addToEndpoint, draftFor } from '../../src/edit/endpoint.js';
-import { quoted } from '../../src/edit/style.js';
 import type { Report } from '../../src/edit/report.js';
+import { quoted } from '../../src/edit/style.js';
 import { effectsIn, lastingChanges } from '../../src/model/hand-rolled/handshake.js';
 import { type Endpoint, endpointsOf } from '../../src/model/hand-rolled/servers.js';
 import { toolsReaching } from '../../src/model/hand-rolled/tools.js';
 import type { Model } from '../../src/model/model.js';
 import { pathOf } from '../../src/model/syntax.js';
 import type { ts } from '../../src/model/typescript.js';
-import type { Settings } from '../../src/plan/types.js';
 import { reportTool } from '../rules/no-idempotency-key.js';
+import type { Settings } from '../settings.js';
 import type { Outcome } from '../transform.js';
 
 const CALL = /^tools\/call$/;

@@ -3,14 +3,14 @@ import { Draft } from '../../src/edit/draft.js';
 import { install, installed } from '../../src/edit/install.js';
 import { type Report, type Rule, reportAt } from '../../src/edit/report.js';
 import { quoted } from '../../src/edit/style.js';
-import { entry } from '../../src/model/flow.js';
 import type { Model } from '../../src/model/model.js';
 import { type ServerSite, serversOf } from '../../src/model/servers.js';
+import { sideEffectOf } from '../../src/model/side-effects.js';
 import { pathOf } from '../../src/model/syntax.js';
+import { type Tool, toolsOf } from '../../src/model/tools.js';
 import type { ts } from '../../src/model/typescript.js';
-import type { Settings } from '../../src/plan/types.js';
-import { sideEffectOf } from '../rules/side-effects.js';
-import { type Tool, toolsOf } from '../rules/tools.js';
+import { getOrCreate } from '../../src/workspace/get-or-create.js';
+import type { Settings } from '../settings.js';
 import type { Outcome } from '../transform.js';
 
 const NAME_TAKEN: Rule = {
@@ -33,7 +33,7 @@ export function idempotency(model: Model, { store }: Settings): Outcome {
       continue;
     }
     const id = `idempotency:${pathOf(server.site)}`;
-    const draft = entry(
+    const draft = getOrCreate(
       drafts,
       id,
       () => new Draft(id, 'Add an idempotency key to tools with side effects', ['sdk-v2']),

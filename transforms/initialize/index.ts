@@ -2,13 +2,13 @@
 import { Draft } from '../../src/edit/draft.js';
 import { trackRequests } from '../../src/edit/install.js';
 import type { Report } from '../../src/edit/report.js';
-import { entry } from '../../src/model/flow.js';
 import { assignedHooks, notificationHooks } from '../../src/model/hooks.js';
 import type { Model } from '../../src/model/model.js';
 import { LOW_LEVEL_SERVER, isSdk } from '../../src/model/sdk.js';
 import { handlersOf, serversAt, serversOf } from '../../src/model/servers.js';
 import { calledName, contains, findAll, isAccess, nameOf, pathOf, receiverOf, unwrap } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
+import { getOrCreate } from '../../src/workspace/get-or-create.js';
 import { NOTHING, type Outcome } from '../transform.js';
 import { rewriteHandler } from './handler.js';
 import { rewriteHook } from './hooks.js';
@@ -29,7 +29,11 @@ export function initialize(model: Model): Outcome {
     const found = rewrite(new Draft(id, ''));
     reports.push(...found);
     if (found.some(({ severity }) => severity === 'blocker')) return;
-    const draft = entry(drafts, id, () => new Draft(id, `Stop depending on initialize in ${pathOf(node)}`, ['sdk-v2']));
+    const draft = getOrCreate(
+      drafts,
+      id,
+      () => new Draft(id, `Stop depending on initialize in ${pathOf(node)}`, ['sdk-v2']),
+    );
     rewrite(draft);
     draft.ifSkipped.push(stillThere(node));
   };

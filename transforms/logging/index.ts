@@ -4,11 +4,11 @@ import { Draft } from '../../src/edit/draft.js';
 import { trackRequests } from '../../src/edit/install.js';
 import { type Report, type Rule, reportAt } from '../../src/edit/report.js';
 import { startsLine } from '../../src/edit/style.js';
-import { entry } from '../../src/model/flow.js';
 import type { Model } from '../../src/model/model.js';
+import { folderOf } from '../../src/model/packages.js';
 import { serversAt, serversOf } from '../../src/model/servers.js';
 import { pathOf, receiverOf } from '../../src/model/syntax.js';
-import { folderOf } from '../rules/packages.js';
+import { getOrCreate } from '../../src/workspace/get-or-create.js';
 import type { Outcome } from '../transform.js';
 import { type Message, messagesOf } from './messages.js';
 
@@ -44,7 +44,11 @@ export function logging(model: Model): Outcome {
       continue;
     }
     const id = `logging:${pathOf(call)}`;
-    const draft = entry(drafts, id, () => new Draft(id, 'Send logs and progress on their own request', ['sdk-v2']));
+    const draft = getOrCreate(
+      drafts,
+      id,
+      () => new Draft(id, 'Send logs and progress on their own request', ['sdk-v2']),
+    );
     rewrite(model, draft, message);
     draft.ifSkipped.push(report);
     const note = NOTES[helper];

@@ -2,6 +2,7 @@
 import type { Draft } from '../../src/edit/draft.js';
 import { addToEndpoint, draftFor, shareRoute } from '../../src/edit/endpoint.js';
 import { type Report, type Rule, reportAt } from '../../src/edit/report.js';
+import { MAY_ASK } from '../../src/model/asks.js';
 import { codeOf } from '../../src/model/hand-rolled/branches.js';
 import { type Question, isAtStartUp, questionsOf } from '../../src/model/hand-rolled/messages.js';
 import { type Endpoint, bodyOf, endpointsOf, hasStream } from '../../src/model/hand-rolled/servers.js';
@@ -22,11 +23,9 @@ import {
   receiverOf,
 } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
-import type { Settings } from '../../src/plan/types.js';
+import type { Settings } from '../settings.js';
 import type { Outcome } from '../transform.js';
 import { blockersOf, describeReplay, writeReplay } from './replay-edits.js';
-
-const MAY_ASK = /^(?:tools\/call|prompts\/get|resources\/read)$/;
 
 function askRule(message: string, fix: string): Rule {
   return { rule: 'hand-rolled-ask', severity: 'blocker', message, fix, page: 'basic/patterns/mrtr' };

@@ -2,7 +2,7 @@
 import { Draft } from '../../src/edit/draft.js';
 import { install } from '../../src/edit/install.js';
 import type { Report } from '../../src/edit/report.js';
-import { type Ask, MENTIONS_ASK, asksOf } from '../../src/model/asks.js';
+import { type Ask, MENTIONS_ASK, asksOf, MAY_ASK } from '../../src/model/asks.js';
 import { type Hook, supportHooks } from '../../src/model/hooks.js';
 import type { Model } from '../../src/model/model.js';
 import { isReached, reachOf } from '../../src/model/reach.js';
@@ -10,7 +10,7 @@ import { Replay } from '../../src/model/replay/replay.js';
 import { type Handler, type ServerSite, handlersOf, serversAt, serversOf } from '../../src/model/servers.js';
 import { type FunctionNode, type Invocation, pathOf } from '../../src/model/syntax.js';
 import type { ts } from '../../src/model/typescript.js';
-import type { Settings } from '../../src/plan/types.js';
+import type { Settings } from '../settings.js';
 import { NOTHING, type Outcome } from '../transform.js';
 import { rewriteAsk } from './ask-edits.js';
 import { leftovers } from './leftovers.js';
@@ -18,8 +18,6 @@ import { blockersOf, cleanUpsAfterAsks, describeReplay, writeReplay } from './re
 import { readyHooks, rewriteHook, rootsChangedHooks } from './roots.js';
 import { problemAt, unconverted, untraced } from './rules.js';
 import { completionNotices, rewriteUrlUse, urlErrors } from './url-mode.js';
-
-const MAY_ASK = /^(?:tools\/call|prompts\/get|resources\/read)$/;
 
 /** A handler or a hook that asks. */
 interface Asker {

@@ -3,6 +3,7 @@ import type { Draft } from '../../src/edit/draft.js';
 import type { Report } from '../../src/edit/report.js';
 import { quoted } from '../../src/edit/style.js';
 import { declarationsOf } from '../../src/model/declarations.js';
+import { ownEffect } from '../../src/model/effects.js';
 import {
   type Hook,
   isPerConnection,
@@ -11,9 +12,8 @@ import {
   runsOverHttp,
   supportHooks,
 } from '../../src/model/hooks.js';
-import type { Model } from '../../src/model/model.js';
-import { ownEffect } from '../../src/model/effects.js';
 import { gravest } from '../../src/model/library-effects.js';
+import type { Model } from '../../src/model/model.js';
 import { reachOf } from '../../src/model/reach.js';
 import { chainEnd, floatingStatement } from '../../src/model/replay/promises.js';
 import type { Replay } from '../../src/model/replay/replay.js';
@@ -24,7 +24,7 @@ import { joinTools, toolsReaching } from '../../src/model/tool-names.js';
 import { ts } from '../../src/model/typescript.js';
 import { problemAt, sharedRoots } from './rules.js';
 
-export const ROOTS_CHANGED = 'notifications/roots/list_changed';
+const ROOTS_CHANGED = 'notifications/roots/list_changed';
 
 export function readyHooks(model: Model): Hook[] {
   return supportHooks(model, /^onClient(?:Ready|Arrives)$/);

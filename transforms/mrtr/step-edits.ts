@@ -3,7 +3,6 @@ import { code } from '../../src/edit/code.js';
 import type { Draft } from '../../src/edit/draft.js';
 import { quoted } from '../../src/edit/style.js';
 import { mutationsIn } from '../../src/model/effects.js';
-import { entry } from '../../src/model/flow.js';
 import type { Model } from '../../src/model/model.js';
 import { mutationAt } from '../../src/model/places.js';
 import { reachOf } from '../../src/model/reach.js';
@@ -28,6 +27,7 @@ import {
   unwrap,
 } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
+import { getOrCreate } from '../../src/workspace/get-or-create.js';
 
 export function writeStep(model: Model, draft: Draft, step: ts.Node, isOpened: boolean): void {
   const label = quoted(step, labelOf(model, step));
@@ -67,7 +67,7 @@ function splitAssignment(model: Model, draft: Draft, step: ts.BinaryExpression):
   const [label, target] = [labelOf(model, step), step.left.getText()];
   const camel = label.replace(/(?:^|\W+)(\w)/g, (_all, letter: string) => letter.toUpperCase());
   const names = model.memo(splitAssignment, () => new Map<ts.Node, string>());
-  const value = entry(names, step, () => freeName(step.getSourceFile(), `new${camel}`));
+  const value = getOrCreate(names, step, () => freeName(step.getSourceFile(), `new${camel}`));
   let [operator, start] = [step.operatorToken.getText(), ''];
   const changes = mutationsIn(model, [step.right, ...reachOf(model, [step.right])]);
   if (operator !== '=' && changes.some((change) => change.target.getText() === target)) {
@@ -92,7 +92,7 @@ function splitAssignment(model: Model, draft: Draft, step: ts.BinaryExpression):
 /** A name for a step, the same in every draft and unique in its file. */
 function labelOf(model: Model, step: ts.Node): string {
   const labels = model.memo(labelOf, () => new Map<ts.Node, string>());
-  return entry(labels, step, () => {
+  return getOrCreate(labels, step, () => {
     const wanted = describeStep(model, step).replace('#', '');
     const taken = new Set([...labels].filter(([other]) => pathOf(other) === pathOf(step)).map(([, label]) => label));
     const isTaken = (label: string): boolean =>

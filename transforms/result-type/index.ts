@@ -72,7 +72,7 @@ function notFoundCodes(model: Model, endpoint: Endpoint): Set<ts.Node> {
 function sdkNote(model: Model): Report[] {
   if (
     !model.mentions(/@modelcontextprotocol\//) ||
-    model.mentions(/\b(?:serveStdio|serveModern\w*|createMcpHandler)\)?\(/)
+    model.hasCode(/\b(?:serveStdio|serveModern\w*|createMcpHandler)\)?\(/)
   )
     return [];
   const [server] = serversOf(model);

@@ -2,14 +2,14 @@
 import { removeBranch } from '../../src/edit/branch-removal.js';
 import { code } from '../../src/edit/code.js';
 import { Draft } from '../../src/edit/draft.js';
-import { bindingOf } from '../../src/model/scope.js';
 import type { Branch } from '../../src/model/hand-rolled/branches.js';
 import { type Endpoint, endpointsOf, otherRoute } from '../../src/model/hand-rolled/servers.js';
 import type { Model } from '../../src/model/model.js';
+import { bindingOf } from '../../src/model/scope.js';
 import { supportCallee } from '../../src/model/sdk.js';
 import { contains, findAll, isStatementList } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
-import type { Settings } from '../../src/plan/types.js';
+import type { Settings } from '../settings.js';
 import { NOTHING, type Outcome } from '../transform.js';
 
 export function handRolledRetire(model: Model, { legacy }: Settings): Outcome {

@@ -1,13 +1,13 @@
 // With --legacy reject: refuses 2025 clients, and removes the code that served only them.
 import { Draft } from '../../src/edit/draft.js';
 import { quoted } from '../../src/edit/style.js';
-import { entry } from '../../src/model/flow.js';
 import type { Model } from '../../src/model/model.js';
 import { isSdk, supportCallee } from '../../src/model/sdk.js';
 import { handlersOf } from '../../src/model/servers.js';
 import { enclosingStatement, pathOf, propertyNamed } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
-import type { Settings } from '../../src/plan/types.js';
+import { getOrCreate } from '../../src/workspace/get-or-create.js';
+import type { Settings } from '../settings.js';
 import { NOTHING, type Outcome } from '../transform.js';
 import { removeWithDependencies } from './dead-code.js';
 import { type Retirement, dropSessionHeader, keepOnlyModern, sessionLeftovers } from './sessions.js';
@@ -15,14 +15,14 @@ import { type Retirement, dropSessionHeader, keepOnlyModern, sessionLeftovers } 
 export function retire2025(model: Model, { legacy }: Settings): Outcome {
   if (
     legacy !== 'reject' ||
-    !model.mentions(/serveStdio|serveModern|createMcpHandler/) ||
+    !model.hasCode(/serveStdio|serveModern|createMcpHandler/) ||
     !model.mentions(/@modelcontextprotocol\//)
   )
     return NOTHING;
   const folderOf = (node: ts.Node): string => model.tree.packageOf(pathOf(node)).folder;
   const parts = new Map<string, Retirement>();
   const partFor = (node: ts.Node): Retirement =>
-    entry(parts, folderOf(node), () => {
+    getOrCreate(parts, folderOf(node), () => {
       const id = folderOf(node) === '.' ? 'retire-2025' : `retire-2025:${folderOf(node)}`;
       return {
         draft: new Draft(id, 'Refuse 2025 clients, and remove what only served them', ['entry']),
@@ -36,7 +36,7 @@ export function retire2025(model: Model, { legacy }: Settings): Outcome {
   }
   for (const test of model.callsNamed(/isModernRequest$/i).filter((call) => supportCallee(model.flow, call)))
     keepOnlyModern(model, partFor(test), test);
-  const leftovers = model.mentions(/serveModern/)
+  const leftovers = model.hasCode(/serveModern/)
     ? sessionLeftovers(
         model,
         [...parts.values()].flatMap(({ removed }) => removed),

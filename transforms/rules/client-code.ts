@@ -2,7 +2,7 @@
 import type { Report, Rule } from '../../src/edit/report.js';
 import type { Model } from '../../src/model/model.js';
 import { isSdk } from '../../src/model/sdk.js';
-import { oncePerPackage } from './packages.js';
+import { oncePerPackage } from './once-per-package.js';
 
 const RULE: Rule = {
   rule: 'client-code',

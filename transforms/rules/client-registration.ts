@@ -1,7 +1,8 @@
 // Dynamic Client Registration is deprecated.
 import type { Report, Rule } from '../../src/edit/report.js';
 import type { Model } from '../../src/model/model.js';
-import { oncePerPackage, wordsMatching } from './packages.js';
+import { wordsMatching } from '../../src/model/packages.js';
+import { oncePerPackage } from './once-per-package.js';
 
 const RULE: Rule = {
   rule: 'client-registration',

@@ -1,8 +1,8 @@
 // The files that configure proxies, load balancers and clusters.
 import { type Report, type Rule, reportIn } from '../../src/edit/report.js';
 import type { Model } from '../../src/model/model.js';
+import { foldersOnHttp } from '../../src/model/packages.js';
 import { isTestFile } from '../../src/model/sources.js';
-import { foldersOnHttp } from './packages.js';
 
 export interface ConfigFile {
   path: string;

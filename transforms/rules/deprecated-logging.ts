@@ -1,9 +1,10 @@
 // Logging to the client still works, and is deprecated.
 import type { Report, Rule } from '../../src/edit/report.js';
 import type { Model } from '../../src/model/model.js';
+import { wordsMatching } from '../../src/model/packages.js';
 import { supportCallee } from '../../src/model/sdk.js';
 import { ts } from '../../src/model/typescript.js';
-import { oncePerPackage, wordsMatching } from './packages.js';
+import { oncePerPackage } from './once-per-package.js';
 
 const RULE: Rule = {
   rule: 'deprecated-logging',

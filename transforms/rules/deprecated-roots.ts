@@ -1,8 +1,9 @@
 // Roots still work, and are deprecated.
 import type { Report, Rule } from '../../src/edit/report.js';
-import type { Model } from '../../src/model/model.js';
 import { asksOf } from '../../src/model/asks.js';
-import { oncePerPackage, wordsMatching } from './packages.js';
+import type { Model } from '../../src/model/model.js';
+import { wordsMatching } from '../../src/model/packages.js';
+import { oncePerPackage } from './once-per-package.js';
 
 const RULE: Rule = {
   rule: 'deprecated-roots',

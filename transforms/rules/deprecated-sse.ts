@@ -1,8 +1,9 @@
 // The HTTP+SSE transport of 2024 is deprecated.
 import type { Report, Rule } from '../../src/edit/report.js';
 import type { Model } from '../../src/model/model.js';
+import { wordsMatching } from '../../src/model/packages.js';
 import { ts } from '../../src/model/typescript.js';
-import { oncePerPackage, wordsMatching } from './packages.js';
+import { oncePerPackage } from './once-per-package.js';
 
 const RULE: Rule = {
   rule: 'deprecated-sse',

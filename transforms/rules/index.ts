@@ -16,6 +16,7 @@ import { ownLogLevel } from './own-log-level.js';
 import { pilesUpPerRequest } from './piles-up-per-request.js';
 import { proxyHeaders } from './proxy-headers.js';
 import { resourceNotFoundCode } from './resource-not-found-code.js';
+import { settingsDiffer } from './settings-differ.js';
 import { stickySessions } from './sticky-sessions.js';
 import { unstableToolOrder } from './unstable-tool-order.js';
 
@@ -37,6 +38,7 @@ export const RULES: Check[] = [
   pilesUpPerRequest,
   proxyHeaders,
   resourceNotFoundCode,
+  settingsDiffer,
   stickySessions,
   unstableToolOrder,
 ];

@@ -1,7 +1,10 @@
 // A 2026 request is answered as soon as its server is built, so the lists must be complete by then.
 import { type Report, type Rule, reportAt } from '../../src/edit/report.js';
+import { type Chain, chainsTo, iterationOf } from '../../src/model/chains.js';
+import { listChangesOf } from '../../src/model/list-changes.js';
 import type { Model } from '../../src/model/model.js';
 import { isReached } from '../../src/model/reach.js';
+import { servingOf } from '../../src/model/serving.js';
 import {
   calledName,
   enclosingFunction,
@@ -12,9 +15,6 @@ import {
   outermost,
 } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
-import { type Chain, chainsTo, iterationOf } from './chains.js';
-import { listChangesOf } from './list-changes.js';
-import { servingOf } from './serving.js';
 
 const RULE: Rule = {
   rule: 'late-registration',

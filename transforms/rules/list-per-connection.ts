@@ -1,17 +1,17 @@
 // A list of tools, prompts or resources may differ by authorization, and by nothing else about the client.
 import { type Report, type Rule, reportAt } from '../../src/edit/report.js';
 import { asksOf } from '../../src/model/asks.js';
+import { fansOut } from '../../src/model/audience.js';
+import { type Chain, chainsTo } from '../../src/model/chains.js';
+import { influencesOn, placesOf, resultsOf, testsAround } from '../../src/model/influences.js';
+import { type ListChange, listChangesOf, templateListers } from '../../src/model/list-changes.js';
 import type { Model } from '../../src/model/model.js';
 import { isReached } from '../../src/model/reach.js';
-import { contextSlotsOf, supportCallee } from '../../src/model/sdk.js';
+import { supportCallee } from '../../src/model/sdk.js';
 import { type ServerSite, handlersOf } from '../../src/model/servers.js';
+import { servingOf } from '../../src/model/serving.js';
 import { type FunctionNode, calledName, contains, isAccess, isInvocation, nameOf } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
-import { fansOut } from '../subscriptions/audience.js';
-import { type Chain, chainsTo } from './chains.js';
-import { influencesOn, placesOf, resultsOf, testsAround } from './influences.js';
-import { type ListChange, listChangesOf } from './list-changes.js';
-import { servingOf } from './serving.js';
 
 const MENTIONS_CLIENT =
   /[cC]lient(?:Info|Capabilities|Version)|params\??\.capabilities|listRoots|roots\/list|oninitialized|onClientReady|onHandshake/;
@@ -109,8 +109,4 @@ function isPerSession(model: Model, read: ts.Node): boolean {
   return placesOf(model, read).some(
     (place) => typeof place !== 'string' && !ts.isParameter(place) && isInFactory(place),
   );
-}
-
-export function templateListers(model: Model): FunctionNode[] {
-  return model.callsNamed(/^ResourceTemplate$/).flatMap((call) => contextSlotsOf(model.flow, call).map(({ fn }) => fn));
 }

@@ -1,10 +1,12 @@
 // Over HTTP a factory now runs for each request, so what it starts and never stops grows much faster than before.
 import { type Report, reportAt } from '../../src/edit/report.js';
+import { triggersOf } from '../../src/model/chains.js';
 import { lazyTarget } from '../../src/model/effects.js';
 import type { Model } from '../../src/model/model.js';
 import { originOf } from '../../src/model/places.js';
 import { directReachOf, reachOf } from '../../src/model/reach.js';
 import { ANY_SERVER, isSdk } from '../../src/model/sdk.js';
+import { servingOf } from '../../src/model/serving.js';
 import {
   type FunctionNode,
   calledName,
@@ -17,8 +19,6 @@ import {
 } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
 import { isExternal } from '../../src/model/values.js';
-import { triggersOf } from './chains.js';
-import { servingOf } from './serving.js';
 
 /** What can pile up, and the names of the calls that undo it. */
 const UNDONE_BY = {

@@ -1,9 +1,10 @@
 // "Resource not found" was -32002 and is now -32602. Hand-rolled servers are left to `result-type`.
 import type { Report, Rule } from '../../src/edit/report.js';
 import type { Model } from '../../src/model/model.js';
+import { folderOf, foldersMentioning } from '../../src/model/packages.js';
 import { findAll } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
-import { folderOf, foldersMentioning, oncePerPackage } from './packages.js';
+import { oncePerPackage } from './once-per-package.js';
 
 const THROWN: Rule = {
   rule: 'resource-not-found-code',

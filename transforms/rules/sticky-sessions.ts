@@ -1,7 +1,7 @@
 // Settings that send a client back to the replica that holds its session.
 import type { Report, Rule } from '../../src/edit/report.js';
 import type { Model } from '../../src/model/model.js';
-import type { Settings } from '../../src/plan/types.js';
+import type { Settings } from '../settings.js';
 import { configFiles, reportMatches } from './config-files.js';
 
 const page = 'basic/transports/streamable-http';

@@ -1,9 +1,9 @@
 // Objects of the two SDKs do not mix, so code that shares them must move together.
 import { importsOf } from '../../src/edit/imports.js';
 import { reportAt } from '../../src/edit/report.js';
-import { entry } from '../../src/model/flow.js';
 import type { Model } from '../../src/model/model.js';
-import { isTestFile } from '../../src/model/sources.js';
+import { SPECIFIER, isTestFile } from '../../src/model/sources.js';
+import { getOrCreate } from '../../src/workspace/get-or-create.js';
 import { sdkSpecifiers } from './imports.js';
 import type { Migration } from './migration.js';
 import { split } from './rules.js';
@@ -12,7 +12,6 @@ import { SDK_1 } from './symbols.js';
 /** Code that holds a server or a context. Plain types and clients cross freely. */
 const HOLDS_OBJECTS =
   /modelcontextprotocol\/sdk\/(?:dist\/\w+\/)?(?:server|shared\/protocol)|\.(?:tool|registerTool|setRequestHandler)\s*\(|\bMcpError\b/;
-const SPECIFIER = /(?:from|import|require)\s*\(?\s*['"]([^'"\n]+)['"]/g;
 
 /** A package needs another that it imports from, and that one needs it, when both hold SDK objects. */
 export function linkPackages(model: Model, migrations: Migration[]): void {
@@ -63,7 +62,7 @@ function importersOf(model: Model, path: string): Set<string> {
     const found = new Map<string, string[]>();
     for (const file of [...sources, ...otherSources]) {
       for (const [, specifier] of (model.tree.text(file) ?? '').matchAll(SPECIFIER))
-        entry(found, model.sources.resolve(file, specifier!) ?? '', () => []).push(file);
+        getOrCreate(found, model.sources.resolve(file, specifier!) ?? '', () => []).push(file);
     }
     return found;
   });

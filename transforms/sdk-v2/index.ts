@@ -1,8 +1,9 @@
 // Moves each package from @modelcontextprotocol/sdk 1.x to the 2.x packages.
 import { reportAt } from '../../src/edit/report.js';
-import { entry, indexOf } from '../../src/model/flow.js';
+import { indexOf } from '../../src/model/flow.js';
 import type { Model } from '../../src/model/model.js';
 import { ts } from '../../src/model/typescript.js';
+import { getOrCreate } from '../../src/workspace/get-or-create.js';
 import { type Package, declaredRange } from '../../src/workspace/manifest.js';
 import { NOTHING, type Outcome } from '../transform.js';
 import { assumeSdkObjects } from './assumptions.js';
@@ -93,7 +94,7 @@ function packagesToMove({ tree, flowWithTests }: Model): [Package, ts.SourceFile
   const unnamed = new Set(tree.workspace.otherSources);
   const byFolder = new Map<string, ts.SourceFile[]>();
   for (const file of flowWithTests.files)
-    if (!unnamed.has(file.fileName)) entry(byFolder, tree.packageOf(file.fileName).folder, () => []).push(file);
+    if (!unnamed.has(file.fileName)) getOrCreate(byFolder, tree.packageOf(file.fileName).folder, () => []).push(file);
   return [...byFolder]
     .map(([folder, files]): [Package, ts.SourceFile[]] => [tree.packageOf(`${folder}/package.json`), files])
     .filter(

@@ -1,7 +1,6 @@
 // `vi.mock()` and `jest.mock()` of SDK 1 modules. Several of those are now one, which also holds what was not mocked.
 import { copyOf } from '../../src/edit/code.js';
 import { quoted, startsLine } from '../../src/edit/style.js';
-import { entry } from '../../src/model/flow.js';
 import {
   type FunctionNode,
   calledName,
@@ -14,6 +13,7 @@ import {
   unwrap,
 } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
+import { getOrCreate } from '../../src/workspace/get-or-create.js';
 import { sdkSpecifiers } from './imports.js';
 import type { Migration } from './migration.js';
 import { review } from './rules.js';
@@ -37,7 +37,7 @@ export function moveMocks(migration: Migration, file: ts.SourceFile): void {
     const home = mock && homeOf(sdkModuleOf(specifier.text)!, migration.sideOf(file));
     if (mock && !home) migration.forget(specifier);
     if (mock && home)
-      entry(groups, `${calledName(mock.call)}:${mock.call.parent.parent.pos}:${home}`, () => []).push(mock);
+      getOrCreate(groups, `${calledName(mock.call)}:${mock.call.parent.parent.pos}:${home}`, () => []).push(mock);
   }
   for (const mocks of groups.values()) {
     const [host, ...others] = mocks.toSorted((a, b) => weight(b) - weight(a)) as [Mock, ...Mock[]];

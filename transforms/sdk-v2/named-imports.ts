@@ -1,10 +1,10 @@
 // Statements that list names from SDK 1: imports, re-exports and destructured `require` calls.
 import { statementRemoval } from '../../src/edit/removal.js';
 import { indentOf } from '../../src/edit/style.js';
-import { entry } from '../../src/model/flow.js';
 import { bindingOf, isNameTaken } from '../../src/model/scope.js';
 import { pathOf } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
+import { getOrCreate } from '../../src/workspace/get-or-create.js';
 import type { Migration } from './migration.js';
 import { type Group, type Item, type NameList, render } from './name-list.js';
 import { kept, removed, tasks } from './rules.js';
@@ -23,7 +23,7 @@ export function moveNameLists(migration: Migration, lists: NameList[]): void {
       if (!destination) continue;
       const { from, name } = destination;
       const text = renameItem(migration, item, name);
-      const { items } = entry(groups, `${form}:${from}`, () => ({ host: list, from, items: [] }));
+      const { items } = getOrCreate(groups, `${form}:${from}`, () => ({ host: list, from, items: [] }));
       if (!items.some((other) => other.text === text)) items.push({ item, text });
       if (from !== specifier.text) migration.uses(item, from);
     }
@@ -53,11 +53,7 @@ function redeclare({ draft, gone }: Migration, item: Item): boolean {
 }
 
 /** Undefined for a name that is no longer used, or that has nowhere to go. */
-export function resolveItem(
-  migration: Migration,
-  specifier: ts.StringLiteralLike,
-  item: Item,
-): Destination | undefined {
+function resolveItem(migration: Migration, specifier: ts.StringLiteralLike, item: Item): Destination | undefined {
   const name = ((item.propertyName ?? item.name) as ts.Identifier).text;
   const references = ts.isExportSpecifier(item) ? undefined : bindingOf(item.name)?.references;
   const isUsed = !references || migration.kept.has(item) || references.some((each) => !migration.gone.has(each));

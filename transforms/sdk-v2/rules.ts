@@ -88,8 +88,8 @@ export function split(other: string): Rule {
   return {
     rule: 'sdk-split',
     severity: 'blocker',
-    message: `This file shares SDK objects with ${other}, which was not named and would stay on SDK 1.`,
-    fix: 'Name both files, or the whole package.',
+    message: `This file shares SDK objects with ${other}, which is left out of this run and would stay on SDK 1.`,
+    fix: 'Migrate both files together: name both, and ignore neither.',
   };
 }
 

@@ -1,8 +1,8 @@
 // Which zod and which SDK 1 a package's code is written for.
 import { posix } from 'node:path';
 import semver from 'semver';
-import { entry } from '../../src/model/flow.js';
 import type { Model } from '../../src/model/model.js';
+import { getOrCreate } from '../../src/workspace/get-or-create.js';
 import { type Package, declaredRange } from '../../src/workspace/manifest.js';
 import { SDK_1 } from './symbols.js';
 
@@ -28,7 +28,7 @@ export function specifiersOf(model: Model, home: Package): Set<string> {
   const byFolder = model.memo(specifiersOf, () => {
     const found = new Map<string, Set<string>>();
     for (const path of [...tree.workspace.sources, ...tree.workspace.otherSources]) {
-      const specifiers = entry(found, tree.packageOf(path).folder, () => new Set());
+      const specifiers = getOrCreate(found, tree.packageOf(path).folder, () => new Set());
       for (const [, specifier] of (tree.text(path) ?? '').matchAll(PACKAGE_IMPORT)) specifiers.add(specifier!);
     }
     return found;

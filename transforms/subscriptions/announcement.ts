@@ -1,7 +1,11 @@
 // Where to tell `listeners` of a change: beside the user's own call, but outside whatever picks its recipients.
+import { audienceTest, isPlainAudience, testsSubscription } from '../../src/model/audience.js';
+import { type Chain, iterationOf } from '../../src/model/chains.js';
 import { effectOf } from '../../src/model/effects.js';
+import { type Gate, gatesAround } from '../../src/model/gates.js';
 import type { Model } from '../../src/model/model.js';
 import { bindingOf } from '../../src/model/scope.js';
+import { type Send, resourceOf, sendsOf } from '../../src/model/sends.js';
 import {
   calledName,
   contains,
@@ -12,10 +16,6 @@ import {
   isInvocation,
 } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
-import { type Chain, iterationOf } from '../rules/chains.js';
-import { type Gate, gatesAround } from '../rules/gates.js';
-import { audienceTest, isPlainAudience, testsSubscription } from './audience.js';
-import { type Send, resourceOf, sendsOf } from './sends.js';
 import { transplant } from './transplant.js';
 
 export interface Announcement {

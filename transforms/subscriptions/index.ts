@@ -4,20 +4,21 @@ import { Draft } from '../../src/edit/draft.js';
 import { install } from '../../src/edit/install.js';
 import { type Report, reportAt } from '../../src/edit/report.js';
 import { styleOf } from '../../src/edit/style.js';
-import { entry } from '../../src/model/flow.js';
 import type { Model } from '../../src/model/model.js';
+import { folderOf } from '../../src/model/packages.js';
+import { type Change, MENTIONS_CHANGES, type Send, sendsOf } from '../../src/model/sends.js';
 import { type Handler, handlersOf, serversOf } from '../../src/model/servers.js';
+import { isOpened, servingOf } from '../../src/model/serving.js';
 import { enclosingFunction, findOwn, isStatementList, pathOf, receiverOf } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
 import { isExternal } from '../../src/model/values.js';
-import { folderOf, oncePerPackage } from '../rules/packages.js';
-import { isOpened, servingOf } from '../rules/serving.js';
+import { getOrCreate } from '../../src/workspace/get-or-create.js';
+import { oncePerPackage } from '../rules/once-per-package.js';
 import { NOTHING, type Outcome } from '../transform.js';
 import { type Announcement, announcementFor } from './announcement.js';
 import { declare, missingCapabilities } from './capabilities.js';
 import { type Missed, missedChains } from './missed.js';
 import { NOT_DELIVERED, PER_PROCESS, UNDECLARED, UNHEARD, WIDER_AUDIENCE } from './reports.js';
-import { type Change, MENTIONS_CHANGES, type Send, sendsOf } from './sends.js';
 
 /** Gives the draft for the file of a node that is about to change. */
 type DraftAt = (node: ts.Node) => Draft;
@@ -26,7 +27,7 @@ export function subscriptions(model: Model): Outcome {
   if (!model.mentions(MENTIONS_CHANGES) && servingOf(model).withSessions.length === 0) return NOTHING;
   const drafts = new Map<string, Draft>();
   const draftAt: DraftAt = (node) =>
-    entry(drafts, pathOf(node), () => {
+    getOrCreate(drafts, pathOf(node), () => {
       const draft = new Draft(`subscriptions:${pathOf(node)}`, 'Deliver changes to 2026 clients', ['sdk-v2']);
       draft.ifSkipped.push(reportAt(node, NOT_DELIVERED));
       return draft;
@@ -74,7 +75,7 @@ function announce(model: Model, all: Missed[], draftAt: DraftAt): Report[] {
     for (const chain of missed.filter((each) => !each.steps.some((step) => isAnnounced(model, step, send.change)))) {
       const announcement = announcementFor(model, send, chain, heard);
       if (!announcement) reports.push(reportAt(send.call, UNHEARD));
-      else entry(lines, announcement.host, () => new Set()).add(lineOf(announcement, draftAt));
+      else getOrCreate(lines, announcement.host, () => new Set()).add(lineOf(announcement, draftAt));
       if (announcement?.dropped && send.change === 'resourceUpdated')
         reports.push(reportAt(announcement.dropped, WIDER_AUDIENCE));
     }

@@ -2,11 +2,11 @@
 import { copyOf } from '../../src/edit/code.js';
 import { styleOf } from '../../src/edit/style.js';
 import { effectOf } from '../../src/model/effects.js';
+import { argumentFor } from '../../src/model/gates.js';
 import type { Model } from '../../src/model/model.js';
 import { assignmentsTo, bindingOf, scopeOf } from '../../src/model/scope.js';
 import { contains, enclosingFunction, findAll, isAwait, isInvocation } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
-import { argumentFor } from '../rules/gates.js';
 
 export interface Destination {
   host: ts.Node;

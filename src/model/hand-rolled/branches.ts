@@ -1,5 +1,5 @@
 // The code that runs for one value of a string: a case, an `if`, an entry of a table or a registration.
-import { entry } from '../flow.js';
+import { getOrCreate } from '../../workspace/get-or-create.js';
 import type { Model } from '../model.js';
 import { reachOf } from '../reach.js';
 import { bindingOf } from '../scope.js';
@@ -37,7 +37,7 @@ const DIFFERS = new Set([Kind.ExclamationEqualsEqualsToken, Kind.ExclamationEqua
 export function codeOf(model: Model, roots: readonly ts.Node[]): Set<ts.Node> {
   const known = model.memo(codeOf, () => new Map<ts.Node, ts.Node[]>());
   const parts = [...roots, ...reachOf(model, roots)];
-  return new Set(parts.flatMap((part) => entry(known, part, () => findAll(part, () => true))));
+  return new Set(parts.flatMap((part) => getOrCreate(known, part, () => findAll(part, () => true))));
 }
 
 /** The one string that a literal or a constant stands for. */
@@ -56,7 +56,7 @@ export function constantOf(model: Model, node: ts.Node): string | undefined {
 
 export function branchesIn(model: Model, file: ts.SourceFile): Branch[] {
   const known = model.memo(branchesIn, () => new Map<ts.SourceFile, Branch[]>());
-  return entry(known, file, () => findAll(file, () => true).flatMap((node) => branchesAt(model, node)));
+  return getOrCreate(known, file, () => findAll(file, () => true).flatMap((node) => branchesAt(model, node)));
 }
 
 function branchesAt(model: Model, node: ts.Node): Branch[] {

@@ -11,7 +11,7 @@ import { type Dispatch, bodyOf } from './servers.js';
 export const READY = /^notifications\/initialized$/;
 
 /** The code that only these branches run, without the helpers that every reply goes through. */
-export function ownCode(model: Model, dispatch: Dispatch, method: RegExp): ts.Node[] {
+function ownCode(model: Model, dispatch: Dispatch, method: RegExp): ts.Node[] {
   const shared = codeOf(model, bodyOf(dispatch, /\/list$/));
   return [...codeOf(model, bodyOf(dispatch, method))].filter((node) => !shared.has(node));
 }

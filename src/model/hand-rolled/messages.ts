@@ -1,7 +1,7 @@
 // The requests and notifications that a hand-rolled server sends to its client.
 import type { Model } from '../model.js';
-import { supportCallee } from '../sdk.js';
 import { directReachOf } from '../reach.js';
+import { supportCallee } from '../sdk.js';
 import {
   calledName,
   enclosingFunction,
@@ -16,7 +16,7 @@ import { ts } from '../typescript.js';
 import { codeOf, constantOf } from './branches.js';
 import { type Endpoint, bodyOf, methodBranches } from './servers.js';
 
-export const ASK = /^(?:elicitation\/create|sampling\/createMessage|roots\/list)$/;
+const ASK = /^(?:elicitation\/create|sampling\/createMessage|roots\/list)$/;
 export const CHANGE = /^notifications\/(?:resources\/updated|(?:tools|prompts|resources)\/list_changed)$/;
 export const LOG = /^notifications\/(?:message|progress)$/;
 

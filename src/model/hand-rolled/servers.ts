@@ -2,8 +2,8 @@
 import { declarationsOf } from '../declarations.js';
 import type { Model } from '../model.js';
 import { bindingOf } from '../scope.js';
-import { isTestFile } from '../sources.js';
 import { supportCallee } from '../sdk.js';
+import { isTestFile } from '../sources.js';
 import { enclosingFunction, functionName, findAll, nameOf, pathOf, receiverOf } from '../syntax.js';
 import { ts } from '../typescript.js';
 import { type Branch, branchesIn, codeOf } from './branches.js';
@@ -230,7 +230,7 @@ export function otherRoute(
   };
 }
 
-export function branchesWithin(model: Model, code: Set<ts.Node>): Branch[] {
+function branchesWithin(model: Model, code: Set<ts.Node>): Branch[] {
   const files = new Set([...code].filter(ts.isStatement).map((node) => node.getSourceFile()));
   return [...files].flatMap((file) => branchesIn(model, file)).filter(({ node }) => code.has(node));
 }

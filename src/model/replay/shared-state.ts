@@ -1,6 +1,6 @@
 // The lasting state that one handler reads and changes, and the locals through which it does so.
+import { getOrCreate } from '../../workspace/get-or-create.js';
 import { mutationsIn } from '../effects.js';
-import { entry } from '../flow.js';
 import type { Model } from '../model.js';
 import { type Mutation, mutatedBy, originOf } from '../places.js';
 import { isReached, reachOf } from '../reach.js';
@@ -96,7 +96,7 @@ export class SharedState {
   }
 
   writesOf(mutation: Mutation): Write[] {
-    return entry(this.writes, mutation.node, () => {
+    return getOrCreate(this.writes, mutation.node, () => {
       const { node, target, kind } = mutation;
       const key = kind === 'assigns' && isAccess(target) && nameOf(target) !== 'length' ? nameOf(target) : undefined;
       return [...mutatedBy(this.model, mutation, this.reach).places].map((place) => ({

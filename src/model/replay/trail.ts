@@ -1,6 +1,6 @@
 // Which functions and which asks lie behind a call, given the callbacks that were passed on the way to it.
+import { getOrCreate } from '../../workspace/get-or-create.js';
 import { asyncBodyOf } from '../evaluate-call.js';
-import { entry } from '../flow.js';
 import { argumentsOf, parametersOf } from '../link.js';
 import type { Model } from '../model.js';
 import { calledParameter, isReached, reachOf } from '../reach.js';
@@ -59,7 +59,7 @@ export class Trail {
   }
 
   asksOf(fn: FunctionNode): ts.Node[] {
-    return entry(
+    return getOrCreate(
       this.model.memo(this.sites, () => new Map<ts.Node, ts.Node[]>()),
       fn,
       () => {

@@ -1,8 +1,8 @@
 // How the program gets to some code: from a request, from a hook, or from neither.
-import type { Model } from '../../src/model/model.js';
-import { calledParameter, callbacksOf } from '../../src/model/reach.js';
-import { ANY_SERVER, isSdk, supportCallee } from '../../src/model/sdk.js';
-import { handlersOf } from '../../src/model/servers.js';
+import type { Model } from './model.js';
+import { calledParameter, callbacksOf } from './reach.js';
+import { ANY_SERVER, isSdk, supportCallee } from './sdk.js';
+import { handlersOf } from './servers.js';
 import {
   type FunctionNode,
   calledName,
@@ -13,8 +13,8 @@ import {
   nameOf,
   outermost,
   findAll,
-} from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+} from './syntax.js';
+import { ts } from './typescript.js';
 
 export type Trigger = 'request' | 'subscribe' | 'ready' | 'notification' | 'none';
 

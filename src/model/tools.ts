@@ -1,9 +1,9 @@
 // A server's tools one by one, however they are registered.
-import type { Model } from '../../src/model/model.js';
-import { reachOf } from '../../src/model/reach.js';
-import { type Handler, type ServerSite, handlersOf } from '../../src/model/servers.js';
-import { type FunctionNode, findAll, findOwn, propertyNamed, valueOfProperty } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import type { Model } from './model.js';
+import { reachOf } from './reach.js';
+import { type Handler, type ServerSite, handlersOf } from './servers.js';
+import { type FunctionNode, findAll, findOwn, propertyNamed, valueOfProperty } from './syntax.js';
+import { ts } from './typescript.js';
 
 export interface Tool {
   /** Undefined for a handler whose tools cannot be told apart. */

@@ -1,11 +1,11 @@
 // Adds to the options that a server is built with.
-import type { Draft } from '../../src/edit/draft.js';
-import { startsLine, styleOf } from '../../src/edit/style.js';
-import { memberOf } from '../../src/model/evaluate-member.js';
-import type { Model } from '../../src/model/model.js';
-import type { ServerSite } from '../../src/model/servers.js';
-import { propertyNamed, valueOfProperty } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { memberOf } from '../model/evaluate-member.js';
+import type { Model } from '../model/model.js';
+import type { ServerSite } from '../model/servers.js';
+import { propertyNamed, valueOfProperty } from '../model/syntax.js';
+import { ts } from '../model/typescript.js';
+import type { Draft } from './draft.js';
+import { startsLine, styleOf } from './style.js';
 
 /** Nested keys, with code for the values. */
 export interface Options {

@@ -1,11 +1,11 @@
 // The calls that tell a client of a change.
-import { methodsSentBy } from '../../src/model/asks.js';
-import type { Model } from '../../src/model/model.js';
-import { ANY_SERVER, isSdk } from '../../src/model/sdk.js';
-import { type ServerSite, serversAt } from '../../src/model/servers.js';
-import { calledName, propertyNamed, receiverOf, unwrap, valueOfProperty } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
-import { listChangesOf } from '../rules/list-changes.js';
+import { methodsSentBy } from './asks.js';
+import { listChangesOf } from './list-changes.js';
+import type { Model } from './model.js';
+import { ANY_SERVER, isSdk } from './sdk.js';
+import { type ServerSite, serversAt } from './servers.js';
+import { calledName, propertyNamed, receiverOf, unwrap, valueOfProperty } from './syntax.js';
+import { ts } from './typescript.js';
 
 /** Named as the methods of `listeners` are. */
 export type Change = 'resourceUpdated' | 'resourcesChanged' | 'toolsChanged' | 'promptsChanged';

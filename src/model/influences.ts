@@ -1,11 +1,12 @@
 // The code that has a say in a value: what it is computed from, what changes it, and the conditions on the way.
-import { declarationsOf } from '../../src/model/declarations.js';
-import { mutationsIn, ownEffect } from '../../src/model/effects.js';
-import { entry } from '../../src/model/flow.js';
-import type { Model } from '../../src/model/model.js';
-import { type Mutation, fieldAt } from '../../src/model/places.js';
-import { callbacksOf, gettersAt } from '../../src/model/reach.js';
-import { bindingOf } from '../../src/model/scope.js';
+import { getOrCreate } from '../workspace/get-or-create.js';
+import { declarationsOf } from './declarations.js';
+import { mutationsIn, ownEffect } from './effects.js';
+import { argumentFor, gatesAround, sourceOf } from './gates.js';
+import type { Model } from './model.js';
+import { type Mutation, fieldAt } from './places.js';
+import { callbacksOf, gettersAt } from './reach.js';
+import { bindingOf } from './scope.js';
 import {
   type FunctionNode,
   enclosingFunction,
@@ -16,10 +17,9 @@ import {
   nameOf,
   unwrap,
   walk,
-} from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
-import { type Value, isExternal } from '../../src/model/values.js';
-import { argumentFor, gatesAround, sourceOf } from './gates.js';
+} from './syntax.js';
+import { ts } from './typescript.js';
+import { type Value, isExternal } from './values.js';
 
 export interface Influences {
   nodes: Set<ts.Node>;
@@ -114,7 +114,7 @@ export function mutationsOf(model: Model): Map<unknown, Mutation[]> {
     for (const mutation of mutationsIn(model, parts)) {
       const keys =
         mutation.kind === 'assigns' ? placesOf(model, unwrap(mutation.target)) : collectionsOf(model, mutation);
-      for (const key of keys) entry(index, key, () => []).push(mutation);
+      for (const key of keys) getOrCreate(index, key, () => []).push(mutation);
     }
     return index;
   });

@@ -1,11 +1,11 @@
 // Which servers meet clients over HTTP, and which of those are built for each client.
-import { connectionsOf } from '../../src/model/entries.js';
-import type { Model } from '../../src/model/model.js';
-import { directReachOf } from '../../src/model/reach.js';
-import { type ServerSite, serversOf } from '../../src/model/servers.js';
-import { type FunctionNode, enclosingFunction } from '../../src/model/syntax.js';
-import type { ts } from '../../src/model/typescript.js';
+import { connectionsOf } from './entries.js';
+import type { Model } from './model.js';
 import { folderOf, foldersMentioning, foldersOnHttp } from './packages.js';
+import { directReachOf } from './reach.js';
+import { type ServerSite, serversOf } from './servers.js';
+import { type FunctionNode, enclosingFunction } from './syntax.js';
+import type { ts } from './typescript.js';
 
 export interface Serving {
   onHttp: ServerSite[];

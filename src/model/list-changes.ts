@@ -1,9 +1,9 @@
 // The calls that add to a list of tools, prompts or resources, or change an entry of it.
-import type { Model } from '../../src/model/model.js';
-import { sdkValues } from '../../src/model/sdk.js';
-import { type ServerSite, handlersOf, serversOf } from '../../src/model/servers.js';
-import { calledName, receiverOf } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import type { Model } from './model.js';
+import { contextSlotsOf, sdkValues } from './sdk.js';
+import { type ServerSite, handlersOf, serversOf } from './servers.js';
+import { type FunctionNode, calledName, receiverOf } from './syntax.js';
+import { ts } from './typescript.js';
 
 export type List = 'tools' | 'prompts' | 'resources';
 
@@ -44,4 +44,8 @@ function changesOnlyCallback({ arguments: [update] }: ts.CallExpression): boolea
     ts.isObjectLiteralExpression(update) &&
     update.properties.every((each) => each.name?.getText() === 'callback')
   );
+}
+
+export function templateListers(model: Model): FunctionNode[] {
+  return model.callsNamed(/^ResourceTemplate$/).flatMap((call) => contextSlotsOf(model.flow, call).map(({ fn }) => fn));
 }

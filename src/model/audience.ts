@@ -1,26 +1,18 @@
 // Whom a send reaches, and whether the stand-in session of a 2026 client's stream is among them.
-import { mutationsIn } from '../../src/model/effects.js';
-import type { Model } from '../../src/model/model.js';
-import type { Mutation } from '../../src/model/places.js';
-import { isReached, reachOf } from '../../src/model/reach.js';
-import { bindingOf } from '../../src/model/scope.js';
-import { isSdk } from '../../src/model/sdk.js';
-import {
-  type FunctionNode,
-  enclosingFunction,
-  findAll,
-  isAccess,
-  isFunction,
-  isInvocation,
-  unwrap,
-} from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
-import type { Value } from '../../src/model/values.js';
-import { type Chain, type Trigger, chainsTo, triggersOf } from '../rules/chains.js';
-import { argumentFor, gatesAround, sourceOf } from '../rules/gates.js';
-import { collectionsOf, mutationsOf, placesOf } from '../rules/influences.js';
-import { servingOf } from '../rules/serving.js';
+import { type Chain, type Trigger, chainsTo, triggersOf } from './chains.js';
+import { mutationsIn } from './effects.js';
+import { argumentFor, gatesAround, sourceOf } from './gates.js';
+import { collectionsOf, mutationsOf, placesOf } from './influences.js';
+import type { Model } from './model.js';
+import type { Mutation } from './places.js';
+import { isReached, reachOf } from './reach.js';
+import { bindingOf } from './scope.js';
+import { isSdk } from './sdk.js';
 import type { Send } from './sends.js';
+import { servingOf } from './serving.js';
+import { type FunctionNode, enclosingFunction, findAll, isAccess, isFunction, isInvocation, unwrap } from './syntax.js';
+import { ts } from './typescript.js';
+import type { Value } from './values.js';
 
 export function isHeard(model: Model, send: Send, chain: Chain): boolean {
   const parts = recipientParts(model, chain);

@@ -1,8 +1,8 @@
 // The conditions and loops that stand between the start of a function and some code in it.
-import { argumentsOf, parametersOf } from '../../src/model/link.js';
-import { type FunctionNode, type Invocation, receiverOf } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
 import { iterationOf } from './chains.js';
+import { argumentsOf, parametersOf } from './link.js';
+import { type FunctionNode, type Invocation, receiverOf } from './syntax.js';
+import { ts } from './typescript.js';
 
 export type Gate =
   /** The code runs only if `test` gives `wanted`. */

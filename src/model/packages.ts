@@ -1,9 +1,8 @@
 // Questions about whole packages, which most rules start from.
-import { type Report, type Rule, reportAt } from '../../src/edit/report.js';
-import type { Model } from '../../src/model/model.js';
-import { isTestFile } from '../../src/model/sources.js';
-import { findAll, pathOf } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import type { Model } from './model.js';
+import { isTestFile } from './sources.js';
+import { findAll, pathOf } from './syntax.js';
+import { ts } from './typescript.js';
 
 const HTTP_TRANSPORT =
   /\b(?:\w*StreamableHTTPServerTransport|StreamableHTTPTransport|SSEServerTransport|createMcpHandler|serveModern\w*)\b/;
@@ -30,13 +29,6 @@ export function foldersOnHttp(model: Model): Set<string> {
     );
     return new Set([...foldersMentioning(model, HTTP_TRANSPORT), ...byHand]);
   });
-}
-
-/** Reports the first of the nodes in each package. */
-export function oncePerPackage(model: Model, nodes: ts.Node[], rule: Rule): Report[] {
-  const ordered = nodes.toSorted((a, b) => (pathOf(a) === pathOf(b) ? b.pos - a.pos : pathOf(a) < pathOf(b) ? 1 : -1));
-  const firsts = new Map(ordered.map((node) => [folderOf(model, node), node]));
-  return [...firsts.values()].map((node) => reportAt(node, rule));
 }
 
 /** The names and strings in the MCP code that match a pattern. Comments and imports do not count. */

@@ -1,13 +1,13 @@
 // What a tool does to the world, by its annotations and its code.
-import { isLazySetUp, mutationsIn, ownEffect } from '../../src/model/effects.js';
-import { memberOf } from '../../src/model/evaluate-member.js';
-import { soundsLikeRead } from '../../src/model/library-effects.js';
-import type { Model } from '../../src/model/model.js';
-import { mutatedBy } from '../../src/model/places.js';
-import { findOwn, isFunction, isInvocation, nameOf } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
-import { valueOf } from '../../src/model/values.js';
+import { isLazySetUp, mutationsIn, ownEffect } from './effects.js';
+import { memberOf } from './evaluate-member.js';
+import { soundsLikeRead } from './library-effects.js';
+import type { Model } from './model.js';
+import { mutatedBy } from './places.js';
+import { findOwn, isFunction, isInvocation, nameOf } from './syntax.js';
 import type { Tool } from './tools.js';
+import { ts } from './typescript.js';
+import { valueOf } from './values.js';
 
 /** `evident` where a repeat would plainly double something. */
 export type SideEffect = 'none' | 'possible' | 'evident';

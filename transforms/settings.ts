@@ -1,0 +1,11 @@
+/** What shapes the generated code. */
+export interface Settings {
+  /** Whether 2025-11-25 clients are still served. */
+  legacy: 'serve' | 'reject';
+  /** Where the state behind a handle lives. */
+  store: 'memory' | 'redis';
+  /** The name of the handle argument. */
+  handleName?: string;
+  /** The lifetime in milliseconds of lists that are provably static. */
+  cacheTtl?: number;
+}
