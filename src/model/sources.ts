@@ -143,9 +143,11 @@ export class Sources {
   /** A workspace's manifest points at build output, so its source is looked for by convention. */
   private inSiblingPackage(specifier: string): string[] {
     this.packageFolders ??= new Map(
-      this.base.workspace.files
-        .filter((path) => path.endsWith('/package.json') && !isTestFile(path))
-        .map((path) => [/"name"\s*:\s*"([^"]+)"/.exec(this.base.text(path) ?? '')?.[1] ?? '', posix.dirname(path)]),
+      [
+        // A package with `exports` may import itself by name.
+        ...(/"exports"\s*:/.test(this.base.text('package.json') ?? '') ? ['package.json'] : []),
+        ...this.base.workspace.files.filter((path) => path.endsWith('/package.json') && !isTestFile(path)),
+      ].map((path) => [/"name"\s*:\s*"([^"]+)"/.exec(this.base.text(path) ?? '')?.[1] ?? '', posix.dirname(path)]),
     );
     const [, name = '', rest = ''] = /^((?:@[^/]+\/)?[^/]+)\/?(.*)$/.exec(specifier) ?? [];
     const folder = this.packageFolders.get(name);
