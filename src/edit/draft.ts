@@ -138,7 +138,11 @@ export function startWithComments(statement: ts.Node): number {
 }
 
 /** A statement's copy with the comments above it and beside it. */
-export function copyWithComments(statement: ts.Node, onlyAttached = true): string {
+export function copyWithComments(
+  statement: ts.Node,
+  onlyAttached = true,
+  swaps?: ReadonlyMap<ts.Node, string>,
+): string {
   const { text } = statement.getSourceFile();
   const from = onlyAttached
     ? startWithComments(statement)
@@ -148,5 +152,5 @@ export function copyWithComments(statement: ts.Node, onlyAttached = true): strin
     statement.end,
     ts.getTrailingCommentRanges(text, statement.end)?.at(-1)?.end ?? statement.end,
   );
-  return above + copyOf(statement) + beside;
+  return above + copyOf(statement, swaps) + beside;
 }

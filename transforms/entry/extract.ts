@@ -7,6 +7,7 @@ import { freeBindings, freeName, isNameTaken } from '../../src/model/scope.js';
 import type { SetUp } from '../../src/model/set-up.js';
 import { findAll, findOwn, isAwait, isFunction, isTypeScript, unwrap, unwrapAwait } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
+import { narrowedIn } from './narrowed.js';
 
 export function factoryName(file: ts.SourceFile): string {
   return ['createServer', 'buildServer'].find((name) => !isNameTaken(file, name)) ?? freeName(file, 'createMcpServer');
@@ -24,8 +25,16 @@ export function extractFactory(
 ): { factory: string; call: string } {
   const initializer = (variable.declaration as ts.VariableDeclaration).initializer!;
   const made = unwrap(initializer);
+  const { hasConstants, assertions } = narrowedIn(statements);
+  const isUsedElsewhere = variable.references.some(
+    (use) => ts.findAncestor(use, isFunction) !== ts.findAncestor(declaration, isFunction),
+  );
   const isShort =
-    statements.length === 1 && !initializer.getText().includes('\n') && !isShadowed(initializer, variable.references);
+    statements.length === 1 &&
+    !initializer.getText().includes('\n') &&
+    !isShadowed(initializer, variable.references) &&
+    assertions.size === 0 &&
+    !(hasConstants && isUsedElsewhere);
   if (isShort) {
     draft.remove(declaration);
     return {
@@ -43,15 +52,15 @@ export function extractFactory(
   const type = typeName ? `: ${isAsync ? `Promise<${typeName}>` : typeName}` : '';
   const spaced = (statement: ts.Statement, index: number): string => {
     const hasGap = index > 0 && /\n\s*\n/.test(file.text.slice(statement.pos, statement.getStart()));
-    return (hasGap ? '\n' : '') + copyWithComments(statement, statement === range[0]);
+    return (hasGap ? '\n' : '') + copyWithComments(statement, statement === range[0], assertions);
   };
   const outside = range
     .filter((statement) => !statements.includes(statement))
     .map(spaced)
     .join('\n');
   const end = ts.getTrailingCommentRanges(file.text, range.at(-1)!.end)?.at(-1)?.end ?? range.at(-1)!.end;
-  // Only an arrow keeps the `this` and `arguments` of the code around it.
-  const isArrow = statements.some((statement) => findAll(statement, refersToReceiver).length > 0);
+  // Only an arrow keeps the `this` and `arguments` of the code around it, and what its checks have proved.
+  const isArrow = hasConstants || statements.some((statement) => findAll(statement, refersToReceiver).length > 0);
   const prefix = isAsync ? 'async ' : '';
   const head = isArrow ? `const ${name} = ${prefix}()${type} =>` : `${prefix}function ${name}()${type}`;
   const factory = code(declaration)`
