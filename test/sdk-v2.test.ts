@@ -191,8 +191,10 @@ describe('the manifest', () => {
     });
     await migrate(project, ONLY);
     const { moduleNameMapper } = (await import(join(project, 'jest.config.js'))).default;
-    const [pattern, target] = Object.entries(moduleNameMapper)[1];
-    expect('./mcp-stateless/zod3.js'.replace(new RegExp(pattern), target)).toBe('./mcp-stateless/zod3.ts');
+    const [pattern, targets] = Object.entries(moduleNameMapper)[1];
+    const tried = (specifier) => targets.map((target) => specifier.replace(new RegExp(pattern), target));
+    expect(tried('../mcp-stateless/zod3.js')).toEqual(['../mcp-stateless/zod3.js', '../mcp-stateless/zod3.ts']);
+    expect(tried('./request.js')).toEqual(['./request.js', './request.ts']);
   });
 
   test('a manifest that only sets the module type gains nothing', async () => {
@@ -333,6 +335,24 @@ jest.mock('@modelcontextprotocol/sdk/server/stdio.js');`,
         "...jest.requireActual<object>('@modelcontextprotocol/server'), Server: jest.fn()",
         "jest.mock('@modelcontextprotocol/server/stdio')",
       ],
+    ],
+    [
+      'type arguments go, with the aliases that only they used',
+      `import { Server } from '@modelcontextprotocol/sdk/server/index.js';
+type Params = { seat: number };
+type Booking = { method: 'book'; params: Params };
+export const low = new Server<Booking>({ name: 'a', version: '1' });
+export type Reply<S> = S extends Server<any, any, infer R> ? R[] : never;`,
+      [';\nexport const low = new Server({', 'S extends Server ? Result[] : never'],
+    ],
+    [
+      'a list whose items have the right type is not asserted',
+      `import { ListToolsRequestSchema, type Tool } from '@modelcontextprotocol/sdk/types.js';
+const describe = (name: string): Tool => ({ name, inputSchema: { type: 'object' } });
+const first: Tool = describe('a');
+const tools = [first, ...['b', 'c'].map(describe)];
+server.server.setRequestHandler(ListToolsRequestSchema, async () => ({ tools }));`,
+      ['async () => ({ tools }))'],
     ],
     [
       'a namespace',

@@ -3,8 +3,14 @@ import type { ServerContext } from '@modelcontextprotocol/server';
 
 type Register = (this: any, name: string, ...rest: any[]) => any;
 
+const REGISTER = { tool: 'registerTool', prompt: 'registerPrompt', resource: 'registerResource' } as const;
+
+type OldMethod = keyof typeof REGISTER;
+
+export type OldMethods = Record<OldMethod, (...args: any[]) => any>;
+
 /** A `register…` method that calls the double's older method, with the arguments which that one took. */
-export function forwardTo(method: 'tool' | 'prompt' | 'resource'): Register {
+export function forwardTo(method: OldMethod): Register {
   return function (name, ...rest) {
     if (method === 'resource') {
       const [uri, metadata, callback] = rest;
@@ -15,6 +21,35 @@ export function forwardTo(method: 'tool' | 'prompt' | 'resource'): Register {
     const given = [description, schema?.['~standard'] ? schema.shape : schema, annotations];
     return this[method](name, ...given.filter((each) => each !== undefined), callback);
   };
+}
+
+/** Sends the registrations of a real server, or of its prototype, through an older method that a test can spy on. */
+export function withOldMethod<Server extends object>(server: Server, method: OldMethod): Server & OldMethods {
+  const target: any = server;
+  if (Object.prototype.hasOwnProperty.call(target, method)) return target;
+  const register: Register = target[REGISTER[method]];
+  let settings: unknown[] = [];
+  target[method] = function (name: string, ...rest: unknown[]) {
+    return register.call(this, name, ...settings, rest.pop());
+  };
+  target[REGISTER[method]] = function (name: string, ...rest: unknown[]) {
+    settings = rest.slice(0, -1);
+    return forwardTo(method).call(this, name, ...rest);
+  };
+  return target;
+}
+
+/** Gives a server from sinon's `createStubInstance` stubs of the older methods, which the new ones call. */
+export function stubOldMethods<Server extends object>(
+  server: Server,
+  sinon: { stub(): unknown },
+): Server & Record<OldMethod, any> {
+  const target: any = server;
+  for (const method of Object.keys(REGISTER) as OldMethod[]) {
+    target[method] = sinon.stub();
+    target[REGISTER[method]].callsFake(forwardTo(method));
+  }
+  return target;
 }
 
 /** Adds the groups of the new context to a flat `extra`. They follow later changes to its members. */

@@ -11,6 +11,7 @@ import { checkUnnamedFiles, linkPackages } from './boundaries.js';
 import { moveContexts } from './context.js';
 import { moveErrors } from './errors.js';
 import { NAMES_FRAMEWORK, reportFrameworks } from './frameworks.js';
+import { dropTypeArguments } from './generics.js';
 import { dropResultSchema, moveHandler } from './handlers.js';
 import { moveImports, sdkSpecifiers } from './imports.js';
 import { mapSupportModules } from './jest-config.js';
@@ -21,6 +22,7 @@ import { moveMocks } from './mocks.js';
 import { checkPeers } from './peers.js';
 import { moveRegistration } from './registrations.js';
 import { CLIENT_NOTE, ORIGIN_NOTE, SERVER_NOTES, STILL_SDK_1 } from './rules.js';
+import { moveSpies } from './spies.js';
 import { CLIENT, SDK_1, SERVER, canStay, sdkModuleOf } from './symbols.js';
 import { moveTestDoubles } from './test-doubles.js';
 import { moveTypes } from './types.js';
@@ -59,7 +61,9 @@ function migrate(migration: Migration): Migration {
     moveContexts(migration, file);
   }
   moveTestDoubles(migration);
+  moveSpies(migration);
   for (const file of files) {
+    dropTypeArguments(migration, file);
     moveTypes(migration, file);
     reportFrameworks(migration, file);
     reportLeftovers(migration, file);

@@ -2,13 +2,17 @@
 import { posix } from 'node:path';
 import { quoted } from '../../src/edit/style.js';
 import { SUPPORT_FOLDER } from '../../src/model/sources.js';
-import { findAll, nameOf } from '../../src/model/syntax.js';
+import { findAll, isTypeScript, nameOf } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
 import type { Migration } from './migration.js';
 
-/** A mapper that lists the project's files one by one gains the support modules. */
-export function mapSupportModules({ model, home, draft }: Migration): void {
-  if (!draft.imports.some(({ from, path }) => from.startsWith('support:') && path.endsWith('ts'))) return;
+/** The imports of a support module, and those between support modules, which name no folder. */
+const SUPPORT_IMPORT = `^(.+/${SUPPORT_FOLDER}/.+|\\./[\\w-]+)\\.js$`;
+
+/** A mapper that lists the project's files one by one gains the support modules, which later changes may bring too. */
+export function mapSupportModules({ model, home, draft, files: moved, hasServer }: Migration): void {
+  const usesSupport = hasServer || draft.imports.some(({ from }) => from.startsWith('support:'));
+  if (!usesSupport || !moved.some(isTypeScript)) return;
   const configs = model.tree.workspace.sources.filter(
     (path) => posix.dirname(path) === home.folder && posix.basename(path).startsWith('jest.config.'),
   );
@@ -20,7 +24,8 @@ export function mapSupportModules({ model, home, draft }: Migration): void {
       .map((each) => nameOf(each) ?? '')
       .filter((pattern) => pattern.endsWith('\\.js$'));
     const namesOneFile = (pattern: string): boolean => /\w\\\.js\$$/.test(pattern);
-    if (patterns.length > 0 && patterns.every(namesOneFile))
-      draft.append(mapper, [`${quoted(mapper, `^(.+/${SUPPORT_FOLDER}/.+)\\.js$`)}: ${quoted(mapper, '$1.ts')}`]);
+    if (patterns.length === 0 || !patterns.every(namesOneFile)) continue;
+    const targets = ['$1.js', '$1.ts'].map((target) => quoted(mapper, target));
+    draft.append(mapper, [`${quoted(mapper, SUPPORT_IMPORT)}: [${targets.join(', ')}]`]);
   }
 }

@@ -10,7 +10,14 @@ import {
   valueOfProperty,
 } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
-import { declaredType, itemType, membersOfType, resolveType, sdkTypeName } from './declared-types.js';
+import {
+  declaredType,
+  itemType,
+  membersOfType,
+  resolveType,
+  sdkTypeName,
+  typeDeclarationOf,
+} from './declared-types.js';
 
 export interface Result {
   type: string;
@@ -50,9 +57,31 @@ export function fits(flow: Flow, node: ts.Node, result: Result, depth: number): 
   }
   const property = ts.isObjectLiteralExpression(node) && propertyNamed(node, result.list);
   const list = property && valueOfProperty(property);
-  if (!list) return false;
-  if (isItemType(flow, result, itemType(flow, declaredType(flow, list)))) return true;
-  return ts.isArrayLiteralExpression(list) && list.elements.every((item) => itemFits(flow, item, result, depth));
+  return list ? listFits(flow, list, result, depth) : false;
+}
+
+function listFits(flow: Flow, list: ts.Node, result: Result, depth: number): boolean {
+  const type = declaredType(flow, list);
+  if (type) return isItemType(flow, result, itemType(flow, type));
+  if (depth > MAX_CALL_DEPTH) return false;
+  if (ts.isArrayLiteralExpression(list)) return list.elements.every((item) => itemFits(flow, item, result, depth));
+  if (ts.isConditionalExpression(list))
+    return [list.whenTrue, list.whenFalse].every((each) => listFits(flow, each, result, depth));
+  if (ts.isCallExpression(list)) {
+    const [callback] = calledName(list) === 'map' ? list.arguments : [];
+    const functions = callback ? flow.functions(callback) : [];
+    return functions.length > 0 && functions.every((fn) => isItemType(flow, result, fn.type));
+  }
+  // An empty list takes its type from whatever is pushed later.
+  const value = constantValue(flow, list);
+  return value !== undefined && !/^\[\s*\]$/.test(value.getText()) && listFits(flow, value, result, depth + 1);
+}
+
+function constantValue(flow: Flow, name: ts.Node): ts.Expression | undefined {
+  const declaration = typeDeclarationOf(flow, name);
+  return declaration && ts.isVariableDeclaration(declaration) && !declaration.type
+    ? declaration.initializer
+    : undefined;
 }
 
 export function returnsFit(flow: Flow, fn: FunctionNode, result: Result, depth: number): boolean {
@@ -82,7 +111,7 @@ export function tagsIn(node: ts.Node): ts.Expression[] {
 }
 
 function itemFits(flow: Flow, item: ts.Expression, result: Result, depth: number): boolean {
-  if (ts.isSpreadElement(item)) return isItemType(flow, result, itemType(flow, declaredType(flow, item.expression)));
+  if (ts.isSpreadElement(item)) return listFits(flow, item.expression, result, depth + 1);
   if (!ts.isObjectLiteralExpression(item)) return isItemType(flow, result, declaredType(flow, item));
   if (result.list === 'tools') return false;
   const values = item.properties.map(valueOfProperty);

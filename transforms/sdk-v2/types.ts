@@ -10,13 +10,10 @@ import type { Migration } from './migration.js';
 import { formOf } from './raw-shapes.js';
 import { REGISTER_NAMES } from './registrations.js';
 import { zodNamespace } from './schemas.js';
-import { SDK_1 } from './symbols.js';
-
-const NO_LONGER_GENERIC = /^(?:RequestHandlerExtra|Server|Client)$/;
 
 export function moveTypes(migration: Migration, file: ts.SourceFile): void {
   if (!isTypeScript(file)) return;
-  const { flow, draft } = migration;
+  const { flow } = migration;
   walk(file, (node) => {
     if (migration.gone.has(node)) return false;
     if (ts.isIndexedAccessTypeNode(node)) moveKeys(migration, node.objectType, node.indexType);
@@ -26,31 +23,19 @@ export function moveTypes(migration: Migration, file: ts.SourceFile): void {
       isSdk(flow, node.expression, /^Client\(\)\.\w+\(\)\.structuredContent$/)
     )
       migration.cast(node.expression, 'Record<string, unknown>');
-    if (ts.isImportTypeNode(node) && node.typeArguments && takesNoArguments(node)) {
-      draft.replaceRange(node, node.qualifier!.end, node.end, '');
-      node.typeArguments.forEach((argument) => migration.forget(argument));
-    }
     const name = ts.isTypeReferenceNode(node)
       ? node.typeName
       : ts.isExpressionWithTypeArguments(node)
         ? node.expression
         : undefined;
     const [first, second] = (name && (node as ts.TypeReferenceNode).typeArguments) ?? [];
-    if (!name || !first) return true;
-    if (isSdk(flow, name, NO_LONGER_GENERIC)) {
-      draft.replaceRange(node, name.end, node.end, '');
-      (node as ts.TypeReferenceNode).typeArguments!.forEach((argument) => migration.forget(argument));
-    } else if (isSdk(flow, name, /^(?:ToolCallback|PromptCallback|AnyToolHandler)$/)) asSchemaType(migration, first);
+    if (!name || !first || migration.gone.has(first)) return true;
+    if (isSdk(flow, name, /^(?:ToolCallback|PromptCallback|AnyToolHandler)$/)) asSchemaType(migration, first);
     else if (second && name.getText() === 'Pick') moveKeys(migration, first, second, true);
     else if (/(?:^|\.)(?:infer|output|TypeOf)$/.test(name.getText()) && migration.zod.major === 3)
       inferredFromSdk(migration, node, first);
     return true;
   });
-}
-
-/** `import('…').Server<A, B, C>`, as the compiler writes an inferred type. */
-function takesNoArguments({ argument, qualifier }: ts.ImportTypeNode): boolean {
-  return argument.getText().includes(SDK_1) && NO_LONGER_GENERIC.test(qualifier?.getText() ?? '');
 }
 
 /** The callback types now take a schema where they took a shape. */

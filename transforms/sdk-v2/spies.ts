@@ -1,0 +1,56 @@
+// Spies and generated stubs, which take their methods from the real class and so lack `tool()` on SDK 2.
+import { quoted } from '../../src/edit/style.js';
+import { indexOf } from '../../src/model/flow.js';
+import { isSdk } from '../../src/model/sdk.js';
+import { isTestFile } from '../../src/model/sources.js';
+import { calledName, findAll, receiverOf } from '../../src/model/syntax.js';
+import { ts } from '../../src/model/typescript.js';
+import { sdkTypeName } from './declared-types.js';
+import type { Migration } from './migration.js';
+import { REGISTER_NAMES } from './registrations.js';
+
+const SPIES = /^(?:(?:vi|vitest|jest)\.spyOn|spyOn|(?:sinon|sandbox)\.(?:spy|stub)|(?:t\.)?mock\.method)$/;
+const OLD_METHOD = /\.(?:tool|prompt|resource)\b/;
+
+export function moveSpies(migration: Migration): void {
+  const { files, gone } = migration;
+  const calls = files.flatMap((file) => indexOf(file).calls).filter(ts.isCallExpression);
+  for (const call of calls) if (!gone.has(call)) moveSpy(migration, call);
+
+  const stubs = calls.filter((call) => !gone.has(call) && isStubInstance(migration, call));
+  const mayUseStubs = ({ fileName, text }: ts.SourceFile): boolean =>
+    (isTestFile(fileName) || text.includes('createStubInstance')) && OLD_METHOD.test(text);
+  if (stubs.length === 0 || !files.some(mayUseStubs)) return;
+  for (const call of stubs) {
+    const add = migration.draft.support(call, 'test-doubles', 'stubOldMethods');
+    migration.draft.wrap(call, `${add}(`, `, ${receiverOf(call)!.getText()})`);
+  }
+  for (const file of files.filter(({ text }) => text.includes('StubbedInstance'))) widenStubTypes(migration, file);
+}
+
+/** `spyOn(server, 'tool')`, on a server or on the prototype of its class. */
+function moveSpy(migration: Migration, call: ts.CallExpression): void {
+  const [target, method] = call.arguments;
+  if (!target || !method || !ts.isStringLiteralLike(method) || !REGISTER_NAMES.has(method.text)) return;
+  if (!SPIES.test(call.expression.getText())) return;
+  if (!isSdk(migration.flow, target, /^McpServer(?:\(\)|\.prototype)$/)) return;
+  const add = migration.draft.support(call, 'test-doubles', 'withOldMethod');
+  migration.draft.wrap(target, `${add}(`, `, ${quoted(method, method.text)})`);
+  migration.claimed.add(call);
+}
+
+function isStubInstance({ flow }: Migration, call: ts.CallExpression): boolean {
+  return (
+    calledName(call) === 'createStubInstance' &&
+    receiverOf(call) !== undefined &&
+    isSdk(flow, call.arguments[0], /^McpServer$/)
+  );
+}
+
+function widenStubTypes({ flow, draft, gone }: Migration, file: ts.SourceFile): void {
+  for (const { typeName, typeArguments } of findAll(file, ts.isTypeReferenceNode)) {
+    const [stubbed] = typeName.getText().endsWith('SinonStubbedInstance') ? (typeArguments ?? []) : [];
+    if (stubbed && !gone.has(stubbed) && sdkTypeName(flow, stubbed) === 'McpServer')
+      draft.wrap(stubbed, '', ` & ${draft.support(stubbed, 'test-doubles', 'OldMethods', { isType: true })}`);
+  }
+}
