@@ -135,3 +135,40 @@ test('a new import takes the quotes of its neighbours', async () => {
   const { after } = await migrated(SINGLETON.replace(/'(@.*)'/g, '"$1"') + CONNECT);
   expect(after).toContain('from "./mcp-stateless/per-connection.js";');
 });
+
+test('JavaScript that runs beside its TypeScript gets support modules that it can import', async () => {
+  const source = SINGLETON + CONNECT;
+  const project = makeProject({ 'package.json': MANIFEST, 'src/index.ts': source, 'src/index.js': source });
+  const paths = (await migrate(project)).files.map(({ path }) => path);
+  expect(paths).toContain('src/mcp-stateless/per-connection.ts');
+  await expectInBothEras(stdio(project, 'src/index.js'), ({ call }) => call('high'), 'noon');
+});
+
+test.each(['.', 'dist'])("the build's copy of the manifest does not hide the real one, from %s", async (path) => {
+  const manifest = JSON.stringify({ name: 'tides', ...JSON.parse(MANIFEST) });
+  const files = { 'package.json': manifest, 'dist/package.json': manifest, 'dist/index.js': SINGLETON + CONNECT };
+  const result = await plan({ cwd: makeProject(files), paths: [path] });
+  expect(result.files.find((file) => file.path === 'package.json').after).toContain('@modelcontextprotocol/server');
+});
+
+test('a transport that no server of the project is connected to is a blocker', async () => {
+  const relay = `${IMPORTS}const link = new StdioServerTransport();\nlink.onmessage = console.error;\nawait link.start();\n`;
+  expect(blockers(await plan({ cwd: projectOf(relay) }))).toEqual(['entry-not-converted']);
+});
+
+test.each([
+  ['alone', {}],
+  ['beside other build output', { 'dist/tools.js': SINGLETON }],
+])('a bundled server %s is a blocker', async (_title, others) => {
+  const bundle = `var __commonJS = (load) => load;\n${SINGLETON}${CONNECT}${'// filler\n'.repeat(200)}`;
+  const result = await plan({ cwd: makeProject({ 'package.json': MANIFEST, 'dist/cli.js': bundle, ...others }) });
+  expect(blockers(result)).toEqual(['skipped-file']);
+  expect(result.files).toEqual([]);
+});
+
+test('a file in which anything may be anything is skipped', async () => {
+  const objects = Array.from({ length: 2500 }, (_, index) => `link({ n: ${index} });`);
+  const tangle = `function link(any) {\n  any.next = any;\n  ${'any.next.next.run();\n  '.repeat(4)}\n}\n${objects.join('\n')}\n`;
+  const { findings } = await plan({ cwd: projectOf(SINGLETON + tangle + CONNECT) });
+  expect(findings).toMatchObject([{ severity: 'blocker', message: expect.stringContaining('too tangled') }]);
+});

@@ -98,7 +98,7 @@ function newSupportFiles(model: Model, drafts: Draft[]): SupportFile[] {
   const requests = drafts.flatMap((draft) => draft.imports).filter(({ from }) => from.startsWith('support:'));
   const files = requests.flatMap(({ path, from }) => {
     const home = supportHome(model, path);
-    return model.memo(`${home.folder}/${from}`, () => supportFiles(home, from.slice(8)));
+    return model.memo(`${home.folder}/${from}${home.extension}`, () => supportFiles(home, from.slice(8)));
   });
   return [...new Set(files)].filter(({ path }) => model.tree.text(path) === undefined);
 }

@@ -6,7 +6,10 @@ import { SUPPORT_FOLDER, isTestFile, supportModuleOf } from '../model/sources.js
 import { isTypeScript } from '../model/syntax.js';
 import type { ts } from '../model/typescript.js';
 import { assetPath } from '../workspace/assets.js';
+import type { Package } from '../workspace/manifest.js';
 import { importsOf, usesRequire } from './imports.js';
+
+const TYPESCRIPT = /\.[cm]?tsx?$/;
 
 export interface SupportHome {
   folder: string;
@@ -17,13 +20,19 @@ export interface SupportHome {
   importedAs: string;
 }
 
-/** The home is in the source folder of the file that builds the server, so that the same build covers both. */
+/**
+ * The home is in the source folder of the file that builds the server, so that the same build covers both.
+ * JavaScript that no compiler reads cannot import TypeScript, so in a package with both it has a home of its own.
+ */
 export function supportHome(model: Model, path: string): SupportHome {
   const { tree } = model;
-  const { folder, manifest } = tree.packageOf(path);
-  return model.memo(`supportHome:${folder}`, () => {
-    const inPackage = (file: string): boolean => tree.packageOf(file).folder === folder;
-    const all = model.files.filter((file) => inPackage(file.fileName) && !file.isDeclarationFile);
+  const { folder } = tree.packageOf(path);
+  const isCompiled = (file: string): boolean =>
+    TYPESCRIPT.test(file) || tree.workspace.tsconfig(posix.dirname(file))?.allowJs === true;
+  const isPeer = (file: string): boolean =>
+    tree.packageOf(file).folder === folder && (isTestFile(path) || isCompiled(file) === isCompiled(path));
+  return model.memo(`supportHome:${folder}:${isTestFile(path) ? 'tests' : isCompiled(path)}`, () => {
+    const all = model.files.filter((file) => isPeer(file.fileName) && !file.isDeclarationFile);
     const own = all.filter((file) => !isTestFile(file.fileName));
     const serving = own.filter((file) => /\b(?:new|extends) [\w.]*Server\b|['"]tools\/call['"]/.test(file.text));
     const candidates = [serving, own, all].find((list) => list.length > 0) ?? [model.sources.file(tree, path)!];
@@ -34,37 +43,37 @@ export function supportHome(model: Model, path: string): SupportHome {
     const top = posix.join(folder, posix.relative(folder, posix.dirname(first.fileName)).split('/')[0]!);
     const rootDir = tree.workspace.tsconfig(posix.dirname(first.fileName))?.rootDir ?? '';
     const parent = first.fileName.startsWith(`${rootDir}/`) && rootDir.length > top.length ? rootDir : top;
-    const earlier = tree.workspace.sources.find((file) => supportModuleOf(file) && inPackage(file));
+    const earlier = tree.workspace.sources.find((file) => supportModuleOf(file) && isPeer(file));
+    const home = earlier ? posix.dirname(earlier) : posix.join(parent, SUPPORT_FOLDER);
+    const isCommonJs = own.some((file) => usesRequire(file, tree.packageOf(file.fileName).manifest.type));
     return {
-      folder: earlier ? posix.dirname(earlier) : posix.join(parent, SUPPORT_FOLDER),
-      ...language(first, own, manifest.type),
+      folder: home,
+      ...(isTypeScript(first) ? typeScriptForm(first, own) : javaScriptForm(isCommonJs, tree.packageOf(`${home}/x`))),
     };
   });
 }
 
-function language(
-  first: ts.SourceFile,
-  files: ts.SourceFile[],
-  packageType: string | undefined,
-): Omit<SupportHome, 'folder'> {
-  if (isTypeScript(first)) {
-    const kind = /\.([cm]?)tsx?$/.exec(first.fileName)![1];
-    const relative = files
-      .filter(isTypeScript)
-      .flatMap(importsOf)
-      .map(({ from }) => from)
-      .filter((from) => from.startsWith('.') && !from.endsWith('.json'));
-    const ends = (pattern: RegExp): boolean => relative.some((from) => pattern.test(from));
-    const importedAs = ends(/\.[cm]?ts$/)
-      ? `.${kind}ts`
-      : relative.length === 0 || kind || ends(/\.[cm]?js$/)
-        ? `.${kind}js`
-        : '';
-    return { form: 'ts', extension: `.${kind}ts`, importedAs };
-  }
-  // ESM can import CommonJS, but not the other way round.
-  const isCommonJs = files.some((file) => usesRequire(file, packageType));
-  const extension = isCommonJs === (packageType !== 'module') ? '.js' : isCommonJs ? '.cjs' : '.mjs';
+type Form = Omit<SupportHome, 'folder'>;
+
+function typeScriptForm(first: ts.SourceFile, files: ts.SourceFile[]): Form {
+  const kind = /\.([cm]?)tsx?$/.exec(first.fileName)![1];
+  const relative = files
+    .filter(isTypeScript)
+    .flatMap(importsOf)
+    .map(({ from }) => from)
+    .filter((from) => from.startsWith('.') && !from.endsWith('.json'));
+  const ends = (pattern: RegExp): boolean => relative.some((from) => pattern.test(from));
+  const importedAs = ends(/\.[cm]?ts$/)
+    ? `.${kind}ts`
+    : relative.length === 0 || kind || ends(/\.[cm]?js$/)
+      ? `.${kind}js`
+      : '';
+  return { form: 'ts', extension: `.${kind}ts`, importedAs };
+}
+
+/** ESM can import CommonJS, but not the other way round. */
+function javaScriptForm(isCommonJs: boolean, { manifest }: Package): Form {
+  const extension = isCommonJs === (manifest.type !== 'module') ? '.js' : isCommonJs ? '.cjs' : '.mjs';
   return { form: isCommonJs ? 'cjs' : 'mjs', extension, importedAs: extension };
 }
 

@@ -124,11 +124,12 @@ export function isLazySetUp(model: Model, node: ts.Node): boolean {
   return returned.some((text) => filled.some((name) => text.includes(name)));
 }
 
-/** For code in `x ??= …` or `if (!x) { x = … }`, the names of what is filled in. */
+/** For code in `x ??= …`, `if (!x) { x = … }` or `if (x) return x; x = …`, the names of what is filled in. */
 export function lazyTarget(model: Model, node: ts.Node): string[] | undefined {
   for (let current = node; !ts.isFunctionLike(current) && current.parent; current = current.parent) {
     if (isAssignment(current) && /^(?:\?\?|\|\|)=$/.test(current.operatorToken.getText()))
       return [current.left.getText()];
+    if (isAssignment(current) && isReturnedIfSet(current)) return [current.left.getText()];
     const { parent } = current;
     if (!ts.isIfStatement(parent) || parent.thenStatement !== current) continue;
     const test = unwrap(parent.expression);
@@ -143,4 +144,16 @@ export function lazyTarget(model: Model, node: ts.Node): string[] | undefined {
     if (filled.length > 0) return filled.map((target) => target.getText());
   }
   return undefined;
+}
+
+function isReturnedIfSet({ left, parent, operatorToken }: ts.BinaryExpression): boolean {
+  if (operatorToken.kind !== ts.SyntaxKind.EqualsToken || !ts.isBlock(parent.parent)) return false;
+  const name = left.getText();
+  return parent.parent.statements.some(
+    (guard) =>
+      guard.end <= parent.pos &&
+      ts.isIfStatement(guard) &&
+      guard.expression.getText().replace(/\s*!==?\s*(?:null|undefined)$/, '') === name &&
+      guard.thenStatement.getText().replace(/[{};\s]/g, '') === `return${name}`,
+  );
 }

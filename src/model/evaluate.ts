@@ -93,15 +93,20 @@ function valuesOfBinding(flow: Flow, binding: Binding): Value[] {
 
 /** What a variable, a parameter or a part of a pattern starts with. */
 function valuesOfSlot(flow: Flow, slot: ts.VariableDeclaration | ts.ParameterDeclaration | ts.BindingElement): Value[] {
-  const values = slot.initializer ? [...flow.values(slot.initializer)] : [];
+  const values = slot.initializer ? flow.values(slot.initializer) : [];
   if (ts.isBindingElement(slot)) {
     if (slot.dotDotDotToken) return flow.values(slot.parent.parent);
     const key = ts.isArrayBindingPattern(slot.parent) ? String(slot.parent.elements.indexOf(slot)) : nameOf(slot);
     return [...values, ...flow.members(slot.parent.parent, key)];
   }
-  if (ts.isParameter(slot)) values.push(...flow.passedTo(slot));
-  else if (ts.isForOfStatement(slot.parent.parent)) values.push(...flow.iterate(slot.parent.parent.expression));
-  return values.length === 0 && slot.type ? valuesOfType(flow, slot.type) : values;
+  const loop = slot.parent.parent;
+  const given = ts.isParameter(slot)
+    ? flow.passedTo(slot)
+    : ts.isForOfStatement(loop)
+      ? flow.iterate(loop.expression)
+      : [];
+  const all = values.concat(given);
+  return all.length === 0 && slot.type ? valuesOfType(flow, slot.type) : all;
 }
 
 /** A type stands in where no value can be traced, as in a function that only other packages call. */

@@ -31,6 +31,8 @@ export interface FileIndex {
 
 const MAX_PASSES = 12;
 const MAX_DEPTH = 150;
+/** Values worked out. The largest servers need a fifth of this; an inlined library, where anything may be anything, more. */
+const MAX_WORK = 20_000_000;
 const indexes = new WeakMap<ts.SourceFile, FileIndex>();
 const returns = new WeakMap<FunctionNode, ts.Expression[]>();
 
@@ -46,6 +48,9 @@ export function indexOf(file: ts.SourceFile): FileIndex {
   }
   return indexes.get(file)!;
 }
+
+/** Tracing gave up, in the file that the message names. */
+export class TooTangled extends Error {}
 
 export class Flow {
   /** The files whose calls and stores are linked. */
@@ -63,6 +68,7 @@ export class Flow {
   /** The last pass's answers, which stand in when a question leads back to itself. */
   private earlier = new Map<object, Value[]>();
   private depth = 0;
+  private work = 0;
   private learnt = false;
   /** Whether every called file is linked, and not only those that are handed MCP objects. */
   isDeep = false;
@@ -90,11 +96,19 @@ export class Flow {
   }
 
   values(node: ts.Node): Value[] {
+    if (this.work > MAX_WORK) throw new TooTangled(pathOf(node));
     return this.memo.get(node) ?? this.cached(node, () => evaluate(this, node).concat(this.assumed.get(node) ?? []));
   }
 
   members(node: ts.Node, name: string | undefined): Value[] {
-    return this.values(node).flatMap((owner) => memberOf(this, owner, name));
+    const owners = this.values(node);
+    if (owners.length === 1) return memberOf(this, owners[0]!, name);
+    const found = new Set<Value>();
+    for (const members of owners.map((owner) => memberOf(this, owner, name))) {
+      this.work += members.length;
+      members.forEach((member) => found.add(member));
+    }
+    return [...found];
   }
 
   /** What `for…of` takes from a collection. */
@@ -171,6 +185,7 @@ export class Flow {
     this.depth++;
     const values = compute();
     this.depth--;
+    this.work += values.length;
     const distinct = values.length > 1 ? widened([...new Set(values)]) : values;
     this.memo.set(key, distinct);
     return distinct;

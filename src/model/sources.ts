@@ -24,6 +24,12 @@ const LAST_NAME = /(?:^|\/)([^./]+)[^/]*$/;
 const EXTENSIONS = ['.ts', '.tsx', '.mts', '.cts', '.js', '.jsx', '.mjs', '.cjs'];
 const TEST_FILE = /(?:^|\/)(?:tests?|__tests__|__mocks__|e2e|test-?(?:utils|helpers))\/|\.(?:test|spec)\.\w+$/i;
 
+const TANGLED: ParseFailure = {
+  problem: 'is too tangled to trace, as inlined libraries are',
+  offset: 0,
+  isGenerated: true,
+};
+
 export function isTestFile(path: string): boolean {
   return TEST_FILE.test(path);
 }
@@ -38,18 +44,22 @@ export class Sources {
   private readonly parsed = new Map<string, Map<string, Parsed>>();
   private readonly resolved = new Map<string, string | undefined>();
   private readonly base: Tree;
+  private readonly tangled: readonly string[];
   private readonly known: Set<string>;
   private relevant: string[] | undefined;
   private packageFolders: Map<string, string> | undefined;
 
-  constructor(base: Tree) {
+  /** The `tangled` files count as ones that do not parse. */
+  constructor(base: Tree, tangled: readonly string[] = []) {
+    this.tangled = tangled;
     this.base = base;
     this.known = new Set([...base.workspace.sources, ...base.workspace.otherSources]);
   }
 
   parse(path: string, text: string): Parsed {
     const versions = this.parsed.get(path) ?? new Map<string, Parsed>();
-    if (!versions.has(text)) this.parsed.set(path, versions.set(text, parse(path, text)));
+    if (!versions.has(text))
+      this.parsed.set(path, versions.set(text, this.tangled.includes(path) ? TANGLED : parse(path, text)));
     return versions.get(text)!;
   }
 

@@ -56,7 +56,10 @@ export function keyedUseAt(model: Model, node: ts.Node): KeyedUse | undefined {
     isSdk(model.flow, key, ANY_SERVER) ||
     isSdk(model.flow, key, ANY_TRANSPORT) ||
     isSdk(model.flow, key, /\.transport$/);
-  return isConnection && isMethod && calledName(node) !== 'add' ? { node, container, key, byObject: true } : undefined;
+  // A helper that takes any object, such as a serializer, keeps nothing for the session.
+  const isAnyObject = model.flow.values(key).some(({ kind }) => /^(?:object|array|string)$/.test(kind));
+  const isKey = isConnection && !isAnyObject && isMethod && calledName(node) !== 'add';
+  return isKey && container.getText() !== 'Reflect' ? { node, container, key, byObject: true } : undefined;
 }
 
 /** The expressions that make a container, such as `new Map()` and `{}`. */
@@ -142,8 +145,9 @@ export function closureStashes(model: Model, reach: Reach): Map<Place, ts.Node[]
     const { places, fields } = mutatedBy(model, mutation, reach);
     for (const place of [...places].filter(isCandidate)) {
       // An object that holds the server or a request's credentials cannot outlive them, but its fields can.
-      for (const each of fields.size > 0 && !fields.has(place) && isBoundToRequest(model, place) ? fields : [place])
-        add(each, mutation.node);
+      const isHolder = fields.size > 0 && !fields.has(place) && isBoundToRequest(model, place);
+      if (isHolder && leadToSharedObject(model, [...fields])) continue;
+      for (const each of isHolder ? fields : [place]) add(each, mutation.node);
     }
   }
   for (const use of [...reach].flatMap((fn) =>
@@ -171,6 +175,12 @@ function changesSharedObject(model: Model, { target }: Mutation): boolean {
     ts.isClassLike(holder) &&
     isSharedClass(model, holder)
   );
+}
+
+/** What a shared object holds is shared too, even if a handler made it. */
+function leadToSharedObject(model: Model, fields: Place[]): boolean {
+  const owners = fields.flatMap((field) => ts.findAncestor(field, ts.isClassLike) ?? []);
+  return !fields.some((field) => isPerConnection(model, field)) && owners.some((owner) => isSharedClass(model, owner));
 }
 
 function isOfParameter(use: ts.Node, reach: Reach): boolean {
@@ -236,7 +246,9 @@ function fillsCache(model: Model, { node }: Mutation, reach: Reach): boolean {
     return false;
   const keyed = freeBindings(key);
   const usesRequest = [...freeBindings(source)].some(
-    (binding) => !keyed.has(binding) && isReached(reach, binding.declaration.name!),
+    (binding) =>
+      !keyed.has(binding) &&
+      isReached(reach, ts.isFunctionDeclaration(binding.declaration) ? binding.declaration : binding.declaration.name!),
   );
   return !usesRequest && /^(?:pure|read)$/.test(effectOf(model, source));
 }

@@ -1,5 +1,6 @@
 import { CATALOG } from '../../transforms/catalog.js';
 import { applyDrafts, filesOf } from '../edit/apply-drafts.js';
+import { TooTangled } from '../model/flow.js';
 import { Model } from '../model/model.js';
 import { Sources } from '../model/sources.js';
 import { Tree } from '../workspace/tree.js';
@@ -19,6 +20,18 @@ import type { Change, FileChange, Finding, Plan, PlanOptions } from './types.js'
  * If some changes are then left out, the rest are planned again from the original text.
  */
 export async function plan(options: PlanOptions = {}): Promise<Plan> {
+  const tangled: string[] = [];
+  for (;;) {
+    try {
+      return await planWithout(tangled, options);
+    } catch (error) {
+      if (!(error instanceof TooTangled)) throw error;
+      tangled.push(error.message);
+    }
+  }
+}
+
+async function planWithout(tangled: string[], options: PlanOptions): Promise<Plan> {
   const { only = [], skip = [], add = [], transforms = [], onProgress = (): void => {} } = options;
   const settings = settingsFrom(options);
   const names = [...CATALOG, ...transforms].map(({ name }) => name);
@@ -32,7 +45,7 @@ export async function plan(options: PlanOptions = {}): Promise<Plan> {
     options.ignore,
   );
   const base = new Tree(workspace);
-  const start = new Model(base, new Sources(base));
+  const start = new Model(base, new Sources(base, tangled));
   refuseFaultyConfigs(start);
   const steps = stepsFor(settings, [...add, ...only.map((pattern) => pattern.split(':')[0]!)], transforms);
   const whole = await runStages(start, steps, () => true, onProgress);

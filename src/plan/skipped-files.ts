@@ -9,6 +9,7 @@ import { skim } from '../workspace/read-text.js';
 import { SOURCE_FILE } from '../workspace/workspace.js';
 
 const BUILD_FOLDER = /(?:^|\/)(?:dist|build|out)\//;
+const SERVES = /['"]@modelcontextprotocol\/sdk\/|\bnew [\w.]*ServerTransport\(/;
 const FIXES = {
   repair: 'Repair it, or pass this path to --ignore.',
   encoding: 'Save it as UTF-8, or pass this path to --ignore.',
@@ -16,6 +17,9 @@ const FIXES = {
   outside: 'Name a folder that holds both the project and this file, or copy the file into the project.',
   unlisted: 'Name this path too, or pass it to --ignore if it is migrated by other means.',
 };
+
+/** Whether the server needs this bundle migrated. */
+type Matters = (bundle: string, text: string) => boolean;
 
 interface Skipped {
   path: string;
@@ -41,7 +45,11 @@ export function skippedFiles(model: Model): Report[] {
   const { files, sources } = model;
   const mcpFiles = files.filter(({ fileName, text }) => !isTestFile(fileName) && MENTIONS_MCP.test(text));
   const imported = new Set(mcpFiles.flatMap(({ fileName }) => sources.importedBy(fileName)));
-  return [...unparsed(model, imported), ...unread(model, imported), ...unlisted(model, imported)].map(
+  // A bundle is taken for a copy of the project's code, unless that code imports it, is missing, or is built too.
+  const hasSource = (bundle: string): boolean =>
+    mcpFiles.some(({ fileName }) => !BUILD_FOLDER.test(bundle) || buildFolderOf(fileName) !== buildFolderOf(bundle));
+  const matters: Matters = (bundle, text) => imported.has(bundle) || (SERVES.test(text) && !hasSource(bundle));
+  return [...unparsed(model, imported, matters), ...unread(model, matters), ...unlisted(model, imported)].map(
     ({ path, problem, fix, blocks, offset = 0 }) =>
       reportIn(path, offset, offset, {
         rule: 'skipped-file',
@@ -52,8 +60,12 @@ export function skippedFiles(model: Model): Report[] {
   );
 }
 
-/** A bundle is taken for a copy of the project's code, unless that code imports it. */
-function unparsed({ tree, sources }: Model, imported: Set<string>): Skipped[] {
+function buildFolderOf(path: string): string | undefined {
+  const match = BUILD_FOLDER.exec(path);
+  return match ? path.slice(0, match.index + match[0].length) : undefined;
+}
+
+function unparsed({ tree, sources }: Model, imported: Set<string>, matters: Matters): Skipped[] {
   for (const path of imported) if (sources.isListed(path)) sources.file(tree, path);
   const relevant = new Set(sources.relevantPaths());
   return sources.failures().map(([path, { problem, offset, isGenerated }]) => ({
@@ -61,16 +73,16 @@ function unparsed({ tree, sources }: Model, imported: Set<string>): Skipped[] {
     problem,
     offset,
     fix: isGenerated ? FIXES.generated : FIXES.repair,
-    blocks: relevant.has(path) && (!isGenerated || imported.has(path)),
+    blocks: relevant.has(path) && (!isGenerated || matters(path, tree.text(path)!)),
   }));
 }
 
-function unread({ tree: { workspace } }: Model, imported: Set<string>): Skipped[] {
+function unread({ tree: { workspace } }: Model, matters: Matters): Skipped[] {
   return [...workspace.unreadable]
     .filter(([path]) => SOURCE_FILE.test(path))
     .map(([path, problem]) => {
       const text = skim(join(workspace.root, path));
-      const blocks = text === undefined || (MENTIONS_MCP.test(text) && (imported.has(path) || !isBundle(text)));
+      const blocks = text === undefined || (MENTIONS_MCP.test(text) && (!isBundle(text) || matters(path, text)));
       const fix = text === undefined ? FIXES.repair : problem.endsWith('UTF-8') ? FIXES.encoding : FIXES.generated;
       return { path, problem, fix, blocks };
     });

@@ -1,7 +1,9 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { parse } from 'jsonc-parser';
 import { InputError } from './input-error.js';
+import { type Manifest, installsNothing } from './manifest.js';
 
 export interface Location {
   root: string;
@@ -32,12 +34,15 @@ export function locate(paths: string[], cwd: string): Location {
   };
 }
 
-/** A manifest that only sets the module type, as beside compiled code, belongs to the package above it. */
 function findPackage(from: string): string | undefined {
   const folder = findUp(from, 'package.json');
-  const text = folder ? readFileSync(join(folder, 'package.json'), 'utf8') : '';
-  const onlySetsType = /^\s*\{\s*"type"\s*:\s*"\w+"\s*\}\s*$/.test(text);
-  return (folder && onlySetsType && folder !== dirname(folder) && findPackage(dirname(folder))) || folder;
+  const outer = folder && folder !== dirname(folder) ? findUp(dirname(folder), 'package.json') : undefined;
+  return outer && installsNothing(manifestIn(folder!), manifestIn(outer)) ? findPackage(outer) : folder;
+}
+
+/** Faults are passed over here, and reported when the manifest is read for the plan. */
+function manifestIn(folder: string): Manifest {
+  return parse(readFileSync(join(folder, 'package.json'), 'utf8')) ?? {};
 }
 
 /** The paths under a named path that git does not ignore. A path that is itself ignored is taken whole. */

@@ -48,3 +48,8 @@ function isObject(value: unknown): value is Record<string, unknown> {
 export function declaredRange(manifest: Manifest, name: string): string | undefined {
   return DEPENDENCY_SECTIONS.map((section) => manifest[section]?.[name]).find((range) => range !== undefined);
 }
+
+/** Beside compiled code, a manifest may only set the module type, or be the build's copy of the one above it. */
+export function installsNothing(inner: Manifest, outer: Manifest): boolean {
+  return Object.keys(inner).join() === 'type' || (inner.name !== undefined && inner.name === outer.name);
+}

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { FileChange } from './file-change.js';
-import { type Package, parseManifest } from './manifest.js';
+import { type Package, installsNothing, parseManifest } from './manifest.js';
 import { type TextEdit, applyEdits, offsetBefore, orderEdits } from './text-edit.js';
 import type { Workspace } from './workspace.js';
 
@@ -65,10 +65,10 @@ export class Tree {
       if (manifest) found = { folder, manifestPath, manifest };
       else if (folder === '.') found = { folder, manifestPath: undefined, manifest: {} };
       else found = this.packageAt(posix.dirname(folder));
-      // A manifest that only sets the module type, as beside compiled code, installs nothing.
-      if (found.folder === folder && folder !== '.' && Object.keys(found.manifest).join() === 'type') {
+      if (found.folder === folder && folder !== '.') {
         const outer = this.packageAt(posix.dirname(folder));
-        if (outer.manifestPath) found = { ...outer, manifest: { ...outer.manifest, type: found.manifest.type } };
+        if (outer.manifestPath && installsNothing(found.manifest, outer.manifest))
+          found = { ...outer, manifest: { ...outer.manifest, type: found.manifest.type } };
       }
       this.packages.set(folder, found);
     }

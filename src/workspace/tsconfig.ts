@@ -4,6 +4,7 @@ import { InputError } from './input-error.js';
 
 /** The compiler options that planning needs. Folders are relative to the project's root. */
 export interface TsConfig {
+  allowJs?: boolean;
   outDir?: string;
   rootDir?: string;
   /** The folder that `paths` and bare specifiers start from. */
@@ -40,6 +41,7 @@ export function readTsConfig(path: string, read: Read, seen: string[] = []): TsC
   for (const key of ['outDir', 'rootDir', 'baseUrl'] as const) {
     for (const value of pathsIn(own[key])) config[key] = posix.join(folder, value).replace(/\/$/, '');
   }
+  config.allowJs = own.allowJs ?? config.allowJs;
   if (own.paths) {
     config.paths = Object.fromEntries(Object.entries(own.paths).map(([alias, targets]) => [alias, pathsIn(targets)]));
     config.baseUrl ??= folder;

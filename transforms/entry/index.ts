@@ -1,28 +1,31 @@
 // Opens each package's entry points to 2026 clients. They open together or not at all.
 import { Draft } from '../../src/edit/draft.js';
-import { type Connection, connectCalls, connectionsOf } from '../../src/model/entries.js';
+import { ANY_TRANSPORT, type Connection, connectCalls, connectionsOf } from '../../src/model/entries.js';
+import { endpointsOf } from '../../src/model/hand-rolled/servers.js';
 import type { Model } from '../../src/model/model.js';
 import { isReached } from '../../src/model/reach.js';
 import { routesOf } from '../../src/model/routes.js';
+import { isSdk } from '../../src/model/sdk.js';
 import { pathOf } from '../../src/model/syntax.js';
 import type { ts } from '../../src/model/typescript.js';
 import { NOTHING, type Outcome } from '../transform.js';
 import { makeFactories } from './factories.js';
 import { openRoute } from './http.js';
-import { NotConverted, otherTransport, singleSession, stays2025 } from './rules.js';
+import { NotConverted, noServer, otherTransport, singleSession, stays2025 } from './rules.js';
 import { addModernRoute } from './sse.js';
 import { openStdio } from './stdio.js';
 
 const ALREADY_OPEN = /\b(?:isModernRequest|serveModern(?:Request)?|createMcpHandler)\(/;
 
 export function entry(model: Model): Outcome {
-  if (!model.mentions(/\.connect\(/) || !model.mentions(/@modelcontextprotocol\//)) return NOTHING;
+  if (!model.mentions(/\.connect\(|ServerTransport\(/) || !model.mentions(/@modelcontextprotocol\//)) return NOTHING;
   const all = connectionsOf(model);
   const folderOf = (node: ts.Node): string => model.tree.packageOf(pathOf(node)).folder;
   const strangers = connectCalls(model).filter(
     (call) => !all.some((each) => each.call === call) && !call.getSourceFile().text.includes('InMemoryTransport'),
   );
   const outcome: Outcome = { drafts: [], reports: strangers.map(otherTransport) };
+  if (all.length + strangers.length === 0) outcome.reports.push(...unconnectedTransports(model).map(noServer));
 
   for (const folder of new Set(all.map(({ call }) => folderOf(call)))) {
     const draft = new Draft(folder === '.' ? 'entry' : `entry:${folder}`, '', ['sdk-v2']);
@@ -42,6 +45,12 @@ export function entry(model: Model): Outcome {
     }
   }
   return outcome;
+}
+
+/** In a project that connects no server, transports that a proxy or another package drives. */
+function unconnectedTransports(model: Model): ts.Node[] {
+  if (model.hasCode(ALREADY_OPEN) || model.hasCode(/\bserveStdio\(/) || endpointsOf(model).length > 0) return [];
+  return model.callsNamed(/ServerTransport$/).filter((call) => isSdk(model.flow, call, ANY_TRANSPORT));
 }
 
 /** A transport with session ids that is connected at start-up refuses every client after the first. */

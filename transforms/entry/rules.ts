@@ -20,6 +20,14 @@ export class NotConverted extends Error {
   }
 }
 
+export function noServer(transport: ts.Node): Report {
+  return new NotConverted(
+    transport,
+    'no server of this project is connected to the transport',
+    'If another package builds the server, upgrade it. A proxy must pass on server/discover, and the new headers.',
+  ).report;
+}
+
 export function stays2025(node: ts.Node): Report {
   return reportAt(node, {
     rule: 'serves-only-2025',

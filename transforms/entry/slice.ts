@@ -210,12 +210,30 @@ export class Slice {
       this.hooking.push(statement);
     } else if (call && /^(?:on|once)$/.test(calledName(call) ?? '')) return this.listener(statement, call);
     else if (usesTransports(model, statement, (node) => supportCallee(model.flow, node) === 'sessionKey')) return [];
+    else if (this.isRefusalByFactory(statement)) return this.buildAtOnce(statement);
     else if (buildsServer(model, statement) || this.usesServer(statement) || declaresCell(model, statement))
       this.build(statement);
     else if (mayRefuse(model, statement) && !(this.depth > 0 && ts.isReturnStatement(statement)))
       return [this.copy(statement)];
     else if (ts.isVariableStatement(statement)) return [{ ...this.copy(statement), isRemovable: true }];
     return [];
+  }
+
+  /** `if (!server) return`, after a factory that may answer the request itself. */
+  private isRefusalByFactory(statement: ts.Statement): boolean {
+    return (
+      ts.isIfStatement(statement) &&
+      this.depth === 0 &&
+      this.usesServer(statement.expression) &&
+      findOwn(statement, ts.isReturnStatement).length > 0 &&
+      !buildsServer(this.model, statement) &&
+      this.building.every(ts.isVariableStatement)
+    );
+  }
+
+  /** The route must see the server before it serves the request, so the server is built in the route. */
+  private buildAtOnce(guard: ts.Statement): Line[] {
+    return [...this.building.splice(0), guard].map((each) => ({ ...this.copy(each), isRemovable: false }));
   }
 
   private build(statement: ts.Statement): void {

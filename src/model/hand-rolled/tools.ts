@@ -1,17 +1,30 @@
 // Which tools of a hand-rolled server reach some code.
+import { getOrCreate } from '../../workspace/get-or-create.js';
 import type { Model } from '../model.js';
-import { callbacksOf } from '../reach.js';
+import { callbacksOf, reachOf } from '../reach.js';
 import { isFunction, isInvocation, propertyNamed, valueOfProperty, walk } from '../syntax.js';
 import { ts } from '../typescript.js';
 import { branchesIn, codeOf, constantOf } from './branches.js';
 import { type Endpoint, bodyOf } from './servers.js';
 
+interface Part {
+  name: string;
+  body: ts.Node[];
+  reach: ReadonlySet<ts.Node>;
+}
+
 /** `all` where that cannot be told, or where code that every call runs is among the targets. */
 export function toolsReaching(model: Model, endpoint: Endpoint, targets: Set<ts.Node>): string[] | 'all' {
   const roots = bodyOf(endpoint, /^tools\/call$/);
-  const parts = partsByTool(model, codeOf(model, roots));
+  const parts = getOrCreate(
+    model.memo(partsByTool, () => new Map<Endpoint, Part[]>()),
+    endpoint,
+    () => partsByTool(model, codeOf(model, roots)).map((part) => ({ ...part, reach: reachOf(model, part.body) })),
+  );
   if (reachesAround(model, roots, targets, new Set(parts.flatMap(({ body }) => body)))) return 'all';
-  const reaching = parts.filter(({ body }) => [...codeOf(model, body)].some((node) => targets.has(node)));
+  const reaching = parts.filter(({ body, reach }) =>
+    [...targets].some((target) => ts.findAncestor(target, (node) => body.includes(node) || reach.has(node))),
+  );
   return [...new Set(reaching.map(({ name }) => name))];
 }
 
