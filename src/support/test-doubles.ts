@@ -70,3 +70,25 @@ export function asContext<Extra extends object>(extra: Extra): Extra & ServerCon
   });
   return Object.defineProperties(flat, { mcpReq: { get: mcpReq }, http: { get: http } });
 }
+
+/** Gives a mock of the stdio module a `serveStdio` that builds one server at once, and connects the mock's transport. */
+export function withServeStdio(mocked: any): any {
+  function serveStdio(create: (context: object) => any, options: { transport?: object; onerror?: any } = {}): object {
+    let server: any;
+    const serve = async (): Promise<void> => {
+      server = create({ era: 'legacy' });
+      if (server instanceof Promise) server = await server;
+      await server.connect(options.transport ?? new mocked.StdioServerTransport());
+    };
+    serve().catch((error) => options.onerror?.(error));
+    return { close: async () => server?.close() };
+  }
+  return { ...mocked, serveStdio };
+}
+
+/** In place of an automatic mock of the stdio module, whose `serveStdio` would build no server. */
+export function mockStdio(mockFunction: () => any): any {
+  const StdioServerTransport = mockFunction();
+  for (const method of ['start', 'send', 'close']) StdioServerTransport.prototype[method] = mockFunction();
+  return withServeStdio({ StdioServerTransport });
+}

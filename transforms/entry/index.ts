@@ -13,6 +13,7 @@ import { makeFactories } from './factories.js';
 import { openRoute } from './http.js';
 import { NotConverted, noServer, otherTransport, singleSession, stays2025 } from './rules.js';
 import { addModernRoute } from './sse.js';
+import { extendStdioMocks } from './stdio-mocks.js';
 import { openStdio } from './stdio.js';
 
 const ALREADY_OPEN = /\b(?:isModernRequest|serveModern(?:Request)?|createMcpHandler)\(/;
@@ -35,6 +36,7 @@ export function entry(model: Model): Outcome {
         draft,
         all.filter(({ call }) => folderOf(call) === folder),
       );
+      if (opened.some(({ kind }) => kind === 'stdio')) extendStdioMocks(model, draft, folder);
       draft.title = `Serve 2026 clients on ${[...new Set(opened.map(({ kind }) => (kind === 'stdio' ? kind : 'HTTP')))].join(' and ')}`;
       draft.ifSkipped.push(...opened.map(({ call }) => stays2025(call)));
       if (opened.length > 0) outcome.drafts.push(draft);

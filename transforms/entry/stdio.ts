@@ -12,7 +12,7 @@ import { isAwait, unwrap } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
 import type { Factory } from './factories.js';
 
-const STDIO = '@modelcontextprotocol/server/stdio';
+export const STDIO = '@modelcontextprotocol/server/stdio';
 
 /** `isOneOfSeveral` is for a call that may be given an HTTP transport too. */
 export function openStdio(

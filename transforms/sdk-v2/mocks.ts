@@ -1,16 +1,14 @@
 // `vi.mock()` and `jest.mock()` of SDK 1 modules. Several of those are now one, which also holds what was not mocked.
 import { copyOf } from '../../src/edit/code.js';
 import { quoted, startsLine } from '../../src/edit/style.js';
+import { type Mock, mockAt } from '../../src/model/mocks.js';
 import {
   type FunctionNode,
   calledName,
   hasModifier,
-  isFunction,
   isTypeScript,
   nameOf,
   receiverOf,
-  returnedExpressions,
-  unwrap,
 } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
 import { getOrCreate } from '../../src/workspace/get-or-create.js';
@@ -19,16 +17,6 @@ import type { Migration } from './migration.js';
 import { review } from './rules.js';
 import { CLIENT, CORE, SERVER, destinationOf, homeOf, sdkModuleOf } from './symbols.js';
 import { repoint } from './whole-modules.js';
-
-interface Mock {
-  call: ts.CallExpression;
-  specifier: ts.StringLiteralLike;
-  factory: FunctionNode | undefined;
-  /** The object literal that the factory returns. */
-  exports: ts.ObjectLiteralExpression | undefined;
-}
-
-const MOCKS = /^(?:mock|doMock|unmock|doUnmock|dontMock|unstable_mockModule|module)$/;
 
 export function moveMocks(migration: Migration, file: ts.SourceFile): void {
   const groups = new Map<string, Mock[]>();
@@ -51,26 +39,6 @@ function weight({ factory, specifier }: Mock): number {
   return factory
     ? (/\/(?:server|client)\b/.test(specifier.text) ? 2 : 1) + (/\bMcpServer\b/.test(factory.getText()) ? 1 : 0)
     : 0;
-}
-
-function mockAt(specifier: ts.StringLiteralLike): Mock | undefined {
-  const holder = specifier.parent;
-  const call =
-    ts.isCallExpression(holder) && holder.expression.kind === ts.SyntaxKind.ImportKeyword ? holder.parent : holder;
-  if (
-    !ts.isCallExpression(call) ||
-    !MOCKS.test(calledName(call) ?? '') ||
-    !/^(?:vi|vitest|jest|mock)$/.test(receiverOf(call)?.getText() ?? '')
-  )
-    return undefined;
-  const factory = call.arguments.find((each) => isFunction(each)) as FunctionNode | undefined;
-  const [returned] = factory ? returnedExpressions(factory).map(unwrap) : [];
-  return {
-    call,
-    specifier,
-    factory,
-    exports: returned && ts.isObjectLiteralExpression(returned) ? returned : undefined,
-  };
 }
 
 /** The new name of a mocked export. Undefined for a zod schema, since handlers are no longer keyed by those. */

@@ -18,6 +18,7 @@ import {
   sdkTypeName,
   typeDeclarationOf,
 } from './declared-types.js';
+import { isTypedTool } from './tool-literals.js';
 
 export interface Result {
   type: string;
@@ -113,7 +114,7 @@ export function tagsIn(node: ts.Node): ts.Expression[] {
 function itemFits(flow: Flow, item: ts.Expression, result: Result, depth: number): boolean {
   if (ts.isSpreadElement(item)) return listFits(flow, item.expression, result, depth + 1);
   if (!ts.isObjectLiteralExpression(item)) return isItemType(flow, result, declaredType(flow, item));
-  if (result.list === 'tools') return false;
+  if (result.list === 'tools') return depth === 0 && isTypedTool(item);
   const values = item.properties.map(valueOfProperty);
   if (!/^(?:content|messages)$/.test(result.list)) return values.every((value) => isPlainData(flow, value));
   const tags = tagsIn(item);

@@ -2,12 +2,13 @@
 import { quoted } from '../../src/edit/style.js';
 import { bindingOf } from '../../src/model/scope.js';
 import { isSdk, sdkValues } from '../../src/model/sdk.js';
-import { findAll, hasModifier, isAccess, isTypeScript, nameOf, walk } from '../../src/model/syntax.js';
+import { findAll, hasModifier, isAccess, isTypeScript, walk } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
 import { MEMBERS } from './context-members.js';
 import { resolveType, sdkTypeName } from './declared-types.js';
 import type { Migration } from './migration.js';
 import { formOf } from './raw-shapes.js';
+import { fitRead } from './read-results.js';
 import { REGISTER_NAMES } from './registrations.js';
 import { zodNamespace } from './schemas.js';
 
@@ -17,12 +18,7 @@ export function moveTypes(migration: Migration, file: ts.SourceFile): void {
   walk(file, (node) => {
     if (migration.gone.has(node)) return false;
     if (ts.isIndexedAccessTypeNode(node)) moveKeys(migration, node.objectType, node.indexType);
-    if (
-      isAccess(node) &&
-      nameOf(node.expression) === 'structuredContent' &&
-      isSdk(flow, node.expression, /^Client\(\)\.\w+\(\)\.structuredContent$/)
-    )
-      migration.cast(node.expression, 'Record<string, unknown>');
+    if (isAccess(node)) fitRead(migration, node);
     const name = ts.isTypeReferenceNode(node)
       ? node.typeName
       : ts.isExpressionWithTypeArguments(node)
