@@ -74,6 +74,23 @@ test('a package that imports itself by name is no framework', async () => {
   await migrated({ 'src/index.ts': KILN, 'example.ts': example }, { name: 'kiln-mcp', exports: './src/index.ts' });
 });
 
+test('text that an early SDK let through is asserted', async () => {
+  const source = `${KILN}
+export async function advice({ server }: McpServer): Promise<string> {
+  const reply = await server.createMessage({ messages: [], maxTokens: 9 });
+  return \`Advice: \${reply.content.text}\`;
+}
+`;
+  const dependencies = { '@modelcontextprotocol/sdk': '1.11.0', zod: '^4.2.0' };
+  const project = makeProject({
+    'package.json': JSON.stringify({ type: 'module', dependencies }),
+    'tsconfig.json': TSCONFIG,
+    'src/kiln.ts': source,
+  });
+  await migrate(project, { only: ['sdk-v2'] });
+  compile(project);
+});
+
 test('spies, generated stubs and automatic mocks', async () => {
   const head = `${IMPORTS}import { expect, test, vi } from 'vitest';\nimport { Kiln, addTools } from '../src/kiln.js';\n`;
   const project = await migrated({
@@ -110,11 +127,30 @@ test('a stub instance', () => {
   expect(server.tool.mock.calls[0]?.[1]).toBe('Fires the kiln');
 });
 `,
-    'test/automatic.test.ts': `${head}
+    'test/typed.test.ts': `${head}
+test('a stand-in with the type of a server', () => {
+  const server: McpServer = { tool: vi.fn() } as unknown as McpServer;
+  addTools(server);
+  expect(server.tool).toHaveBeenCalledOnce();
+});
+`,
+    'test/automatic.test.ts': `${head}import { McpError } from '@modelcontextprotocol/sdk/types.js';
 vi.mock('@modelcontextprotocol/sdk/server/mcp.js');
-test('an automatic mock', () => {
-  const { server } = new Kiln();
-  expect(vi.isMockFunction(server.connect)).toBe(true);
+vi.mock('@modelcontextprotocol/sdk/server/stdio.js');
+test('automatic mocks', async () => {
+  await new Kiln().start();
+  expect(McpServer.prototype.tool).toHaveBeenCalledOnce();
+  expect(McpServer.prototype.connect).toHaveBeenCalledWith(expect.any(StdioServerTransport));
+  expect(new McpError(1, 'Cracked').message).toContain('Cracked');
+});
+`,
+    'test/factory.test.ts': `${head}
+const connect = vi.hoisted(() => vi.fn());
+vi.mock('@modelcontextprotocol/sdk/server/mcp.js', () => ({ McpServer: class { tool = vi.fn(); connect = connect; } }));
+vi.mock('@modelcontextprotocol/sdk/server/stdio.js', () => ({ StdioServerTransport: class { isFake = true; } }));
+test('mocks with factories', async () => {
+  await new Kiln().start();
+  expect(connect).toHaveBeenCalledWith({ isFake: true });
 });
 `,
   });

@@ -9,6 +9,9 @@ type OldMethod = keyof typeof REGISTER;
 
 export type OldMethods = Record<OldMethod, (...args: any[]) => any>;
 
+/** The type of a server whose older methods a test reads. */
+export type WithOldMethods<Server> = Server & { [Method in OldMethod]?: any };
+
 /** A `register…` method that calls the double's older method, with the arguments which that one took. */
 export function forwardTo(method: OldMethod): Register {
   return function (name, ...rest) {
@@ -69,6 +72,25 @@ export function asContext<Extra extends object>(extra: Extra): Extra & ServerCon
       new Request(flat.requestInfo.url ?? 'http://localhost', { headers: flat.requestInfo.headers }),
   });
   return Object.defineProperties(flat, { mcpReq: { get: mcpReq }, http: { get: http } });
+}
+
+/** A module in which only some classes are mocked. Registrations reach the mocks of the older methods that are named. */
+export function mockClasses(actual: any, mockFunction: () => any, names: string[], older: OldMethod[] = []): any {
+  const mocked = { ...actual };
+  for (const name of names) {
+    const { prototype } = (mocked[name] = mockFunction());
+    for (let real = actual[name].prototype; real !== Object.prototype; real = Object.getPrototypeOf(real)) {
+      for (const key of Object.getOwnPropertyNames(real)) {
+        const isMethod = typeof Object.getOwnPropertyDescriptor(real, key)?.value === 'function';
+        if (isMethod && key !== 'constructor') prototype[key] = mockFunction();
+      }
+    }
+    for (const method of name === 'McpServer' ? older : []) {
+      prototype[method] = mockFunction();
+      prototype[REGISTER[method]] = forwardTo(method);
+    }
+  }
+  return mocked;
 }
 
 /** Gives a mock of the stdio module a `serveStdio` that builds one server at once, and connects the mock's transport. */

@@ -36,7 +36,7 @@ export function entry(model: Model): Outcome {
         draft,
         all.filter(({ call }) => folderOf(call) === folder),
       );
-      if (opened.some(({ kind }) => kind === 'stdio')) extendStdioMocks(model, draft, folder);
+      if (opened.some(({ kind }) => kind === 'stdio')) outcome.reports.push(...extendStdioMocks(model, draft, folder));
       draft.title = `Serve 2026 clients on ${[...new Set(opened.map(({ kind }) => (kind === 'stdio' ? kind : 'HTTP')))].join(' and ')}`;
       draft.ifSkipped.push(...opened.map(({ call }) => stays2025(call)));
       if (opened.length > 0) outcome.drafts.push(draft);

@@ -1,14 +1,21 @@
 // A test that mocks the stdio module knows no `serveStdio`. It gains one that connects as the old code did.
 import type { Draft } from '../../src/edit/draft.js';
-import { quoted } from '../../src/edit/style.js';
-import { supportHome, supportSpecifier } from '../../src/edit/support-files.js';
+import { loadTestDouble, takesAsyncFactory } from '../../src/edit/lazy-support.js';
+import { type Report, reportAt } from '../../src/edit/report.js';
 import { type Mock, mockAt } from '../../src/model/mocks.js';
 import type { Model } from '../../src/model/model.js';
-import { calledName, findAll, hasModifier, isTypeScript, pathOf, receiverOf } from '../../src/model/syntax.js';
+import { calledName, findAll, hasModifier, receiverOf } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
+import { review } from '../sdk-v2/rules.js';
 import { STDIO } from './stdio.js';
 
-export function extendStdioMocks(model: Model, draft: Draft, folder: string): void {
+const FAILED_CONNECT = /connect\)?\.mockRejectedValue(?:Once)?$/i;
+const NO_FAILURE = review(
+  'serveStdio() connects when the client arrives, so a connection that fails no longer fails the start.',
+  'Pass serveStdio() an onerror and test that, or remove this test.',
+);
+
+export function extendStdioMocks(model: Model, draft: Draft, folder: string): Report[] {
   const files = [...model.flowWithTests.files].filter(
     ({ fileName, text }) =>
       text.includes(STDIO) && !/serveStdio|mockStdio/i.test(text) && model.tree.packageOf(fileName).folder === folder,
@@ -17,18 +24,16 @@ export function extendStdioMocks(model: Model, draft: Draft, folder: string): vo
     const mock = specifier.text === STDIO && mockAt(specifier);
     if (mock && !/unmock|dontMock/i.test(calledName(mock.call)!)) extend(model, draft, mock);
   }
+  return files
+    .flatMap((file) => findAll(file, ts.isCallExpression))
+    .filter(({ expression }) => FAILED_CONNECT.test(expression.getText()))
+    .map((call) => reportAt(call, NO_FAILURE));
 }
 
 function extend(model: Model, draft: Draft, { call, factory, exports }: Mock): void {
   const runner = receiverOf(call)!.getText();
-  const isSync = runner === 'jest' && calledName(call) !== 'unstable_mockModule';
-  // The runner lifts a mock above the file's imports, so the factory loads the support module itself.
-  const load = (name: string): string => {
-    draft.support(call, 'test-doubles', name);
-    const path = pathOf(call);
-    const from = quoted(call, supportSpecifier(supportHome(model, path), path, 'test-doubles'));
-    return `${isSync ? `jest.requireActual${isTypeScript(call) ? '<any>' : ''}(${from})` : `(await import(${from}))`}.${name}`;
-  };
+  const isSync = !takesAsyncFactory(call);
+  const load = (name: string): string => loadTestDouble(model, draft, call, name);
   if (factory && exports) {
     if (!isSync && !hasModifier(factory, ts.SyntaxKind.AsyncKeyword)) draft.wrap(factory, 'async ', '');
     if (ts.isParenthesizedExpression(exports.parent)) draft.wrap(exports.parent, load('withServeStdio'), '');

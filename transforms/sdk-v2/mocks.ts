@@ -12,6 +12,7 @@ import {
 } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
 import { getOrCreate } from '../../src/workspace/get-or-create.js';
+import { narrowAutomaticMock } from './automatic-mocks.js';
 import { sdkSpecifiers } from './imports.js';
 import type { Migration } from './migration.js';
 import { review } from './rules.js';
@@ -29,8 +30,13 @@ export function moveMocks(migration: Migration, file: ts.SourceFile): void {
   }
   for (const mocks of groups.values()) {
     const [host, ...others] = mocks.toSorted((a, b) => weight(b) - weight(a)) as [Mock, ...Mock[]];
+    const home = repoint(migration, host.specifier)!;
+    if (narrowAutomaticMock(migration, mocks, home)) {
+      others.forEach((other) => remove(migration, other));
+      continue;
+    }
     const added = others.flatMap((other) => absorb(migration, other));
-    moveHost(migration, host, added);
+    moveHost(migration, host, home, added);
   }
 }
 
@@ -48,6 +54,11 @@ function exportName(migration: Migration, { specifier }: Mock, property: ts.Node
   return destination?.from === CORE ? undefined : (destination?.name ?? name);
 }
 
+function remove(migration: Migration, { call }: Mock): void {
+  migration.draft.remove(call.parent);
+  migration.forget(call.parent);
+}
+
 /** Removes a mock, and returns its exports as properties for the one that stays. */
 function absorb(migration: Migration, mock: Mock): string[] {
   const { call, factory, exports } = mock;
@@ -63,8 +74,7 @@ function absorb(migration: Migration, mock: Mock): string[] {
         'Add what this one replaced to the other.',
       ),
     );
-  migration.draft.remove(call.parent);
-  migration.forget(call.parent);
+  remove(migration, mock);
   return (isSimple ? exports.properties : []).flatMap((property) => {
     const name = exportName(migration, mock, property);
     if (ts.isSpreadAssignment(property) || name === undefined) return [];
@@ -72,10 +82,9 @@ function absorb(migration: Migration, mock: Mock): string[] {
   });
 }
 
-function moveHost(migration: Migration, mock: Mock, added: string[]): void {
+function moveHost(migration: Migration, mock: Mock, home: string, added: string[]): void {
   const { draft } = migration;
-  const { call, specifier, factory, exports } = mock;
-  const home = repoint(migration, specifier)!;
+  const { call, factory, exports } = mock;
   const isMerged = home === SERVER || home === CLIENT;
   if (!exports) {
     if (isMerged && migration.files.some(({ text }) => /\bMcpError\b/.test(text)))

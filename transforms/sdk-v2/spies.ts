@@ -3,19 +3,22 @@ import { quoted } from '../../src/edit/style.js';
 import { indexOf } from '../../src/model/flow.js';
 import { isSdk } from '../../src/model/sdk.js';
 import { isTestFile } from '../../src/model/sources.js';
-import { calledName, findAll, receiverOf } from '../../src/model/syntax.js';
+import { calledName, findAll, isTypeScript, receiverOf } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
-import { sdkTypeName } from './declared-types.js';
+import { declaredType, sdkTypeName } from './declared-types.js';
 import type { Migration } from './migration.js';
 import { REGISTER_NAMES } from './registrations.js';
 
 const SPIES = /^(?:(?:vi|vitest|jest)\.spyOn|spyOn|(?:sinon|sandbox)\.(?:spy|stub)|(?:t\.)?mock\.method)$/;
+const SERVER_OR_PROTOTYPE = /^McpServer(?:\(\)|\.prototype)$/;
 const OLD_METHOD = /\.(?:tool|prompt|resource)\b/;
 
 export function moveSpies(migration: Migration): void {
   const { files, gone } = migration;
   const calls = files.flatMap((file) => indexOf(file).calls).filter(ts.isCallExpression);
   for (const call of calls) if (!gone.has(call)) moveSpy(migration, call);
+  for (const file of files.filter((each) => isTestFile(each.fileName) && isTypeScript(each)))
+    if (OLD_METHOD.test(file.text)) typeOldMethods(migration, file);
 
   const stubs = calls.filter((call) => !gone.has(call) && isStubInstance(migration, call));
   const mayUseStubs = ({ fileName, text }: ts.SourceFile): boolean =>
@@ -33,10 +36,24 @@ function moveSpy(migration: Migration, call: ts.CallExpression): void {
   const [target, method] = call.arguments;
   if (!target || !method || !ts.isStringLiteralLike(method) || !REGISTER_NAMES.has(method.text)) return;
   if (!SPIES.test(call.expression.getText())) return;
-  if (!isSdk(migration.flow, target, /^McpServer(?:\(\)|\.prototype)$/)) return;
+  if (!isSdk(migration.flow, target, SERVER_OR_PROTOTYPE)) return;
   const add = migration.draft.support(call, 'test-doubles', 'withOldMethod');
   migration.draft.wrap(target, `${add}(`, `, ${quoted(method, method.text)})`);
   migration.claimed.add(call);
+}
+
+/** `expect(server.tool)` must still compile. An annotation in the same file is widened, or else the use is asserted. */
+function typeOldMethods(migration: Migration, file: ts.SourceFile): void {
+  const { flow, draft, gone } = migration;
+  for (const { expression, name } of findAll(file, ts.isPropertyAccessExpression)) {
+    if (!REGISTER_NAMES.has(name.text) || gone.has(name)) continue;
+    const type = declaredType(flow, expression);
+    const isMocked = type && ts.isTypeReferenceNode(type) && /Mock/.test(type.typeName.getText());
+    const isDeclared = sdkTypeName(flow, (isMocked && type.typeArguments?.[0]) || type) === 'McpServer';
+    if (isDeclared && type!.getSourceFile() === file)
+      draft.wrap(type!, `${draft.support(name, 'test-doubles', 'WithOldMethods', { isType: true })}<`, '>');
+    else if (isDeclared || (!type && isSdk(flow, expression, SERVER_OR_PROTOTYPE))) migration.cast(expression, 'any');
+  }
 }
 
 function isStubInstance({ flow }: Migration, call: ts.CallExpression): boolean {
