@@ -140,6 +140,8 @@ vi.mock('@modelcontextprotocol/sdk/server/stdio.js');
 test('automatic mocks', async () => {
   await new Kiln().start();
   expect(McpServer.prototype.tool).toHaveBeenCalledOnce();
+  const server = vi.mocked(McpServer).mock.instances[0]!;
+  expect(server.tool).toHaveBeenCalledOnce();
   expect(McpServer.prototype.connect).toHaveBeenCalledWith(expect.any(StdioServerTransport));
   expect(new McpError(1, 'Cracked').message).toContain('Cracked');
 });

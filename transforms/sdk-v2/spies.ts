@@ -1,6 +1,7 @@
 // Spies and generated stubs, which take their methods from the real class and so lack `tool()` on SDK 2.
 import { quoted } from '../../src/edit/style.js';
 import { indexOf } from '../../src/model/flow.js';
+import { bindingOf } from '../../src/model/scope.js';
 import { isSdk } from '../../src/model/sdk.js';
 import { isTestFile } from '../../src/model/sources.js';
 import { calledName, findAll, isTypeScript, receiverOf } from '../../src/model/syntax.js';
@@ -52,8 +53,16 @@ function typeOldMethods(migration: Migration, file: ts.SourceFile): void {
     const isDeclared = sdkTypeName(flow, (isMocked && type.typeArguments?.[0]) || type) === 'McpServer';
     if (isDeclared && type!.getSourceFile() === file)
       draft.wrap(type!, `${draft.support(name, 'test-doubles', 'WithOldMethods', { isType: true })}<`, '>');
-    else if (isDeclared || (!type && isSdk(flow, expression, SERVER_OR_PROTOTYPE))) migration.cast(expression, 'any');
+    else if (isDeclared || (!type && (isSdk(flow, expression, SERVER_OR_PROTOTYPE) || isRecorded(expression))))
+      migration.cast(expression, 'any');
   }
+}
+
+/** A server that the test took from the record of a mocked constructor. */
+function isRecorded(node: ts.Node): boolean {
+  const declaration = bindingOf(node)?.declaration;
+  const source = declaration && ts.isVariableDeclaration(declaration) ? declaration.initializer : node;
+  return /\bMcpServer\b.*\.mock\.instances\[\d+\]!?$/.test(source?.getText() ?? '');
 }
 
 function isStubInstance({ flow }: Migration, call: ts.CallExpression): boolean {
