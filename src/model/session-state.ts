@@ -6,6 +6,7 @@ import { type Routine, needsRoute, openingRoutine } from './lifecycle.js';
 import type { Model } from './model.js';
 import { type Mutation, type Place, mutatedBy } from './places.js';
 import { isReached, reachOf } from './reach.js';
+import { mayGetSessionId } from './request-values.js';
 import { type Handler, type ServerSite, handlersOf } from './servers.js';
 import { type KeyedUse, closureStashes, containerSites, keyedUseAt, sessionUses } from './stashes.js';
 import { type FunctionNode, contains, findOwn } from './syntax.js';
@@ -55,7 +56,7 @@ export function sessionStateOf(model: Model, server: ServerSite, connections: Co
   const keyed = [...served]
     .flatMap((fn) => findOwn(fn, (node) => ts.isCallExpression(node) || ts.isElementAccessExpression(node)))
     .flatMap((node) => keyedUseAt(model, node) ?? [])
-    .filter(isForAllSessions);
+    .filter((use) => isForAllSessions(use) && (use.byObject || mayGetSessionId(model, use.key, served)));
   const sitesOf = (nodes: Iterable<ts.Node>): ts.Node[] =>
     [...nodes].filter(ts.isExpression).flatMap((node) => containerSites(model, node));
   const keyedSites = sitesOf(keyed.map(({ container }) => container));

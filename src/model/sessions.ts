@@ -30,10 +30,11 @@ function isReference(node: ts.Node): boolean {
 }
 
 export function isSessionId(model: Model, node: ts.Node): boolean {
-  return (
-    isReference(node) &&
-    model.flow.values(node).some((value) => isExternal(value, 'sdk', SESSION_ID_PATH) || generatedIds(model).has(value))
-  );
+  return isReference(node) && model.flow.values(node).some((value) => isIdValue(model, value));
+}
+
+export function isIdValue(model: Model, value: Value): boolean {
+  return isExternal(value, 'sdk', SESSION_ID_PATH) || generatedIds(model).has(value);
 }
 
 export function isTransport(model: Model, node: ts.Node): boolean {

@@ -9,6 +9,7 @@ import type { Model } from './model.js';
 import { type Mutation, type Place, fieldAt, fieldIn, mutatedBy, originOf } from './places.js';
 import { isReached } from './reach.js';
 import { OPENS } from './replay/live.js';
+import { mayGetSessionId } from './request-values.js';
 import { bindingOf, freeBindings, isUse } from './scope.js';
 import { ANY_SERVER, isSdk, supportCallee } from './sdk.js';
 import { isLogged, isSessionId, usesTransports } from './sessions.js';
@@ -115,7 +116,8 @@ export function sessionUses(model: Model, reach: Reach): ts.Node[] {
 
   return [...reach]
     .flatMap((fn) => findOwn(fn, (node) => isSessionId(model, node)))
-    .filter((node) => !isPassedOn(node) && !isLogged(node) && !picksOwnSession(model, node));
+    .filter((node) => !isPassedOn(node) && !isLogged(node) && !picksOwnSession(model, node))
+    .filter((node) => mayGetSessionId(model, node, reach));
 }
 
 /** `id === ctx.sessionId` in a loop over the open sessions. A 2026 client is none of them, and needs no handle for that. */
