@@ -3,7 +3,7 @@ import { type Connection, dispatchCalls } from './entries.js';
 import type { Model } from './model.js';
 import { directReachOf, isReached } from './reach.js';
 import { ANY_SERVER, isSdk, isSdkMethod } from './sdk.js';
-import { concernsSession, isLogging } from './sessions.js';
+import { concernsSession, isLogging, isTransport } from './sessions.js';
 import {
   type FunctionNode,
   calledName,
@@ -11,6 +11,7 @@ import {
   enclosingFunction,
   findAll,
   findOwn,
+  isAssignment,
   isFunction,
   isInvocation,
   nameOf,
@@ -89,6 +90,17 @@ export function closesServer(model: Model, statement: ts.Node): boolean {
   return findOwn(statement, ts.isCallExpression).some((call) => isSdkMethod(model.flow, call, ANY_SERVER, /^close$/));
 }
 
+/** Whether some code intercepts a transport's messages. */
+export function hooksTransport(model: Model, code: ts.Node): boolean {
+  const assignments = [code, ...directReachOf(model, [code])].flatMap((part) => findOwn(part, isAssignment));
+  return assignments.some(
+    ({ left }) =>
+      ts.isPropertyAccessExpression(left) &&
+      /^(?:onmessage|send)$/.test(left.name.text) &&
+      isTransport(model, left.expression),
+  );
+}
+
 /** What a test of the HTTP method comes to for a POST. Undefined if it depends on anything else. */
 export function truthForPost(test: ts.Node): boolean | undefined {
   const node = unwrap(test);
@@ -108,14 +120,14 @@ export function truthForPost(test: ts.Node): boolean | undefined {
 
 /**
  * The statements from the first one that has to do with sessions, transports or building the server.
- * `opens` says whether some code connects a new client.
+ * A route that serves in several ways has several such parts. `opens` says whether some code connects a new client.
  */
-export function sessionPart(
+export function sessionParts(
   model: Model,
   list: readonly ts.Statement[],
   anchors: ts.Node[],
   opens: (code: ts.Node) => boolean,
-): ts.Statement[] | undefined {
+): ts.Statement[][] {
   const isWork = (statement: ts.Statement): boolean =>
     anchors.some((anchor) => runs(model, statement, anchor)) ||
     buildsServer(model, statement) ||
@@ -127,12 +139,15 @@ export function sessionPart(
       findAll(statement, (node) => ts.isAwaitExpression(node) || ts.isNewExpression(node)).length === 0);
   for (const [index, statement] of list.entries()) {
     if (!isWork(statement) && (isHarmless(statement) || !concernsSession(model, statement))) continue;
-    const inner = innerLists(model, statement).filter(
-      (each) => each.some(opens) && each.some((part) => dispatchesIn(model, part).length > 0),
-    );
-    const found = inner.map((each) => sessionPart(model, each, anchors, opens)).find((each) => each !== undefined);
-    if (found) return found;
+    const partsIn = (each: readonly ts.Statement[]): ts.Statement[][] =>
+      each.some(opens) && each.some((part) => dispatchesIn(model, part).length > 0)
+        ? sessionParts(model, each, anchors, opens)
+        : [];
+    const found = innerLists(model, statement).flatMap(partsIn);
+    if (found.length > 0) return [...found, ...partsIn(list.slice(index + 1))];
     // A branch for another path or method, or one that only logs.
+    if (ts.isIfStatement(statement) && truthForPost(statement.expression) === false && !statement.elseStatement)
+      continue;
     const isElsewhere =
       ts.isIfStatement(statement) &&
       !opens(statement) &&
@@ -140,9 +155,9 @@ export function sessionPart(
         !concernsSession(model, statement.expression) ||
         findOwn(statement, (node) => (ts.isExpressionStatement(node) && !isLogging(node)) || ts.isReturnStatement(node))
           .length === 0);
-    if (!isElsewhere) return list.slice(index);
+    if (!isElsewhere) return [list.slice(index)];
   }
-  return undefined;
+  return [];
 }
 
 /** The blocks of a statement that a POST can enter whatever its session. */
@@ -152,5 +167,9 @@ function innerLists(model: Model, statement: ts.Statement | undefined): (readonl
   if (ts.isTryStatement(statement)) return [statement.tryBlock.statements];
   if (ts.isSwitchStatement(statement)) return statement.caseBlock.clauses.map((clause) => clause.statements);
   if (!ts.isIfStatement(statement) || concernsSession(model, statement.expression)) return [];
-  return [statement.thenStatement, statement.elseStatement].flatMap((branch) => innerLists(model, branch));
+  const truth = truthForPost(statement.expression);
+  return [
+    ...(truth === false ? [] : innerLists(model, statement.thenStatement)),
+    ...(truth === true ? [] : innerLists(model, statement.elseStatement)),
+  ];
 }

@@ -73,10 +73,11 @@ export class Branch {
     return lines;
   }
 
-  serveInPlaceOf(dispatch: ts.CallExpression): string {
+  /** Without a `factory`, one is made of the code that built the server. */
+  serveInPlaceOf(dispatch: ts.CallExpression, factory?: string): string {
     const given = dispatch.arguments.map((argument) => this.copier.copy(argument));
     if (!isSdk(this.model.flow, receiverOf(dispatch), /^WebStandard/))
-      return this.serve([given[0]!, given[1]!, given[2] ?? 'undefined'], false);
+      return this.serve([given[0]!, given[1]!, given[2] ?? 'undefined'], false, [], factory);
     const options = dispatch.arguments[1];
     const more =
       options && ts.isObjectLiteralExpression(options)
@@ -84,11 +85,11 @@ export class Branch {
         : options
           ? [`...${given[1]}`]
           : [];
-    return this.serve([given[0]!], true, more);
+    return this.serve([given[0]!], true, more, factory);
   }
 
   /** `request` holds the arguments that come before the factory. */
-  serve(request: string[], isWeb: boolean, more: string[] = []): string {
+  serve(request: string[], isWeb: boolean, more: string[] = [], factory?: string): string {
     const { model, draft, at } = this;
     const callee = isWeb
       ? draft.support(at, 'modern', 'serveModernRequest')
@@ -104,7 +105,7 @@ export class Branch {
       options.join().length < 40
         ? `{ ${options.join(', ')} }`
         : code(at)`{\n  ${options.map((option) => `${option},`)}\n}`;
-    return `${callee}(${[...request, requestFactory(this), ...(options.length > 0 ? [object] : [])].join(', ')})`;
+    return `${callee}(${[...request, factory ?? requestFactory(this), ...(options.length > 0 ? [object] : [])].join(', ')})`;
   }
 
   /** The Host, Origin, size and JSON settings of the strictest transport that a new client could get. */

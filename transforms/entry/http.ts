@@ -1,15 +1,16 @@
 // Adds the 2026 branch to a Streamable HTTP route.
-import { code, copyOf } from '../../src/edit/code.js';
-import type { Draft } from '../../src/edit/draft.js';
+import { code } from '../../src/edit/code.js';
+import { Draft } from '../../src/edit/draft.js';
+import type { Connection } from '../../src/model/entries.js';
 import type { Model } from '../../src/model/model.js';
-import { type Route, dispatchesIn, runs, sessionPart } from '../../src/model/routes.js';
-import { freeBindings, isVisibleAt } from '../../src/model/scope.js';
+import { type Route, buildsServer, dispatchesIn, runs, sessionParts } from '../../src/model/routes.js';
 import { isSdk } from '../../src/model/sdk.js';
 import { concernsSession } from '../../src/model/sessions.js';
-import { findAll, isAwait, isInvocation, receiverOf } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
 import { Branch } from './branch.js';
+import { eraTest } from './era-test.js';
 import type { Factories } from './factories.js';
+import { openInPlace } from './in-place.js';
 import { NotConverted } from './rules.js';
 import { passSessionGuards } from './session-guards.js';
 
@@ -26,14 +27,61 @@ export function openRoute(model: Model, draft: Draft, route: Route, factories: F
   const connects = connections.map(({ call }) => call).filter((call) => runs(model, fn, call));
   const opens = (node: ts.Node): boolean =>
     (connects.length > 0 ? connects : dispatches).some((call) => runs(model, node, call));
-  const statements = sessionPart(model, body.statements, [...dispatches, ...connects], opens);
-  if (!statements) throw new NotConverted(dispatch, 'the start of the session code could not be found');
-  const branch = new Branch(model, draft, statements[0]!, connections, factories);
+  // A setting or a path may choose between several ways to serve, and each needs its branch.
+  const parts = sessionParts(model, body.statements, [...dispatches, ...connects], opens);
+  if (parts.length === 0) throw new NotConverted(dispatch, 'the start of the session code could not be found');
+  const starts = parts.map((statements) => {
+    const own = connections.filter(({ call }) => statements.some((statement) => runs(model, statement, call)));
+    return openPart(model, draft, statements, own.length > 0 ? own : connections, factories);
+  });
+  passSessionGuards(model, draft, route, dispatch.arguments[0]!, starts.at(-1)!);
+}
+
+/** Returns the statement before which a 2026 request still takes the same way as any other. */
+function openPart(
+  model: Model,
+  draft: Draft,
+  statements: ts.Statement[],
+  connections: Connection[],
+  factories: Factories,
+): ts.Statement {
+  const inPlace = (): boolean => openInPlace(model, draft, statements, connections, factories);
+  if (statements.some((statement) => refusesFailedBuild(model, statement)) && inPlace()) return statements[0]!;
+  try {
+    // A rehearsal, since an attempt that fails leaves its imports behind.
+    addBranch(model, new Draft(draft.id, ''), statements, connections, factories);
+  } catch (error) {
+    if (error instanceof NotConverted && inPlace()) return statements[0]!;
+    throw error;
+  }
+  return addBranch(model, draft, statements, connections, factories);
+}
+
+/** `try { server = build(req) } catch { res.status(400) … }`. A factory's failure would be a plain 500. */
+function refusesFailedBuild(model: Model, statement: ts.Statement): boolean {
+  return (
+    ts.isTryStatement(statement) &&
+    statement.catchClause !== undefined &&
+    buildsServer(model, statement.tryBlock) &&
+    dispatchesIn(model, statement).length === 0
+  );
+}
+
+function addBranch(
+  model: Model,
+  draft: Draft,
+  statements: ts.Statement[],
+  connections: Connection[],
+  factories: Factories,
+): ts.Statement {
+  const first = statements[0]!;
+  const dispatches = statements.flatMap((statement) => dispatchesIn(model, statement));
+  const branch = new Branch(model, draft, first, connections, factories);
   const lines = branch.lines(statements);
   if (!branch.slice.hasDispatched)
-    throw new NotConverted(dispatch, 'no way was found from the route to this call for a new client');
+    throw new NotConverted(dispatches[0] ?? first, 'no way was found from the route to this call for a new client');
 
-  const at = aboveSessionVariables(model, statements[0]!, lines.join('\n'));
+  const at = aboveSessionVariables(model, first, lines.join('\n'));
   const write = code(at);
   const text = write`
     if (${eraTest(model, draft, dispatches, at)}) {
@@ -42,7 +90,7 @@ export function openRoute(model: Model, draft: Draft, route: Route, factories: F
     }
   `;
   draft.addBefore(at, `${text}\n`);
-  passSessionGuards(model, draft, route, dispatch.arguments[0]!, at);
+  return at;
 }
 
 /** `const sessionId = …` just above the session code belongs to it, unless the branch uses that variable. */
@@ -55,18 +103,4 @@ function aboveSessionVariables(model: Model, first: ts.Statement, branch: string
     concernsSession(model, previous) || names.some((name) => isSdk(model.flow, name, /Transport\(\)$/));
   const isUsed = names.some((name) => !ts.isIdentifier(name) || branch.split(/[^\w$]+/).includes(name.text));
   return isForSessions && !isUsed ? aboveSessionVariables(model, previous, branch) : first;
-}
-
-function eraTest(model: Model, draft: Draft, dispatches: ts.CallExpression[], at: ts.Node): string {
-  const isVisible = (node: ts.Node): boolean => [...freeBindings(node)].every((binding) => isVisibleAt(binding, at));
-  const dispatch = dispatches.find(({ arguments: given }) => given.length > 2) ?? dispatches[0]!;
-  const [request, , body] = dispatch.arguments;
-  if (!request || !isVisible(request))
-    throw new NotConverted(dispatch, 'the request is made after the session code starts');
-  const hasBody =
-    body &&
-    !isSdk(model.flow, receiverOf(dispatch), /^WebStandard/) &&
-    isVisible(body) &&
-    findAll(body, (each) => isInvocation(each) || isAwait(each)).length === 0;
-  return `${draft.support(at, 'modern', 'isModernRequest')}(${copyOf(request)}${hasBody ? `, ${copyOf(body)}` : ''})`;
 }

@@ -48,8 +48,13 @@ export function requestFactory(branch: Branch): string {
   `;
 }
 
-/** `build()` when the only statement is `const server = build()`. */
+/** `build()` when the only statement is `const server = build()` or `server = build()`. */
 function aliasOf([only, second]: ts.Statement[], receiver: ts.Node): ts.Expression | undefined {
+  const assignment = only && !second && ts.isExpressionStatement(only) ? only.expression : undefined;
+  if (assignment && isAssignment(assignment))
+    return bindingOf(assignment.left) && bindingOf(assignment.left) === bindingOf(unwrap(receiver))
+      ? assignment.right
+      : undefined;
   const declaration =
     only && !second && ts.isVariableStatement(only) ? only.declarationList.declarations[0] : undefined;
   return declaration && bindingOf(unwrap(receiver))?.declaration === declaration ? declaration.initializer : undefined;

@@ -3,11 +3,17 @@ import { code } from '../../src/edit/code.js';
 import { effectOf } from '../../src/model/effects.js';
 import type { Connection } from '../../src/model/entries.js';
 import type { Model } from '../../src/model/model.js';
-import { directReachOf } from '../../src/model/reach.js';
-import { buildsServer, closesServer, dispatchesIn, runs, truthForPost } from '../../src/model/routes.js';
+import {
+  buildsServer,
+  closesServer,
+  dispatchesIn,
+  hooksTransport,
+  runs,
+  truthForPost,
+} from '../../src/model/routes.js';
 import { type Binding, bindingOf, declaredBindings, freeBindings } from '../../src/model/scope.js';
 import { ANY_SERVER, isSdk, supportCallee } from '../../src/model/sdk.js';
-import { concernsSession, isLogging, isTransport, usesTransports } from '../../src/model/sessions.js';
+import { concernsSession, isLogging, usesTransports } from '../../src/model/sessions.js';
 import {
   type Invocation,
   calledName,
@@ -185,6 +191,8 @@ export class Slice {
       (call) => call !== connect && model.flow.callees(call).some((fn) => this.opens(fn)),
     );
     const inlined = helper ? this.inline(helper) : [];
+    for (const binding of helper ? declaredBindings(statement) : [])
+      if (isSdk(model.flow, binding.declaration.name!, ANY_SERVER)) this.serverBound.add(binding);
     this.connect = connect ?? this.connect;
     if (dispatch) {
       this.hasDispatched = true;
@@ -200,7 +208,7 @@ export class Slice {
       ts.isExpressionStatement(statement) && ts.isCallExpression(statement.expression)
         ? statement.expression
         : undefined;
-    if (this.hooksTransport(statement)) {
+    if (hooksTransport(model, statement)) {
       if (this.connect)
         throw new NotConverted(
           statement,
@@ -288,16 +296,6 @@ export class Slice {
       this.connections.some(({ call, transports }) =>
         [call, ...transports].some((each) => runs(this.model, node, each)),
       )
-    );
-  }
-
-  private hooksTransport(statement: Step): boolean {
-    const parts = [statement, ...directReachOf(this.model, [statement])].flatMap((part) => findOwn(part, isAssignment));
-    return parts.some(
-      ({ left }) =>
-        ts.isPropertyAccessExpression(left) &&
-        /^(?:onmessage|send)$/.test(left.name.text) &&
-        isTransport(this.model, left.expression),
     );
   }
 

@@ -27,7 +27,7 @@ export interface Retirement {
   gone: ts.Node[];
 }
 
-/** The body of `if (isModernRequest(…))` takes the place of the test and of all that follows it. */
+/** The body of `if (isModernRequest(…))` takes the place of the test and of its `else` or all that follows it. */
 export function keepOnlyModern(model: Model, { draft, removed, gone }: Retirement, test: Invocation): void {
   const { parent } = test;
   const guard = ts.isPrefixUnaryExpression(parent) && ts.isBinaryExpression(parent.parent) && parent.parent;
@@ -46,7 +46,8 @@ export function keepOnlyModern(model: Model, { draft, removed, gone }: Retiremen
   if (/^return;?$/.test(kept.at(-1)?.getText() ?? '') && endsFunction(parent.parent)) kept.pop();
   draft.replace(parent, kept.map((statement) => copyWithComments(statement)).join('\n'));
   gone.push(test);
-  removed.push(...siblings.slice(siblings.indexOf(parent) + 1));
+  if (parent.elseStatement) gone.push(parent.elseStatement);
+  else removed.push(...siblings.slice(siblings.indexOf(parent) + 1));
 
   // The handler answers GET and DELETE with 405, as the protocol asks, once their own routes are gone.
   const route = enclosingFunction(parent);
