@@ -33,6 +33,7 @@ const SUPPORT_RESULTS: Record<string, { index: number; called?: boolean }> = {
   onceOn: { index: 1 },
   rememberOn: { index: 1 },
   keyedByClient: { index: 1 },
+  sessionTable: { index: 1 },
   perConnection: { index: 0, called: true },
   remember: { index: 1, called: true },
 };

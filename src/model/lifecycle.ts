@@ -1,6 +1,6 @@
 // What a route does when a session opens and when it closes, apart from keeping its transport.
 import { mutationsIn } from './effects.js';
-import { type Connection, transportOption } from './entries.js';
+import { ANY_TRANSPORT, type Connection, transportOption } from './entries.js';
 import { indexOf } from './flow.js';
 import type { Model } from './model.js';
 import { directReachOf, isReached } from './reach.js';
@@ -30,6 +30,16 @@ export interface Routine {
 export function sessionIdsIn(model: Model, root: ts.Node): ts.Node[] {
   const all = findAll(root, (node) => isSessionId(model, node));
   return all.filter((node) => !all.some((other) => other !== node && contains(other, node)));
+}
+
+/** The properties, in a record that some code writes out, that hold the session's transport or server. */
+export function connectionParts(model: Model, root: ts.Node): ts.ObjectLiteralElementLike[] {
+  return findAll(root, ts.isObjectLiteralExpression)
+    .flatMap(({ properties }) => [...properties])
+    .filter((property) => !ts.isSpreadAssignment(property))
+    .filter((property) =>
+      [ANY_TRANSPORT, ANY_SERVER].some((kind) => isSdk(model.flow, valueOfProperty(property), kind)),
+    );
 }
 
 export function closeHooks(model: Model, { transports, setUp, kind }: Connection): FunctionNode[] {
@@ -121,7 +131,7 @@ function ownWork(model: Model, node: ts.Node | undefined): ts.Node[] {
 function routineOf(model: Model, statements: ts.Node[]): Routine {
   const own = new Set(statements.flatMap(declaredBindings));
   const locals = statements.flatMap((statement) => {
-    const ids = sessionIdsIn(model, statement);
+    const ids = [...sessionIdsIn(model, statement), ...connectionParts(model, statement)];
     const isUsed = ({ references }: Binding): boolean =>
       references.some((use) => contains(statement, use) && !ids.some((id) => contains(id, use)));
     return [...freeBindings(statement)].filter(

@@ -94,6 +94,9 @@ function linkBuiltIn(flow: Flow, call: Invocation, args: readonly ts.Expression[
           name === 'then' ? flow.values(receiver) : flow.members(receiver, undefined),
         );
     }
+  } else if (receiver && /^reduce(?:Right)?$/.test(name)) {
+    for (const fn of flow.functions(first))
+      if (fn.parameters[1]) flow.pass(fn.parameters[1], call, () => flow.members(receiver, undefined));
   } else if (ts.isNewExpression(call) && /^(?:Map|Set)$/.test(name)) {
     const items = (): Value[] =>
       flow.members(first, undefined).flatMap((item) => (name === 'Map' ? memberOf(flow, item, '1') : [item]));

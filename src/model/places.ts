@@ -44,6 +44,7 @@ const COLLECTION_METHODS: Record<string, Mutation['kind']> = {
   shift: 'removes',
   splice: 'removes',
 };
+const CHANGES_FIRST_ARGUMENT = /^(?:Object\.(?:assign|definePropert\w+)|Reflect\.(?:set|de\w+Property))$/;
 const TAKES_ITEMS = /^(?:get|find|findLast|at|values|entries|filter|slice|sort|pop|shift)$/;
 
 export function mutationAt(model: Model, node: ts.Node): Mutation | undefined {
@@ -58,7 +59,11 @@ export function mutationAt(model: Model, node: ts.Node): Mutation | undefined {
   }
   if (!ts.isCallExpression(node)) return undefined;
   const [name, receiver] = [calledName(node) ?? '', receiverOf(node)];
-  if (name === 'assign' && receiver?.getText() === 'Object' && node.arguments[0])
+  if (
+    ts.isIdentifier(receiver ?? node) &&
+    CHANGES_FIRST_ARGUMENT.test(`${receiver!.getText()}.${name}`) &&
+    node.arguments[0]
+  )
     return { node, target: node.arguments[0], kind: 'stores' };
   const kind = Object.hasOwn(COLLECTION_METHODS, name)
     ? COLLECTION_METHODS[name]

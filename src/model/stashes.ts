@@ -1,13 +1,15 @@
 // Stashes: state that lives as long as a session.
+import { asksOf } from './asks.js';
 import { isCompoundKey } from './compound-keys.js';
 import { declarationsOf } from './declarations.js';
 import { effectOf, lazyTarget, mutationsIn } from './effects.js';
 import { ANY_TRANSPORT } from './entries.js';
+import { changesByLibraries, changesByListeners } from './hidden-changes.js';
 import { isPerConnection } from './hooks.js';
 import { isSharedClass } from './instances.js';
 import type { Model } from './model.js';
 import { type Mutation, type Place, fieldAt, fieldIn, mutatedBy, originOf } from './places.js';
-import { isReached } from './reach.js';
+import { isReached, reachOf } from './reach.js';
 import { OPENS } from './replay/live.js';
 import { mayGetSessionId } from './request-values.js';
 import { bindingOf, freeBindings, isUse } from './scope.js';
@@ -16,6 +18,7 @@ import { isLogged, isSessionId, usesTransports } from './sessions.js';
 import {
   type FunctionNode,
   calledName,
+  contains,
   findAll,
   findOwn,
   isAccess,
@@ -73,6 +76,11 @@ export function containerSites(model: Model, container: ts.Node): ts.Node[] {
       ? [value.site!]
       : [];
   });
+}
+
+/** Whether the container that is made here has been given handles for keys. */
+export function isKeyedByClient(model: Model, site: ts.Node): boolean {
+  return /^(?:keyedByClient|sessionTable)$/.test(supportCallee(model.flow, outermost(site).parent) ?? '');
 }
 
 /** Where the session id enters a request's code: `ctx.sessionId`, a header, or a variable from outside it. */
@@ -142,7 +150,8 @@ export function closureStashes(model: Model, reach: Reach): Map<Place, ts.Node[]
   const isCandidate = (place: Place): boolean =>
     isPerConnection(model, place, true) && !isConverted(model, place) && !holdsServer(model, place);
 
-  for (const mutation of mutationsIn(model, reach)) {
+  const hidden = [...changesByLibraries(model, reach), ...changesByListeners(model, reach)];
+  for (const mutation of [...mutationsIn(model, reach), ...hidden]) {
     if (fillsCache(model, mutation, reach) || changesSharedObject(model, mutation)) continue;
     const { places, fields } = mutatedBy(model, mutation, reach);
     for (const place of [...places].filter(isCandidate)) {
@@ -252,5 +261,9 @@ function fillsCache(model: Model, { node }: Mutation, reach: Reach): boolean {
       !keyed.has(binding) &&
       isReached(reach, ts.isFunctionDeclaration(binding.declaration) ? binding.declaration : binding.declaration.name!),
   );
-  return !usesRequest && /^(?:pure|read)$/.test(effectOf(model, source));
+  // Roots are the same when asked for again. An answer that the user gave once must be kept.
+  const asksUser = asksOf(model).some(
+    ({ call, kind }) => kind !== 'listRoots' && (contains(source, call) || isReached(reachOf(model, [source]), call)),
+  );
+  return !usesRequest && !asksUser && /^(?:pure|read)$/.test(effectOf(model, source));
 }

@@ -3,10 +3,10 @@ import { code } from '../../src/edit/code.js';
 import { routineCallback } from '../../src/edit/routine.js';
 import { type Routine, closingRoutine, needsRoute, openingRoutine } from '../../src/model/lifecycle.js';
 import { bindingOf, declaredBindings, freeBindings, freeName } from '../../src/model/scope.js';
-import { MCP_SERVER, isSdk, supportCallee } from '../../src/model/sdk.js';
+import { MCP_SERVER, isSdk } from '../../src/model/sdk.js';
 import { isTransport } from '../../src/model/sessions.js';
-import { containerSites } from '../../src/model/stashes.js';
-import { isAssignment, outermost, receiverOf, unwrap, unwrapAwait } from '../../src/model/syntax.js';
+import { containerSites, isKeyedByClient } from '../../src/model/stashes.js';
+import { isAssignment, receiverOf, unwrap, unwrapAwait } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
 import type { Branch } from './branch.js';
 import { asFactory, waits } from './extract.js';
@@ -73,7 +73,7 @@ function copyBuilding({ slice, copier }: Branch, statement: ts.Statement): strin
 /** What a session's opening and closing did with the route's own variables. The rest has moved with `handles`. */
 export function routeRoutines({ model, connection }: Branch): { opening?: Routine; closing?: Routine } {
   if (!connection.hasSessions) return {};
-  const isKeyed = (site: ts.Node): boolean => supportCallee(model.flow, outermost(site).parent) === 'keyedByClient';
+  const isKeyed = (site: ts.Node): boolean => isKeyedByClient(model, site);
   const opening = openingRoutine(model, connection, (container) => containerSites(model, container).some(isKeyed));
   const closing = closingRoutine(model, connection);
   const tendsStream =

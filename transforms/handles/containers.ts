@@ -6,7 +6,7 @@ import { isCompoundKey } from '../../src/model/compound-keys.js';
 import type { Model } from '../../src/model/model.js';
 import { supportCallee } from '../../src/model/sdk.js';
 import { isTransportTable } from '../../src/model/sessions.js';
-import { type KeyedUse, containerSites } from '../../src/model/stashes.js';
+import { type KeyedUse, containerSites, isKeyedByClient } from '../../src/model/stashes.js';
 import {
   enclosingFunction,
   findAll,
@@ -18,7 +18,7 @@ import {
 } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
 import { stateName } from './cells.js';
-import { neverExpires, notConverted, seesOneReplica, unstorable } from './rules.js';
+import { neverExpires, seesOneReplica, unstorable } from './rules.js';
 
 export function rewriteSessionRead(model: Model, draft: Draft, read: ts.Node): void {
   const isProperty =
@@ -62,15 +62,6 @@ export function keyByClient(
   options: { isShared: boolean; perRequest: boolean; isCompound: boolean },
 ): Report[] {
   const { node, container, key, byObject } = use;
-  if (isTransportTable(model, container)) {
-    return [
-      notConverted(
-        node,
-        "it is kept in one record with the session's transport",
-        'Move it to a container of its own, keyed by the session id.',
-      ),
-    ];
-  }
   if (byObject && supportCallee(model.flow, key) !== 'clientKey')
     draft.wrap(key, `${draft.support(key, 'state', 'clientKey')}(`, ')');
   // A client of a database keeps the state where all replicas see it already.
@@ -83,10 +74,10 @@ export function keyByClient(
     return [options.isShared ? unstorable(node, "an entry in a package's container") : neverExpires(node)];
 
   const flags = [options.perRequest && 'perRequest: true', options.isCompound && 'compoundKeys: true'].filter(Boolean);
-  for (const site of sites.filter((each) => supportCallee(model.flow, outermost(each).parent) !== 'keyedByClient')) {
+  for (const site of sites.filter((each) => !isKeyedByClient(model, each))) {
     draft.wrap(
       outermost(site),
-      `${draft.support(site, 'state', 'keyedByClient')}(${quoted(site, stateName(site))}, `,
+      `${isTransportTable(model, container) ? draft.support(site, 'session-table', 'sessionTable') : draft.support(site, 'state', 'keyedByClient')}(${quoted(site, stateName(site))}, `,
       flags.length > 0 ? `, { ${flags.join(', ')} })` : ')',
     );
   }

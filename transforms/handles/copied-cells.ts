@@ -16,7 +16,7 @@ export function canCopy(place: Place): place is Copied {
   if (!holder || (ts.isParameter(root) && ts.isParameterPropertyDeclaration(root, root.parent))) return false;
   return ts.isParameter(root)
     ? ts.isBlock(holder) &&
-        assignmentsTo(binding).length > 0 &&
+        (assignmentsTo(binding).length > 0 || place.initializer !== undefined) &&
         binding.references.every((use) => contains(holder, use))
     : ts.isVariableStatement(holder) &&
         isStatementList(holder.parent) &&

@@ -18,8 +18,9 @@ import { hasCompoundKeys, keyByClient, rewriteSessionRead } from './containers.j
 import { handleOptions } from './enable.js';
 import { handedOverState } from './handed-over.js';
 import { copyLifecycle } from './lifecycle.js';
-import { blockersOf, prepareForRedis, untracedIds } from './limits.js';
+import { blockersOf, keptOnServer, prepareForRedis, untracedIds } from './limits.js';
 import { stillKeyed } from './rules.js';
+import { recordBlockers } from './session-records.js';
 import { keepUp } from './upkeep.js';
 
 export function handles(model: Model, settings: Settings): Outcome {
@@ -55,7 +56,7 @@ function hasNoSessions(model: Model, server: ServerSite): boolean {
 function convert(model: Model, server: ServerSite, connections: Connection[], settings: Settings): Outcome {
   const state = sessionStateOf(model, server, connections);
   const { stashes, keyed, passing, uses, lasting } = state;
-  const unseen = [...untracedIds(model, state), ...handedOverState(model, state.reach)];
+  const unseen = [...untracedIds(model, state), ...handedOverState(model, state.reach), ...keptOnServer(model, state)];
   if (uses.length === 0) return { drafts: [], reports: unseen };
 
   const draft = new Draft(idOf(model, server), "Read each request's credentials in place of the session's", ['sdk-v2']);
@@ -87,6 +88,7 @@ function convert(model: Model, server: ServerSite, connections: Connection[], se
     ),
     ...[...stashes.keys()].flatMap((place) => makePerClient(model, draft, place, served, setUp)),
     ...blockersOf(model, state),
+    ...recordBlockers(model, state),
     ...unseen,
     ...(isShared ? prepareForRedis(model, draft, state) : []),
   ];

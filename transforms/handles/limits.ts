@@ -3,19 +3,24 @@ import type { Draft } from '../../src/edit/draft.js';
 import type { Report } from '../../src/edit/report.js';
 import { mutationsIn } from '../../src/model/effects.js';
 import { isPerConnection } from '../../src/model/hooks.js';
+import { connectionParts } from '../../src/model/lifecycle.js';
 import type { Model } from '../../src/model/model.js';
 import { mutatedBy, mutationAt, originOf } from '../../src/model/places.js';
 import { isReached, reachOf } from '../../src/model/reach.js';
+import { ANY_SERVER, isSdk } from '../../src/model/sdk.js';
 import type { SessionState } from '../../src/model/session-state.js';
-import { isSessionId, usesTransports } from '../../src/model/sessions.js';
+import { isSessionId, isTransportTable, usesTransports } from '../../src/model/sessions.js';
 import { initializerOf, placesAt } from '../../src/model/stashes.js';
 import {
   type FunctionNode,
   enclosingFunction,
   findAll,
   findOwn,
+  isAccess,
   isAssignment,
   isFunction,
+  nameOf,
+  rootOf,
 } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
 import { notConverted, outsideTools } from './rules.js';
@@ -48,7 +53,15 @@ export function blockersOf(
     );
   const fromTransports = [...openings.values()]
     .flatMap(({ statements }) => statements)
-    .filter((statement) => usesTransports(model, statement, (node) => isSessionId(model, node)))
+    .filter((statement) => {
+      const parts: ts.Node[] = connectionParts(model, statement);
+      const isTable = (node: ts.Node): boolean => parts.length > 0 && isTransportTable(model, node);
+      return usesTransports(
+        model,
+        statement,
+        (node) => isSessionId(model, node) || parts.includes(node) || isTable(node),
+      );
+    })
     .map((statement) => notConverted(statement, "it is made from the session's transport"));
   return [...withoutArguments, ...resets, ...fromTransports];
 }
@@ -83,6 +96,22 @@ export function untracedIds(model: Model, { reach }: SessionState): Report[] {
         'this may be the session id, but it could not be traced',
         'Give the parameter the type ServerContext. If this is another id, accept the finding.',
       ),
+    );
+}
+
+/** `server.visits++`: a property of the project's own on a server that is built for each session. */
+export function keptOnServer(model: Model, { reach }: SessionState): Report[] {
+  return mutationsIn(model, reach)
+    .filter(({ target }) => {
+      const own = findAll(target, isAccess).find(({ expression }) => isSdk(model.flow, expression, ANY_SERVER));
+      if (!own || rootOf(own).kind === ts.SyntaxKind.ThisKeyword || /^(?:on|_|server$)/.test(nameOf(own) ?? ''))
+        return false;
+      const isSubclass = model.flow.values(own.expression).some(({ kind }) => kind === 'instance');
+      const { places } = originOf(model, own.expression, reach);
+      return !isSubclass && [...places].some((place) => isPerConnection(model, place, true));
+    })
+    .map(({ node }) =>
+      notConverted(node, 'it is a property of the server', 'Keep it in a variable beside the server.'),
     );
 }
 

@@ -154,6 +154,7 @@ export class Replay {
 
     const inPromise = ts.findAncestor(call.parent, (node) => this.races.has(node) && ts.isNewExpression(node));
     if (floatingStatement(call) && !inPromise && (isOwn || !DEFERS.test(name))) this.floating.set(call, asks);
+    if (this.state.storesPromiseOf(call)) this.problems.push({ node: call, problem: 'live-value', asks });
     this.path.add(call);
     if (trail.isAsk(call)) return (this.asks.add(call), withAsks(after, [call]));
     if (HOLDS_WHILE.test(name) && trail.givenFunctions(call).some((fn) => trail.asksOf(fn).length > 0))

@@ -2,7 +2,7 @@
 import { getOrCreate } from '../../workspace/get-or-create.js';
 import { mutationsIn } from '../effects.js';
 import type { Model } from '../model.js';
-import { type Mutation, mutatedBy, originOf } from '../places.js';
+import { type Mutation, mutatedBy, mutationAt, originOf } from '../places.js';
 import { isReached, reachOf } from '../reach.js';
 import { bindingOf } from '../scope.js';
 import {
@@ -19,6 +19,7 @@ import {
 } from '../syntax.js';
 import { ts } from '../typescript.js';
 import type { Ahead, Write } from './ahead.js';
+import { chainEnd } from './promises.js';
 
 export class SharedState {
   /** The expressions and variables through which the handler changes some object. */
@@ -79,6 +80,12 @@ export class SharedState {
   handsOutResolver(promise: Invocation): boolean {
     const executors = promise.arguments?.flatMap((each) => this.model.flow.functions(each)) ?? [];
     return mutationsIn(this.model, executors).some((mutation) => this.writesOf(mutation).length > 0);
+  }
+
+  /** `pending ??= ask()`: the next round would wait on the promise of one that has paused. */
+  storesPromiseOf(call: Invocation): boolean {
+    const mutation = mutationAt(this.model, chainEnd(call).parent);
+    return mutation !== undefined && this.writesOf(mutation).length > 0;
   }
 
   overwrites(read: ts.Node, { writes }: Ahead): Write[] {
