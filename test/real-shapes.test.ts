@@ -172,3 +172,22 @@ test('a file in which anything may be anything is skipped', async () => {
   const { findings } = await plan({ cwd: projectOf(SINGLETON + tangle + CONNECT) });
   expect(findings).toMatchObject([{ severity: 'blocker', message: expect.stringContaining('too tangled') }]);
 });
+
+test('a subclass with a registerTool of its own reaches the SDK through super', async () => {
+  const { project } = await migrated(`${IMPORTS}class Tides extends McpServer {
+  registerTool({ name, run }) {
+    this.tool(name, run);
+  }
+}
+const server = new Tides({ name: 'tides', version: '1' });
+server.registerTool({ name: 'high', run: () => text('noon') });
+${CONNECT}`);
+  await expectInBothEras(stdio(project, 'index.js'), ({ call }) => call('high'), 'noon');
+});
+
+test('a context that no caller passes is no blocker', async () => {
+  await migrated(`${SINGLETON}const tell = (context) => context?.sendNotification({ method: 'notifications/progress' });
+const measure = (depth, context) => (tell(context), depth);
+server.tool('depth', () => text(String(measure(3))));
+${CONNECT}`);
+});

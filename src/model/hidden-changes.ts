@@ -11,7 +11,7 @@ import { ts } from './typescript.js';
 
 type Reach = ReadonlySet<FunctionNode>;
 
-const CHANGES = /^(?:add|append|insert|put|push|enqueue|dequeue|remove|delete|clear|set|update|write)(?:$|[A-Z])/;
+const CHANGES = /^(?:abort|add|append|insert|put|push|enqueue|dequeue|remove|delete|clear|set|update|write)(?:$|[A-Z])/;
 
 /** `ids.next()`, `query.append(…)`, `graph.addNode(…)`. A call that is waited for changes something elsewhere. */
 export function changesByLibraries(model: Model, reach: Reach): Mutation[] {

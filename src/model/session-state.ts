@@ -1,4 +1,5 @@
 // All the session state of one server, and which code touches it.
+import { closureStashes } from './closure-stashes.js';
 import { mutationsIn } from './effects.js';
 import type { Connection } from './entries.js';
 import { isPerConnection, supportHooks } from './hooks.js';
@@ -8,7 +9,7 @@ import { type Mutation, type Place, mutatedBy } from './places.js';
 import { isReached, reachOf } from './reach.js';
 import { mayGetSessionId } from './request-values.js';
 import { type Handler, type ServerSite, handlersOf } from './servers.js';
-import { type KeyedUse, closureStashes, containerSites, keyedUseAt, sessionUses } from './stashes.js';
+import { type KeyedUse, containerSites, keyedUseAt, sessionUses } from './stashes.js';
 import { type FunctionNode, contains, findOwn } from './syntax.js';
 import { ts } from './typescript.js';
 

@@ -11,7 +11,8 @@ export interface ClientState {
   values: Map<string, unknown>;
 }
 
-type Container = Map<unknown, unknown> | WeakMap<object, unknown> | Set<unknown> | Record<string, unknown>;
+type Container =
+  Map<unknown, unknown> | WeakMap<object, unknown> | Set<unknown> | WeakSet<object> | Record<string, unknown>;
 
 interface ContainerOptions {
   /** Holds credentials or the like, which each request brings and no store keeps. */
@@ -147,7 +148,7 @@ export function putEntries(state: ClientState, entries: Entries): void {
     // What is left belongs to a module that this process has not loaded, and is saved again as it is.
     if (!container) continue;
     const key = entry.byObject ? state : (entry.key ?? state.handle);
-    if (container instanceof Set) container.add(key);
+    if (isSet(container)) container.add(key as object);
     else if (isMap(container)) container.set(key as object, entry.value);
     else container[key as string] = entry.value;
     entries.delete(id);
@@ -156,7 +157,7 @@ export function putEntries(state: ClientState, entries: Entries): void {
 
 function take(container: Container, key: string | ClientState): { value: unknown; byObject: boolean } | undefined {
   const byObject = typeof key !== 'string';
-  if (container instanceof Set) return container.delete(key) ? { value: true, byObject } : undefined;
+  if (isSet(container)) return container.delete(key as object) ? { value: true, byObject } : undefined;
   if (isMap(container)) {
     const value: unknown = container.get(key as object);
     return container.delete(key as object) ? { value, byObject } : undefined;
@@ -174,4 +175,8 @@ function keysHolding(container: Container, handle: string): string[] {
 
 function isMap(container: Container): container is Map<unknown, unknown> | WeakMap<object, unknown> {
   return container instanceof Map || container instanceof WeakMap;
+}
+
+function isSet(container: Container): container is Set<unknown> | WeakSet<object> {
+  return container instanceof Set || container instanceof WeakSet;
 }

@@ -1,6 +1,7 @@
 // A server that the whole process holds, in a field, an export or a parameter, stays where it is.
 // `perConnection` notes its set-up, and gives each connection a server of its own.
 import type { Draft } from '../../src/edit/draft.js';
+import { placesAt } from '../../src/model/closure-stashes.js';
 import { declarationsOf } from '../../src/model/declarations.js';
 import { connectionsOf } from '../../src/model/entries.js';
 import { indexOf } from '../../src/model/flow.js';
@@ -12,7 +13,6 @@ import { isRepeatable } from '../../src/model/repeatable.js';
 import { supportCallee } from '../../src/model/sdk.js';
 import { type ServerSite, serversAt } from '../../src/model/servers.js';
 import { buildsFresh } from '../../src/model/set-up.js';
-import { placesAt } from '../../src/model/stashes.js';
 import { type FunctionNode, isAccess, nameOf, outermost, unwrap } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
 import { waits } from './extract.js';

@@ -2,12 +2,12 @@
 import type { Draft } from '../../src/edit/draft.js';
 import type { Report } from '../../src/edit/report.js';
 import { quoted } from '../../src/edit/style.js';
+import { placesAt, initializerOf } from '../../src/model/closure-stashes.js';
 import { effectOf } from '../../src/model/effects.js';
 import type { Model } from '../../src/model/model.js';
 import { type Place, mutationAt } from '../../src/model/places.js';
 import { isReached } from '../../src/model/reach.js';
 import { bindingOf } from '../../src/model/scope.js';
-import { initializerOf, placesAt } from '../../src/model/stashes.js';
 import {
   type FunctionNode,
   calledName,

@@ -1,6 +1,7 @@
 // Session state that a handle cannot stand for.
 import type { Draft } from '../../src/edit/draft.js';
 import type { Report } from '../../src/edit/report.js';
+import { isKeyOfContainer, placesAt, initializerOf } from '../../src/model/closure-stashes.js';
 import { mutationsIn } from '../../src/model/effects.js';
 import { isPerConnection } from '../../src/model/hooks.js';
 import { connectionParts } from '../../src/model/lifecycle.js';
@@ -10,7 +11,6 @@ import { isReached, reachOf } from '../../src/model/reach.js';
 import { ANY_SERVER, isSdk } from '../../src/model/sdk.js';
 import type { SessionState } from '../../src/model/session-state.js';
 import { isSessionId, isTransportTable, usesTransports } from '../../src/model/sessions.js';
-import { initializerOf, placesAt } from '../../src/model/stashes.js';
 import {
   type FunctionNode,
   enclosingFunction,
@@ -135,7 +135,15 @@ export function prepareForRedis(
       .map((statement): [ts.Node, ts.Node[]] => [statement, findAll(statement, ts.isNewExpression)]),
   ];
   const late = [...lasting, ...changes.map(({ node }) => node)].filter(isInTimer);
+  const keys = [...stashes.values()].flat().filter((use) => isKeyOfContainer(model, use) && isIdentity(model, use));
   return [
+    ...keys.map((use) =>
+      notConverted(
+        use,
+        'it is the key of a container that stays in one process',
+        'Key the container by ctx.sessionId.',
+      ),
+    ),
     ...stored.flatMap(([at, values]) => values.flatMap((value) => makeStorable(model, draft, value, at))),
     ...late.map((use) =>
       notConverted(
@@ -145,6 +153,13 @@ export function prepareForRedis(
       ),
     ),
   ];
+}
+
+/** A value that a session gets once and keeps, unlike a chosen account or a count. */
+function isIdentity(model: Model, use: ts.Node): boolean {
+  return placesAt(model, use).some(
+    (place) => ts.isVariableDeclaration(place) && (place.parent.flags & ts.NodeFlags.Const) !== 0,
+  );
 }
 
 function isInTimer(use: ts.Node): boolean {

@@ -12,13 +12,14 @@ import { getOrCreate } from '../../src/workspace/get-or-create.js';
 import { NOTHING, type Outcome } from '../transform.js';
 import { rewriteHandler } from './handler.js';
 import { rewriteHook } from './hooks.js';
+import { MENTIONS_HANDSHAKE, rawHandshakeReads, rewriteRawRead } from './raw-messages.js';
 import { stillThere, unclear } from './rules.js';
 
+const MENTIONS_INITIALIZE = /getClient(?:Version|Capabilities)|oninitialized|['"](?:notifications\/)?initialized?['"]/;
 const READERS: Record<string, string> = { getClientVersion: 'clientInfo', getClientCapabilities: 'clientCapabilities' };
 
 export function initialize(model: Model): Outcome {
-  if (!model.mentions(/getClient(?:Version|Capabilities)|oninitialized|['"](?:notifications\/)?initialized?['"]/))
-    return NOTHING;
+  if (!model.mentions(MENTIONS_INITIALIZE) && !model.mentions(MENTIONS_HANDSHAKE)) return NOTHING;
   const drafts = new Map<string, Draft>();
   const reports: Report[] = [];
   const done = new Set<ts.Node>();
@@ -51,6 +52,7 @@ export function initialize(model: Model): Outcome {
     done.add(unwrap(call.expression));
     convert(call, (draft) => rewriteRead(model, draft, call));
   }
+  for (const params of rawHandshakeReads(model)) convert(params, (draft) => rewriteRawRead(model, draft, params));
   const left = untraced(model).filter(
     (node) => !done.has(node) && !handlers.some(({ registration }) => contains(registration, node)),
   );

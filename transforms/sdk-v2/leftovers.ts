@@ -1,8 +1,12 @@
 // Runs after the rewrites, so that nothing of SDK 1 that they passed over goes unreported.
+import type { Flow } from '../../src/model/flow.js';
+import { bindingOf } from '../../src/model/scope.js';
 import { MCP_SERVER, isSdk, sdkValues } from '../../src/model/sdk.js';
 import { isTestFile } from '../../src/model/sources.js';
 import {
   type Access,
+  type FunctionNode,
+  type Invocation,
   calledName,
   isAccess,
   isFunction,
@@ -108,7 +112,7 @@ function checkParameter(migration: Migration, parameter: ts.ParameterDeclaration
   const looksSo =
     /^_?extra$/.test(nameOf(parameter) ?? '') ||
     (!parameter.type && moved.some((name) => /^(?:sendNotification|requestInfo|authInfo)$/.test(name)));
-  if (!isMessage && isUnknown && looksSo)
+  if (!isMessage && isUnknown && looksSo && !isNeverGiven(flow, parameter))
     migration.report(
       parameter,
       untraced(
@@ -116,6 +120,19 @@ function checkParameter(migration: Migration, parameter: ts.ParameterDeclaration
         'Declare its type as RequestHandlerExtra, or register the handler directly.',
       ),
     );
+}
+
+/** An optional parameter that every caller leaves out, or fills from another such. */
+function isNeverGiven(flow: Flow, parameter: ts.ParameterDeclaration, seen: ts.Node[] = []): boolean {
+  const fn = parameter.parent as FunctionNode;
+  const callers = flow.callersOf(fn);
+  const leavesOut = ({ arguments: given }: Invocation): boolean => {
+    const argument = given?.[fn.parameters.indexOf(parameter)];
+    const source = argument && bindingOf(argument)?.declaration;
+    if (!argument) return !given?.some(ts.isSpreadElement);
+    return source !== undefined && ts.isParameter(source) && isNeverGiven(flow, source, [...seen, parameter]);
+  };
+  return seen.includes(parameter) || (callers.length > 0 && callers.every(leavesOut));
 }
 
 function checkDeclaration(migration: Migration, member: ts.Node): void {

@@ -4,7 +4,7 @@ import { indentOf, lineStart, quoted, startsLine } from '../../src/edit/style.js
 import type { Flow } from '../../src/model/flow.js';
 import { MCP_SERVER, isSdk } from '../../src/model/sdk.js';
 import { isTestFile } from '../../src/model/sources.js';
-import { type Access, calledName, pathOf, receiverOf, unwrap } from '../../src/model/syntax.js';
+import { type Access, calledName, isFunction, pathOf, receiverOf, unwrap } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
 import { REGISTERED } from './assumptions.js';
 import type { Migration } from './migration.js';
@@ -36,7 +36,9 @@ export function moveRegistration(migration: Migration, call: ts.CallExpression):
       callee,
       untraced(`The arguments of this ${name}() are spread from a list.`, `Call ${register}() here.`),
     );
-  if (isOwnMethod(flow, call, register))
+  const isHidden = isOwnMethod(flow, call, register);
+  if (isHidden && isInSubclassOfSdk(flow, callee.expression)) migration.replace(callee.expression, 'super');
+  else if (isHidden)
     return migration.report(
       callee,
       untraced(`${name}() becomes ${register}(), but this class has a method of that name.`, 'Rename the method.'),
@@ -71,6 +73,13 @@ function isOwnMethod(flow: Flow, call: ts.CallExpression, name: string): boolean
         value.node.parent.heritageClauses !== undefined &&
         !isTestFile(pathOf(value.node)),
     );
+}
+
+/** `this`, in a class that extends the SDK's own. */
+function isInSubclassOfSdk(flow: Flow, receiver: ts.Node): boolean {
+  const member = ts.findAncestor(receiver, (node) => isFunction(node) && !ts.isArrowFunction(node));
+  const base = member && ts.isClassLike(member.parent) && member.parent.heritageClauses?.[0]?.types[0]?.expression;
+  return receiver.kind === ts.SyntaxKind.ThisKeyword && Boolean(base) && isSdk(flow, base || undefined, /^McpServer$/);
 }
 
 function sortAtRunTime({ draft, zod }: Migration, method: string, middle: ts.Expression[]): void {
