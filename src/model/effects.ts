@@ -1,6 +1,6 @@
 // What running some code does to the world.
 import { getOrCreate } from '../workspace/get-or-create.js';
-import { type Effect, gravest, libraryEffect, soundsLikeRead } from './library-effects.js';
+import { type Effect, gravest, libraryEffect, soundsLikeRead, tagEffect } from './library-effects.js';
 import type { Model } from './model.js';
 import { type Mutation, mutatedBy, mutationAt } from './places.js';
 import { calledParameter, reachOf } from './reach.js';
@@ -48,6 +48,8 @@ function effectOfParts(model: Model, roots: ts.Node[], named: ts.Node): Effect {
     .flatMap((call) => [call, ...fieldInitializers(model, call).flatMap((field) => findOwn(field, isInvocation))])
     .filter((call) => !isLazySetUp(model, call))
     .map((call) => ownEffect(model, call));
+  for (const template of parts.flatMap((part) => findOwn(part, ts.isTaggedTemplateExpression)))
+    if (model.flow.functions(template.tag).length === 0) effects.push(tagEffect(template));
   // `listApps()` over a general HTTP helper: only the name tells that this one reads.
   const isNamedRead =
     isInvocation(named) && soundsLikeRead(calledName(named) ?? '') && model.flow.callees(named).length > 0;

@@ -61,15 +61,26 @@ export function libraryEffect(call: Invocation, callee: External | undefined): E
     module !== '' && module !== 'global' && (!isOnResult || /^(?:get|set|add|push|delete|clear|call|pop)$/.test(name));
   if (isMethod && isBuiltInName(name) && !isAwaited && !mayBePackage) return 'pure';
   if (name === 'exec' && !callee && !isAwaited && !ts.isExpressionStatement(call.parent)) return 'pure';
-  const statement = call.arguments?.[0]?.getText() ?? '';
-  if (
-    /^(?:query|execute)$/.test(name) &&
-    /^['"`]\s*select\b/i.test(statement) &&
-    !/\bfor update\b|\bnextval\b/i.test(statement)
-  )
-    return 'read';
+  if (/^(?:query|execute)$/.test(name) && onlySelects(call.arguments?.[0]?.getText() ?? '')) return 'read';
   if (/^fs(?:$|[/-])|^child_process$/.test(module) && !isOnResult) return soundsLikeRead(name) ? 'read' : 'write';
   return soundsLikeRead(name) ? 'read' : WRITE_WORDS.test(name) ? 'write' : 'io';
+}
+
+/** A library's tag runs a statement or a command, if something waits for it. Otherwise it only builds a text. */
+export function tagEffect(template: ts.TaggedTemplateExpression): Effect {
+  const { parent } = outermost(template);
+  const isHandedOn = ts.isReturnStatement(parent) || ts.isArrowFunction(parent) || ts.isArrayLiteralExpression(parent);
+  const runs =
+    isAwait(parent) ||
+    ts.isExpressionStatement(parent) ||
+    (ts.isPropertyAccessExpression(parent) && /^(?:then|catch|finally)$/.test(parent.name.text)) ||
+    (isHandedOn && /sql|query|exec|\$|^(?:db|tx)$/i.test(template.tag.getText()));
+  if (!runs) return 'pure';
+  return onlySelects(template.template.getText()) ? 'read' : 'write';
+}
+
+function onlySelects(statement: string): boolean {
+  return /^['"`]\s*select\b/i.test(statement) && !/\bfor update\b|\bnextval\b/i.test(statement);
 }
 
 function nameOfReceiver(call: Invocation): string {

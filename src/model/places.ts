@@ -17,8 +17,10 @@ import {
   outermost,
   receiverOf,
   unwrapAwait,
+  valueOfProperty,
 } from './syntax.js';
 import { ts } from './typescript.js';
+import { isExternal } from './values.js';
 
 /** The declaration of a variable or a field. A field that is never declared is its first assignment's left side. */
 export type Place = ts.Node;
@@ -45,6 +47,7 @@ const COLLECTION_METHODS: Record<string, Mutation['kind']> = {
   splice: 'removes',
 };
 const CHANGES_FIRST_ARGUMENT = /^(?:Object\.(?:assign|definePropert\w+)|Reflect\.(?:set|de\w+Property))$/;
+const HAS_APPEND = /(?:URLSearchParams|Headers|FormData)\(\)$|\.searchParams$/;
 const TAKES_ITEMS = /^(?:get|find|findLast|at|values|entries|filter|slice|sort|pop|shift)$/;
 
 export function mutationAt(model: Model, node: ts.Node): Mutation | undefined {
@@ -65,6 +68,12 @@ export function mutationAt(model: Model, node: ts.Node): Mutation | undefined {
     node.arguments[0]
   )
     return { node, target: node.arguments[0], kind: 'stores' };
+  if (
+    name === 'append' &&
+    receiver &&
+    model.flow.values(receiver).some((each) => isExternal(each, 'global', HAS_APPEND))
+  )
+    return { node, target: receiver, kind: 'appends' };
   const kind = Object.hasOwn(COLLECTION_METHODS, name)
     ? COLLECTION_METHODS[name]
     : /^set(?:Time|Date|Hours|Minutes)$/.test(name)
@@ -95,11 +104,28 @@ export interface Origin {
 }
 
 /** The lasting places whose contents a mutation changes. `reach` holds the functions that run for a request. */
-export function mutatedBy(model: Model, { node, target }: Mutation, reach: ReadonlySet<FunctionNode>): Origin {
-  const declaration = bindingOf(unwrapAwait(target))?.declaration;
-  const setsLocal = declaration && !ts.isCallExpression(node) && isReached(reach, declaration.name!);
-  if (setsLocal) return { places: new Set(), fields: new Set(), through: new Set() };
-  return originOf(model, target, reach);
+export function mutatedBy(model: Model, mutation: Mutation, reach: ReadonlySet<FunctionNode>): Origin {
+  const setsLocal = (target: ts.Node): boolean => {
+    const declaration = bindingOf(unwrapAwait(target))?.declaration;
+    return declaration !== undefined && !ts.isCallExpression(mutation.node) && isReached(reach, declaration.name!);
+  };
+  const origins = targetsOf(mutation)
+    .filter((target) => !setsLocal(target))
+    .map((target) => originOf(model, target, reach));
+  const all = (part: keyof Origin): Set<ts.Node> => new Set(origins.flatMap((origin) => [...origin[part]]));
+  return origins.length === 1 ? origins[0]! : { places: all('places'), fields: all('fields'), through: all('through') };
+}
+
+/** The target, or each one in `[a, b] = …` and `({ a } = …)`. */
+export function targetsOf({ node, target }: Mutation): ts.Node[] {
+  const within = (part: ts.Node): ts.Node[] => {
+    if (ts.isArrayLiteralExpression(part)) return part.elements.flatMap(within);
+    if (ts.isObjectLiteralExpression(part)) return part.properties.flatMap(within);
+    if (ts.isSpreadElement(part) || ts.isSpreadAssignment(part)) return within(part.expression);
+    if (ts.isObjectLiteralElement(part)) return within(valueOfProperty(part as ts.ObjectLiteralElementLike));
+    return isAssignment(part) ? within(part.left) : [part];
+  };
+  return isAssignment(node) ? within(target) : [target];
 }
 
 /** The lasting places from which an expression takes its object. None for an object that the request made. */

@@ -47,6 +47,7 @@ function edgesOf(model: Model, root: ts.Node): Edge[] {
           return false;
         }
         if (isAccess(node)) edges.push({ targets: gettersAt(model, node) });
+        if (ts.isTaggedTemplateExpression(node)) edges.push({ targets: model.flow.functions(node.tag) });
         if (!isInvocation(node)) return true;
         edges.push({ targets: model.flow.callees(node), parameterOf: calledParameter(node)?.parent });
         for (const argument of (node.arguments ?? []).filter((each) => !isFunction(each))) {

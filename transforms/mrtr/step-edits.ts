@@ -109,6 +109,7 @@ function describeStep(model: Model, step: ts.Node): string {
     ts.isVariableDeclaration(parent) || ts.isPropertyAssignment(parent) || ts.isPropertyDeclaration(parent);
   if (isNamed && ts.isIdentifier(parent.name)) return parent.name.text;
   const subject = mutationAt(model, step)?.target ?? step;
+  if (ts.isTaggedTemplateExpression(subject)) return subject.tag.getText().split('.').at(-1)!;
   if (isInvocation(subject)) return calledName(subject) ?? 'step';
   const names = findAll(subject, isAccess)
     .flatMap((access) => nameOf(access) ?? [])

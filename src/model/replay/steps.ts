@@ -2,8 +2,8 @@
 import { effectOf, effectOfCallee, isLazySetUp, ownEffect } from '../effects.js';
 import { type Effect, gravest } from '../library-effects.js';
 import type { Model } from '../model.js';
-import { type Mutation, mutationAt } from '../places.js';
-import { callbacksOf, reachOf } from '../reach.js';
+import { type Mutation, mutationAt, targetsOf } from '../places.js';
+import { callbacksOf, gettersAt, reachOf } from '../reach.js';
 import { bindingOf, isUse } from '../scope.js';
 import {
   type Invocation,
@@ -38,6 +38,7 @@ export type Verdict =
 
 const REPEAT: Verdict = { kind: 'repeat' };
 const DESCEND: Verdict = { kind: 'descend' };
+const RUNS_SOON = /^(?:setImmediate|queueMicrotask|process\.nextTick)$/;
 const TIMERS = /^set(?:Timeout|Interval)$/;
 
 export class StepJudge {
@@ -57,7 +58,25 @@ export class StepJudge {
       return { kind: 'repeat', writes: mutation && this.state.writesOf(mutation) };
     if (mutation) return this.judgeMutation(mutation);
     if (isInvocation(node)) return this.judgeCall(node, ahead);
+    const isHiddenCall =
+      ts.isTaggedTemplateExpression(node) || (isAccess(node) && gettersAt(this.model, node).length > 0);
+    const hidden = isHiddenCall ? this.judgeHiddenCall(node, ahead) : undefined;
+    if (hidden) return hidden;
     return isRead(node) ? this.judgeRead(node, ahead) : REPEAT;
+  }
+
+  /** A tagged template or a getter. Undefined if it has no effect. */
+  private judgeHiddenCall(node: ts.Node, ahead: Ahead): Verdict | undefined {
+    const { model, state } = this;
+    const parts = isAccess(node) ? gettersAt(model, node).filter(ts.isGetAccessor) : [node];
+    const effect = gravest(parts.map((part) => effectOf(model, part)));
+    if (effect === 'pure' || (isAccess(node) && (effect === 'read' || isUsedAsLive(node)))) return undefined;
+    if (effect === 'read' && !ahead.hasEffect) return { kind: 'repeat', isRead: true };
+    return {
+      kind: 'keep',
+      isEffect: /^(?:io|write)$/.test(effect),
+      writes: parts.flatMap((part) => state.writesIn(part)),
+    };
   }
 
   /** `if (!carts.has(id)) carts.set(id, [])` does nothing the second time, unless the entry is taken away in between. */
@@ -81,6 +100,8 @@ export class StepJudge {
     const { node } = mutation;
     const writes = this.state.writesOf(mutation);
     if (writes.length === 0 || this.isLazySetUp(node)) return REPEAT;
+    if (targetsOf(mutation).some((target) => this.state.isLocal(target)) && targetsOf(mutation).length > 1)
+      return problem('tangled-effect');
     if (ts.isBinaryExpression(node) && /^(?:\?\?|\|\|)=$/.test(node.operatorToken.getText()))
       return { kind: 'repeat', writes };
     const given = ts.isCallExpression(node) ? node.arguments : ts.isBinaryExpression(node) ? [node.right] : [];
@@ -95,9 +116,20 @@ export class StepJudge {
     if (this.isLazySetUp(call)) return REPEAT;
     if (ts.isIdentifier(call.expression) && TIMERS.test(call.expression.text) && !bindingOf(call.expression))
       return judgeTimer(call);
+    const deferred = RUNS_SOON.test(call.expression.getText()) ? callbacksOf(model, call) : [];
+    if (deferred.length > 0 && /^(?:io|write)$/.test(effectOfCallee(model, call, deferred)))
+      return { kind: 'keep', isEffect: true, writes: state.writesIn(call) };
     const isOwn = model.flow.callees(call).length > 0;
     const functions = [...model.flow.callees(call), ...callbacksOf(model, call)];
-    const own = isOwn ? effectOfCallee(model, call, functions) : ownEffect(model, call);
+    const wrapsCallbacks = isPromiseConstruction(call) && !functions.some(this.asksIn) && !isDeadline(call);
+    const own = isOwn || wrapsCallbacks ? effectOfCallee(model, call, functions) : ownEffect(model, call);
+    // Skipping the effect inside a promise would leave it unsettled, so the promise is kept whole.
+    const settlesLater = variableHolding(call) !== undefined && !isAwaited(call);
+    if (
+      isPromiseConstruction(call) &&
+      (state.handsOutResolver(call) || (wrapsCallbacks && settlesLater && /^(?:io|write)$/.test(own)))
+    )
+      return problem('live-value');
     // A wrapper may be given, by another handler, a callback that asks. No ask can run inside a step.
     if (isOwn && functions.some(this.asksIn)) return DESCEND;
     if (own === 'pure') return isOwn ? this.judgePureCall(call, functions, ahead) : this.judgeBuiltIn(call, ahead);
@@ -113,8 +145,6 @@ export class StepJudge {
   }
 
   private judgeBuiltIn(call: Invocation, ahead: Ahead): Verdict {
-    if (ts.isNewExpression(call) && calledName(call) === 'Promise' && this.state.handsOutResolver(call))
-      return problem('live-value');
     return receiverOf(call) ? this.judgeRead(call, ahead) : REPEAT;
   }
 
@@ -163,8 +193,17 @@ function judgeOpening(call: Invocation, effect: Effect, ahead: Ahead): Verdict {
 }
 
 function judgeTimer(call: Invocation): Verdict {
-  if (ts.findAncestor(call, (node) => ts.isNewExpression(node) && calledName(node) === 'Promise')) return REPEAT;
+  if (ts.findAncestor(call, isPromiseConstruction)) return REPEAT;
   return variableHolding(call) ? { kind: 'timer' } : { kind: 'keep', isEffect: true, writes: [] };
+}
+
+function isPromiseConstruction(node: ts.Node): boolean {
+  return ts.isNewExpression(node) && calledName(node) === 'Promise';
+}
+
+/** A timer's promise that the code does not wait for here, as one that races an ask. */
+function isDeadline(promise: Invocation): boolean {
+  return !isAwaited(promise) && /\bsetTimeout\(/.test(promise.getText());
 }
 
 function isRead(node: ts.Node): boolean {
