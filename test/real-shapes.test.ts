@@ -191,3 +191,25 @@ const measure = (depth, context) => (tell(context), depth);
 server.tool('depth', () => text(String(measure(3))));
 ${CONNECT}`);
 });
+
+describe("a library's call before an ask", () => {
+  const asking = (statement) => `${SINGLETON}import db from 'some-database';
+const insert = db.prepare('INSERT INTO tides DEFAULT VALUES RETURNING id');
+server.tool('add', async () => {
+  ${statement}
+  return text((await server.server.listRoots()).roots.length);
+});
+${CONNECT}`;
+
+  test.each([
+    ['insert.get();', true],
+    ["await db.get('insert into tides default values');", true],
+    ["await db.fetch('/tides', { method: 'POST' });", true],
+    ['await db.sql`delete from tides`;', true],
+    ["await db.get('select 1');", false],
+    ["await db.fetch('/tides');", false],
+    ['await db.sql`select 1`;', false],
+  ])('%s runs once: %s', async (statement, isKept) => {
+    expect((await migrated(asking(statement))).after.includes('once(')).toBe(isKept);
+  });
+});

@@ -2,7 +2,7 @@
 import { asksOf } from './asks.js';
 import { declarationsOf } from './declarations.js';
 import { effectOf, lazyTarget, mutationsIn } from './effects.js';
-import { changesByLibraries, changesByListeners } from './hidden-changes.js';
+import { changesByLibraries, changesByListeners, holdersByValue } from './hidden-changes.js';
 import { isPerConnection } from './hooks.js';
 import { isSharedClass } from './instances.js';
 import type { Model } from './model.js';
@@ -48,7 +48,9 @@ export function closureStashes(model: Model, reach: Reach): Map<Place, ts.Node[]
   const hidden = [...changesByLibraries(model, reach), ...changesByListeners(model, reach)];
   for (const mutation of [...mutationsIn(model, reach), ...hidden]) {
     if (fillsCache(model, mutation, reach) || changesSharedObject(model, mutation)) continue;
-    const { places, fields, through } = mutatedBy(model, mutation, reach);
+    const origin = mutatedBy(model, mutation, reach);
+    const { fields, through } = origin;
+    const places = origin.places.size > 0 ? origin.places : holdersByValue(model, mutation, origin, reach);
     for (const place of [...places].filter(isCandidate)) {
       // An object that holds the server or a request's credentials cannot outlive them, but its fields can.
       const isHolder = fields.size > 0 && !fields.has(place) && isBoundToRequest(model, place);

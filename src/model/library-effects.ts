@@ -1,5 +1,16 @@
 // What a call does when its code is not ours to read. Known APIs first, then what its name says.
-import { type Invocation, calledName, findAll, isAwait, nameOf, outermost, unwrap } from './syntax.js';
+import { bindingOf } from './scope.js';
+import {
+  type Invocation,
+  calledName,
+  findAll,
+  isAwait,
+  isInvocation,
+  nameOf,
+  outermost,
+  rootOf,
+  unwrap,
+} from './syntax.js';
 import { ts } from './typescript.js';
 import type { External } from './values.js';
 
@@ -26,6 +37,8 @@ const READ_VERBS =
 const WRITE_WORDS =
   /(?:^|(?<=[a-z_]))(?:[Cc]reate|[Uu]pdate|[Dd]elete|[Rr]emove|[Ii]nsert|[Uu]psert|[Ww]rite|[Aa]ppend|[Ss]end|[Pp]ost|[Pp]ut|[Pp]atch|[Ss]ave|[Pp]ublish|[Cc]harge|[Ii]ncr|[Ii]ncrement|[Nn]ext|[Nn]ew|[Ll]ock|[Rr]eserve|[Cc]laim)(?![a-z])/;
 
+const WRITING_SQL = /^['"`]\s*(?:insert\s+(?:or|into)|update\s+\S+\s+set|delete\s+from|replace\s+into)\b/i;
+
 export function isBuiltInName(name: string): boolean {
   return BUILT_IN_METHODS.has(name);
 }
@@ -49,7 +62,8 @@ export function libraryEffect(call: Invocation, callee: External | undefined): E
   if (module === 'util' && isOnResult) return 'io';
   if (PURE_PACKAGES.test(module) || (module === 'global' && !path.startsWith('fetch'))) return 'pure';
   if (ts.isNewExpression(call)) return /^(?:Worker|WebSocket|ObjectId)$/.test(name) ? 'write' : 'pure';
-  if (/^(?:node-fetch|undici|cross-fetch)$/.test(module) && name === 'fetch') return fetchEffect(call);
+  if (name === 'fetch') return fetchEffect(call);
+  if (name !== 'prepare' && runsWritingStatement(call, callee)) return 'write';
   if (module === 'os') return 'pure';
   if (/^(?:log|logger)$/i.test(nameOfReceiver(call)) && /^(?:trace|debug|info|warn|error|log)$/.test(name))
     return 'pure';
@@ -77,6 +91,14 @@ export function tagEffect(template: ts.TaggedTemplateExpression): Effect {
     (isHandedOn && /sql|query|exec|\$|^(?:db|tx)$/i.test(template.tag.getText()));
   if (!runs) return 'pure';
   return onlySelects(template.template.getText()) ? 'read' : 'write';
+}
+
+/** `db.get('insert … returning id')`, or any use of a statement that was prepared from such a text. */
+function runsWritingStatement(call: Invocation, callee: External | undefined): boolean {
+  const declaration = bindingOf(rootOf(call.expression))?.declaration;
+  const source = declaration && ts.isVariableDeclaration(declaration) && declaration.initializer;
+  const prepared = callee?.path.includes('prepare()') && source && isInvocation(source) ? source : call;
+  return callee !== undefined && WRITING_SQL.test(prepared.arguments?.[0]?.getText() ?? '');
 }
 
 function onlySelects(statement: string): boolean {

@@ -94,6 +94,8 @@ function linkBuiltIn(flow: Flow, call: Invocation, args: readonly ts.Expression[
           name === 'then' ? flow.values(receiver) : flow.members(receiver, undefined),
         );
     }
+  } else if (receiver && name === 'bind') {
+    for (const fn of flow.functions(receiver)) passArguments(flow, call, fn, args.slice(1));
   } else if (receiver && /^reduce(?:Right)?$/.test(name)) {
     for (const fn of flow.functions(first))
       if (fn.parameters[1]) flow.pass(fn.parameters[1], call, () => flow.members(receiver, undefined));

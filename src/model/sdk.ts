@@ -51,7 +51,7 @@ export function contextSlotsOf(flow: Flow, call: Invocation): ContextSlot[] {
   const name = calledName(call) ?? '';
   if (!callback) return [];
   const slots = (index: (fn: FunctionNode) => number, fns = handlersIn(flow, callback)): ContextSlot[] =>
-    fns.map((fn) => ({ fn, index: index(fn) }));
+    fns.map((fn) => ({ fn, index: index(fn) + boundArguments(callback) }));
 
   if (name === 'ResourceTemplate' && isSdk(flow, call.expression, /^ResourceTemplate$/)) {
     return slots(
@@ -67,6 +67,12 @@ export function contextSlotsOf(flow: Flow, call: Invocation): ContextSlot[] {
     ? configHasSchema(flow, args[1])
     : overloadHasSchema(flow, args.slice(1, -1));
   return slots((fn) => ((takesArguments ?? !looksLikeContext(fn)) ? 1 : 0));
+}
+
+/** `handler.bind(null, state)` moves what the SDK passes one place to the right. */
+function boundArguments(callback: ts.Node): number {
+  const call = unwrap(callback);
+  return ts.isCallExpression(call) && calledName(call) === 'bind' ? Math.max(0, call.arguments.length - 1) : 0;
 }
 
 /** A wrapper that only hands on `...args`, or that another package made, leaves the context where it was. */

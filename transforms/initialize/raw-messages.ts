@@ -96,8 +96,10 @@ function testedMessage(test: ts.Node): ts.Node {
 
 function remembers({ thenStatement }: ts.IfStatement): boolean {
   return (
-    findOwn(thenStatement, (node) => isAssignment(node) || (isInvocation(node) && /^set/.test(calledName(node) ?? '')))
-      .length > 0
+    findOwn(
+      thenStatement,
+      (node) => isAssignment(node) || (isInvocation(node) && (calledName(node) ?? '').startsWith('set')),
+    ).length > 0
   );
 }
 
