@@ -1,6 +1,9 @@
 // Shapes that published servers have, each in a small server that is migrated and then driven in both eras.
-import { describe, expect, test } from 'vitest';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { plan } from '../src/plan/plan.js';
+import { verify } from '../src/verify/index.js';
 import { makeProject, migrate } from './helpers/project.js';
 import { ERAS, connect, startHttp, stdio } from './helpers/servers.js';
 
@@ -212,4 +215,70 @@ ${CONNECT}`;
   ])('%s runs once: %s', async (statement, isKept) => {
     expect((await migrated(asking(statement))).after.includes('once(')).toBe(isKept);
   });
+});
+
+test('a log message right after connecting reaches a 2025 client, and stops no 2026 one', async () => {
+  const logging = SINGLETON.replace("version: '1' }", "version: '1' }, { capabilities: { logging: {} } }");
+  const { project } = await migrated(
+    `${logging}${CONNECT}await server.sendLoggingMessage({ level: 'info', data: 'afloat' });\n`,
+  );
+  await expectInBothEras(stdio(project, 'index.js'), ({ call }) => call('high'), 'noon');
+  const params = { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: { name: 'a', version: '1' } };
+  const child = spawn(process.execPath, ['index.js'], { cwd: project });
+  onTestFinished(() => void child.kill());
+  child.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'initialize', params })}\n`);
+  expect(String(await once(child.stdout, 'data'))).toContain('afloat');
+});
+
+test('a hook on the stdio transport hears of its client once', async () => {
+  const { project } = await migrated(`${SINGLETON}const seen = [];
+let last;
+const greet = (name) => seen.push(name);
+server.tool('seen', () => text(\`\${seen.length} \${last === seen[0]}\`));
+const transport = new StdioServerTransport();
+transport.onmessage = (message) => {
+  if (message.method === 'initialize') {
+    last = message.params.clientInfo.name;
+    greet(last);
+  }
+};
+await server.connect(transport);
+`);
+  const twice = async ({ call }) => (await call('seen'), call('seen'));
+  await expectInBothEras(stdio(project, 'index.js'), twice, '1 true');
+});
+
+test('a route that reads its own body, for a server that lists resources and no templates', async () => {
+  const { project } = await migrated(`import { createServer } from 'node:http';
+import { Server } from '@modelcontextprotocol/sdk/server/index.js';
+import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
+import { ListResourcesRequestSchema } from '@modelcontextprotocol/sdk/types.js';
+async function open() {
+  const server = new Server({ name: 'tides', version: '1' }, { capabilities: { resources: {} } });
+  server.setRequestHandler(ListResourcesRequestSchema, () => ({ resources: [] }));
+  const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: undefined });
+  await server.connect(transport);
+  return transport;
+}
+createServer(async (req, res) => {
+  if (req.method === 'POST') {
+    let body = '';
+    req.on('data', (chunk) => (body += chunk));
+    req.on('end', async () => {
+      const message = JSON.parse(body);
+      const transport = await open();
+      await transport.handleRequest(req, res, message);
+    });
+    return;
+  }
+  if (req.method === 'GET' || req.method === 'DELETE') {
+    const transport = await open();
+    return transport.handleRequest(req, res);
+  }
+  res.writeHead(405).end();
+}).listen(process.env.PORT, '127.0.0.1');
+`);
+  const { checks } = await verify({ urls: [(await startHttp(project, 'index.js')).url], timeoutMs: 60_000 });
+  expect(checks.filter(({ status }) => status === 'fail')).toEqual([]);
+  expect(checks.length).toBeGreaterThan(5);
 });

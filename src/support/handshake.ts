@@ -17,6 +17,17 @@ export function introducesClient(message: unknown): boolean {
   return (message as Message | undefined)?.method === 'initialize' || !!envelopeField(message, 'clientCapabilities');
 }
 
+let isIntroduced = false;
+
+/** `introducesClient` on stdio, where the process has one client and need hear of it only once. */
+export function firstIntroducesClient(message: unknown): boolean {
+  const { method } = (message ?? {}) as Message;
+  // A client that only probes for 2026 may go on to send `initialize`.
+  if (method === 'initialize' || method === 'server/discover') return method === 'initialize';
+  if (isIntroduced || !introducesClient(message)) return false;
+  return (isIntroduced = true);
+}
+
 /** The `params` of a message, which for a 2026 request are those that its `initialize` would have had. */
 export function handshakeOf(message: unknown): Handshake {
   const capabilities = envelopeField(message, 'clientCapabilities');

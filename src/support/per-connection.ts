@@ -10,6 +10,7 @@ type Locate = (server: AnyServer) => Members;
 
 const SETS_UP = /^(?:register\w+|(?:set|remove)\w+Handler|set|use|enable|disable|update|remove)$/;
 const TELLS_EVERYONE = /^(?:send\w+ListChanged|sendResourceUpdated)$/;
+const MAX_EARLY_MESSAGES = 100;
 const METHODS = [
   'initialize',
   'server/discover',
@@ -37,17 +38,26 @@ export function perConnection<T extends AnyServer>(create: () => T): T {
   const serving = new AsyncLocalStorage<AnyServer>();
   const setUp: ((server: AnyServer) => unknown)[] = [];
   const connected = new Set<AnyServer>();
+  /** What start-up code sent before any client came. On stdio, a 2025 client gets it with its handshake. */
+  const early: Parameters<Server['notification']>[0][] = [];
   // Never connected. It takes the set-up first, so that a mistake in it fails at start-up.
   const template = create();
   if (isMock(template)) {
     builders.set(template, () => template);
     return template;
   }
+  lowLevel(template).notification = async (message): Promise<void> => {
+    if (early.length < MAX_EARLY_MESSAGES) early.push(message);
+  };
 
   function build(): AnyServer {
     const server: AnyServer = create();
     const inner = lowLevel(server);
     for (const method of METHODS) inner.use(method, (request, ctx, next) => serving.run(server, next, request, ctx));
+    inner.use('initialize', async (request, ctx, next) => {
+      if (!ctx.http) await Promise.allSettled(early.splice(0).map((message) => inner.notification(message)));
+      return next(request, ctx);
+    });
     setUp.forEach((step) => step(server));
     const start = inner.connect.bind(inner);
     inner.connect = (transport): Promise<void> => {

@@ -3,9 +3,18 @@ import { code } from '../../src/edit/code.js';
 import { Draft } from '../../src/edit/draft.js';
 import type { Connection } from '../../src/model/entries.js';
 import type { Model } from '../../src/model/model.js';
-import { type Route, buildsServer, dispatchesIn, runs, sessionParts } from '../../src/model/routes.js';
+import {
+  type Route,
+  buildsServer,
+  dispatchesIn,
+  routesOf,
+  runs,
+  sessionParts,
+  truthForPost,
+} from '../../src/model/routes.js';
 import { isSdk } from '../../src/model/sdk.js';
 import { concernsSession } from '../../src/model/sessions.js';
+import { contains, findOwn } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
 import { Branch } from './branch.js';
 import { eraTest } from './era-test.js';
@@ -29,12 +38,24 @@ export function openRoute(model: Model, draft: Draft, route: Route, factories: F
     (connects.length > 0 ? connects : dispatches).some((call) => runs(model, node, call));
   // A setting or a path may choose between several ways to serve, and each needs its branch.
   const parts = sessionParts(model, body.statements, [...dispatches, ...connects], opens);
+  if (parts.length === 0 && leavesPostsToCallback(model, route)) return;
   if (parts.length === 0) throw new NotConverted(dispatch, 'the start of the session code could not be found');
   const starts = parts.map((statements) => {
     const own = connections.filter(({ call }) => statements.some((statement) => runs(model, statement, call)));
     return openPart(model, draft, statements, own.length > 0 ? own : connections, factories);
   });
   passSessionGuards(model, draft, route, dispatch.arguments[0]!, starts.at(-1)!);
+}
+
+/** A function that reads the body itself serves POSTs in a callback, which is a route of its own. */
+function leavesPostsToCallback(model: Model, { fn, connections }: Route): boolean {
+  const elsewhere: ts.Node[] = [
+    ...routesOf(model, connections).flatMap((other) => (other.fn !== fn && contains(fn, other.fn) ? other.fn : [])),
+    ...findOwn(fn, ts.isIfStatement).flatMap((each) =>
+      truthForPost(each.expression) === false ? each.thenStatement : [],
+    ),
+  ];
+  return dispatchesIn(model, fn).every((call) => elsewhere.some((part) => contains(part, call)));
 }
 
 /** Returns the statement before which a 2026 request still takes the same way as any other. */

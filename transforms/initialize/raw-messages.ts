@@ -2,7 +2,7 @@
 import type { Draft } from '../../src/edit/draft.js';
 import type { Report } from '../../src/edit/report.js';
 import { effectOf } from '../../src/model/effects.js';
-import { connectionsOf } from '../../src/model/entries.js';
+import { connectionsOf, isStdioOnly } from '../../src/model/entries.js';
 import type { Model } from '../../src/model/model.js';
 import { runs } from '../../src/model/routes.js';
 import { bindingOf } from '../../src/model/scope.js';
@@ -45,12 +45,21 @@ export function rawHandshakeReads(model: Model): ts.PropertyAccessExpression[] {
 export function rewriteRawRead(model: Model, draft: Draft, params: ts.PropertyAccessExpression): Report[] {
   const guard = sniffingGuard(model, params);
   const hasEffect = (call: ts.Node): boolean => !isLogging(call) && /^(?:io|write)$/.test(effectOf(model, call));
-  if (guard && !refuses(guard) && findOwn(guard.thenStatement, isInvocation).some(hasEffect))
+  const runsOnce = guard && !refuses(guard) && findOwn(guard.thenStatement, isInvocation).some(hasEffect);
+  if (runsOnce && !isStdioOnly(model))
     return [unclear(guard.expression, 'this would have to run for each request, and would repeat its effects')];
   const message = params.expression.getText();
   for (const test of guard ? initializeTests(guard.expression) : [])
-    draft.replace(test, `${draft.support(test, 'handshake', 'introducesClient')}(${testedMessage(test).getText()})`);
-  draft.replace(params, `${draft.support(params, 'handshake', 'handshakeOf')}(${message})`);
+    draft.replace(
+      test,
+      `${draft.support(test, 'handshake', runsOnce ? 'firstIntroducesClient' : 'introducesClient')}(${testedMessage(test).getText()})`,
+    );
+  // The test no longer tells TypeScript what kind of message this is, so each of its `params` goes through the helper.
+  const beside = guard
+    ? findAll(guard.thenStatement, (node) => node.getText() === params.getText() && isAccess(node))
+    : [];
+  for (const each of new Set([params, ...beside]))
+    draft.replace(each, `${draft.support(each, 'handshake', 'handshakeOf')}(${message})`);
   return [];
 }
 

@@ -55,9 +55,16 @@ async function readOffer(connection: Connection): Promise<Offer> {
   };
   for (const list of LISTS.filter(({ capability }) => capabilities[capability])) {
     offer[list.field] = await connection.list(list).catch((error: unknown) => {
-      if (asObject(error).code === ErrorCode.methodNotFound) return [];
+      if (isMethodNotFound(error)) return [];
       throw error;
     });
   }
   return offer;
+}
+
+/** Over HTTP a 2026 server says so with status 404, and the client leaves the body unparsed. */
+function isMethodNotFound(error: unknown): boolean {
+  const { code, data } = asObject(error);
+  const { status, text } = asObject(data);
+  return code === ErrorCode.methodNotFound || (status === 404 && String(text).includes(`${ErrorCode.methodNotFound}`));
 }
