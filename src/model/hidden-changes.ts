@@ -1,5 +1,6 @@
 // Changes to state that no assignment or collection method shows in a handler's own code.
 import { mutationsIn } from './effects.js';
+import { connectionsOf } from './entries.js';
 import { isPerConnection } from './hooks.js';
 import type { Model } from './model.js';
 import { type Mutation, type Origin, type Place, mutationAt, originOf } from './places.js';
@@ -67,7 +68,9 @@ export function holdersByValue(model: Model, { node, target }: Mutation, { throu
       ? step.dotDotDotToken !== undefined ||
         !model.flow.callersOf(step.parent as FunctionNode).some((call) => isReached(reach, call))
       : ts.isSpreadElement(step) || ts.isArrayLiteralExpression(step) || ts.isObjectLiteralExpression(step);
-  if (![...through].some(losesTrace)) return [];
+  // A helper that set-up code uses too, as one that merges objects, is given that code's objects there.
+  const isUsedAtSetUp = connectionsOf(model).some(({ setUp }) => isReached(setUp, node));
+  if (isUsedAtSetUp || ![...through].some(losesTrace)) return [];
   const changed = !ts.isCallExpression(node) && isAccess(target) ? target.expression : target;
   return containerSites(model, changed)
     .concat(model.flow.values(changed).flatMap((value) => (value.kind === 'array' ? [value.node] : [])))
