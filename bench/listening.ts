@@ -12,16 +12,21 @@ export interface Running {
 const children: ChildProcess[] = [];
 process.on('exit', () => children.forEach((child) => child.kill('SIGKILL')));
 
+export async function freePort(): Promise<number> {
+  const probe = createServer().listen(0, '127.0.0.1');
+  await once(probe, 'listening');
+  const { port } = probe.address() as AddressInfo;
+  await once(probe.close(), 'close');
+  return port;
+}
+
 /** The port is given in `PORT`, and to `args`. */
 export async function startListening(
   command: string,
   args: (port: number) => string[],
   options: SpawnOptions = {},
 ): Promise<Running> {
-  const probe = createServer().listen(0, '127.0.0.1');
-  await once(probe, 'listening');
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), 'close');
+  const port = await freePort();
   const child = spawn(command, args(port), {
     stdio: ['ignore', 'ignore', 'inherit'],
     ...options,

@@ -2,10 +2,10 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, rmSync } from 'node:fs';
-import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type VerifyOptions, verify } from '../../src/verify/index.js';
+import { freePort } from '../listening.js';
 import type { Launch } from './types.js';
 
 const TIMEOUT_MS = 45_000;
@@ -54,12 +54,4 @@ async function faults(options: VerifyOptions): Promise<string[]> {
   return checks
     .filter(({ status }) => status === 'fail')
     .map(({ title, expected, actual }) => `${title}: expected ${expected}, got ${actual}`);
-}
-
-async function freePort(): Promise<number> {
-  const probe = createServer().listen(0, '127.0.0.1');
-  await once(probe, 'listening');
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), 'close');
-  return port;
 }

@@ -3,13 +3,11 @@ import { readFileSync } from 'node:fs';
 import { posix } from 'node:path';
 import type { Model } from '../model/model.js';
 import { SUPPORT_FOLDER, isTestFile, supportModuleOf } from '../model/sources.js';
-import { isTypeScript } from '../model/syntax.js';
+import { TYPESCRIPT_FILE, isTypeScript } from '../model/syntax.js';
 import type { ts } from '../model/typescript.js';
 import { assetPath } from '../workspace/assets.js';
 import type { Package } from '../workspace/manifest.js';
 import { importsOf, usesRequire } from './imports.js';
-
-const TYPESCRIPT = /\.[cm]?tsx?$/;
 
 export interface SupportHome {
   folder: string;
@@ -28,7 +26,7 @@ export function supportHome(model: Model, path: string): SupportHome {
   const { tree } = model;
   const { folder } = tree.packageOf(path);
   const isCompiled = (file: string): boolean =>
-    TYPESCRIPT.test(file) || tree.workspace.tsconfig(posix.dirname(file))?.allowJs === true;
+    TYPESCRIPT_FILE.test(file) || tree.workspace.tsconfig(posix.dirname(file))?.allowJs === true;
   const isPeer = (file: string): boolean =>
     tree.packageOf(file).folder === folder && (isTestFile(path) || isCompiled(file) === isCompiled(path));
   return model.memo(`supportHome:${folder}:${isTestFile(path) ? 'tests' : isCompiled(path)}`, () => {

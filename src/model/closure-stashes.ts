@@ -208,8 +208,9 @@ function fillsCache(model: Model, { node }: Mutation, reach: Reach): boolean {
       isReached(reach, ts.isFunctionDeclaration(binding.declaration) ? binding.declaration : binding.declaration.name!),
   );
   // Roots are the same when asked for again. An answer that the user gave once must be kept.
+  const called = reachOf(model, [source]);
   const asksUser = asksOf(model).some(
-    ({ call, kind }) => kind !== 'listRoots' && (contains(source, call) || isReached(reachOf(model, [source]), call)),
+    ({ call, kind }) => kind !== 'listRoots' && (contains(source, call) || isReached(called, call)),
   );
   return !usesRequest && !asksUser && /^(?:pure|read)$/.test(effectOf(model, source));
 }

@@ -1,9 +1,9 @@
 // Keys that hold the session id among other things, such as `${sessionId}:${tab}`.
-import { argumentsOf, parametersOf } from './link.js';
+import { argumentsGivenFor } from './link.js';
 import type { Model } from './model.js';
 import { assignmentsTo, bindingOf } from './scope.js';
 import { isSessionId } from './sessions.js';
-import { type FunctionNode, calledName, receiverOf, unwrap } from './syntax.js';
+import { calledName, receiverOf, unwrap } from './syntax.js';
 import { ts } from './typescript.js';
 
 export function isCompoundKey(model: Model, key: ts.Node): boolean {
@@ -40,10 +40,7 @@ function sourcesOf({ flow }: Model, node: ts.Node): ts.Node[] {
   const binding = bindingOf(node);
   if (!binding) return [];
   const { declaration } = binding;
-  if (ts.isParameter(declaration)) {
-    const fn = declaration.parent as FunctionNode;
-    return flow.callersOf(fn).flatMap((call) => argumentsOf(call)[parametersOf(fn).indexOf(declaration)] ?? []);
-  }
+  if (ts.isParameter(declaration)) return argumentsGivenFor(flow, declaration).filter((each) => each !== undefined);
   const first = ts.isVariableDeclaration(declaration) ? declaration.initializer : undefined;
   return [...(first ? [first] : []), ...assignmentsTo(binding).map(({ right }) => right)];
 }

@@ -42,6 +42,12 @@ export function connectionParts(model: Model, root: ts.Node): ts.ObjectLiteralEl
     );
 }
 
+export function openHooks(model: Model, { transports }: Connection): FunctionNode[] {
+  return transports
+    .flatMap((transport) => transportOption(model, transport, 'onsessioninitialized'))
+    .flatMap((property) => model.flow.functions(valueOfProperty(property)));
+}
+
 export function closeHooks(model: Model, { transports, setUp, kind }: Connection): FunctionNode[] {
   const options = transports
     .flatMap((transport) => transportOption(model, transport, 'onsessionclosed'))
@@ -80,9 +86,7 @@ export function openingRoutine(
   connection: Connection,
   isStash: (container: ts.Node) => boolean,
 ): Routine {
-  const hooks = connection.transports
-    .flatMap((each) => transportOption(model, each, 'onsessioninitialized'))
-    .flatMap((each) => model.flow.functions(valueOfProperty(each)));
+  const hooks = openHooks(model, connection);
   const routes = [...connection.setUp].filter((fn) => findOwn(fn, (node) => isTransport(model, node)).length > 0);
   const fills = (statement: ts.Node): boolean =>
     mutationsIn(model, [statement, ...directReachOf(model, [statement])]).some(({ node, target, kind }) => {

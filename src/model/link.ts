@@ -53,6 +53,12 @@ export function argumentsOf(call: Invocation): readonly ts.Expression[] {
   return calledName(call) === 'call' && args[0]?.kind === ts.SyntaxKind.ThisKeyword ? args.slice(1) : args;
 }
 
+/** What each caller gives for a parameter. Undefined stands for one that leaves it out. */
+export function argumentsGivenFor(flow: Flow, parameter: ts.ParameterDeclaration): (ts.Expression | undefined)[] {
+  const fn = parameter.parent as FunctionNode;
+  return flow.callersOf(fn).map((call) => argumentsOf(call)[parametersOf(fn).indexOf(parameter)]);
+}
+
 function passArguments(flow: Flow, call: Invocation, fn: FunctionNode, args: readonly ts.Expression[]): void {
   const spread = args.findIndex(ts.isSpreadElement);
   parametersOf(fn).forEach((parameter, index) => {

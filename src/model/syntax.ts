@@ -176,8 +176,10 @@ export function pathOf(node: ts.Node): string {
   return node.getSourceFile().fileName;
 }
 
+export const TYPESCRIPT_FILE = /\.[cm]?tsx?$/;
+
 export function isTypeScript(node: ts.Node): boolean {
-  return /\.[cm]?tsx?$/.test(pathOf(node));
+  return TYPESCRIPT_FILE.test(pathOf(node));
 }
 
 /** False inside a comment, and inside the text of a string or a template. */

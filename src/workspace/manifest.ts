@@ -1,4 +1,5 @@
 import { InputError } from './input-error.js';
+import { isObject } from './is-object.js';
 
 export const DEPENDENCY_SECTIONS = [
   'dependencies',
@@ -39,10 +40,6 @@ export function parseManifest(path: string, text: string): Manifest {
     }
   }
   return parsed as Manifest;
-}
-
-function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 export function declaredRange(manifest: Manifest, name: string): string | undefined {

@@ -1,30 +1,22 @@
 // A route may refuse requests by a flag that only its transport's hooks set. That says nothing about a 2026 client.
 import { copyOf } from '../../src/edit/code.js';
 import type { Draft } from '../../src/edit/draft.js';
-import { type Connection, transportOption } from '../../src/model/entries.js';
-import { closeHooks } from '../../src/model/lifecycle.js';
+import { closeHooks, openHooks } from '../../src/model/lifecycle.js';
 import type { Model } from '../../src/model/model.js';
 import { mutationAt } from '../../src/model/places.js';
 import type { Route } from '../../src/model/routes.js';
 import { bindingOf } from '../../src/model/scope.js';
-import { contains, findOwn, outermost, unwrap, valueOfProperty } from '../../src/model/syntax.js';
+import { contains, findOwn, outermost, unwrap } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
 
 /** Lets 2026 requests past each `if (closed) return …` that stands before their branch, which is at `at`. */
 export function passSessionGuards(model: Model, draft: Draft, route: Route, request: ts.Node, at: ts.Node): void {
-  const hooks = route.connections.flatMap((connection) => lifecycleHooks(model, connection));
+  const hooks = route.connections.flatMap((each) => [...openHooks(model, each), ...closeHooks(model, each)]);
   for (const { expression, thenStatement, elseStatement, end } of findOwn(route.fn, ts.isIfStatement)) {
     const leaves = findOwn(thenStatement, (node) => ts.isReturnStatement(node) || ts.isThrowStatement(node)).length > 0;
     if (end > at.getStart() || elseStatement || !leaves || !isSetOnlyBy(model, unwrap(expression), hooks)) continue;
     draft.wrap(expression, '', ` && !${draft.support(at, 'modern', 'isModernRequest')}(${copyOf(request)})`);
   }
-}
-
-function lifecycleHooks(model: Model, connection: Connection): ts.Node[] {
-  const opening = connection.transports
-    .flatMap((transport) => transportOption(model, transport, 'onsessioninitialized'))
-    .flatMap((property) => model.flow.functions(valueOfProperty(property)));
-  return [...opening, ...closeHooks(model, connection)];
 }
 
 function isSetOnlyBy(model: Model, flag: ts.Node, hooks: ts.Node[]): boolean {

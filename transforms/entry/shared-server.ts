@@ -5,7 +5,7 @@ import { placesAt } from '../../src/model/closure-stashes.js';
 import { declarationsOf } from '../../src/model/declarations.js';
 import { connectionsOf } from '../../src/model/entries.js';
 import { indexOf } from '../../src/model/flow.js';
-import { argumentsOf, parametersOf } from '../../src/model/link.js';
+import { argumentsGivenFor } from '../../src/model/link.js';
 import type { Model } from '../../src/model/model.js';
 import { fieldAt } from '../../src/model/places.js';
 import { isReached } from '../../src/model/reach.js';
@@ -13,7 +13,7 @@ import { isRepeatable } from '../../src/model/repeatable.js';
 import { supportCallee } from '../../src/model/sdk.js';
 import { type ServerSite, serversAt } from '../../src/model/servers.js';
 import { buildsFresh } from '../../src/model/set-up.js';
-import { type FunctionNode, isAccess, nameOf, outermost, unwrap } from '../../src/model/syntax.js';
+import { isAccess, nameOf, outermost, unwrap } from '../../src/model/syntax.js';
 import { ts } from '../../src/model/typescript.js';
 import { waits } from './extract.js';
 import { NotConverted } from './rules.js';
@@ -61,7 +61,7 @@ function sourcesOfName(model: Model, name: ts.Identifier): (ts.Node | undefined)
   return declarationsOf(model, name).flatMap((declaration): (ts.Node | undefined)[] => {
     if (ts.isVariableDeclaration(declaration))
       return [declaration.parent.flags & ts.NodeFlags.Const ? declaration.initializer : undefined];
-    return ts.isParameter(declaration) ? passedTo(model, declaration) : [undefined];
+    return ts.isParameter(declaration) ? argumentsGivenFor(model.flow, declaration) : [undefined];
   });
 }
 
@@ -74,12 +74,7 @@ function sourcesOfField(model: Model, node: ts.Node): (ts.Node | undefined)[] {
     .flatMap((file) => indexOf(file).assignments)
     .filter(({ left }) => isAccess(left) && nameOf(left) === nameOf(node) && placesAt(model, left).includes(field))
     .map(({ right }) => right);
-  const first = ts.isParameter(field) ? passedTo(model, field) : [];
+  const first = ts.isParameter(field) ? argumentsGivenFor(model.flow, field) : [];
   const initial = ts.isPropertyDeclaration(field) && field.initializer ? [field.initializer] : [];
   return [...first, ...[...initial, ...assigned].filter((each) => !/^(?:null|undefined)$/.test(each.getText()))];
-}
-
-function passedTo(model: Model, parameter: ts.ParameterDeclaration): (ts.Node | undefined)[] {
-  const fn = parameter.parent as FunctionNode;
-  return model.flow.callersOf(fn).map((call) => argumentsOf(call)[parametersOf(fn).indexOf(parameter)]);
 }

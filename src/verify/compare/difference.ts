@@ -1,4 +1,4 @@
-import { isObject } from '../json.js';
+import { isObject } from '../../workspace/is-object.js';
 import { matchesRecorded } from '../secrets.js';
 import type { Transform } from '../types.js';
 

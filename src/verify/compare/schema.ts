@@ -1,4 +1,5 @@
-import { asArray, asObject, isObject, without, type JsonObject } from '../json.js';
+import { isObject } from '../../workspace/is-object.js';
+import { asArray, asObject, without, type JsonObject } from '../json.js';
 import { diffValues, keysOf, type Difference } from './difference.js';
 
 const ONE_SCHEMA = new Set(['items', 'additionalProperties', 'propertyNames', 'contains', 'not', 'if', 'then', 'else']);

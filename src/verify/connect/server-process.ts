@@ -3,7 +3,8 @@ import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import spawn from 'cross-spawn';
 import pidtree from 'pidtree';
-import { isObject, parseJson, type JsonObject } from '../json.js';
+import { isObject } from '../../workspace/is-object.js';
+import { parseJson, type JsonObject } from '../json.js';
 import { NoAnswer } from './no-answer.js';
 
 const GRACE_MS = 1000;

@@ -1,6 +1,7 @@
+import { isObject } from '../../workspace/is-object.js';
 import type { PlayedStep, Transcript } from '../files/recording.js';
 import type { Mask, Script } from '../files/script.js';
-import { isObject, mapStrings, mapValues, parseJson } from '../json.js';
+import { mapStrings, mapValues, parseJson } from '../json.js';
 
 const MASKED = '<masked>';
 const STAND_IN = /(<masked>|<uuid \d+>)/;

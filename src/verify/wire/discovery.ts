@@ -1,7 +1,8 @@
+import { isObject } from '../../workspace/is-object.js';
 import { judge, type Rule } from '../check.js';
 import { messageOf, NoAnswer } from '../connect/no-answer.js';
 import { displayUrl, type Target } from '../connect/target.js';
-import { asArray, isObject } from '../json.js';
+import { asArray } from '../json.js';
 import { MODERN_VERSION } from '../protocol.js';
 import type { Check } from '../types.js';
 import { describeReply, modernRequest, withWire, type Reply, type Wire } from './wire.js';

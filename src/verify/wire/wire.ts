@@ -1,7 +1,8 @@
 import { EventSourceParserStream } from 'eventsource-parser/stream';
+import { isObject } from '../../workspace/is-object.js';
 import { NoAnswer, within } from '../connect/no-answer.js';
 import { displayUrl, inTurn, type Target } from '../connect/target.js';
-import { asObject, isObject, parseJson, type JsonObject } from '../json.js';
+import { asObject, parseJson, type JsonObject } from '../json.js';
 import { CLIENT_CAPABILITIES, CLIENT_INFO, LEGACY_VERSION, MODERN_VERSION } from '../protocol.js';
 
 export interface Request {
