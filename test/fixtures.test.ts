@@ -3,7 +3,7 @@
 import { existsSync, readFileSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { supportModuleOf } from '../src/model/sources.js';
+import { supportModuleOf } from '../src/analysis/sources.js';
 import { CATALOG } from '../transforms/catalog.js';
 import { FIXTURES, copyProject, migrate, readFiles, writeFiles } from './helpers/project.js';
 

@@ -1,8 +1,8 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { enableIdempotency } from '../src/support/idempotency.js';
-import { runRequest } from '../src/support/request.js';
+import { enableIdempotency } from '../src/support/state/idempotency.js';
+import { runRequest } from '../src/support/requests/request.js';
 import { opened } from './helpers/opened.js';
 import { connect, lacksRedis, startHttp, startRedis } from './helpers/servers.js';
 

@@ -21,7 +21,7 @@ const NEW = ['server', 'client']
   .flatMap((side) => [side, `${side}/stdio`, `${side}/validators/ajv`, `${side}/validators/cf-worker`])
   .concat('core', 'node', 'express', 'server-legacy/sse', 'server-legacy/auth')
   .map((name) => `@modelcontextprotocol/${name}`);
-const OWN_TYPES = join(ROOT, 'src/support/sdk1-types.ts');
+const OWN_TYPES = join(ROOT, 'src/support/sdk/sdk1-types.ts');
 const program = ts.createProgram([...[...OLD, ...NEW].map(resolve), OWN_TYPES], options);
 const checker = program.getTypeChecker();
 

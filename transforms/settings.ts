@@ -4,6 +4,8 @@ export interface Settings {
   legacy: 'serve' | 'reject';
   /** Where the state behind a handle lives. */
   store: 'memory' | 'redis';
+  /** Whether a bridged entry or a held ask, which need one process, is a blocker. The Redis store implies it. */
+  stateless: boolean;
   /** The name of the handle argument. */
   handleName?: string;
   /** The lifetime in milliseconds of lists that are provably static. */

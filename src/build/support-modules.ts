@@ -1,15 +1,26 @@
-import { mkdirSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { format } from 'prettier';
+import { globbySync } from 'globby';
+import { format, version } from 'prettier';
 import stripTypes from 'ts-blank-space';
 
-/** Writes each support module as TypeScript, ESM and CommonJS, with its comments and blank lines. */
+const CACHE = 'node_modules/.cache/support-modules';
+
+/**
+ * Writes each support module as TypeScript, ESM and CommonJS, with its comments and blank lines.
+ * The sources are in folders by job, and a migrated server has its copies in one folder.
+ */
 export async function buildSupportModules(from: string, to: string): Promise<void> {
   mkdirSync(to, { recursive: true });
-  for (const file of readdirSync(from).filter((name) => name.endsWith('.ts'))) {
-    const source = readFileSync(join(from, file), 'utf8');
-    const esm = await tidy(stripTypes(withoutTypeComments(source)));
+  for (const file of globbySync('**/*.ts', { cwd: from })) {
     const target = join(to, basename(file, '.ts'));
+    if (existsSync(`${target}.ts`)) throw new Error(`${file}: another support module has this name`);
+    const source = readFileSync(join(from, file), 'utf8').replace(
+      /(?<=from '\.)\.?(?:\/[\w.-]+)*(?=\/[\w-]+\.js')/g,
+      '',
+    );
+    const esm = await tidy(stripTypes(withoutTypeComments(source)));
     writeFileSync(`${target}.ts`, source);
     writeFileSync(`${target}.mjs`, esm);
     writeFileSync(`${target}.cjs`, await tidy(toCommonJs(esm)));
@@ -31,6 +42,12 @@ function toCommonJs(esm: string): string {
   return `'use strict';\n\n${body}\nmodule.exports = { ${names.join(', ')} };\n`;
 }
 
-function tidy(code: string): Promise<string> {
-  return format(code, { parser: 'babel', singleQuote: true, printWidth: 120 });
+/** Formatting takes most of a build's time, so its results are kept. */
+async function tidy(code: string): Promise<string> {
+  const cached = join(CACHE, createHash('sha256').update(`${version} ${code}`).digest('hex'));
+  if (existsSync(cached)) return readFileSync(cached, 'utf8');
+  const text = await format(code, { parser: 'babel', singleQuote: true, printWidth: 120 });
+  mkdirSync(CACHE, { recursive: true });
+  writeFileSync(cached, text);
+  return text;
 }

@@ -26,6 +26,7 @@ export function addPlanFlags(command: Command): Command {
       new Option('--legacy <mode>', 'serve 2025-11-25 clients (the default) or not').choices(['serve', 'reject']),
     )
     .addOption(new Option('--store <kind>', 'where state lives; memory is the default').choices(['memory', 'redis']))
+    .option('--stateless', 'report a blocker wherever the result would need one process')
     .option('--handle-name <name>', 'the name of the handle argument')
     .option('--cache-ttl <ms>', 'how long clients may cache lists that are provably static', milliseconds);
 }

@@ -1,6 +1,6 @@
 import type { Model } from '../model/model.js';
-import { isTestFile } from '../model/sources.js';
-import type { ts } from '../model/typescript.js';
+import { isTestFile } from '../analysis/sources.js';
+import type { ts } from '../analysis/syntax/typescript.js';
 import { getOrCreate } from '../workspace/get-or-create.js';
 import { declaredRange } from '../workspace/manifest.js';
 import type { TextEdit } from '../workspace/text-edit.js';

@@ -1,9 +1,9 @@
 // Takes a method's branch out of a hand-rolled dispatcher.
 import { type Branch, leaves } from '../model/hand-rolled/branches.js';
 import type { Model } from '../model/model.js';
-import { bindingOf } from '../model/scope.js';
-import { findAll, isStatementList, nameOf, outermost } from '../model/syntax.js';
-import { ts } from '../model/typescript.js';
+import { bindingOf } from '../analysis/syntax/scope.js';
+import { findAll, isStatementList, nameOf, outermost } from '../analysis/syntax/syntax.js';
+import { ts } from '../analysis/syntax/typescript.js';
 import { type Draft, startWithComments } from './draft.js';
 import { lineStart, startsLine } from './style.js';
 

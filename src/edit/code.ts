@@ -1,6 +1,6 @@
 // Generated code. Templates are written with two spaces, single quotes and semicolons, and come out in the file's style.
-import { walk } from '../model/syntax.js';
-import { ts } from '../model/typescript.js';
+import { walk } from '../analysis/syntax/syntax.js';
+import { ts } from '../analysis/syntax/typescript.js';
 import { indentOf, styleOf } from './style.js';
 
 /** Stands for a line break inside a user's string, which must never gain indentation. */

@@ -1,5 +1,5 @@
-import { pathOf } from '../model/syntax.js';
-import { ts } from '../model/typescript.js';
+import { pathOf } from '../analysis/syntax/syntax.js';
+import { ts } from '../analysis/syntax/typescript.js';
 import { getOrCreate } from '../workspace/get-or-create.js';
 import type { TextEdit } from '../workspace/text-edit.js';
 import { copyOf, indentRest, literalSpans } from './code.js';

@@ -4,8 +4,8 @@ import { type Endpoint, dispatchFrom, otherRoute } from '../model/hand-rolled/se
 import { readsSessionHeader } from '../model/hand-rolled/sessions.js';
 import type { Model } from '../model/model.js';
 
-import { isStatementList } from '../model/syntax.js';
-import { ts } from '../model/typescript.js';
+import { isStatementList } from '../analysis/syntax/syntax.js';
+import { ts } from '../analysis/syntax/typescript.js';
 import { code, copyOf } from './code.js';
 import { Draft } from './draft.js';
 import { quoted } from './style.js';

@@ -1,9 +1,9 @@
 // Adds the imports that edits need, and drops those that edits left unused.
-import { isImportCall } from '../model/evaluate-call.js';
-import { type Binding, bindingOf, declaredBindings, freeName, isNameTaken } from '../model/scope.js';
-import { supportModuleOf } from '../model/sources.js';
-import { findAll, isTypeScript, nameOf, unwrap } from '../model/syntax.js';
-import { ts } from '../model/typescript.js';
+import { isImportCall } from '../analysis/flow/evaluate-call.js';
+import { type Binding, bindingOf, declaredBindings, freeName, isNameTaken } from '../analysis/syntax/scope.js';
+import { supportModuleOf } from '../analysis/sources.js';
+import { findAll, isTypeScript, nameOf, unwrap } from '../analysis/syntax/syntax.js';
+import { ts } from '../analysis/syntax/typescript.js';
 import type { TextEdit } from '../workspace/text-edit.js';
 import { code } from './code.js';
 import { listRemoval, statementRemoval } from './removal.js';

@@ -1,11 +1,11 @@
 // Puts a support call such as `enableReplay(server)` where a server is built.
-import type { Hook } from '../model/hooks.js';
+import type { Hook } from '../model/servers/hooks.js';
 import type { Model } from '../model/model.js';
-import { bindingOf } from '../model/scope.js';
+import { bindingOf } from '../analysis/syntax/scope.js';
 import { supportCallee } from '../model/sdk.js';
-import { type ServerSite, serversAt } from '../model/servers.js';
-import { enclosingStatement, isAssignment, isStatementList, outermost } from '../model/syntax.js';
-import { ts } from '../model/typescript.js';
+import { type ServerSite, serversAt } from '../model/servers/servers.js';
+import { enclosingStatement, isAssignment, isStatementList, outermost } from '../analysis/syntax/syntax.js';
+import { ts } from '../analysis/syntax/typescript.js';
 import { code } from './code.js';
 import type { Draft } from './draft.js';
 

@@ -1,7 +1,7 @@
 // A test runner lifts a mock above the file's imports, so the mock's factory must load support code itself.
-import { calledName, isTypeScript, pathOf, receiverOf } from '../model/syntax.js';
+import { calledName, isTypeScript, pathOf, receiverOf } from '../analysis/syntax/syntax.js';
 import type { Model } from '../model/model.js';
-import type { ts } from '../model/typescript.js';
+import type { ts } from '../analysis/syntax/typescript.js';
 import type { Draft } from './draft.js';
 import { quoted } from './style.js';
 import { supportHome, supportSpecifier } from './support-files.js';

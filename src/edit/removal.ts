@@ -1,5 +1,5 @@
-import { isStatementList } from '../model/syntax.js';
-import { ts } from '../model/typescript.js';
+import { isStatementList } from '../analysis/syntax/syntax.js';
+import { ts } from '../analysis/syntax/typescript.js';
 import type { TextEdit } from '../workspace/text-edit.js';
 import { lineStart } from './style.js';
 

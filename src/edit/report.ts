@@ -1,5 +1,5 @@
-import { pathOf } from '../model/syntax.js';
-import type { ts } from '../model/typescript.js';
+import { pathOf } from '../analysis/syntax/syntax.js';
+import type { ts } from '../analysis/syntax/typescript.js';
 
 const SPECIFICATION = 'https://modelcontextprotocol.io/specification/2026-07-28/';
 

@@ -1,7 +1,7 @@
-import { type Routine, connectionParts, sessionIdsIn } from '../model/lifecycle.js';
+import { type Routine, connectionParts, sessionIdsIn } from '../model/state/lifecycle.js';
 import type { Model } from '../model/model.js';
-import { findOwn, isAwait, isTypeScript, outermost } from '../model/syntax.js';
-import { ts } from '../model/typescript.js';
+import { findOwn, isAwait, isTypeScript, outermost } from '../analysis/syntax/syntax.js';
+import { ts } from '../analysis/syntax/typescript.js';
 import { code, copyOf } from './code.js';
 
 /** A routine as a callback, with `key` wherever it had the session id, and nothing for its transport and server. */

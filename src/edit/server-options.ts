@@ -1,9 +1,9 @@
 // Adds to the options that a server is built with.
-import { memberOf } from '../model/evaluate-member.js';
+import { memberOf } from '../analysis/flow/evaluate-member.js';
 import type { Model } from '../model/model.js';
-import type { ServerSite } from '../model/servers.js';
-import { propertyNamed, valueOfProperty } from '../model/syntax.js';
-import { ts } from '../model/typescript.js';
+import type { ServerSite } from '../model/servers/servers.js';
+import { propertyNamed, valueOfProperty } from '../analysis/syntax/syntax.js';
+import { ts } from '../analysis/syntax/typescript.js';
 import type { Draft } from './draft.js';
 import { startsLine, styleOf } from './style.js';
 

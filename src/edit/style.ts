@@ -1,6 +1,6 @@
 // How a file is written, so that new lines can look like the old ones.
-import { walk } from '../model/syntax.js';
-import { ts } from '../model/typescript.js';
+import { walk } from '../analysis/syntax/syntax.js';
+import { ts } from '../analysis/syntax/typescript.js';
 
 export interface Style {
   indent: string;

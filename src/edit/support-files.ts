@@ -2,9 +2,9 @@
 import { readFileSync } from 'node:fs';
 import { posix } from 'node:path';
 import type { Model } from '../model/model.js';
-import { SUPPORT_FOLDER, isTestFile, supportModuleOf } from '../model/sources.js';
-import { TYPESCRIPT_FILE, isTypeScript } from '../model/syntax.js';
-import type { ts } from '../model/typescript.js';
+import { SUPPORT_FOLDER, isTestFile, supportModuleOf } from '../analysis/sources.js';
+import { TYPESCRIPT_FILE, isTypeScript } from '../analysis/syntax/syntax.js';
+import type { ts } from '../analysis/syntax/typescript.js';
 import { assetPath } from '../workspace/assets.js';
 import type { Package } from '../workspace/manifest.js';
 import { importsOf, usesRequire } from './imports.js';

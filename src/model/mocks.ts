@@ -1,6 +1,13 @@
 // `vi.mock()`, `jest.mock()` and their kin.
-import { type FunctionNode, calledName, isFunction, receiverOf, returnedExpressions, unwrap } from './syntax.js';
-import { ts } from './typescript.js';
+import {
+  type FunctionNode,
+  calledName,
+  isFunction,
+  receiverOf,
+  returnedExpressions,
+  unwrap,
+} from '../analysis/syntax/syntax.js';
+import { ts } from '../analysis/syntax/typescript.js';
 
 export interface Mock {
   call: ts.CallExpression;

@@ -1,8 +1,8 @@
 import type { Tree } from '../workspace/tree.js';
-import { Flow, indexOf } from './flow.js';
-import { type Sources, isTestFile } from './sources.js';
-import { type Invocation, calledName, isCodeAt } from './syntax.js';
-import type { ts } from './typescript.js';
+import { Flow, indexOf } from '../analysis/flow/flow.js';
+import { type Sources, isTestFile } from '../analysis/sources.js';
+import { type Invocation, calledName, isCodeAt } from '../analysis/syntax/syntax.js';
+import type { ts } from '../analysis/syntax/typescript.js';
 
 /** Read-only questions about the MCP code in one tree. Each answer is worked out once. */
 export class Model {

@@ -1,8 +1,8 @@
 // Questions about whole packages, which most rules start from.
 import type { Model } from './model.js';
-import { isTestFile } from './sources.js';
-import { findAll, pathOf } from './syntax.js';
-import { ts } from './typescript.js';
+import { isTestFile } from '../analysis/sources.js';
+import { findAll, pathOf } from '../analysis/syntax/syntax.js';
+import { ts } from '../analysis/syntax/typescript.js';
 
 const HTTP_TRANSPORT =
   /\b(?:\w*StreamableHTTPServerTransport|StreamableHTTPTransport|SSEServerTransport|createMcpHandler|serveModern\w*)\b/;

@@ -1,9 +1,16 @@
 // Recognises the SDK's objects and calls, in either generation, by what they evaluate to.
-import { basesOf, memberOf } from './evaluate-member.js';
-import type { Flow } from './flow.js';
-import { type FunctionNode, type Invocation, calledName, nameOf, receiverOf, unwrap } from './syntax.js';
-import { ts } from './typescript.js';
-import { type External, type Value, isExternal } from './values.js';
+import { basesOf, memberOf } from '../analysis/flow/evaluate-member.js';
+import type { Flow } from '../analysis/flow/flow.js';
+import {
+  type FunctionNode,
+  type Invocation,
+  calledName,
+  nameOf,
+  receiverOf,
+  unwrap,
+} from '../analysis/syntax/syntax.js';
+import { ts } from '../analysis/syntax/typescript.js';
+import { type External, type Value, isExternal } from '../analysis/flow/values.js';
 
 export const MCP_SERVER = /^McpServer\(\)$/;
 export const LOW_LEVEL_SERVER = /^(?:Server\(\)|McpServer\(\)\.server)$/;

@@ -3,7 +3,7 @@ import type { Outcome } from '../../transforms/transform.js';
 import { difference } from '../edit/apply-drafts.js';
 import { Draft } from '../edit/draft.js';
 import type { Model } from '../model/model.js';
-import { supportModuleOf } from '../model/sources.js';
+import { supportModuleOf } from '../analysis/sources.js';
 import { InputError } from '../workspace/input-error.js';
 import type { CustomTransform } from './types.js';
 

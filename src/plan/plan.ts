@@ -1,8 +1,8 @@
 import { CATALOG } from '../../transforms/catalog.js';
 import { applyDrafts, filesOf } from '../edit/apply-drafts.js';
-import { TooTangled } from '../model/flow.js';
+import { TooTangled } from '../analysis/flow/flow.js';
 import { Model } from '../model/model.js';
-import { Sources } from '../model/sources.js';
+import { Sources } from '../analysis/sources.js';
 import { Tree } from '../workspace/tree.js';
 import { Workspace } from '../workspace/workspace.js';
 import { inOrder, isStanding, toFinding } from './findings.js';

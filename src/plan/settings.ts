@@ -4,6 +4,7 @@ import type { Settings } from './types.js';
 export function settingsFrom({
   legacy = 'serve',
   store = 'memory',
+  stateless = false,
   handleName,
   cacheTtl,
 }: Partial<Settings>): Settings {
@@ -17,7 +18,7 @@ export function settingsFrom({
   if (cacheTtl !== undefined && !(Number.isSafeInteger(cacheTtl) && cacheTtl >= 0)) {
     throw new InputError(`the cache lifetime is a whole number of milliseconds, not "${cacheTtl}"`);
   }
-  return { legacy, store, handleName, cacheTtl };
+  return { legacy, store, stateless: stateless || store === 'redis', handleName, cacheTtl };
 }
 
 /** A transform that was asked for by name must not do nothing for want of its setting. */

@@ -2,8 +2,8 @@
 import { join } from 'node:path';
 import { type Report, reportIn } from '../edit/report.js';
 import type { Model } from '../model/model.js';
-import { isBundle } from '../model/parse.js';
-import { MENTIONS_MCP, isTestFile, supportModuleOf } from '../model/sources.js';
+import { isBundle } from '../analysis/syntax/parse.js';
+import { MENTIONS_MCP, isTestFile, supportModuleOf } from '../analysis/sources.js';
 import { InputError } from '../workspace/input-error.js';
 import { skim } from '../workspace/read-text.js';
 import { SOURCE_FILE } from '../workspace/workspace.js';

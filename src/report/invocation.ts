@@ -11,10 +11,10 @@ export interface Invocation {
 }
 
 /** The flags for those options that are set, apart from the choice of changes. */
-export function shapingFlags({ legacy, store, handleName, cacheTtl, ignore }: PlanOptions): string[] {
+export function shapingFlags({ legacy, store, stateless, handleName, cacheTtl, ignore }: PlanOptions): string[] {
   const values = { '--legacy': legacy, '--store': store, '--handle-name': handleName, '--cache-ttl': cacheTtl };
   const flags = Object.entries(values).flatMap(([flag, value]) => (value === undefined ? [] : [flag, String(value)]));
-  return [...flags, ...listFlag('--ignore', ignore)];
+  return [...flags, ...(stateless && store !== 'redis' ? ['--stateless'] : []), ...listFlag('--ignore', ignore)];
 }
 
 export function selectionFlags({ add, only, skip }: PlanOptions): string[] {

@@ -1,13 +1,13 @@
 // Which of a server's lists are the same for as long as its process runs.
-import { type Chain, chainsTo, iterationOf } from '../../src/model/chains.js';
-import { ownEffect } from '../../src/model/effects.js';
-import { influencesOn, resultsOf, testsAround } from '../../src/model/influences.js';
-import { type List, listChangesOf, templateListers } from '../../src/model/list-changes.js';
+import { type Chain, chainsTo, iterationOf } from '../../src/model/servers/chains.js';
+import { ownEffect } from '../../src/analysis/effects/effects.js';
+import { influencesOn, resultsOf, testsAround } from '../../src/model/notifications/influences.js';
+import { type List, listChangesOf, templateListers } from '../../src/model/notifications/list-changes.js';
 import type { Model } from '../../src/model/model.js';
-import { bindingOf } from '../../src/model/scope.js';
+import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import { isSdk, supportCallee } from '../../src/model/sdk.js';
-import { sendsOf } from '../../src/model/sends.js';
-import { type ServerSite, handlersOf } from '../../src/model/servers.js';
+import { sendsOf } from '../../src/model/notifications/sends.js';
+import { type ServerSite, handlersOf } from '../../src/model/servers/servers.js';
 import {
   type FunctionNode,
   calledName,
@@ -15,8 +15,8 @@ import {
   enclosingFunction,
   isFunction,
   isInvocation,
-} from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+} from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 
 const METHODS: Record<string, List> = {
   'tools/list': 'tools',

@@ -1,7 +1,7 @@
 // Finds the lists of request headers that a server allows browsers to send.
 import type { Model } from '../../src/model/model.js';
-import { bindingOf } from '../../src/model/scope.js';
-import { isTestFile, supportModuleOf } from '../../src/model/sources.js';
+import { bindingOf } from '../../src/analysis/syntax/scope.js';
+import { isTestFile, supportModuleOf } from '../../src/analysis/sources.js';
 import {
   calledName,
   findAll,
@@ -11,8 +11,8 @@ import {
   receiverOf,
   unwrap,
   valueOfProperty,
-} from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+} from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 
 export type Literal = ts.StringLiteralLike | ts.TemplateExpression | ts.ArrayLiteralExpression;
 

@@ -1,14 +1,14 @@
 // The code that serves one 2026 request: the route's own checks, then the factory and the transport's options.
 import { code } from '../../src/edit/code.js';
 import type { Draft } from '../../src/edit/draft.js';
-import type { Connection } from '../../src/model/entries.js';
-import { listChangesOf } from '../../src/model/list-changes.js';
+import type { Connection } from '../../src/model/entries/entries.js';
+import { listChangesOf } from '../../src/model/notifications/list-changes.js';
 import type { Model } from '../../src/model/model.js';
-import { type Binding, bindingOf, freeBindings } from '../../src/model/scope.js';
+import { type Binding, bindingOf, freeBindings } from '../../src/analysis/syntax/scope.js';
 import { isSdk } from '../../src/model/sdk.js';
-import { MENTIONS_CHANGES } from '../../src/model/sends.js';
-import { nameOf, receiverOf } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { MENTIONS_CHANGES } from '../../src/model/notifications/sends.js';
+import { nameOf, receiverOf } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { Copier } from './copier.js';
 import type { Factories } from './factories.js';
 import { withoutUnused } from './lines.js';

@@ -1,9 +1,9 @@
 // Session code is left out of the 2026 branch. A check of who the client is must never go with it.
 import type { Model } from '../../src/model/model.js';
-import { bindingOf } from '../../src/model/scope.js';
-import { concernsSession, isSessionId, usesTransports } from '../../src/model/sessions.js';
-import { calledName, findAll, findOwn } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { bindingOf } from '../../src/analysis/syntax/scope.js';
+import { concernsSession, isSessionId, usesTransports } from '../../src/model/state/sessions.js';
+import { calledName, findAll, findOwn } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { NotConverted } from './rules.js';
 
 const CREDENTIALS = /auth|token|key|cookie|secret/i;

@@ -4,13 +4,13 @@ import { copyOf } from '../../src/edit/code.js';
 import type { Draft } from '../../src/edit/draft.js';
 import { importsOf } from '../../src/edit/imports.js';
 import { quoted } from '../../src/edit/style.js';
-import { fieldsOf } from '../../src/model/evaluate-member.js';
-import { argumentsOf, parametersOf } from '../../src/model/link.js';
+import { fieldsOf } from '../../src/analysis/flow/evaluate-member.js';
+import { argumentsOf, parametersOf } from '../../src/analysis/flow/link.js';
 import type { Model } from '../../src/model/model.js';
-import { type Binding, bindingOf, isUse, isVisibleAt } from '../../src/model/scope.js';
+import { type Binding, bindingOf, isUse, isVisibleAt } from '../../src/analysis/syntax/scope.js';
 import { supportCallee } from '../../src/model/sdk.js';
-import { isTransport } from '../../src/model/sessions.js';
-import { supportModuleOf } from '../../src/model/sources.js';
+import { isTransport } from '../../src/model/state/sessions.js';
+import { supportModuleOf } from '../../src/analysis/sources.js';
 import {
   type FunctionNode,
   type Invocation,
@@ -21,8 +21,8 @@ import {
   pathOf,
   receiverOf,
   walk,
-} from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+} from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { NotConverted } from './rules.js';
 
 export class Copier {

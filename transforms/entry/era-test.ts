@@ -1,10 +1,10 @@
 import { copyOf } from '../../src/edit/code.js';
 import type { Draft } from '../../src/edit/draft.js';
 import type { Model } from '../../src/model/model.js';
-import { freeBindings, isVisibleAt } from '../../src/model/scope.js';
+import { freeBindings, isVisibleAt } from '../../src/analysis/syntax/scope.js';
 import { isSdk } from '../../src/model/sdk.js';
-import { findAll, isAwait, isInvocation, receiverOf } from '../../src/model/syntax.js';
-import type { ts } from '../../src/model/typescript.js';
+import { findAll, isAwait, isInvocation, receiverOf } from '../../src/analysis/syntax/syntax.js';
+import type { ts } from '../../src/analysis/syntax/typescript.js';
 import { NotConverted } from './rules.js';
 
 /** The call that tells a 2026 request, for code at `at`. It looks at the request that the transport would be given. */

@@ -3,10 +3,18 @@ import { code, copyOf } from '../../src/edit/code.js';
 import { type Draft, copyWithComments, startWithComments } from '../../src/edit/draft.js';
 import { styleOf } from '../../src/edit/style.js';
 import type { Model } from '../../src/model/model.js';
-import { freeBindings, freeName, isNameTaken } from '../../src/model/scope.js';
-import type { SetUp } from '../../src/model/set-up.js';
-import { findAll, findOwn, isAwait, isFunction, isTypeScript, unwrap, unwrapAwait } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { freeBindings, freeName, isNameTaken } from '../../src/analysis/syntax/scope.js';
+import type { SetUp } from '../../src/model/servers/set-up.js';
+import {
+  findAll,
+  findOwn,
+  isAwait,
+  isFunction,
+  isTypeScript,
+  unwrap,
+  unwrapAwait,
+} from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { narrowedIn } from './narrowed.js';
 
 export function factoryName(file: ts.SourceFile): string {

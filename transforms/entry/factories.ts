@@ -1,15 +1,15 @@
 // Gives each connection that has no server of its own a function that builds one.
 import { copyOf } from '../../src/edit/code.js';
 import type { Draft } from '../../src/edit/draft.js';
-import type { Connection } from '../../src/model/entries.js';
+import type { Connection } from '../../src/model/entries/entries.js';
 import type { Model } from '../../src/model/model.js';
-import { isRepeatable } from '../../src/model/repeatable.js';
-import { bindingOf } from '../../src/model/scope.js';
-import { MENTIONS_CHANGES } from '../../src/model/sends.js';
-import type { ServerSite } from '../../src/model/servers.js';
-import { buildsFresh, setUpOf } from '../../src/model/set-up.js';
-import { contains, enclosingStatement, isAwait, receiverOf, unwrap } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { isRepeatable } from '../../src/model/servers/repeatable.js';
+import { bindingOf } from '../../src/analysis/syntax/scope.js';
+import { MENTIONS_CHANGES } from '../../src/model/notifications/sends.js';
+import type { ServerSite } from '../../src/model/servers/servers.js';
+import { buildsFresh, setUpOf } from '../../src/model/servers/set-up.js';
+import { contains, enclosingStatement, isAwait, receiverOf, unwrap } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { asFactory, extractFactory } from './extract.js';
 import { NotConverted } from './rules.js';
 import { shareServer } from './shared-server.js';

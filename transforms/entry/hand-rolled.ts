@@ -4,8 +4,8 @@ import { addToEndpoint, draftFor } from '../../src/edit/endpoint.js';
 import { type Report, type Rule, reportAt } from '../../src/edit/report.js';
 import { type Endpoint, endpointsOf } from '../../src/model/hand-rolled/servers.js';
 import type { Model } from '../../src/model/model.js';
-import { calledName, findAll, isFunction, isInvocation, pathOf } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { calledName, findAll, isFunction, isInvocation, pathOf } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Outcome } from '../transform.js';
 
 const ONLY_SSE: Rule = {

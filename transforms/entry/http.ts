@@ -1,7 +1,7 @@
 // Adds the 2026 branch to a Streamable HTTP route.
 import { code } from '../../src/edit/code.js';
 import { Draft } from '../../src/edit/draft.js';
-import type { Connection } from '../../src/model/entries.js';
+import type { Connection } from '../../src/model/entries/entries.js';
 import type { Model } from '../../src/model/model.js';
 import {
   type Route,
@@ -11,11 +11,11 @@ import {
   runs,
   sessionParts,
   truthForPost,
-} from '../../src/model/routes.js';
+} from '../../src/model/entries/routes.js';
 import { isSdk } from '../../src/model/sdk.js';
-import { concernsSession } from '../../src/model/sessions.js';
-import { contains, findOwn } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { concernsSession } from '../../src/model/state/sessions.js';
+import { contains, findOwn } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { Branch } from './branch.js';
 import { eraTest } from './era-test.js';
 import type { Factories } from './factories.js';

@@ -3,10 +3,10 @@
 import { code } from '../../src/edit/code.js';
 import type { Draft } from '../../src/edit/draft.js';
 import { styleOf } from '../../src/edit/style.js';
-import type { Connection } from '../../src/model/entries.js';
+import type { Connection } from '../../src/model/entries/entries.js';
 import type { Model } from '../../src/model/model.js';
-import { dispatchesIn, hooksTransport } from '../../src/model/routes.js';
-import { assignmentsTo, bindingOf } from '../../src/model/scope.js';
+import { dispatchesIn, hooksTransport } from '../../src/model/entries/routes.js';
+import { assignmentsTo, bindingOf } from '../../src/analysis/syntax/scope.js';
 import {
   contains,
   enclosingStatement,
@@ -14,8 +14,8 @@ import {
   isTypeScript,
   outermostAwait,
   receiverOf,
-} from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+} from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { Branch } from './branch.js';
 import { eraTest } from './era-test.js';
 import { asFactory } from './extract.js';

@@ -1,13 +1,13 @@
 // Opens each package's entry points to 2026 clients. They open together or not at all.
 import { Draft } from '../../src/edit/draft.js';
-import { ANY_TRANSPORT, type Connection, connectCalls, connectionsOf } from '../../src/model/entries.js';
+import { ANY_TRANSPORT, type Connection, connectCalls, connectionsOf } from '../../src/model/entries/entries.js';
 import { endpointsOf } from '../../src/model/hand-rolled/servers.js';
 import type { Model } from '../../src/model/model.js';
-import { isReached } from '../../src/model/reach.js';
-import { routesOf } from '../../src/model/routes.js';
+import { isReached } from '../../src/analysis/effects/reach.js';
+import { routesOf } from '../../src/model/entries/routes.js';
 import { isSdk } from '../../src/model/sdk.js';
-import { pathOf } from '../../src/model/syntax.js';
-import type { ts } from '../../src/model/typescript.js';
+import { pathOf } from '../../src/analysis/syntax/syntax.js';
+import type { ts } from '../../src/analysis/syntax/typescript.js';
 import { NOTHING, type Outcome } from '../transform.js';
 import { makeFactories } from './factories.js';
 import { openRoute } from './http.js';

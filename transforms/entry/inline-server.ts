@@ -2,10 +2,10 @@
 import { code } from '../../src/edit/code.js';
 import { type Draft, copyWithComments } from '../../src/edit/draft.js';
 import type { Model } from '../../src/model/model.js';
-import { declaredBindings, freeBindings, isVisibleAt } from '../../src/model/scope.js';
-import { serversOf } from '../../src/model/servers.js';
-import { contains, enclosingFunction, enclosingStatement, isTypeScript } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { declaredBindings, freeBindings, isVisibleAt } from '../../src/analysis/syntax/scope.js';
+import { serversOf } from '../../src/model/servers/servers.js';
+import { contains, enclosingFunction, enclosingStatement, isTypeScript } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { factoryName, waits } from './extract.js';
 
 /** Returns the function's name, or undefined if the statements only call a factory or cannot leave the route. */

@@ -1,7 +1,7 @@
 // The lines of a 2026 branch. Their text is written last, once it is known which of them are needed.
 import { code } from '../../src/edit/code.js';
-import { type Binding, freeBindings } from '../../src/model/scope.js';
-import type { ts } from '../../src/model/typescript.js';
+import { type Binding, freeBindings } from '../../src/analysis/syntax/scope.js';
+import type { ts } from '../../src/analysis/syntax/typescript.js';
 
 export interface Line {
   text: () => string;

@@ -1,8 +1,8 @@
 // What TypeScript learnt from earlier checks, and forgets once set-up moves into a factory.
-import { isNullTested } from '../../src/model/replay/narrowing.js';
-import { assignmentsTo, bindingOf, isUse } from '../../src/model/scope.js';
-import { findAll, findOwn, isAccess, isFunction, isTypeScript } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { isNullTested } from '../../src/model/asks/narrowing.js';
+import { assignmentsTo, bindingOf, isUse } from '../../src/analysis/syntax/scope.js';
+import { findAll, findOwn, isAccess, isFunction, isTypeScript } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 
 export interface Narrowed {
   /** Constants stay narrowed in an arrow, but not in a function declaration. */

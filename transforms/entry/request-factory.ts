@@ -1,13 +1,13 @@
 // The function that builds a server for one 2026 request, as the route did for one session.
 import { code } from '../../src/edit/code.js';
 import { routineCallback } from '../../src/edit/routine.js';
-import { type Routine, closingRoutine, needsRoute, openingRoutine } from '../../src/model/lifecycle.js';
-import { bindingOf, declaredBindings, freeBindings, freeName } from '../../src/model/scope.js';
+import { type Routine, closingRoutine, needsRoute, openingRoutine } from '../../src/model/state/lifecycle.js';
+import { bindingOf, declaredBindings, freeBindings, freeName } from '../../src/analysis/syntax/scope.js';
 import { MCP_SERVER, isSdk } from '../../src/model/sdk.js';
-import { isTransport } from '../../src/model/sessions.js';
-import { containerSites, isKeyedByClient } from '../../src/model/stashes.js';
-import { isAssignment, receiverOf, unwrap, unwrapAwait } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { isTransport } from '../../src/model/state/sessions.js';
+import { containerSites, isKeyedByClient } from '../../src/model/state/stashes.js';
+import { isAssignment, receiverOf, unwrap, unwrapAwait } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Branch } from './branch.js';
 import { asFactory, waits } from './extract.js';
 import { hoistInlineServer } from './inline-server.js';

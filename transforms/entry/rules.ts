@@ -1,5 +1,5 @@
 import { type Report, reportAt } from '../../src/edit/report.js';
-import type { ts } from '../../src/model/typescript.js';
+import type { ts } from '../../src/analysis/syntax/typescript.js';
 
 const BY_HAND =
   'Build the server in a function, and connect it in the route after the checks. Or write the 2026 branch by hand, as the page of the entry transform shows.';

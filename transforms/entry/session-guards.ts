@@ -1,13 +1,13 @@
 // A route may refuse requests by a flag that only its transport's hooks set. That says nothing about a 2026 client.
 import { copyOf } from '../../src/edit/code.js';
 import type { Draft } from '../../src/edit/draft.js';
-import { closeHooks, openHooks } from '../../src/model/lifecycle.js';
+import { closeHooks, openHooks } from '../../src/model/state/lifecycle.js';
 import type { Model } from '../../src/model/model.js';
-import { mutationAt } from '../../src/model/places.js';
-import type { Route } from '../../src/model/routes.js';
-import { bindingOf } from '../../src/model/scope.js';
-import { contains, findOwn, outermost, unwrap } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { mutationAt } from '../../src/analysis/effects/places.js';
+import type { Route } from '../../src/model/entries/routes.js';
+import { bindingOf } from '../../src/analysis/syntax/scope.js';
+import { contains, findOwn, outermost, unwrap } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 
 /** Lets 2026 requests past each `if (closed) return …` that stands before their branch, which is at `at`. */
 export function passSessionGuards(model: Model, draft: Draft, route: Route, request: ts.Node, at: ts.Node): void {

@@ -1,20 +1,20 @@
 // A server that the whole process holds, in a field, an export or a parameter, stays where it is.
 // `perConnection` notes its set-up, and gives each connection a server of its own.
 import type { Draft } from '../../src/edit/draft.js';
-import { placesAt } from '../../src/model/closure-stashes.js';
-import { declarationsOf } from '../../src/model/declarations.js';
-import { connectionsOf } from '../../src/model/entries.js';
-import { indexOf } from '../../src/model/flow.js';
-import { argumentsGivenFor } from '../../src/model/link.js';
+import { placesAt } from '../../src/model/state/closure-stashes.js';
+import { declarationsOf } from '../../src/analysis/flow/declarations.js';
+import { connectionsOf } from '../../src/model/entries/entries.js';
+import { indexOf } from '../../src/analysis/flow/flow.js';
+import { argumentsGivenFor } from '../../src/analysis/flow/link.js';
 import type { Model } from '../../src/model/model.js';
-import { fieldAt } from '../../src/model/places.js';
-import { isReached } from '../../src/model/reach.js';
-import { isRepeatable } from '../../src/model/repeatable.js';
+import { fieldAt } from '../../src/analysis/effects/places.js';
+import { isReached } from '../../src/analysis/effects/reach.js';
+import { isRepeatable } from '../../src/model/servers/repeatable.js';
 import { supportCallee } from '../../src/model/sdk.js';
-import { type ServerSite, serversAt } from '../../src/model/servers.js';
-import { buildsFresh } from '../../src/model/set-up.js';
-import { isAccess, nameOf, outermost, unwrap } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { type ServerSite, serversAt } from '../../src/model/servers/servers.js';
+import { buildsFresh } from '../../src/model/servers/set-up.js';
+import { isAccess, nameOf, outermost, unwrap } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { waits } from './extract.js';
 import { NotConverted } from './rules.js';
 

@@ -1,7 +1,7 @@
 // Works out what a route does for a new client, without its session code. That is the body of the 2026 branch.
 import { code } from '../../src/edit/code.js';
-import { effectOf } from '../../src/model/effects.js';
-import type { Connection } from '../../src/model/entries.js';
+import { effectOf } from '../../src/analysis/effects/effects.js';
+import type { Connection } from '../../src/model/entries/entries.js';
 import type { Model } from '../../src/model/model.js';
 import {
   buildsServer,
@@ -10,10 +10,10 @@ import {
   hooksTransport,
   runs,
   truthForPost,
-} from '../../src/model/routes.js';
-import { type Binding, bindingOf, declaredBindings, freeBindings } from '../../src/model/scope.js';
+} from '../../src/model/entries/routes.js';
+import { type Binding, bindingOf, declaredBindings, freeBindings } from '../../src/analysis/syntax/scope.js';
 import { ANY_SERVER, isSdk, supportCallee } from '../../src/model/sdk.js';
-import { concernsSession, isLogging, usesTransports } from '../../src/model/sessions.js';
+import { concernsSession, isLogging, usesTransports } from '../../src/model/state/sessions.js';
 import {
   type Invocation,
   calledName,
@@ -23,8 +23,8 @@ import {
   isFunction,
   isInvocation,
   unwrapAwait,
-} from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+} from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { clientChecksIn, mayRefuse } from './checks.js';
 import type { Copier } from './copier.js';
 import { type Line, compound } from './lines.js';

@@ -2,11 +2,11 @@
 import { code, copyOf } from '../../src/edit/code.js';
 import type { Draft } from '../../src/edit/draft.js';
 import { quoted } from '../../src/edit/style.js';
-import type { Connection } from '../../src/model/entries.js';
+import type { Connection } from '../../src/model/entries/entries.js';
 import type { Model } from '../../src/model/model.js';
-import { mountsOf } from '../../src/model/routes.js';
-import { bindingOf } from '../../src/model/scope.js';
-import { concernsSession, isLogging } from '../../src/model/sessions.js';
+import { mountsOf } from '../../src/model/entries/routes.js';
+import { bindingOf } from '../../src/analysis/syntax/scope.js';
+import { concernsSession, isLogging } from '../../src/model/state/sessions.js';
 import {
   type FunctionNode,
   calledName,
@@ -17,8 +17,8 @@ import {
   hasModifier,
   isFunction,
   receiverOf,
-} from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+} from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { Branch } from './branch.js';
 import type { Factories } from './factories.js';
 import { NotConverted } from './rules.js';

@@ -4,8 +4,8 @@ import { loadTestDouble, takesAsyncFactory } from '../../src/edit/lazy-support.j
 import { type Report, reportAt } from '../../src/edit/report.js';
 import { type Mock, mockAt } from '../../src/model/mocks.js';
 import type { Model } from '../../src/model/model.js';
-import { calledName, findAll, hasModifier, receiverOf } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { calledName, findAll, hasModifier, receiverOf } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { review } from '../sdk-v2/rules.js';
 import { STDIO } from './stdio.js';
 

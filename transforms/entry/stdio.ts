@@ -2,14 +2,14 @@
 import { copyOf } from '../../src/edit/code.js';
 import type { Draft } from '../../src/edit/draft.js';
 import { setHookThrough } from '../../src/edit/install.js';
-import type { Connection } from '../../src/model/entries.js';
-import { assignedHooks } from '../../src/model/hooks.js';
+import type { Connection } from '../../src/model/entries/entries.js';
+import { assignedHooks } from '../../src/model/servers/hooks.js';
 import type { Model } from '../../src/model/model.js';
-import { chainEnd } from '../../src/model/replay/promises.js';
-import { bindingOf } from '../../src/model/scope.js';
-import { serversAt } from '../../src/model/servers.js';
-import { isAwait, unwrap } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { chainEnd } from '../../src/model/asks/promises.js';
+import { bindingOf } from '../../src/analysis/syntax/scope.js';
+import { serversAt } from '../../src/model/servers/servers.js';
+import { isAwait, unwrap } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Factory } from './factories.js';
 
 export const STDIO = '@modelcontextprotocol/server/stdio';

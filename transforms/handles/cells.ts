@@ -2,12 +2,12 @@
 import type { Draft } from '../../src/edit/draft.js';
 import type { Report } from '../../src/edit/report.js';
 import { quoted } from '../../src/edit/style.js';
-import { placesAt, initializerOf } from '../../src/model/closure-stashes.js';
-import { effectOf } from '../../src/model/effects.js';
+import { placesAt, initializerOf } from '../../src/model/state/closure-stashes.js';
+import { effectOf } from '../../src/analysis/effects/effects.js';
 import type { Model } from '../../src/model/model.js';
-import { type Place, mutationAt } from '../../src/model/places.js';
-import { isReached } from '../../src/model/reach.js';
-import { bindingOf } from '../../src/model/scope.js';
+import { type Place, mutationAt } from '../../src/analysis/effects/places.js';
+import { isReached } from '../../src/analysis/effects/reach.js';
+import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import {
   type FunctionNode,
   calledName,
@@ -25,8 +25,8 @@ import {
   outermost,
   pathOf,
   unwrap,
-} from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+} from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { canCopy, copyIntoCell } from './copied-cells.js';
 import { notConverted } from './rules.js';
 

@@ -2,11 +2,11 @@
 import type { Draft } from '../../src/edit/draft.js';
 import type { Report } from '../../src/edit/report.js';
 import { quoted } from '../../src/edit/style.js';
-import { isCompoundKey } from '../../src/model/compound-keys.js';
+import { isCompoundKey } from '../../src/model/state/compound-keys.js';
 import type { Model } from '../../src/model/model.js';
 import { supportCallee } from '../../src/model/sdk.js';
-import { isTransportTable } from '../../src/model/sessions.js';
-import { type KeyedUse, containerSites, isKeyedByClient } from '../../src/model/stashes.js';
+import { isTransportTable } from '../../src/model/state/sessions.js';
+import { type KeyedUse, containerSites, isKeyedByClient } from '../../src/model/state/stashes.js';
 import {
   enclosingFunction,
   findAll,
@@ -15,8 +15,8 @@ import {
   isTypeScript,
   nameOf,
   outermost,
-} from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+} from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { stateName } from './cells.js';
 import { neverExpires, seesOneReplica, unstorable } from './rules.js';
 

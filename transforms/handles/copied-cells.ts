@@ -1,10 +1,10 @@
 // A parameter or a part of a pattern cannot hold a cell. It is renamed, and a cell under its name starts from it.
 import { code } from '../../src/edit/code.js';
 import type { Draft } from '../../src/edit/draft.js';
-import type { Place } from '../../src/model/places.js';
-import { assignmentsTo, bindingOf, freeName } from '../../src/model/scope.js';
-import { type FunctionNode, contains, enclosingStatement, isStatementList } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import type { Place } from '../../src/analysis/effects/places.js';
+import { assignmentsTo, bindingOf, freeName } from '../../src/analysis/syntax/scope.js';
+import { type FunctionNode, contains, enclosingStatement, isStatementList } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 
 export type Copied = (ts.ParameterDeclaration | ts.BindingElement) & { name: ts.Identifier };
 

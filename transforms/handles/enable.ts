@@ -3,8 +3,8 @@ import { code } from '../../src/edit/code.js';
 import type { Draft } from '../../src/edit/draft.js';
 import { quoted } from '../../src/edit/style.js';
 import type { Model } from '../../src/model/model.js';
-import { pathOf } from '../../src/model/syntax.js';
-import type { ts } from '../../src/model/typescript.js';
+import { pathOf } from '../../src/analysis/syntax/syntax.js';
+import type { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Settings } from '../settings.js';
 import { DEFAULT_NAMES, handleNames } from './names.js';
 

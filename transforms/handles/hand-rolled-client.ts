@@ -7,9 +7,9 @@ import { lastingChanges } from '../../src/model/hand-rolled/handshake.js';
 import type { Endpoint } from '../../src/model/hand-rolled/servers.js';
 import { sessionsOf } from '../../src/model/hand-rolled/sessions.js';
 import type { Model } from '../../src/model/model.js';
-import { type Binding, bindingOf } from '../../src/model/scope.js';
-import { isAccess, isAssignment, isTypeScript, nameOf } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { type Binding, bindingOf } from '../../src/analysis/syntax/scope.js';
+import { isAccess, isAssignment, isTypeScript, nameOf } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { SHARED_CLIENT } from './hand-rolled-rules.js';
 
 export function separateClients(model: Model, draft: Draft, endpoint: Endpoint): Report[] {

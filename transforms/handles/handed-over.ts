@@ -1,16 +1,23 @@
 // State that a route looks up by the session id and leaves where its handlers find it. The route has no handle yet.
 import type { Report } from '../../src/edit/report.js';
-import { mutationsIn } from '../../src/model/effects.js';
-import { indexOf } from '../../src/model/flow.js';
+import { mutationsIn } from '../../src/analysis/effects/effects.js';
+import { indexOf } from '../../src/analysis/flow/flow.js';
 import type { Model } from '../../src/model/model.js';
-import { mutatedBy } from '../../src/model/places.js';
-import { isReached } from '../../src/model/reach.js';
-import { assignmentsTo, bindingOf, freeBindings, scopeOf } from '../../src/model/scope.js';
-import { isTransport, isTransportTable } from '../../src/model/sessions.js';
-import { type KeyedUse, keyedUseAt } from '../../src/model/stashes.js';
-import { type FunctionNode, calledName, findOwn, isInvocation, outermost, receiverOf } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
-import { isAsyncStorage } from '../../src/model/values.js';
+import { mutatedBy } from '../../src/analysis/effects/places.js';
+import { isReached } from '../../src/analysis/effects/reach.js';
+import { assignmentsTo, bindingOf, freeBindings, scopeOf } from '../../src/analysis/syntax/scope.js';
+import { isTransport, isTransportTable } from '../../src/model/state/sessions.js';
+import { type KeyedUse, keyedUseAt } from '../../src/model/state/stashes.js';
+import {
+  type FunctionNode,
+  calledName,
+  findOwn,
+  isInvocation,
+  outermost,
+  receiverOf,
+} from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
+import { isAsyncStorage } from '../../src/analysis/flow/values.js';
 import { notConverted } from './rules.js';
 
 type Reach = ReadonlySet<FunctionNode>;

@@ -2,12 +2,12 @@
 import { code } from '../../src/edit/code.js';
 import type { Draft } from '../../src/edit/draft.js';
 import { routineCallback } from '../../src/edit/routine.js';
-import type { Connection } from '../../src/model/entries.js';
-import { type Routine, closingRoutine, needsRoute } from '../../src/model/lifecycle.js';
+import type { Connection } from '../../src/model/entries/entries.js';
+import { type Routine, closingRoutine, needsRoute } from '../../src/model/state/lifecycle.js';
 import type { Model } from '../../src/model/model.js';
-import { freeName } from '../../src/model/scope.js';
-import { contains, enclosingStatement } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { freeName } from '../../src/analysis/syntax/scope.js';
+import { contains, enclosingStatement } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 
 /** A routine that needs the route's own variables is left to `entry`, which writes the route's 2026 branch. */
 export function copyLifecycle(model: Model, draft: Draft, openings: ReadonlyMap<Connection, Routine>): void {

@@ -1,16 +1,16 @@
 // Session state that a handle cannot stand for.
 import type { Draft } from '../../src/edit/draft.js';
 import type { Report } from '../../src/edit/report.js';
-import { isKeyOfContainer, placesAt, initializerOf } from '../../src/model/closure-stashes.js';
-import { mutationsIn } from '../../src/model/effects.js';
-import { isPerConnection } from '../../src/model/hooks.js';
-import { connectionParts } from '../../src/model/lifecycle.js';
+import { isKeyOfContainer, placesAt, initializerOf } from '../../src/model/state/closure-stashes.js';
+import { mutationsIn } from '../../src/analysis/effects/effects.js';
+import { isPerConnection } from '../../src/model/servers/hooks.js';
+import { connectionParts } from '../../src/model/state/lifecycle.js';
 import type { Model } from '../../src/model/model.js';
-import { mutatedBy, mutationAt, originOf } from '../../src/model/places.js';
-import { isReached, reachOf } from '../../src/model/reach.js';
+import { mutatedBy, mutationAt, originOf } from '../../src/analysis/effects/places.js';
+import { isReached, reachOf } from '../../src/analysis/effects/reach.js';
 import { ANY_SERVER, isSdk } from '../../src/model/sdk.js';
-import type { SessionState } from '../../src/model/session-state.js';
-import { isSessionId, isTransportTable, usesTransports } from '../../src/model/sessions.js';
+import type { SessionState } from '../../src/model/state/session-state.js';
+import { isSessionId, isTransportTable, usesTransports } from '../../src/model/state/sessions.js';
 import {
   type FunctionNode,
   enclosingFunction,
@@ -21,8 +21,8 @@ import {
   isFunction,
   nameOf,
   rootOf,
-} from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+} from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { notConverted, outsideTools } from './rules.js';
 import { makeStorable } from './storable.js';
 

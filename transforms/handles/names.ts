@@ -1,5 +1,5 @@
 import type { Model } from '../../src/model/model.js';
-import { isTestFile, supportModuleOf } from '../../src/model/sources.js';
+import { isTestFile, supportModuleOf } from '../../src/analysis/sources.js';
 import { InputError } from '../../src/workspace/input-error.js';
 import type { Settings } from '../settings.js';
 

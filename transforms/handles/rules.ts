@@ -1,5 +1,5 @@
 import { type Report, type Rule, reportAt } from '../../src/edit/report.js';
-import type { ts } from '../../src/model/typescript.js';
+import type { ts } from '../../src/analysis/syntax/typescript.js';
 
 function at(node: ts.Node, rule: string, severity: Rule['severity'], message: string, fix: string): Report {
   return reportAt(node, { rule, severity, message, fix, page: 'server/tools' });

@@ -1,12 +1,12 @@
 // `sessions.set(id, { transport, cart })`. A handle gets such a record too, without the transport and the server.
 import type { Report } from '../../src/edit/report.js';
-import { closeHooks, connectionParts } from '../../src/model/lifecycle.js';
+import { closeHooks, connectionParts } from '../../src/model/state/lifecycle.js';
 import type { Model } from '../../src/model/model.js';
-import { directReachOf } from '../../src/model/reach.js';
-import type { SessionState } from '../../src/model/session-state.js';
-import { isTransportTable } from '../../src/model/sessions.js';
-import { contains, findAll, isAccess, nameOf } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { directReachOf } from '../../src/analysis/effects/reach.js';
+import type { SessionState } from '../../src/model/state/session-state.js';
+import { isTransportTable } from '../../src/model/state/sessions.js';
+import { contains, findAll, isAccess, nameOf } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { notConverted } from './rules.js';
 
 const APART = 'Move it to a container of its own, keyed by the session id.';

@@ -3,12 +3,12 @@ import { code } from '../../src/edit/code.js';
 import type { Draft } from '../../src/edit/draft.js';
 import type { Report } from '../../src/edit/report.js';
 import { quoted } from '../../src/edit/style.js';
-import { assignmentsThroughThis, fieldsOf, memberOf } from '../../src/model/evaluate-member.js';
+import { assignmentsThroughThis, fieldsOf, memberOf } from '../../src/analysis/flow/evaluate-member.js';
 import type { Model } from '../../src/model/model.js';
-import { calledName, isInvocation, nameOf } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
-import type { Value } from '../../src/model/values.js';
-import { OPENS } from '../../src/model/replay/live.js';
+import { calledName, isInvocation, nameOf } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
+import type { Value } from '../../src/analysis/flow/values.js';
+import { OPENS } from '../../src/model/asks/live.js';
 import { unstorable } from './rules.js';
 
 const STORABLE_BUILT_INS = /^(?:Map|Set|Date|Array|RegExp|Error|\w+Array|ArrayBuffer)$/;

@@ -6,8 +6,8 @@ import { effectsIn, lastingChanges } from '../../src/model/hand-rolled/handshake
 import { type Endpoint, endpointsOf } from '../../src/model/hand-rolled/servers.js';
 import { toolsReaching } from '../../src/model/hand-rolled/tools.js';
 import type { Model } from '../../src/model/model.js';
-import { pathOf } from '../../src/model/syntax.js';
-import type { ts } from '../../src/model/typescript.js';
+import { pathOf } from '../../src/analysis/syntax/syntax.js';
+import type { ts } from '../../src/analysis/syntax/typescript.js';
 import { reportTool } from '../rules/no-idempotency-key.js';
 import type { Settings } from '../settings.js';
 import type { Outcome } from '../transform.js';

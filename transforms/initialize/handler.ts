@@ -4,9 +4,9 @@ import type { Draft } from '../../src/edit/draft.js';
 import { trackRequests } from '../../src/edit/install.js';
 import type { Report } from '../../src/edit/report.js';
 import type { Model } from '../../src/model/model.js';
-import { freeBindings, scopeOf } from '../../src/model/scope.js';
+import { freeBindings, scopeOf } from '../../src/analysis/syntax/scope.js';
 import { sdkValues } from '../../src/model/sdk.js';
-import type { Handler } from '../../src/model/servers.js';
+import type { Handler } from '../../src/model/servers/servers.js';
 import {
   type FunctionNode,
   contains,
@@ -20,8 +20,8 @@ import {
   unwrap,
   unwrapAwait,
   valueOfProperty,
-} from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+} from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { judgeOverHttp } from './hooks.js';
 import { inlineRemembered } from './remembered.js';
 import { unclear } from './rules.js';

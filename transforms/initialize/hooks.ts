@@ -2,12 +2,12 @@
 import type { Draft } from '../../src/edit/draft.js';
 import { setHookThrough } from '../../src/edit/install.js';
 import type { Report } from '../../src/edit/report.js';
-import { ownEffect } from '../../src/model/effects.js';
-import { type Hook, isPerConnection, lastingChanges, runsOverHttp } from '../../src/model/hooks.js';
+import { ownEffect } from '../../src/analysis/effects/effects.js';
+import { type Hook, isPerConnection, lastingChanges, runsOverHttp } from '../../src/model/servers/hooks.js';
 import type { Model } from '../../src/model/model.js';
-import { reachOf } from '../../src/model/reach.js';
-import { calledName, findOwn, isAssignment, isInvocation } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { reachOf } from '../../src/analysis/effects/reach.js';
+import { calledName, findOwn, isAssignment, isInvocation } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { sharedClientFact, unclear } from './rules.js';
 
 export function rewriteHook(model: Model, draft: Draft, hook: Hook): Report[] {

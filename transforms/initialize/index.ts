@@ -2,12 +2,21 @@
 import { Draft } from '../../src/edit/draft.js';
 import { trackRequests } from '../../src/edit/install.js';
 import type { Report } from '../../src/edit/report.js';
-import { assignedHooks, notificationHooks } from '../../src/model/hooks.js';
+import { assignedHooks, notificationHooks } from '../../src/model/servers/hooks.js';
 import type { Model } from '../../src/model/model.js';
 import { LOW_LEVEL_SERVER, isSdk } from '../../src/model/sdk.js';
-import { handlersOf, serversAt, serversOf } from '../../src/model/servers.js';
-import { calledName, contains, findAll, isAccess, nameOf, pathOf, receiverOf, unwrap } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { handlersOf, serversAt, serversOf } from '../../src/model/servers/servers.js';
+import {
+  calledName,
+  contains,
+  findAll,
+  isAccess,
+  nameOf,
+  pathOf,
+  receiverOf,
+  unwrap,
+} from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { getOrCreate } from '../../src/workspace/get-or-create.js';
 import { NOTHING, type Outcome } from '../transform.js';
 import { rewriteHandler } from './handler.js';

@@ -1,14 +1,14 @@
 // `req.body.params.clientInfo`: a route or a transport's hook reads the handshake before the SDK does.
 import type { Draft } from '../../src/edit/draft.js';
 import type { Report } from '../../src/edit/report.js';
-import { effectOf } from '../../src/model/effects.js';
-import { connectionsOf, isStdioOnly } from '../../src/model/entries.js';
+import { effectOf } from '../../src/analysis/effects/effects.js';
+import { connectionsOf, isStdioOnly } from '../../src/model/entries/entries.js';
 import type { Model } from '../../src/model/model.js';
-import { runs } from '../../src/model/routes.js';
-import { bindingOf } from '../../src/model/scope.js';
+import { runs } from '../../src/model/entries/routes.js';
+import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import { isSdk } from '../../src/model/sdk.js';
-import { handlersOf } from '../../src/model/servers.js';
-import { isLogged, isLogging } from '../../src/model/sessions.js';
+import { handlersOf } from '../../src/model/servers/servers.js';
+import { isLogged, isLogging } from '../../src/model/state/sessions.js';
 import {
   calledName,
   contains,
@@ -19,8 +19,8 @@ import {
   isInvocation,
   nameOf,
   outermost,
-} from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+} from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { unclear } from './rules.js';
 
 export const MENTIONS_HANDSHAKE = /\bclientInfo\b|params\W*\.capabilities|\bcapabilities\b[^;\n]*\} = [^;\n]*params/;

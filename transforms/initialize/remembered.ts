@@ -2,7 +2,7 @@
 import { copyOf } from '../../src/edit/code.js';
 import type { Draft } from '../../src/edit/draft.js';
 import type { Model } from '../../src/model/model.js';
-import { type Binding, assignmentsTo, bindingOf, scopeOf } from '../../src/model/scope.js';
+import { type Binding, assignmentsTo, bindingOf, scopeOf } from '../../src/analysis/syntax/scope.js';
 import { sdkValues } from '../../src/model/sdk.js';
 import {
   type FunctionNode,
@@ -13,8 +13,8 @@ import {
   isAssignment,
   rootOf,
   unwrap,
-} from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+} from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 
 interface Remembered {
   variable: Binding;

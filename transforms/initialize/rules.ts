@@ -1,5 +1,5 @@
 import { type Report, reportAt } from '../../src/edit/report.js';
-import type { ts } from '../../src/model/typescript.js';
+import type { ts } from '../../src/analysis/syntax/typescript.js';
 
 const page = 'basic/versioning';
 

@@ -8,9 +8,9 @@ import { LOG, sentBy } from '../../src/model/hand-rolled/messages.js';
 import { type Endpoint, bodyOf, endpointsOf, hasStream } from '../../src/model/hand-rolled/servers.js';
 import { sessionsOf } from '../../src/model/hand-rolled/sessions.js';
 import type { Model } from '../../src/model/model.js';
-import { mutationAt } from '../../src/model/places.js';
-import { isAccess } from '../../src/model/syntax.js';
-import type { ts } from '../../src/model/typescript.js';
+import { mutationAt } from '../../src/analysis/effects/places.js';
+import { isAccess } from '../../src/analysis/syntax/syntax.js';
+import type { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Outcome } from '../transform.js';
 
 const DROPPED: Rule = {

@@ -1,10 +1,10 @@
 // The calls that send a log message, progress or a ping in a way that does not suit a 2026 client.
-import { methodsSentBy } from '../../src/model/asks.js';
+import { methodsSentBy } from '../../src/model/asks/asks.js';
 import type { Model } from '../../src/model/model.js';
 import { ANY_SERVER, LOW_LEVEL_SERVER, isSdk } from '../../src/model/sdk.js';
-import { serversOf } from '../../src/model/servers.js';
-import { calledName, receiverOf } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { serversOf } from '../../src/model/servers/servers.js';
+import { calledName, receiverOf } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 
 export interface Message {
   call: ts.CallExpression;

@@ -2,8 +2,8 @@
 import { code, copyOf, literalSpans } from '../../src/edit/code.js';
 import type { Draft } from '../../src/edit/draft.js';
 import { indentOf } from '../../src/edit/style.js';
-import { type Ask, contextOf } from '../../src/model/asks.js';
-import { freeName } from '../../src/model/scope.js';
+import { type Ask, contextOf } from '../../src/model/asks/asks.js';
+import { freeName } from '../../src/analysis/syntax/scope.js';
 import {
   type FunctionNode,
   enclosingFunction,
@@ -13,9 +13,9 @@ import {
   receiverOf,
   unwrap,
   valueOfProperty,
-} from '../../src/model/syntax.js';
+} from '../../src/analysis/syntax/syntax.js';
 import type { Model } from '../../src/model/model.js';
-import { ts } from '../../src/model/typescript.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 
 /** `isOwnHandler` says whether a function is handed straight to the SDK, so that it can return a pause. */
 export function rewriteAsk(model: Model, draft: Draft, ask: Ask, isOwnHandler: (fn: FunctionNode) => boolean): void {

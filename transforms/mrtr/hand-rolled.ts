@@ -2,15 +2,15 @@
 import type { Draft } from '../../src/edit/draft.js';
 import { addToEndpoint, draftFor, shareRoute } from '../../src/edit/endpoint.js';
 import { type Report, type Rule, reportAt } from '../../src/edit/report.js';
-import { MAY_ASK } from '../../src/model/asks.js';
+import { MAY_ASK } from '../../src/model/asks/asks.js';
 import { codeOf } from '../../src/model/hand-rolled/branches.js';
 import { type Question, isAtStartUp, questionsOf } from '../../src/model/hand-rolled/messages.js';
 import { type Endpoint, bodyOf, endpointsOf, hasStream } from '../../src/model/hand-rolled/servers.js';
 import { usesOf } from '../../src/model/hand-rolled/session-uses.js';
 import { sessionsOf } from '../../src/model/hand-rolled/sessions.js';
 import type { Model } from '../../src/model/model.js';
-import { mutatedBy, mutationAt } from '../../src/model/places.js';
-import { Replay } from '../../src/model/replay/replay.js';
+import { mutatedBy, mutationAt } from '../../src/analysis/effects/places.js';
+import { Replay } from '../../src/model/asks/replay.js';
 import {
   type FunctionNode,
   calledName,
@@ -21,8 +21,8 @@ import {
   isFunction,
   outermostAwait,
   receiverOf,
-} from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+} from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Settings } from '../settings.js';
 import type { Outcome } from '../transform.js';
 import { blockersOf, describeReplay, writeReplay } from './replay-edits.js';

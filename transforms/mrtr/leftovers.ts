@@ -1,10 +1,10 @@
 // Asks that no handler's analysis has accounted for.
 import type { Report } from '../../src/edit/report.js';
-import { type Ask, asksOf, methodsSentBy } from '../../src/model/asks.js';
+import { type Ask, asksOf, methodsSentBy } from '../../src/model/asks/asks.js';
 import type { Model } from '../../src/model/model.js';
-import { calledParameter, isReached, reachOf } from '../../src/model/reach.js';
-import { isNullTested } from '../../src/model/replay/narrowing.js';
-import type { Replay } from '../../src/model/replay/replay.js';
+import { calledParameter, isReached, reachOf } from '../../src/analysis/effects/reach.js';
+import { isNullTested } from '../../src/model/asks/narrowing.js';
+import type { Replay } from '../../src/model/asks/replay.js';
 import { LOW_LEVEL_SERVER, isSdk } from '../../src/model/sdk.js';
 import {
   calledName,
@@ -15,8 +15,8 @@ import {
   nameOf,
   outermost,
   receiverOf,
-} from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+} from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { problemAt, untraced } from './rules.js';
 
 export function leftovers(model: Model, replays: Replay[]): Report[] {

@@ -1,12 +1,12 @@
 // Writes `once`, `remember` and their kin around what a replay analysis found.
 import type { Draft } from '../../src/edit/draft.js';
 import type { Report } from '../../src/edit/report.js';
-import { effectOf } from '../../src/model/effects.js';
+import { effectOf } from '../../src/analysis/effects/effects.js';
 import type { Model } from '../../src/model/model.js';
-import type { Replay } from '../../src/model/replay/replay.js';
+import type { Replay } from '../../src/model/asks/replay.js';
 import { supportCallee } from '../../src/model/sdk.js';
-import { contains, enclosingFunction, findOwn, isInvocation, pathOf } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { contains, enclosingFunction, findOwn, isInvocation, pathOf } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { lateCleanUp, problemAt } from './rules.js';
 import { writeStep } from './step-edits.js';
 

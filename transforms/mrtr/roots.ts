@@ -2,8 +2,8 @@
 import type { Draft } from '../../src/edit/draft.js';
 import type { Report } from '../../src/edit/report.js';
 import { quoted } from '../../src/edit/style.js';
-import { declarationsOf } from '../../src/model/declarations.js';
-import { ownEffect } from '../../src/model/effects.js';
+import { declarationsOf } from '../../src/analysis/flow/declarations.js';
+import { ownEffect } from '../../src/analysis/effects/effects.js';
 import {
   type Hook,
   isPerConnection,
@@ -11,17 +11,17 @@ import {
   notificationHooks,
   runsOverHttp,
   supportHooks,
-} from '../../src/model/hooks.js';
-import { gravest } from '../../src/model/library-effects.js';
+} from '../../src/model/servers/hooks.js';
+import { gravest } from '../../src/analysis/effects/library-effects.js';
 import type { Model } from '../../src/model/model.js';
-import { reachOf } from '../../src/model/reach.js';
-import { chainEnd, floatingStatement } from '../../src/model/replay/promises.js';
-import type { Replay } from '../../src/model/replay/replay.js';
-import { isUse } from '../../src/model/scope.js';
-import { handlersOf } from '../../src/model/servers.js';
-import { enclosingFunction, findOwn, hasModifier, isAccess, isInvocation } from '../../src/model/syntax.js';
-import { joinTools, toolsReaching } from '../../src/model/tool-names.js';
-import { ts } from '../../src/model/typescript.js';
+import { reachOf } from '../../src/analysis/effects/reach.js';
+import { chainEnd, floatingStatement } from '../../src/model/asks/promises.js';
+import type { Replay } from '../../src/model/asks/replay.js';
+import { isUse } from '../../src/analysis/syntax/scope.js';
+import { handlersOf } from '../../src/model/servers/servers.js';
+import { enclosingFunction, findOwn, hasModifier, isAccess, isInvocation } from '../../src/analysis/syntax/syntax.js';
+import { joinTools, toolsReaching } from '../../src/model/servers/tool-names.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { problemAt, sharedRoots } from './rules.js';
 
 const ROOTS_CHANGED = 'notifications/roots/list_changed';

@@ -1,6 +1,6 @@
 import { type Report, type Rule, reportAt } from '../../src/edit/report.js';
-import type { Problem } from '../../src/model/replay/steps.js';
-import type { ts } from '../../src/model/typescript.js';
+import type { Problem } from '../../src/model/asks/steps.js';
+import type { ts } from '../../src/analysis/syntax/typescript.js';
 
 const page = 'basic/patterns/mrtr';
 

@@ -2,13 +2,13 @@
 import { code } from '../../src/edit/code.js';
 import type { Draft } from '../../src/edit/draft.js';
 import { quoted } from '../../src/edit/style.js';
-import { mutationsIn } from '../../src/model/effects.js';
+import { mutationsIn } from '../../src/analysis/effects/effects.js';
 import type { Model } from '../../src/model/model.js';
-import { mutationAt } from '../../src/model/places.js';
-import { reachOf } from '../../src/model/reach.js';
-import { unprovenUses } from '../../src/model/replay/narrowing.js';
-import { chainEnd, isAwaited, isDiscarded } from '../../src/model/replay/promises.js';
-import { freeName } from '../../src/model/scope.js';
+import { mutationAt } from '../../src/analysis/effects/places.js';
+import { reachOf } from '../../src/analysis/effects/reach.js';
+import { unprovenUses } from '../../src/model/asks/narrowing.js';
+import { chainEnd, isAwaited, isDiscarded } from '../../src/model/asks/promises.js';
+import { freeName } from '../../src/analysis/syntax/scope.js';
 import {
   calledName,
   findAll,
@@ -25,8 +25,8 @@ import {
   pathOf,
   rootOf,
   unwrap,
-} from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+} from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { getOrCreate } from '../../src/workspace/get-or-create.js';
 
 export function writeStep(model: Model, draft: Draft, step: ts.Node, isOpened: boolean): void {

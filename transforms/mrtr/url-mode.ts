@@ -1,10 +1,10 @@
 // The parts of URL elicitation that are not asks: its error and its completion notice.
 import type { Draft } from '../../src/edit/draft.js';
-import { methodsSentBy } from '../../src/model/asks.js';
+import { methodsSentBy } from '../../src/model/asks/asks.js';
 import type { Model } from '../../src/model/model.js';
 import { LOW_LEVEL_SERVER, isSdk, isSdkMethod, supportCallee } from '../../src/model/sdk.js';
-import { type Invocation, calledName, receiverOf } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { type Invocation, calledName, receiverOf } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 
 export function urlErrors(model: Model): Invocation[] {
   return model

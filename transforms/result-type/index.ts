@@ -2,13 +2,13 @@
 import type { Draft } from '../../src/edit/draft.js';
 import { addToEndpoint, draftFor } from '../../src/edit/endpoint.js';
 import { type Report, type Rule, reportAt } from '../../src/edit/report.js';
-import { connectCalls } from '../../src/model/entries.js';
+import { connectCalls } from '../../src/model/entries/entries.js';
 import { codeOf } from '../../src/model/hand-rolled/branches.js';
 import { type Endpoint, bodyOf, endpointsOf, initialiserOf } from '../../src/model/hand-rolled/servers.js';
 import type { Model } from '../../src/model/model.js';
-import { serversOf } from '../../src/model/servers.js';
-import { isAccess, nameOf, unwrap, valueOfProperty } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { serversOf } from '../../src/model/servers/servers.js';
+import { isAccess, nameOf, unwrap, valueOfProperty } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Outcome } from '../transform.js';
 
 const FROM_SDK: Rule = {

@@ -1,11 +1,17 @@
 // Removes statements, and then the declarations that only they used.
 import { type Draft, startWithComments } from '../../src/edit/draft.js';
 import { statementRemoval } from '../../src/edit/removal.js';
-import { effectOf } from '../../src/model/effects.js';
+import { effectOf } from '../../src/analysis/effects/effects.js';
 import type { Model } from '../../src/model/model.js';
-import { declaredBindings, freeBindings } from '../../src/model/scope.js';
-import { contains, enclosingStatement, hasModifier, isStatementList, pathOf } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { declaredBindings, freeBindings } from '../../src/analysis/syntax/scope.js';
+import {
+  contains,
+  enclosingStatement,
+  hasModifier,
+  isStatementList,
+  pathOf,
+} from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 
 /** `gone` is code that other edits take out. Returns all that goes. */
 export function removeWithDependencies(model: Model, draft: Draft, statements: ts.Node[], gone: ts.Node[]): ts.Node[] {

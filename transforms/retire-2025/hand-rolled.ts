@@ -5,10 +5,10 @@ import { Draft } from '../../src/edit/draft.js';
 import type { Branch } from '../../src/model/hand-rolled/branches.js';
 import { type Endpoint, endpointsOf, otherRoute } from '../../src/model/hand-rolled/servers.js';
 import type { Model } from '../../src/model/model.js';
-import { bindingOf } from '../../src/model/scope.js';
+import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import { supportCallee } from '../../src/model/sdk.js';
-import { contains, findAll, isStatementList } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { contains, findAll, isStatementList } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Settings } from '../settings.js';
 import { NOTHING, type Outcome } from '../transform.js';
 

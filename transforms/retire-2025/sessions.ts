@@ -2,9 +2,9 @@
 import { type Draft, copyWithComments } from '../../src/edit/draft.js';
 import { quoted } from '../../src/edit/style.js';
 import type { Model } from '../../src/model/model.js';
-import { directReachOf } from '../../src/model/reach.js';
-import { mountsOf, truthForPost } from '../../src/model/routes.js';
-import { concernsSession, isSessionId, isTransport, isTransportTable } from '../../src/model/sessions.js';
+import { directReachOf } from '../../src/analysis/effects/reach.js';
+import { mountsOf, truthForPost } from '../../src/model/entries/routes.js';
+import { concernsSession, isSessionId, isTransport, isTransportTable } from '../../src/model/state/sessions.js';
 import {
   type Invocation,
   calledName,
@@ -16,8 +16,8 @@ import {
   isFunction,
   isStatementList,
   receiverOf,
-} from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+} from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 
 export interface Retirement {
   draft: Draft;

@@ -2,7 +2,7 @@
 import { type Report, type Rule, reportIn } from '../../src/edit/report.js';
 import type { Model } from '../../src/model/model.js';
 import { foldersOnHttp } from '../../src/model/packages.js';
-import { isTestFile } from '../../src/model/sources.js';
+import { isTestFile } from '../../src/analysis/sources.js';
 
 export interface ConfigFile {
   path: string;

@@ -1,6 +1,6 @@
 // Sampling still works, and is deprecated.
 import type { Report, Rule } from '../../src/edit/report.js';
-import { asksOf } from '../../src/model/asks.js';
+import { asksOf } from '../../src/model/asks/asks.js';
 import type { Model } from '../../src/model/model.js';
 import { wordsMatching } from '../../src/model/packages.js';
 import { oncePerPackage } from './once-per-package.js';

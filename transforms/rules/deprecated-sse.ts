@@ -2,7 +2,7 @@
 import type { Report, Rule } from '../../src/edit/report.js';
 import type { Model } from '../../src/model/model.js';
 import { wordsMatching } from '../../src/model/packages.js';
-import { ts } from '../../src/model/typescript.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { oncePerPackage } from './once-per-package.js';
 
 const RULE: Rule = {

@@ -1,10 +1,10 @@
 // A 2026 request is answered as soon as its server is built, so the lists must be complete by then.
 import { type Report, type Rule, reportAt } from '../../src/edit/report.js';
-import { type Chain, chainsTo, iterationOf } from '../../src/model/chains.js';
-import { listChangesOf } from '../../src/model/list-changes.js';
+import { type Chain, chainsTo, iterationOf } from '../../src/model/servers/chains.js';
+import { listChangesOf } from '../../src/model/notifications/list-changes.js';
 import type { Model } from '../../src/model/model.js';
-import { isReached } from '../../src/model/reach.js';
-import { servingOf } from '../../src/model/serving.js';
+import { isReached } from '../../src/analysis/effects/reach.js';
+import { servingOf } from '../../src/model/servers/serving.js';
 import {
   calledName,
   enclosingFunction,
@@ -13,8 +13,8 @@ import {
   isFunction,
   isInvocation,
   outermost,
-} from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+} from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 
 const RULE: Rule = {
   rule: 'late-registration',

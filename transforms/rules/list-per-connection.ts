@@ -1,17 +1,24 @@
 // A list of tools, prompts or resources may differ by authorization, and by nothing else about the client.
 import { type Report, type Rule, reportAt } from '../../src/edit/report.js';
-import { asksOf } from '../../src/model/asks.js';
-import { fansOut } from '../../src/model/audience.js';
-import { type Chain, chainsTo } from '../../src/model/chains.js';
-import { influencesOn, placesOf, resultsOf, testsAround } from '../../src/model/influences.js';
-import { type ListChange, listChangesOf, templateListers } from '../../src/model/list-changes.js';
+import { asksOf } from '../../src/model/asks/asks.js';
+import { fansOut } from '../../src/model/notifications/audience.js';
+import { type Chain, chainsTo } from '../../src/model/servers/chains.js';
+import { influencesOn, placesOf, resultsOf, testsAround } from '../../src/model/notifications/influences.js';
+import { type ListChange, listChangesOf, templateListers } from '../../src/model/notifications/list-changes.js';
 import type { Model } from '../../src/model/model.js';
-import { isReached } from '../../src/model/reach.js';
+import { isReached } from '../../src/analysis/effects/reach.js';
 import { supportCallee } from '../../src/model/sdk.js';
-import { type ServerSite, handlersOf } from '../../src/model/servers.js';
-import { servingOf } from '../../src/model/serving.js';
-import { type FunctionNode, calledName, contains, isAccess, isInvocation, nameOf } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { type ServerSite, handlersOf } from '../../src/model/servers/servers.js';
+import { servingOf } from '../../src/model/servers/serving.js';
+import {
+  type FunctionNode,
+  calledName,
+  contains,
+  isAccess,
+  isInvocation,
+  nameOf,
+} from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 
 const MENTIONS_CLIENT =
   /[cC]lient(?:Info|Capabilities|Version)|params\??\.capabilities|listRoots|roots\/list|oninitialized|onClientReady|onHandshake/;

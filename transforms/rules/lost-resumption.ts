@@ -1,9 +1,9 @@
 // An event store lets only 2025 clients resume a stream.
 import { type Report, type Rule, reportAt } from '../../src/edit/report.js';
 import type { Model } from '../../src/model/model.js';
-import { HTTP_TRANSPORT, transportOption } from '../../src/model/entries.js';
+import { HTTP_TRANSPORT, transportOption } from '../../src/model/entries/entries.js';
 import { isSdk } from '../../src/model/sdk.js';
-import { ts } from '../../src/model/typescript.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 
 const RULE: Rule = {
   rule: 'lost-resumption',

@@ -2,9 +2,9 @@
 import { installed } from '../../src/edit/install.js';
 import { type Report, reportAt } from '../../src/edit/report.js';
 import type { Model } from '../../src/model/model.js';
-import { servingOf } from '../../src/model/serving.js';
-import { sideEffectOf } from '../../src/model/side-effects.js';
-import { type Tool, toolsOf } from '../../src/model/tools.js';
+import { servingOf } from '../../src/model/servers/serving.js';
+import { sideEffectOf } from '../../src/model/servers/side-effects.js';
+import { type Tool, toolsOf } from '../../src/model/servers/tools.js';
 
 export function noIdempotencyKey(model: Model): Report[] {
   const hasLayer = model.mentions(/\benableIdempotency\b/);

@@ -1,8 +1,8 @@
 import { type Report, type Rule, reportAt } from '../../src/edit/report.js';
 import type { Model } from '../../src/model/model.js';
 import { folderOf } from '../../src/model/packages.js';
-import { pathOf } from '../../src/model/syntax.js';
-import type { ts } from '../../src/model/typescript.js';
+import { pathOf } from '../../src/analysis/syntax/syntax.js';
+import type { ts } from '../../src/analysis/syntax/typescript.js';
 
 /** Reports the first of the nodes in each package. */
 export function oncePerPackage(model: Model, nodes: ts.Node[], rule: Rule): Report[] {

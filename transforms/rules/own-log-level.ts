@@ -1,11 +1,11 @@
 // A 2026 client never sends logging/setLevel, so a level that the server keeps does not follow it.
 import { type Report, type Rule, reportAt } from '../../src/edit/report.js';
 import type { Model } from '../../src/model/model.js';
-import { mutationsIn } from '../../src/model/effects.js';
-import { reachOf } from '../../src/model/reach.js';
-import { handlersOf } from '../../src/model/servers.js';
-import { findAll } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { mutationsIn } from '../../src/analysis/effects/effects.js';
+import { reachOf } from '../../src/analysis/effects/reach.js';
+import { handlersOf } from '../../src/model/servers/servers.js';
+import { findAll } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 
 const RULE: Rule = {
   rule: 'own-log-level',

@@ -1,12 +1,12 @@
 // Over HTTP a factory now runs for each request, so what it starts and never stops grows much faster than before.
 import { type Report, reportAt } from '../../src/edit/report.js';
-import { triggersOf } from '../../src/model/chains.js';
-import { lazyTarget } from '../../src/model/effects.js';
+import { triggersOf } from '../../src/model/servers/chains.js';
+import { lazyTarget } from '../../src/analysis/effects/effects.js';
 import type { Model } from '../../src/model/model.js';
-import { originOf } from '../../src/model/places.js';
-import { directReachOf, reachOf } from '../../src/model/reach.js';
+import { originOf } from '../../src/analysis/effects/places.js';
+import { directReachOf, reachOf } from '../../src/analysis/effects/reach.js';
 import { ANY_SERVER, isSdk } from '../../src/model/sdk.js';
-import { servingOf } from '../../src/model/serving.js';
+import { servingOf } from '../../src/model/servers/serving.js';
 import {
   type FunctionNode,
   calledName,
@@ -16,9 +16,9 @@ import {
   isAssignment,
   nameOf,
   receiverOf,
-} from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
-import { isExternal } from '../../src/model/values.js';
+} from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
+import { isExternal } from '../../src/analysis/flow/values.js';
 
 /** What can pile up, and the names of the calls that undo it. */
 const UNDONE_BY = {

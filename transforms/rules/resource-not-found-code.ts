@@ -2,8 +2,8 @@
 import type { Report, Rule } from '../../src/edit/report.js';
 import type { Model } from '../../src/model/model.js';
 import { folderOf, foldersMentioning } from '../../src/model/packages.js';
-import { findAll } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { findAll } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { oncePerPackage } from './once-per-package.js';
 
 const THROWN: Rule = {

@@ -1,14 +1,14 @@
 // Clients cache the tool list, and models the prompt made from it, so its order should not change by chance.
 import { type Report, reportAt } from '../../src/edit/report.js';
-import { chainsTo, iterationOf } from '../../src/model/chains.js';
-import { gatesAround } from '../../src/model/gates.js';
-import { influencesOn, resultsOf } from '../../src/model/influences.js';
-import { listChangesOf } from '../../src/model/list-changes.js';
+import { chainsTo, iterationOf } from '../../src/model/servers/chains.js';
+import { gatesAround } from '../../src/model/notifications/gates.js';
+import { influencesOn, resultsOf } from '../../src/model/notifications/influences.js';
+import { listChangesOf } from '../../src/model/notifications/list-changes.js';
 import type { Model } from '../../src/model/model.js';
-import { handlersOf } from '../../src/model/servers.js';
-import { calledName, enclosingFunction, findOwn, isAwait } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
-import { isExternal } from '../../src/model/values.js';
+import { handlersOf } from '../../src/model/servers/servers.js';
+import { calledName, enclosingFunction, findOwn, isAwait } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
+import { isExternal } from '../../src/analysis/flow/values.js';
 
 export function unstableToolOrder(model: Model): Report[] {
   if (!model.mentions(/\.(?:map|forEach)\(\s*async|Math\.random|glob['"]|globby|\bselect\b[^;]*?\bfrom\b/i)) return [];

@@ -1,9 +1,9 @@
 // Servers and contexts that the flow of values alone does not find.
-import { type Flow, indexOf } from '../../src/model/flow.js';
-import { parametersOf } from '../../src/model/link.js';
-import { bindingOf } from '../../src/model/scope.js';
+import { type Flow, indexOf } from '../../src/analysis/flow/flow.js';
+import { parametersOf } from '../../src/analysis/flow/link.js';
+import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import { isSdk } from '../../src/model/sdk.js';
-import { isTestFile } from '../../src/model/sources.js';
+import { isTestFile } from '../../src/analysis/sources.js';
 import {
   type FunctionNode,
   calledName,
@@ -14,9 +14,9 @@ import {
   receiverOf,
   unwrap,
   walk,
-} from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
-import { type Value, external } from '../../src/model/values.js';
+} from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
+import { type Value, external } from '../../src/analysis/flow/values.js';
 import { declaredType, resolveType, sdkTypeName } from './declared-types.js';
 
 type Fact = [ts.Node, Value];

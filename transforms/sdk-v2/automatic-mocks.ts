@@ -2,7 +2,7 @@
 import { loadTestDouble, takesAsyncFactory } from '../../src/edit/lazy-support.js';
 import { quoted } from '../../src/edit/style.js';
 import type { Mock } from '../../src/model/mocks.js';
-import { calledName, receiverOf } from '../../src/model/syntax.js';
+import { calledName, receiverOf } from '../../src/analysis/syntax/syntax.js';
 import type { Migration } from './migration.js';
 import { REGISTER_NAMES } from './registrations.js';
 import { sdkModuleOf } from './symbols.js';

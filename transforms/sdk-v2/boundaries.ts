@@ -2,7 +2,7 @@
 import { importsOf } from '../../src/edit/imports.js';
 import { reportAt } from '../../src/edit/report.js';
 import type { Model } from '../../src/model/model.js';
-import { SPECIFIER, isTestFile } from '../../src/model/sources.js';
+import { SPECIFIER, isTestFile } from '../../src/analysis/sources.js';
 import { getOrCreate } from '../../src/workspace/get-or-create.js';
 import { sdkSpecifiers } from './imports.js';
 import type { Migration } from './migration.js';

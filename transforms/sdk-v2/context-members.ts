@@ -1,7 +1,7 @@
 // Where each member of SDK 1's `extra` is in the context of SDK 2.
 import { quoted } from '../../src/edit/style.js';
-import { type Access, isAccess, isAssignment, nameOf, outermost } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { type Access, isAccess, isAssignment, nameOf, outermost } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Migration } from './migration.js';
 import { tasks, untraced } from './rules.js';
 

@@ -1,9 +1,9 @@
 // Contexts that are taken apart by a pattern: `({ signal, sessionId }) => …` and `const { signal } = extra`.
 import { code } from '../../src/edit/code.js';
 import { styleOf } from '../../src/edit/style.js';
-import { assignmentsTo, bindingOf, isUse } from '../../src/model/scope.js';
-import { type FunctionNode, enclosingFunction, findAll, isFunction, nameOf } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { assignmentsTo, bindingOf, isUse } from '../../src/analysis/syntax/scope.js';
+import { type FunctionNode, enclosingFunction, findAll, isFunction, nameOf } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { memberText, moveVariable } from './context-members.js';
 import type { Migration } from './migration.js';
 

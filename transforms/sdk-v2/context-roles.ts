@@ -1,10 +1,10 @@
 // Whether a value that may be a handler's context is only ever that.
-import type { Flow } from '../../src/model/flow.js';
-import { bindingOf } from '../../src/model/scope.js';
+import type { Flow } from '../../src/analysis/flow/flow.js';
+import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import { CONTEXT, isSdk } from '../../src/model/sdk.js';
-import { isTestFile } from '../../src/model/sources.js';
-import { calledName, isAccess, nameOf, outermost, pathOf, unwrap } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { isTestFile } from '../../src/analysis/sources.js';
+import { calledName, isAccess, nameOf, outermost, pathOf, unwrap } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { MEMBERS } from './context-members.js';
 import { sdkTypeName } from './declared-types.js';
 

@@ -1,10 +1,10 @@
 // The flat `extra` of SDK 1 becomes the structured context of SDK 2.
 import { code } from '../../src/edit/code.js';
-import type { Flow } from '../../src/model/flow.js';
-import { argumentsOf, parametersOf } from '../../src/model/link.js';
-import { bindingOf } from '../../src/model/scope.js';
+import type { Flow } from '../../src/analysis/flow/flow.js';
+import { argumentsOf, parametersOf } from '../../src/analysis/flow/link.js';
+import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import { isSdk, supportCallee } from '../../src/model/sdk.js';
-import { isTestFile } from '../../src/model/sources.js';
+import { isTestFile } from '../../src/analysis/sources.js';
 import {
   type FunctionNode,
   type Invocation,
@@ -15,8 +15,8 @@ import {
   pathOf,
   unwrap,
   walk,
-} from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+} from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { MEMBERS, hasMoved, moveAccess } from './context-members.js';
 import { contextName, moveParameterPattern, moveVariablePattern } from './context-patterns.js';
 import { membersRead, roleOf } from './context-roles.js';

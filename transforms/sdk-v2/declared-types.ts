@@ -1,10 +1,10 @@
 // What annotations say about an expression. No type checker runs, so only what is written down counts.
-import { fieldsOf } from '../../src/model/evaluate-member.js';
-import { exportsOf } from '../../src/model/exports.js';
-import type { Flow } from '../../src/model/flow.js';
-import { bindingOf } from '../../src/model/scope.js';
-import { calledName, isAccess, isAwait, nameOf, receiverOf } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { fieldsOf } from '../../src/analysis/flow/evaluate-member.js';
+import { exportsOf } from '../../src/analysis/syntax/exports.js';
+import type { Flow } from '../../src/analysis/flow/flow.js';
+import { bindingOf } from '../../src/analysis/syntax/scope.js';
+import { calledName, isAccess, isAwait, nameOf, receiverOf } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 
 const MAX_STEPS = 12;
 const WRAPPERS = /^(?:Promise|Readonly|Partial|Required|NonNullable|Awaited)$/;

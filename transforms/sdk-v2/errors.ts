@@ -1,8 +1,16 @@
 // SDK 2 tells errors of the protocol from its own, which have string codes, and from those of HTTP.
 import { quoted } from '../../src/edit/style.js';
 import { isSdk } from '../../src/model/sdk.js';
-import { enclosingFunction, findAll, isAccess, nameOf, outermost, unwrap, walk } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import {
+  enclosingFunction,
+  findAll,
+  isAccess,
+  nameOf,
+  outermost,
+  unwrap,
+  walk,
+} from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Migration } from './migration.js';
 import { untraced } from './rules.js';
 

@@ -3,12 +3,18 @@ import { isBuiltin } from 'node:module';
 import semver from 'semver';
 import { packageName } from '../../src/edit/dependencies.js';
 import { importsOf } from '../../src/edit/imports.js';
-import { indexOf } from '../../src/model/flow.js';
+import { indexOf } from '../../src/analysis/flow/flow.js';
 import { isSdk } from '../../src/model/sdk.js';
-import { isTestFile } from '../../src/model/sources.js';
-import { type Invocation, calledName, isTypeScript, unwrap, valueOfProperty } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
-import type { External } from '../../src/model/values.js';
+import { isTestFile } from '../../src/analysis/sources.js';
+import {
+  type Invocation,
+  calledName,
+  isTypeScript,
+  unwrap,
+  valueOfProperty,
+} from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
+import type { External } from '../../src/analysis/flow/values.js';
 import { declaredRange } from '../../src/workspace/manifest.js';
 import type { Migration } from './migration.js';
 import { framework, kept } from './rules.js';

@@ -1,8 +1,8 @@
 // `Server`, `Client` and the context no longer take type arguments.
-import { bindingOf } from '../../src/model/scope.js';
+import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import { isSdk } from '../../src/model/sdk.js';
-import { findAll, hasModifier, isTypeScript, walk } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { findAll, hasModifier, isTypeScript, walk } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Migration } from './migration.js';
 import { SDK_1 } from './symbols.js';
 

@@ -1,6 +1,6 @@
 // Handlers are keyed by method name, and requests of the specification need no result schema.
 import { quoted } from '../../src/edit/style.js';
-import type { Flow } from '../../src/model/flow.js';
+import type { Flow } from '../../src/analysis/flow/flow.js';
 import { isSdk, sdkValues } from '../../src/model/sdk.js';
 import {
   calledName,
@@ -10,8 +10,8 @@ import {
   receiverOf,
   unwrap,
   valueOfProperty,
-} from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+} from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { METHODS, isSpecMethod } from './methods.js';
 import type { Migration } from './migration.js';
 import { fitResults } from './results.js';

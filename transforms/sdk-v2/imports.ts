@@ -1,7 +1,7 @@
 // Every place where a file names a module of SDK 1.
-import type { Flow } from '../../src/model/flow.js';
-import { findAll, isStatementList, isTypeScript, outermostAwait } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import type { Flow } from '../../src/analysis/flow/flow.js';
+import { findAll, isStatementList, isTypeScript, outermostAwait } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Migration } from './migration.js';
 import type { NameList } from './name-list.js';
 import { moveNameLists } from './named-imports.js';

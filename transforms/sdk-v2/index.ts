@@ -1,8 +1,8 @@
 // Moves each package from @modelcontextprotocol/sdk 1.x to the 2.x packages.
 import { reportAt } from '../../src/edit/report.js';
-import { indexOf } from '../../src/model/flow.js';
+import { indexOf } from '../../src/analysis/flow/flow.js';
 import type { Model } from '../../src/model/model.js';
-import { ts } from '../../src/model/typescript.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { getOrCreate } from '../../src/workspace/get-or-create.js';
 import { type Package, declaredRange } from '../../src/workspace/manifest.js';
 import { NOTHING, type Outcome } from '../transform.js';

@@ -1,9 +1,9 @@
 // Jest finds a TypeScript file by a `.js` import only through `moduleNameMapper`.
 import { posix } from 'node:path';
 import { quoted } from '../../src/edit/style.js';
-import { SUPPORT_FOLDER } from '../../src/model/sources.js';
-import { findAll, isTypeScript, nameOf } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { SUPPORT_FOLDER } from '../../src/analysis/sources.js';
+import { findAll, isTypeScript, nameOf } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Migration } from './migration.js';
 
 /** The imports of a support module, and those between support modules, which name no folder. */

@@ -1,8 +1,8 @@
 // Runs after the rewrites, so that nothing of SDK 1 that they passed over goes unreported.
-import type { Flow } from '../../src/model/flow.js';
-import { bindingOf } from '../../src/model/scope.js';
+import type { Flow } from '../../src/analysis/flow/flow.js';
+import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import { MCP_SERVER, isSdk, sdkValues } from '../../src/model/sdk.js';
-import { isTestFile } from '../../src/model/sources.js';
+import { isTestFile } from '../../src/analysis/sources.js';
 import {
   type Access,
   type FunctionNode,
@@ -15,8 +15,8 @@ import {
   pathOf,
   unwrap,
   walk,
-} from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+} from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { hasMoved } from './context-members.js';
 import { membersRead } from './context-roles.js';
 import { declaredType, membersOfType, sdkTypeName } from './declared-types.js';

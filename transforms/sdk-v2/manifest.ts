@@ -2,7 +2,7 @@
 import semver from 'semver';
 import { VERSIONS, packageName } from '../../src/edit/dependencies.js';
 import { reportIn } from '../../src/edit/report.js';
-import { isTestFile } from '../../src/model/sources.js';
+import { isTestFile } from '../../src/analysis/sources.js';
 import {
   DEPENDENCY_SECTIONS,
   type DependencySection,

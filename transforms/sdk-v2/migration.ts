@@ -1,11 +1,11 @@
 import { Draft } from '../../src/edit/draft.js';
 import { importsOf } from '../../src/edit/imports.js';
 import { type Report, type Rule, reportAt } from '../../src/edit/report.js';
-import type { Flow } from '../../src/model/flow.js';
+import type { Flow } from '../../src/analysis/flow/flow.js';
 import type { Model } from '../../src/model/model.js';
-import { bindingOf } from '../../src/model/scope.js';
-import { nameOf, pathOf, walk } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { bindingOf } from '../../src/analysis/syntax/scope.js';
+import { nameOf, pathOf, walk } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Package } from '../../src/workspace/manifest.js';
 import { CLIENT, SERVER, type Side, destinationOf, sdkModuleOf } from './symbols.js';
 import { type Zod, zodOf } from './versions.js';

@@ -9,8 +9,8 @@ import {
   isTypeScript,
   nameOf,
   receiverOf,
-} from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+} from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { getOrCreate } from '../../src/workspace/get-or-create.js';
 import { narrowAutomaticMock } from './automatic-mocks.js';
 import { sdkSpecifiers } from './imports.js';

@@ -1,6 +1,6 @@
 // Writes a statement that lists names, in the form of the statements that it replaces.
 import { indentOf, startsLine, styleOf } from '../../src/edit/style.js';
-import { ts } from '../../src/model/typescript.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 
 export type Item = ts.ImportSpecifier | ts.ExportSpecifier | ts.BindingElement;
 

@@ -1,9 +1,9 @@
 // Statements that list names from SDK 1: imports, re-exports and destructured `require` calls.
 import { statementRemoval } from '../../src/edit/removal.js';
 import { indentOf } from '../../src/edit/style.js';
-import { bindingOf, isNameTaken } from '../../src/model/scope.js';
-import { pathOf } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { bindingOf, isNameTaken } from '../../src/analysis/syntax/scope.js';
+import { pathOf } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { getOrCreate } from '../../src/workspace/get-or-create.js';
 import type { Migration } from './migration.js';
 import { type Group, type Item, type NameList, render } from './name-list.js';

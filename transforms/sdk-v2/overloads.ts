@@ -1,8 +1,8 @@
 // What the arguments between the name and the callback of `tool()` and `prompt()` are.
-import type { Flow } from '../../src/model/flow.js';
+import type { Flow } from '../../src/analysis/flow/flow.js';
 import { overloadArgumentKind } from '../../src/model/sdk.js';
-import { calledName, isAccess, nameOf, unwrap } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { calledName, isAccess, nameOf, unwrap } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { MEMBERS } from './context-members.js';
 import { declaredType, resolveType } from './declared-types.js';
 

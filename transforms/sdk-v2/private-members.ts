@@ -1,6 +1,6 @@
 // Code that reaches into the SDK's objects.
-import { type Flow, indexOf } from '../../src/model/flow.js';
-import { bindingOf } from '../../src/model/scope.js';
+import { type Flow, indexOf } from '../../src/analysis/flow/flow.js';
+import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import { isSdk } from '../../src/model/sdk.js';
 import {
   type Access,
@@ -10,8 +10,8 @@ import {
   isFunction,
   nameOf,
   outermost,
-} from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+} from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { REGISTERED } from './assumptions.js';
 import type { Migration } from './migration.js';
 import { privateField } from './rules.js';

@@ -1,7 +1,7 @@
 // SDK 2 still takes raw shapes of zod 4, through a second overload. These are the calls whose types it would not fit.
-import type { Flow } from '../../src/model/flow.js';
-import { isAccess, isFunction, nameOf, unwrap } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import type { Flow } from '../../src/analysis/flow/flow.js';
+import { isAccess, isFunction, nameOf, unwrap } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { declaredType, membersOfType, resolveType, typeDeclarationOf } from './declared-types.js';
 import { tagsIn } from './result-types.js';
 

@@ -1,7 +1,7 @@
 // Results that code reads, whose types are stricter in SDK 2.
 import { isSdk } from '../../src/model/sdk.js';
-import { type Access, enclosingFunction, isAccess, nameOf } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { type Access, enclosingFunction, isAccess, nameOf } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Migration } from './migration.js';
 import { hasSdkBefore } from './versions.js';
 

@@ -1,11 +1,11 @@
 // `tool()`, `prompt()` and `resource()` become `register…()`, with one configuration object.
 import { startWithComments } from '../../src/edit/draft.js';
 import { indentOf, lineStart, quoted, startsLine } from '../../src/edit/style.js';
-import type { Flow } from '../../src/model/flow.js';
+import type { Flow } from '../../src/analysis/flow/flow.js';
 import { MCP_SERVER, isSdk } from '../../src/model/sdk.js';
-import { isTestFile } from '../../src/model/sources.js';
-import { type Access, calledName, isFunction, pathOf, receiverOf, unwrap } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { isTestFile } from '../../src/analysis/sources.js';
+import { type Access, calledName, isFunction, pathOf, receiverOf, unwrap } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { REGISTERED } from './assumptions.js';
 import type { Migration } from './migration.js';
 import { configKeys } from './overloads.js';

@@ -1,5 +1,5 @@
 // Whether what a handler returns has the type that SDK 2 asks for, as far as the text can tell.
-import type { Flow } from '../../src/model/flow.js';
+import type { Flow } from '../../src/analysis/flow/flow.js';
 import {
   type FunctionNode,
   calledName,
@@ -8,8 +8,8 @@ import {
   nameOf,
   propertyNamed,
   valueOfProperty,
-} from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+} from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import {
   declaredType,
   itemType,

@@ -1,5 +1,5 @@
 // SDK 1 let a low-level handler return any object. SDK 2 checks its type, which widened literals then fail.
-import type { Flow } from '../../src/model/flow.js';
+import type { Flow } from '../../src/analysis/flow/flow.js';
 import {
   type FunctionNode,
   findAll,
@@ -9,8 +9,8 @@ import {
   propertyNamed,
   unwrap,
   valueOfProperty,
-} from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+} from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Migration } from './migration.js';
 import { KNOWN_TAG, RESULTS, type Result, embedsResource, fits, returnsFit, tagsIn, typeFits } from './result-types.js';
 

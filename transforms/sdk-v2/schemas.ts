@@ -1,9 +1,9 @@
 // Makes the schemas of tools and prompts readable to SDK 2.
 import { importsOf } from '../../src/edit/imports.js';
-import type { Flow } from '../../src/model/flow.js';
+import type { Flow } from '../../src/analysis/flow/flow.js';
 import { supportCallee } from '../../src/model/sdk.js';
-import { isTypeScript, nameOf, unwrap, valueOfProperty } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { isTypeScript, nameOf, unwrap, valueOfProperty } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { declaredType, membersOfType } from './declared-types.js';
 import type { Migration } from './migration.js';
 import { formOf, isLooseShape, isLooseType, needsFirstOverload, wantsEveryKey } from './raw-shapes.js';

@@ -1,11 +1,11 @@
 // Spies and generated stubs, which take their methods from the real class and so lack `tool()` on SDK 2.
 import { quoted } from '../../src/edit/style.js';
-import { indexOf } from '../../src/model/flow.js';
-import { bindingOf } from '../../src/model/scope.js';
+import { indexOf } from '../../src/analysis/flow/flow.js';
+import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import { isSdk } from '../../src/model/sdk.js';
-import { isTestFile } from '../../src/model/sources.js';
-import { calledName, findAll, isTypeScript, receiverOf } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { isTestFile } from '../../src/analysis/sources.js';
+import { calledName, findAll, isTypeScript, receiverOf } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { declaredType, sdkTypeName } from './declared-types.js';
 import type { Migration } from './migration.js';
 import { REGISTER_NAMES } from './registrations.js';

@@ -1,7 +1,14 @@
 // Which names are taken from a module that is imported as a whole.
-import { bindingOf } from '../../src/model/scope.js';
-import { calledName, isAccess, isAssignment, isFunction, nameOf, outermostAwait } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { bindingOf } from '../../src/analysis/syntax/scope.js';
+import {
+  calledName,
+  isAccess,
+  isAssignment,
+  isFunction,
+  nameOf,
+  outermostAwait,
+} from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 
 /** A place that takes one name from a module. */
 export type Taker = ts.PropertyAccessExpression | ts.ElementAccessExpression | ts.QualifiedName | ts.BindingElement;

@@ -1,12 +1,21 @@
 // Hand-made servers and contexts in tests. They gain the new members, so that the tests themselves can stay as they are.
 import { code } from '../../src/edit/code.js';
 import { quoted } from '../../src/edit/style.js';
-import { type Flow, indexOf } from '../../src/model/flow.js';
-import { bindingOf } from '../../src/model/scope.js';
+import { type Flow, indexOf } from '../../src/analysis/flow/flow.js';
+import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import { MCP_SERVER, isSdk, sdkValues, supportCallee } from '../../src/model/sdk.js';
-import { isTestFile } from '../../src/model/sources.js';
-import { calledName, isAccess, nameOf, outermost, pathOf, receiverOf, unwrap, walk } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { isTestFile } from '../../src/analysis/sources.js';
+import {
+  calledName,
+  isAccess,
+  nameOf,
+  outermost,
+  pathOf,
+  receiverOf,
+  unwrap,
+  walk,
+} from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { MEMBERS, hasMoved } from './context-members.js';
 import { roleOf } from './context-roles.js';
 import { sdkTypeName } from './declared-types.js';

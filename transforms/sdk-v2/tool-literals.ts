@@ -1,6 +1,6 @@
 // Lists of tools that are written out in a handler, and have the SDK's type as they are.
-import { nameOf, valueOfProperty } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { nameOf, valueOfProperty } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 
 /** Beside another, a literal schema gains that one's keys as `undefined`, which is no JSON. So it must stand alone. */
 export function isTypedTool(tool: ts.ObjectLiteralExpression): boolean {

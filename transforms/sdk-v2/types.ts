@@ -1,9 +1,9 @@
 // Types of SDK 1 whose arguments or members changed.
 import { quoted } from '../../src/edit/style.js';
-import { bindingOf } from '../../src/model/scope.js';
+import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import { isSdk, sdkValues } from '../../src/model/sdk.js';
-import { findAll, hasModifier, isAccess, isTypeScript, walk } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { findAll, hasModifier, isAccess, isTypeScript, walk } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { MEMBERS } from './context-members.js';
 import { resolveType, sdkTypeName } from './declared-types.js';
 import type { Migration } from './migration.js';

@@ -2,12 +2,12 @@
 import { code } from '../../src/edit/code.js';
 import { importsOf } from '../../src/edit/imports.js';
 import { quoted } from '../../src/edit/style.js';
-import { isImportCall } from '../../src/model/evaluate-call.js';
-import type { Flow } from '../../src/model/flow.js';
-import { bindingOf } from '../../src/model/scope.js';
-import { calledName, isTypeScript, nameOf } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
-import { isExternal } from '../../src/model/values.js';
+import { isImportCall } from '../../src/analysis/flow/evaluate-call.js';
+import type { Flow } from '../../src/analysis/flow/flow.js';
+import { bindingOf } from '../../src/analysis/syntax/scope.js';
+import { calledName, isTypeScript, nameOf } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
+import { isExternal } from '../../src/analysis/flow/values.js';
 import type { Migration } from './migration.js';
 import { removeStatement, renameItem, resolveName } from './named-imports.js';
 import { removed, review, tasks, untraced } from './rules.js';

@@ -1,8 +1,8 @@
 // Calls that combine zod schemas with the SDK's.
 import { isSdk } from '../../src/model/sdk.js';
-import { calledName, nameOf, receiverOf } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
-import { type Value, isExternal } from '../../src/model/values.js';
+import { calledName, nameOf, receiverOf } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
+import { type Value, isExternal } from '../../src/analysis/flow/values.js';
 import type { Migration } from './migration.js';
 import { MIXED_ZOD } from './rules.js';
 

@@ -1,11 +1,11 @@
 // Where to tell `listeners` of a change: beside the user's own call, but outside whatever picks its recipients.
-import { audienceTest, isPlainAudience, testsSubscription } from '../../src/model/audience.js';
-import { type Chain, iterationOf } from '../../src/model/chains.js';
-import { effectOf } from '../../src/model/effects.js';
-import { type Gate, gatesAround } from '../../src/model/gates.js';
+import { audienceTest, isPlainAudience, testsSubscription } from '../../src/model/notifications/audience.js';
+import { type Chain, iterationOf } from '../../src/model/servers/chains.js';
+import { effectOf } from '../../src/analysis/effects/effects.js';
+import { type Gate, gatesAround } from '../../src/model/notifications/gates.js';
 import type { Model } from '../../src/model/model.js';
-import { bindingOf } from '../../src/model/scope.js';
-import { type Send, resourceOf, sendsOf } from '../../src/model/sends.js';
+import { bindingOf } from '../../src/analysis/syntax/scope.js';
+import { type Send, resourceOf, sendsOf } from '../../src/model/notifications/sends.js';
 import {
   calledName,
   contains,
@@ -14,8 +14,8 @@ import {
   isAwait,
   isFunction,
   isInvocation,
-} from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+} from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { transplant } from './transplant.js';
 
 export interface Announcement {

@@ -1,12 +1,12 @@
 // The SDK sends a 2026 client only those changes that the server's capabilities declare.
 import type { Draft } from '../../src/edit/draft.js';
 import { addServerOption } from '../../src/edit/server-options.js';
-import { memberOf } from '../../src/model/evaluate-member.js';
+import { memberOf } from '../../src/analysis/flow/evaluate-member.js';
 import type { Model } from '../../src/model/model.js';
-import type { Change } from '../../src/model/sends.js';
-import { type ServerSite, serversAt } from '../../src/model/servers.js';
-import { receiverOf } from '../../src/model/syntax.js';
-import type { Value } from '../../src/model/values.js';
+import type { Change } from '../../src/model/notifications/sends.js';
+import { type ServerSite, serversAt } from '../../src/model/servers/servers.js';
+import { receiverOf } from '../../src/analysis/syntax/syntax.js';
+import type { Value } from '../../src/analysis/flow/values.js';
 
 const CAPABILITIES: Record<Change, [feature: string, flag: string]> = {
   resourceUpdated: ['resources', 'subscribe'],

@@ -5,8 +5,8 @@ import { codeOf } from '../../src/model/hand-rolled/branches.js';
 import { CHANGE, sentBy } from '../../src/model/hand-rolled/messages.js';
 import { type Endpoint, endpointsOf, hasStream, otherRoute } from '../../src/model/hand-rolled/servers.js';
 import type { Model } from '../../src/model/model.js';
-import { calledName, enclosingFunction, enclosingStatement } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { calledName, enclosingFunction, enclosingStatement } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Outcome } from '../transform.js';
 
 const UNHEARD: Rule = {

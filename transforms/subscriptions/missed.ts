@@ -1,10 +1,10 @@
 // The ways in which changes are sent that no stand-in session would hear.
-import { fansOut, isHeard } from '../../src/model/audience.js';
-import { type Chain, chainsTo } from '../../src/model/chains.js';
+import { fansOut, isHeard } from '../../src/model/notifications/audience.js';
+import { type Chain, chainsTo } from '../../src/model/servers/chains.js';
 import type { Model } from '../../src/model/model.js';
-import { type Send, impliedSendsOf } from '../../src/model/sends.js';
-import { isOpened, servingOf } from '../../src/model/serving.js';
-import { enclosingFunction } from '../../src/model/syntax.js';
+import { type Send, impliedSendsOf } from '../../src/model/notifications/sends.js';
+import { isOpened, servingOf } from '../../src/model/servers/serving.js';
+import { enclosingFunction } from '../../src/analysis/syntax/syntax.js';
 
 export interface Missed {
   send: Send;

@@ -1,12 +1,12 @@
 // Writes an expression so that it means the same further out, even in a function that calls its own.
 import { copyOf } from '../../src/edit/code.js';
 import { styleOf } from '../../src/edit/style.js';
-import { effectOf } from '../../src/model/effects.js';
-import { argumentFor } from '../../src/model/gates.js';
+import { effectOf } from '../../src/analysis/effects/effects.js';
+import { argumentFor } from '../../src/model/notifications/gates.js';
 import type { Model } from '../../src/model/model.js';
-import { assignmentsTo, bindingOf, scopeOf } from '../../src/model/scope.js';
-import { contains, enclosingFunction, findAll, isAwait, isInvocation } from '../../src/model/syntax.js';
-import { ts } from '../../src/model/typescript.js';
+import { assignmentsTo, bindingOf, scopeOf } from '../../src/analysis/syntax/scope.js';
+import { contains, enclosingFunction, findAll, isAwait, isInvocation } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 
 export interface Destination {
   host: ts.Node;

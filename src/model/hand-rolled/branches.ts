@@ -1,8 +1,8 @@
 // The code that runs for one value of a string: a case, an `if`, an entry of a table or a registration.
 import { getOrCreate } from '../../workspace/get-or-create.js';
 import type { Model } from '../model.js';
-import { reachOf } from '../reach.js';
-import { bindingOf } from '../scope.js';
+import { reachOf } from '../../analysis/effects/reach.js';
+import { bindingOf } from '../../analysis/syntax/scope.js';
 import { isSdk } from '../sdk.js';
 import {
   calledName,
@@ -14,8 +14,8 @@ import {
   receiverOf,
   unwrap,
   valueOfProperty,
-} from '../syntax.js';
-import { ts } from '../typescript.js';
+} from '../../analysis/syntax/syntax.js';
+import { ts } from '../../analysis/syntax/typescript.js';
 
 export interface Branch {
   name: string;

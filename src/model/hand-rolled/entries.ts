@@ -15,9 +15,9 @@ import {
   receiverOf,
   unwrap,
   valueOfProperty,
-} from '../syntax.js';
-import { ts } from '../typescript.js';
-import { type Value, external } from '../values.js';
+} from '../../analysis/syntax/syntax.js';
+import { ts } from '../../analysis/syntax/typescript.js';
+import { type Value, external } from '../../analysis/flow/values.js';
 
 /** The support function that goes around an entry's handler. */
 export type Wrapper = 'onLine' | 'onData' | 'forEachInput' | 'nodeRoute' | 'fastifyRoute' | 'honoRoute' | 'fetchRoute';

@@ -1,10 +1,10 @@
 // What the handshake of a hand-rolled server does.
-import { mutationsIn, ownEffect } from '../effects.js';
+import { mutationsIn, ownEffect } from '../../analysis/effects/effects.js';
 import type { Model } from '../model.js';
-import { mutatedBy } from '../places.js';
-import { calledParameter, reachOf } from '../reach.js';
-import { isFunction, isInvocation } from '../syntax.js';
-import { ts } from '../typescript.js';
+import { mutatedBy } from '../../analysis/effects/places.js';
+import { calledParameter, reachOf } from '../../analysis/effects/reach.js';
+import { isFunction, isInvocation } from '../../analysis/syntax/syntax.js';
+import { ts } from '../../analysis/syntax/typescript.js';
 import { codeOf } from './branches.js';
 import { type Dispatch, bodyOf } from './servers.js';
 

@@ -1,6 +1,6 @@
 // The requests and notifications that a hand-rolled server sends to its client.
 import type { Model } from '../model.js';
-import { directReachOf } from '../reach.js';
+import { directReachOf } from '../../analysis/effects/reach.js';
 import { supportCallee } from '../sdk.js';
 import {
   calledName,
@@ -11,8 +11,8 @@ import {
   isInvocation,
   nameOf,
   outermost,
-} from '../syntax.js';
-import { ts } from '../typescript.js';
+} from '../../analysis/syntax/syntax.js';
+import { ts } from '../../analysis/syntax/typescript.js';
 import { codeOf, constantOf } from './branches.js';
 import { type Endpoint, bodyOf, methodBranches } from './servers.js';
 

@@ -1,6 +1,6 @@
 // Whether the `initialize` branch of a hand-rolled server can take another name, and where that name is written.
 import type { Model } from '../model.js';
-import { isTestFile, supportModuleOf } from '../sources.js';
+import { isTestFile, supportModuleOf } from '../../analysis/sources.js';
 import {
   calledName,
   enclosingFunction,
@@ -11,8 +11,8 @@ import {
   outermost,
   pathOf,
   unwrap,
-} from '../syntax.js';
-import { ts } from '../typescript.js';
+} from '../../analysis/syntax/syntax.js';
+import { ts } from '../../analysis/syntax/typescript.js';
 import { type Branch } from './branches.js';
 import { filesOf } from './handshake.js';
 import { type Dispatch, MCP_METHOD, callsByName, methodBranches } from './servers.js';

@@ -1,11 +1,11 @@
 // Servers that dispatch JSON-RPC by themselves, before and after they are given an endpoint.
-import { declarationsOf } from '../declarations.js';
+import { declarationsOf } from '../../analysis/flow/declarations.js';
 import type { Model } from '../model.js';
-import { bindingOf } from '../scope.js';
+import { bindingOf } from '../../analysis/syntax/scope.js';
 import { supportCallee } from '../sdk.js';
-import { isTestFile } from '../sources.js';
-import { enclosingFunction, functionName, findAll, nameOf, pathOf, receiverOf } from '../syntax.js';
-import { ts } from '../typescript.js';
+import { isTestFile } from '../../analysis/sources.js';
+import { enclosingFunction, functionName, findAll, nameOf, pathOf, receiverOf } from '../../analysis/syntax/syntax.js';
+import { ts } from '../../analysis/syntax/typescript.js';
 import { type Branch, branchesIn, codeOf } from './branches.js';
 import { type Entry, type Wrapper, entriesOf, isStdio, linkMiddleware } from './entries.js';
 

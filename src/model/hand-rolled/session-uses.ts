@@ -1,9 +1,9 @@
 // The code of a hand-rolled server that depends on what a session holds beyond its handshake.
 import type { Model } from '../model.js';
-import { type Mutation, mutationAt } from '../places.js';
-import { bindingOf, isUse } from '../scope.js';
-import { enclosingFunction, isAccess, nameOf, outermost, receiverOf, unwrap } from '../syntax.js';
-import { ts } from '../typescript.js';
+import { type Mutation, mutationAt } from '../../analysis/effects/places.js';
+import { bindingOf, isUse } from '../../analysis/syntax/scope.js';
+import { enclosingFunction, isAccess, nameOf, outermost, receiverOf, unwrap } from '../../analysis/syntax/syntax.js';
+import { ts } from '../../analysis/syntax/typescript.js';
 import { codeOf } from './branches.js';
 import { questionsOf } from './messages.js';
 import { type Endpoint, bodyOf, otherRoute } from './servers.js';

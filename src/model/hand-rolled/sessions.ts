@@ -1,12 +1,12 @@
 // What a hand-rolled HTTP server keeps for each session.
-import { memberOf } from '../evaluate-member.js';
-import { argumentsOf, parametersOf } from '../link.js';
+import { memberOf } from '../../analysis/flow/evaluate-member.js';
+import { argumentsOf, parametersOf } from '../../analysis/flow/link.js';
 import type { Model } from '../model.js';
-import { mutationAt } from '../places.js';
-import { assignmentsTo, bindingOf } from '../scope.js';
-import { calledName, isFunction, nameOf, receiverOf, unwrapAwait } from '../syntax.js';
-import { ts } from '../typescript.js';
-import type { Value } from '../values.js';
+import { mutationAt } from '../../analysis/effects/places.js';
+import { assignmentsTo, bindingOf } from '../../analysis/syntax/scope.js';
+import { calledName, isFunction, nameOf, receiverOf, unwrapAwait } from '../../analysis/syntax/syntax.js';
+import { ts } from '../../analysis/syntax/typescript.js';
+import type { Value } from '../../analysis/flow/values.js';
 import { codeOf, constantOf } from './branches.js';
 import { type Endpoint } from './servers.js';
 

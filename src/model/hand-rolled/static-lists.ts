@@ -1,9 +1,9 @@
 // The lists of a hand-rolled server that are the same for as long as it runs.
-import { declarationsOf } from '../declarations.js';
-import { mutationsIn } from '../effects.js';
-import { memberOf } from '../evaluate-member.js';
+import { declarationsOf } from '../../analysis/flow/declarations.js';
+import { mutationsIn } from '../../analysis/effects/effects.js';
+import { memberOf } from '../../analysis/flow/evaluate-member.js';
 import type { Model } from '../model.js';
-import { bindingOf, isUse } from '../scope.js';
+import { bindingOf, isUse } from '../../analysis/syntax/scope.js';
 import {
   calledName,
   contains,
@@ -17,9 +17,9 @@ import {
   unwrap,
   valueOfProperty,
   walk,
-} from '../syntax.js';
-import { ts } from '../typescript.js';
-import type { Value } from '../values.js';
+} from '../../analysis/syntax/syntax.js';
+import { ts } from '../../analysis/syntax/typescript.js';
+import type { Value } from '../../analysis/flow/values.js';
 import { type Endpoint, bodyOf } from './servers.js';
 
 const FIELDS: Record<string, string> = {

@@ -1,9 +1,9 @@
 // Which tools of a hand-rolled server reach some code.
 import { getOrCreate } from '../../workspace/get-or-create.js';
 import type { Model } from '../model.js';
-import { callbacksOf, reachOf } from '../reach.js';
-import { isFunction, isInvocation, propertyNamed, valueOfProperty, walk } from '../syntax.js';
-import { ts } from '../typescript.js';
+import { callbacksOf, reachOf } from '../../analysis/effects/reach.js';
+import { isFunction, isInvocation, propertyNamed, valueOfProperty, walk } from '../../analysis/syntax/syntax.js';
+import { ts } from '../../analysis/syntax/typescript.js';
 import { branchesIn, codeOf, constantOf } from './branches.js';
 import { type Endpoint, bodyOf } from './servers.js';
 

@@ -22,8 +22,8 @@ import {
 } from '../../../src/model/hand-rolled/servers.js';
 import { namesToChange } from '../../../src/model/hand-rolled/renaming.js';
 import type { Model } from '../../../src/model/model.js';
-import { isInvocation, pathOf } from '../../../src/model/syntax.js';
-import { ts } from '../../../src/model/typescript.js';
+import { isInvocation, pathOf } from '../../../src/analysis/syntax/syntax.js';
+import { ts } from '../../../src/analysis/syntax/typescript.js';
 import type { Outcome } from '../../transform.js';
 import { HALF_MIGRATED, NOT_CONVERTED, NO_ENTRY, NO_HANDSHAKE, REPEATED_EFFECT } from './rules.js';
 import { attachEndpoint, canAttach, endpointNames } from './wrap.js';

@@ -5,9 +5,9 @@ import { handlersThatKnowMcp, wrapHandlers } from '../../../src/edit/endpoint.js
 import { importsOf } from '../../../src/edit/imports.js';
 import { type Entry, type Wrapper, isStdio } from '../../../src/model/hand-rolled/entries.js';
 import type { Model } from '../../../src/model/model.js';
-import { freeName } from '../../../src/model/scope.js';
-import { findOwn, isFunction, pathOf } from '../../../src/model/syntax.js';
-import { ts } from '../../../src/model/typescript.js';
+import { freeName } from '../../../src/analysis/syntax/scope.js';
+import { findOwn, isFunction, pathOf } from '../../../src/analysis/syntax/syntax.js';
+import { ts } from '../../../src/analysis/syntax/typescript.js';
 
 const MODULES: Record<Wrapper, string> = {
   onLine: 'jsonrpc-stdio',

@@ -1,0 +1,103 @@
+// TypeScript forgets, inside a callback, what it had learnt about properties and `let` variables. Nor does it learn
+// anything from a test or an assignment that has moved into one.
+import type { Model } from '../model.js';
+import { assignmentsTo, bindingOf, isUse } from '../../analysis/syntax/scope.js';
+import {
+  enclosingFunction,
+  findAll,
+  findOwn,
+  isAccess,
+  isAssignment,
+  isTypeScript,
+  nameOf,
+  outermost,
+} from '../../analysis/syntax/syntax.js';
+import { ts } from '../../analysis/syntax/typescript.js';
+
+/** What a step uses that an earlier test or assignment in its function may have narrowed. */
+export function narrowedUses(step: ts.Node): ts.Node[] {
+  const fn = enclosingFunction(step);
+  if (!fn || !isTypeScript(step)) return [];
+  const earlier = findOwn(fn, (node) => node.end <= step.getStart() && narrows(node));
+  const narrowed = new Set(earlier.flatMap((node) => findAll(node, isNarrowable)).map(textOf));
+  const target = isAssignment(step) ? step.left : undefined;
+  return findAll(
+    step,
+    (node) => node !== target && isNarrowable(node) && needsType(node) && narrowed.has(textOf(node)),
+  );
+}
+
+/** The uses that were known not to be null, and need a `!` once the step is in a callback. */
+export function unprovenUses(model: Model, step: ts.Node, isOpened: boolean): ts.Node[] {
+  const fn = enclosingFunction(step);
+  if (!fn || !isTypeScript(step)) return [];
+  const proves = (node: ts.Node): boolean =>
+    isNullTested(node) ||
+    (isTarget(node) && mayBeNull(model, node) && !isNull((node.parent as ts.BinaryExpression).right));
+  const all = findOwn(fn, isNarrowable);
+  const inside = (isOpened ? [] : narrowedUses(step)).filter((use) =>
+    all.some((node) => node.end <= step.getStart() && textOf(node) === textOf(use) && proves(node)),
+  );
+  const subject = isAssignment(step) ? step.left : step;
+  const later = proves(subject) ? all.filter((node) => node.pos >= step.end && textOf(node) === textOf(subject)) : [];
+  return [...inside, ...later].filter((use) => needsType(use) && !isNullTested(use) && !isTarget(use));
+}
+
+/** Whether all that matters of a value is that it is there. */
+export function isNullTested(node: ts.Node): boolean {
+  const outer = outermost(node);
+  const { parent } = outer;
+  if (ts.isPrefixUnaryExpression(parent)) return parent.operator === ts.SyntaxKind.ExclamationToken;
+  if (ts.isIfStatement(parent) || ts.isWhileStatement(parent)) return true;
+  if (ts.isConditionalExpression(parent)) return parent.condition === outer;
+  if (!ts.isBinaryExpression(parent)) return false;
+  const operator = parent.operatorToken.getText();
+  if (operator === '&&') return parent.left === outer || isNullTested(parent);
+  return operator === '||' ? isNullTested(parent) : /^[!=]==?$/.test(operator) && isNull(parent.right);
+}
+
+function isNull(node: ts.Node): boolean {
+  return /^(?:null|undefined)$/.test(node.getText());
+}
+
+function isTarget(node: ts.Node): boolean {
+  return isAssignment(node.parent) && node.parent.left === node;
+}
+
+/** Without a type checker, any declaration of that name counts. */
+function mayBeNull(model: Model, node: ts.Node): boolean {
+  if (ts.isElementAccessExpression(node)) return true;
+  const name = (ts.isIdentifier(node) ? node.text : nameOf(node))?.replaceAll('$', '\\$');
+  return model.mentions(new RegExp(`${name}(?:\\?:|:[^=;\\n]*\\b(?:null|undefined)\\b)`));
+}
+
+/** A template takes any type, and `?.`, `??` and `!` take a missing value. */
+function needsType(node: ts.Node): boolean {
+  const { parent } = node;
+  const hasDefault = ts.isBinaryExpression(parent) && parent.left === node && parent.operatorToken.getText() === '??';
+  const isGuarded = ts.isNonNullExpression(parent) || (isAccess(parent) && parent.questionDotToken !== undefined);
+  return !ts.isTemplateSpan(parent) && !hasDefault && !isGuarded;
+}
+
+function isNarrowable(node: ts.Node): boolean {
+  if (ts.isCallExpression(node.parent) && node.parent.expression === node) return false;
+  const binding = ts.isIdentifier(node) && isUse(node) ? bindingOf(node) : undefined;
+  return isAccess(node) || (binding !== undefined && assignmentsTo(binding).length > 0);
+}
+
+function textOf(node: ts.Node): string {
+  return node.getText().replaceAll('?.', '.');
+}
+
+function narrows(node: ts.Node): boolean {
+  const { parent } = node;
+  if (ts.isIfStatement(parent) || ts.isWhileStatement(parent) || ts.isSwitchStatement(parent))
+    return parent.expression === node;
+  if (ts.isConditionalExpression(parent)) return parent.condition === node;
+  if (ts.isCallExpression(parent)) return /assert|invariant/i.test(parent.expression.getText());
+  return (
+    ts.isBinaryExpression(parent) &&
+    parent.left === node &&
+    (isAssignment(parent) || /^(?:&&|\|\|)$/.test(parent.operatorToken.getText()))
+  );
+}

@@ -1,0 +1,121 @@
+// The code that has a say in a value: what it is computed from, what changes it, and the conditions on the way.
+import { getOrCreate } from '../../workspace/get-or-create.js';
+import { declarationsOf } from '../../analysis/flow/declarations.js';
+import { mutationsIn, ownEffect } from '../../analysis/effects/effects.js';
+import { argumentFor, gatesAround, sourceOf } from './gates.js';
+import type { Model } from '../model.js';
+import { type Mutation, fieldAt } from '../../analysis/effects/places.js';
+import { callbacksOf, gettersAt } from '../../analysis/effects/reach.js';
+import { bindingOf } from '../../analysis/syntax/scope.js';
+import {
+  type FunctionNode,
+  enclosingFunction,
+  findAll,
+  isAccess,
+  isFunction,
+  isInvocation,
+  nameOf,
+  unwrap,
+  walk,
+} from '../../analysis/syntax/syntax.js';
+import { ts } from '../../analysis/syntax/typescript.js';
+import { type Value, isExternal } from '../../analysis/flow/values.js';
+
+export interface Influences {
+  nodes: Set<ts.Node>;
+  /** The changes to the state that the value reads, each with the expression that reads it. */
+  changes: Map<Mutation, ts.Node>;
+}
+
+/** The tests of the conditions and loops around some code. */
+export function testsAround(node: ts.Node): ts.Node[] {
+  return gatesAround(node).flatMap(({ test }) => test ?? []);
+}
+
+/** What a function returns, and what decides between its returns. */
+export function resultsOf(model: Model, fn: FunctionNode): ts.Node[] {
+  return model.flow.returned(fn).flatMap((each) => [each, ...testsAround(each)]);
+}
+
+/** What goes into a constructor or into I/O is not followed: a list does not depend on the User-Agent that fetched it. */
+export function influencesOn(model: Model, start: ts.Node[]): Influences {
+  const { flow } = model;
+  const found: Influences = { nodes: new Set(), changes: new Map() };
+  const roots = new Set(start);
+  const entered = new Set<ts.Node>();
+  const follow = (nodes: (ts.Node | undefined)[]): void => nodes.forEach((node) => node && roots.add(node));
+  const enter = (fn: FunctionNode): void => void (entered.add(fn), follow(resultsOf(model, fn)));
+
+  function followDeclaration(declaration: ts.Node): void {
+    found.nodes.add(declaration);
+    const owner = enclosingFunction(declaration);
+    const callers = owner && !entered.has(owner) ? flow.callersOf(owner) : [];
+    follow([sourceOf(declaration), ...callers.map((call) => argumentFor(declaration, call))]);
+    if (ts.isPropertyDeclaration(declaration)) follow([declaration.initializer]);
+    else if (ts.isExpression(declaration)) follow([declaration]);
+  }
+
+  for (const root of roots) {
+    walk(root, (node) => {
+      if (isFunction(node) || ts.isTypeNode(node) || found.nodes.has(node)) return false;
+      found.nodes.add(node);
+      if (isAccess(node) || bindingOf(node)) {
+        const places = placesOf(model, node);
+        for (const place of places) if (typeof place !== 'string' && !isFunction(place)) followDeclaration(place);
+        if (isAccess(node)) gettersAt(model, node).forEach(enter);
+        for (const mutation of [...places, ...flow.values(node)].flatMap((key) => mutationsOf(model).get(key) ?? [])) {
+          if (!found.changes.has(mutation)) found.changes.set(mutation, node);
+          follow([mutation.node, ...testsAround(mutation.node)]);
+        }
+      }
+      if (!isInvocation(node)) return true;
+      if (ts.isNewExpression(node))
+        return flow.values(node.expression).some((value) => isExternal(value, 'global', /./));
+      const callees = flow.callees(node);
+      callees.forEach(enter);
+      if (callees.length > 0) return true;
+      if (ownEffect(model, node) !== 'pure') return false;
+      // A package, such as zod, keeps its callbacks for later.
+      const isBuiltIn = flow.values(node.expression).every((value) => isExternal(value, 'global', /./));
+      if (isBuiltIn) callbacksOf(model, node).forEach(enter);
+      return true;
+    });
+  }
+  return found;
+}
+
+/** The variable or field that an expression names. A property of any other object is known by its name. */
+export function placesOf(model: Model, node: ts.Node): (ts.Node | string)[] {
+  if (!isAccess(node)) return declarationsOf(model, node);
+  if (node.expression.kind === ts.SyntaxKind.ThisKeyword) return [fieldAt(node) ?? []].flat();
+  const owners = model.flow.values(node.expression).flatMap((value) => ('node' in value ? [value.node] : []));
+  const members = owners.map((owner) => `${owner.getSourceFile().fileName}:${owner.pos}:${nameOf(node)}`);
+  return [...declarationsOf(model, node), ...members];
+}
+
+/** The collections that a mutation changes. */
+export function collectionsOf(model: Model, { node, target }: Mutation): Value[] {
+  const inner = unwrap(target);
+  const values = model.flow.values(
+    !ts.isCallExpression(node) && ts.isElementAccessExpression(inner) ? inner.expression : inner,
+  );
+  return values.filter(
+    (value) =>
+      value.kind === 'array' || value.kind === 'object' || isExternal(value, 'global', /^(?:Weak)?(?:Map|Set)\(\)$/),
+  );
+}
+
+/** Each mutation in the project, under the places and the collections that it changes. */
+export function mutationsOf(model: Model): Map<unknown, Mutation[]> {
+  return model.memo(mutationsOf, () => {
+    model.flow.deepen();
+    const index = new Map<unknown, Mutation[]>();
+    const parts = [...model.flow.files].flatMap((file) => [file, ...findAll(file, isFunction)]);
+    for (const mutation of mutationsIn(model, parts)) {
+      const keys =
+        mutation.kind === 'assigns' ? placesOf(model, unwrap(mutation.target)) : collectionsOf(model, mutation);
+      for (const key of keys) getOrCreate(index, key, () => []).push(mutation);
+    }
+    return index;
+  });
+}

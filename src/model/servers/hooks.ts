@@ -1,0 +1,102 @@
+// Hooks: code that a server runs for a connection and not for a request.
+import { mutationsIn } from '../../analysis/effects/effects.js';
+import { connectionsOf } from '../entries/entries.js';
+import { indexOf } from '../../analysis/flow/flow.js';
+import { isSingleton, makersOf } from '../state/instances.js';
+import type { Model } from '../model.js';
+import { type Mutation, type Place, mutatedBy } from '../../analysis/effects/places.js';
+import { isReached, reachOf } from '../../analysis/effects/reach.js';
+import { LOW_LEVEL_SERVER, isSdk, supportCallee } from '../sdk.js';
+import { serversAt } from './servers.js';
+import {
+  type FunctionNode,
+  enclosingFunction,
+  hasModifier,
+  isAccess,
+  nameOf,
+  receiverOf,
+} from '../../analysis/syntax/syntax.js';
+import { ts } from '../../analysis/syntax/typescript.js';
+
+export interface Hook {
+  /** The assignment or call that sets it. */
+  node: ts.BinaryExpression | ts.CallExpression;
+  server: ts.Expression;
+  callback: ts.Expression;
+  functions: FunctionNode[];
+}
+
+/** `server.oninitialized = …` and the like. */
+export function assignedHooks(model: Model, property: string): Hook[] {
+  return [...model.flow.files]
+    .flatMap((file) => indexOf(file).assignments)
+    .flatMap((node) => {
+      const { left, right } = node;
+      if (!isAccess(left) || nameOf(left) !== property || !isSdk(model.flow, left.expression, LOW_LEVEL_SERVER))
+        return [];
+      return [{ node, server: left.expression, callback: right, functions: model.flow.functions(right) }];
+    });
+}
+
+export function notificationHooks(model: Model, method: string): Hook[] {
+  return model
+    .callsNamed(/^setNotificationHandler$/)
+    .filter(ts.isCallExpression)
+    .flatMap((node) => {
+      const [server, callback] = [receiverOf(node), node.arguments.at(-1)];
+      if (
+        !server ||
+        !callback ||
+        !isSdk(model.flow, server, LOW_LEVEL_SERVER) ||
+        !model.flow.strings(node.arguments[0]!).includes(method)
+      )
+        return [];
+      return [{ node, server, callback, functions: model.flow.functions(callback) }];
+    });
+}
+
+/** Hooks that are already set through a support function, such as `onClientReady(server, …)`. */
+export function supportHooks(model: Model, name: RegExp): Hook[] {
+  return model
+    .callsNamed(/^(?:mcpO|o)n[A-Z]/)
+    .filter(ts.isCallExpression)
+    .flatMap((node) => {
+      const [server, callback] = node.arguments;
+      return server && callback && name.test(supportCallee(model.flow, node) ?? '')
+        ? [{ node, server, callback, functions: model.flow.functions(callback) }]
+        : [];
+    });
+}
+
+/** Whether a hook is set on servers that are reached over HTTP, where it would run for each 2026 request. */
+export function runsOverHttp(model: Model, { node, server }: Hook): boolean {
+  const servers = serversAt(model, server);
+  return connectionsOf(model).some((connection) => {
+    if (connection.kind === 'stdio' || !connection.servers.some((each) => servers.includes(each))) return false;
+    return !connection.buildsServer || isReached(connection.setUp, node);
+  });
+}
+
+/** Whether each HTTP connection has its own copy of a variable or a field. */
+export function isPerConnection(model: Model, place: Place, onlySessions = false): boolean {
+  const connections = connectionsOf(model).filter(
+    ({ buildsServer, hasSessions }) => buildsServer && (hasSessions || !onlySessions),
+  );
+  const owner =
+    ts.isClassElement(place) || ts.isParameterPropertyDeclaration(place, place.parent) || isAccess(place)
+      ? ts.findAncestor(place, ts.isClassLike)
+      : undefined;
+  if (!owner) return enclosingFunction(place) !== undefined && connections.some(({ setUp }) => isReached(setUp, place));
+  if (hasModifier(place, ts.SyntaxKind.StaticKeyword)) return false;
+  return makersOf(model, owner).some(
+    (maker) => connections.some(({ setUp }) => isReached(setUp, maker)) && !isSingleton(model, maker),
+  );
+}
+
+/** What a hook changes that outlives it. */
+export function lastingChanges(model: Model, functions: FunctionNode[]): { mutation: Mutation; places: Place[] }[] {
+  const reach = reachOf(model, functions);
+  return mutationsIn(model, reach)
+    .map((mutation) => ({ mutation, places: [...mutatedBy(model, mutation, reach).places] }))
+    .filter(({ places }) => places.length > 0);
+}

@@ -1,0 +1,57 @@
+// Which servers meet clients over HTTP, and which of those are built for each client.
+import { connectionsOf } from '../entries/entries.js';
+import type { Model } from '../model.js';
+import { folderOf, foldersMentioning, foldersOnHttp } from '../packages.js';
+import { directReachOf } from '../../analysis/effects/reach.js';
+import { type ServerSite, serversOf } from './servers.js';
+import { type FunctionNode, enclosingFunction } from '../../analysis/syntax/syntax.js';
+import type { ts } from '../../analysis/syntax/typescript.js';
+
+export interface Serving {
+  onHttp: ServerSite[];
+  perSession: ServerSite[];
+  /** Those of them whose clients could keep a session. */
+  withSessions: ServerSite[];
+  /** The functions that run when a server is built for a client, without the route and its transport. */
+  factories: Set<FunctionNode>;
+}
+
+export function servingOf(model: Model): Serving {
+  return model.memo(servingOf, () => {
+    if (foldersOnHttp(model).size === 0) return { onHttp: [], perSession: [], withSessions: [], factories: new Set() };
+    model.flow.deepen();
+    const connections = connectionsOf(model).filter(({ kind }) => kind !== 'stdio');
+    const building = connections.filter(({ buildsServer }) => buildsServer);
+    const perSession = [...new Set(building.flatMap(({ servers }) => servers))];
+    // A server that no traced connection takes is on HTTP if its package is.
+    const traced = new Set(connectionsOf(model).flatMap(({ servers }) => servers));
+    const untraced = serversOf(model).filter(
+      (each) => !traced.has(each) && foldersOnHttp(model).has(folderOf(model, each.site)),
+    );
+    const runs = (fn: FunctionNode, nodes: ts.Node[]): boolean =>
+      nodes.some((node) => directReachOf(model, [fn]).has(enclosingFunction(node)!));
+    const builders = building.flatMap(({ setUp, servers, transports }) =>
+      [...setUp].filter(
+        (fn) =>
+          runs(
+            fn,
+            servers.map(({ site, construction }) => construction ?? site),
+          ) && !runs(fn, transports),
+      ),
+    );
+    return {
+      onHttp: [...new Set(connections.flatMap(({ servers }) => servers)), ...untraced],
+      perSession,
+      withSessions: building.filter(({ hasSessions }) => hasSessions).flatMap(({ servers }) => servers),
+      factories: directReachOf(model, builders),
+    };
+  });
+}
+
+/** Whether a package already serves 2026 clients. Its connections can then no longer be read as they were. */
+export function isOpened(model: Model, node: ts.Node): boolean {
+  const opened = model.memo(isOpened, () =>
+    foldersMentioning(model, /\b(?:serveModern\w*|serveStdio|createMcpHandler)\b/),
+  );
+  return opened.has(folderOf(model, node));
+}

@@ -1,0 +1,132 @@
+// An MCP endpoint that dispatches JSON-RPC by itself. Its own code sees one kind of message, whichever era sent it.
+import type { Credentials, Fields, McpRequest } from '../requests/request.js';
+
+export const META = 'io.modelcontextprotocol/';
+
+/** Reaches the server's code when a 2025 client sends it, and before a 2026 client's first request. */
+export const CLIENT_READY = 'notifications/initialized';
+
+export interface Message {
+  jsonrpc?: string;
+  id?: string | number | null | undefined;
+  method?: string;
+  params?: Fields | undefined;
+  result?: Fields;
+  error?: { code: number; message: string; data?: unknown };
+}
+
+export interface EndpointOptions {
+  /** The method of the branch that introduces the server. It serves `initialize` and `server/discover` alike. */
+  introducedBy?: string;
+  /** That branch remembers or checks the client, so it runs before each 2026 request over HTTP. */
+  readsClient?: boolean;
+  /** The protocol version that it is offered on a 2026 client's behalf. */
+  version?: string;
+  /** The server has a branch for `CLIENT_READY`. */
+  awaitsReady?: boolean;
+  /** `CLIENT_READY` is of no use to the server, and is kept from it. */
+  dropsReady?: boolean;
+}
+
+export interface Endpoint extends EndpointOptions {
+  introducedBy: string;
+  version: string;
+  /** Answers a 2026 request. Until `serve2026` sets it, the server speaks only 2025. */
+  answer?: (message: Message, exchange: Exchange) => Promise<Message>;
+  /** The error for a 2025 request, on a server that no longer takes them. */
+  refuse?: (message: Message) => Message | undefined;
+  /** Adds what 2026 asks of a response. */
+  finish?: (response: Message, request: McpRequest) => Message;
+  /** Runs a 2026 request inside a session of the server's own. */
+  inSession?: (request: McpRequest, next: () => Promise<Fields>) => Promise<Fields>;
+  listen?: (request: McpRequest) => Promise<Fields>;
+  /** Each hears the requests and notifications that the server's code sends to a 2026 client. */
+  listeners: ((message: Message, exchange: Exchange | undefined) => void)[];
+  /** The handlers of the GET and DELETE routes. An empty list stands for the POST route's own. */
+  routes: { GET?: unknown[]; DELETE?: unknown[] };
+  /** The latest answer of the branch that introduces the server. */
+  introduction?: Fields;
+}
+
+/** One 2026 request, as its transport sees it. */
+export interface Exchange {
+  endpoint: Endpoint;
+  id: Message['id'];
+  /** Hands a message to the server's own code. For a request, resolves with the response. */
+  dispatch(message: Message): Promise<Message | undefined>;
+  /** Sends the client a notification ahead of the response. */
+  notify(message: Message): void;
+  /** Aborted when the client cancels. */
+  signal: AbortSignal;
+  request?: McpRequest;
+  introduction?: Fields;
+  http?: {
+    headers: Headers;
+    auth: Credentials | undefined;
+    /** The session that the server's code is shown. The client never learns it. */
+    sessionId?: string;
+    openStream(): Promise<void>;
+    closeStreams(): void;
+    endSession(): Promise<void>;
+  };
+}
+
+export function createEndpoint(options: EndpointOptions = {}): Endpoint {
+  const defaults = { introducedBy: 'server/discover', version: '2025-11-25' };
+  return { ...defaults, ...options, listeners: [], routes: {} };
+}
+
+/**
+ * Lets a 2026 client's session use the route that opens a 2025 client's stream, or the one that ends its session.
+ * Without handlers, it says that the POST route's handler takes this method too.
+ */
+export function sessionRoute<H>(endpoint: Endpoint, method: 'GET' | 'DELETE', ...handlers: H[]): H {
+  endpoint.routes[method] = handlers;
+  // Express takes a list of handlers where it takes one.
+  return (handlers.length === 1 ? handlers[0] : handlers) as H;
+}
+
+/** None if the server is not known to take that method. */
+export function handlersFor<H>(endpoint: Endpoint, method: string, own: H[]): H[] {
+  const shared = method === 'POST' ? [] : endpoint.routes[method as 'GET' | 'DELETE'];
+  return shared?.length === 0 ? own : ((shared ?? []) as H[]);
+}
+
+export function exchangeOf(request: McpRequest): Exchange {
+  return request.context as Exchange;
+}
+
+export function isModernMessage(message: Message | undefined): boolean {
+  const meta = message?.params?.['_meta'] as Fields | undefined;
+  return message?.method === 'server/discover' || meta?.[`${META}protocolVersion`] !== undefined;
+}
+
+/** Whether a 2025 client's message is a notification that the server has no branch for. */
+export function isSpent(endpoint: Endpoint, message: Message | undefined): boolean {
+  return message?.method === CLIENT_READY && endpoint.dropsReady === true;
+}
+
+/** A 2025 client's message, or batch, as the server's code expects it. The same object if nothing differs. */
+export function forOwnCode(endpoint: Endpoint, message: Message | undefined): unknown {
+  if (endpoint.introducedBy === 'initialize') return message;
+  if (Array.isArray(message)) {
+    const batch = message.filter((each) => !isSpent(endpoint, each)).map((each) => forOwnCode(endpoint, each));
+    return message.every((each, index) => each === batch[index]) ? message : batch;
+  }
+  if (message?.method === 'initialize') return { ...message, method: endpoint.introducedBy };
+  // A client that probes for 2026 must not be told that it is served.
+  return message?.method === endpoint.introducedBy ? { ...message, method: `unserved/${message.method}` } : message;
+}
+
+/** Undefined for text that is not JSON, which the server's own code then deals with. */
+export function parseMessage(text: string): Message | undefined {
+  try {
+    return (JSON.parse(text) as Message | null) ?? undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function errorResponse(id: Message['id'], code: number, message: string, data?: unknown): Message {
+  return { jsonrpc: '2.0', id: id ?? null, error: { code, message, ...(data !== undefined && { data }) } };
+}
