@@ -9,8 +9,8 @@ export interface Wording {
   fix: string;
 }
 
-type Reason = Wording | ((...details: never[]) => Wording);
-type Details<R extends Reason> = R extends (...details: infer Given) => Wording ? Given : [];
+export type Reason = Wording | ((...details: never[]) => Wording);
+export type Details<R extends Reason> = R extends (...details: infer Given) => Wording ? Given : [];
 
 export interface RuleFacts {
   id: string;

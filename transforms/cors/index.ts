@@ -1,6 +1,6 @@
 // Allows the headers of 2026-07-28 in each list that browsers check before they call the server.
 import { Draft } from '../../src/edit/draft.js';
-import { type Rule, reportAt } from '../../src/edit/report.js';
+import { defineRule } from '../../src/edit/rule.js';
 import { styleOf } from '../../src/edit/style.js';
 import type { Model } from '../../src/model/model.js';
 import { folderOf, foldersOnHttp } from '../../src/model/packages.js';
@@ -12,13 +12,18 @@ import { type HeaderList, type Literal, headerLists } from './lists.js';
 
 const NEEDED = ['Mcp-Protocol-Version', 'Mcp-Method', 'Mcp-Name'];
 
-const NOT_ALLOWED: Rule = {
-  rule: 'cors-headers',
+const REFUSED = 'A 2026 client in a browser cannot reach the server unless this list allows its headers.';
+
+const NOT_ALLOWED = defineRule({
+  id: 'cors-headers',
   severity: 'warning',
-  message: 'A 2026 client in a browser cannot reach the server unless this list allows its headers.',
-  fix: `Make sure that it allows ${NEEDED.join(', ')}.`,
+  summary: 'A CORS list may not allow the headers of 2026-07-28.',
   page: 'basic/transports/streamable-http',
-};
+  reasons: {
+    skipped: { message: REFUSED, fix: `Take the cors change, or add ${NEEDED.join(', ')}.` },
+    untraced: { message: REFUSED, fix: `Make sure that it allows ${NEEDED.join(', ')}.` },
+  },
+});
 
 export function cors(model: Model): Outcome {
   const folders = foldersOnHttp(model);
@@ -41,10 +46,10 @@ export function cors(model: Model): Outcome {
       () => new Draft(`cors:${path}`, 'Allow the Mcp-Method and Mcp-Name headers'),
     );
     extend(draft, node, missing);
-    draft.ifSkipped.push(reportAt(node, NOT_ALLOWED));
+    draft.ifSkipped.push(NOT_ALLOWED.at(node, 'skipped'));
   }
   const untraced = all.filter(({ value, literals }) => literals.length === 0 && !echoesRequest(value));
-  return { drafts: [...drafts.values()], reports: untraced.map(({ value }) => reportAt(value, NOT_ALLOWED)) };
+  return { drafts: [...drafts.values()], reports: untraced.map(({ value }) => NOT_ALLOWED.at(value, 'untraced')) };
 }
 
 function namesMcpHeader({ literals }: HeaderList): boolean {

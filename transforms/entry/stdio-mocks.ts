@@ -1,19 +1,15 @@
 // A test that mocks the stdio module knows no `serveStdio`. It gains one that connects as the old code did.
 import type { Draft } from '../../src/edit/draft.js';
 import { loadTestDouble, takesAsyncFactory } from '../../src/edit/lazy-support.js';
-import { type Report, reportAt } from '../../src/edit/report.js';
+import type { Report } from '../../src/edit/report.js';
 import { type Mock, mockAt } from '../../src/model/mocks.js';
 import type { Model } from '../../src/model/model.js';
 import { calledName, findAll, hasModifier, receiverOf } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
-import { review } from '../sdk-v2/rules.js';
+import { REVIEW } from '../sdk-v2/rules.js';
 import { STDIO } from './stdio.js';
 
 const FAILED_CONNECT = /connect\)?\.mockRejectedValue(?:Once)?$/i;
-const NO_FAILURE = review(
-  'serveStdio() connects when the client arrives, so a connection that fails no longer fails the start.',
-  'Pass serveStdio() an onerror and test that, or remove this test.',
-);
 
 export function extendStdioMocks(model: Model, draft: Draft, folder: string): Report[] {
   const files = [...model.flowWithTests.files].filter(
@@ -27,7 +23,7 @@ export function extendStdioMocks(model: Model, draft: Draft, folder: string): Re
   return files
     .flatMap((file) => findAll(file, ts.isCallExpression))
     .filter(({ expression }) => FAILED_CONNECT.test(expression.getText()))
-    .map((call) => reportAt(call, NO_FAILURE));
+    .map((call) => REVIEW.at(call, 'failedConnect'));
 }
 
 function extend(model: Model, draft: Draft, { call, factory, exports }: Mock): void {

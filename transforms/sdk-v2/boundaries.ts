@@ -1,12 +1,11 @@
 // Objects of the two SDKs do not mix, so code that shares them must move together.
 import { importsOf } from '../../src/edit/imports.js';
-import { reportAt } from '../../src/edit/report.js';
 import type { Model } from '../../src/model/model.js';
 import { SPECIFIER, isTestFile } from '../../src/analysis/sources.js';
 import { getOrCreate } from '../../src/workspace/get-or-create.js';
 import { sdkSpecifiers } from './imports.js';
 import type { Migration } from './migration.js';
-import { split } from './rules.js';
+import { REVIEW, SPLIT } from './rules.js';
 import { SDK_1 } from './symbols.js';
 
 /** Code that holds a server or a context. Plain types and clients cross freely. */
@@ -47,10 +46,11 @@ export function checkUnnamedFiles(migration: Migration): void {
     const meeting = [...importersOf(model, holder)].find((path) => programs.has(path));
     if (meeting === undefined) continue;
     const file = programs.get(meeting)!;
-    const rule = split(holder);
     const at = sdkSpecifiers(file)[0] ?? file.statements[0]!;
     migration.reports.push(
-      reportAt(at, isTestFile(holder) || isTestFile(meeting) ? { ...rule, severity: 'warning' } : rule),
+      isTestFile(holder) || isTestFile(meeting)
+        ? REVIEW.at(at, 'testLeftOut', holder)
+        : SPLIT.at(at, 'leftOut', holder),
     );
   }
 }

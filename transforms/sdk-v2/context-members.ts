@@ -3,7 +3,7 @@ import { quoted } from '../../src/edit/style.js';
 import { type Access, isAccess, isAssignment, nameOf, outermost } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Migration } from './migration.js';
-import { tasks, untraced } from './rules.js';
+import { TASKS, UNTRACED } from './rules.js';
 
 /** Members that only tasks had map to nothing. */
 export const MEMBERS = new Map(
@@ -32,7 +32,7 @@ export function hasMoved(member: string | undefined): boolean {
 /** A member of the context called `owner`, with the value that it had in SDK 1. */
 export function memberText(migration: Migration, at: ts.Node, owner: string, member: string): string {
   if (member === 'requestInfo') return `${migration.draft.support(at, 'extra', 'requestInfoOf')}(${owner})`;
-  if (MEMBERS.get(member) === '') migration.report(at, tasks(member));
+  if (MEMBERS.get(member) === '') migration.report(at, TASKS, 'used', member);
   return `${owner}.${MEMBERS.get(member) || member}`;
 }
 
@@ -41,15 +41,9 @@ export function moveAccess(migration: Migration, access: Access): void {
   const { draft } = migration;
   const member = nameOf(access)!;
   const { parent } = outermost(access);
-  if (!MEMBERS.get(member)) return migration.report(access, tasks(member));
+  if (!MEMBERS.get(member)) return migration.report(access, TASKS, 'used', member);
   if (isAssignment(parent) && parent.left === outermost(access))
-    return migration.report(
-      access,
-      untraced(
-        `This sets ${member} on the context, which SDK 2 keeps elsewhere.`,
-        'Pass the value as an argument of its own.',
-      ),
-    );
+    return migration.report(access, UNTRACED, 'contextWrite', member);
   if (member === 'requestInfo' && !moveHeaderRead(migration, access)) {
     draft.wrap(access.expression, `${draft.support(access, 'extra', 'requestInfoOf')}(`, ')');
     return draft.replaceRange(access, access.expression.end, access.end, '');

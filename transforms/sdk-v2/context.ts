@@ -22,7 +22,7 @@ import { contextName, moveParameterPattern, moveVariablePattern } from './contex
 import { membersRead, roleOf } from './context-roles.js';
 import { membersOfType, resolveType, typeDeclarationOf } from './declared-types.js';
 import type { Migration } from './migration.js';
-import { untraced } from './rules.js';
+import { UNTRACED } from './rules.js';
 
 export function moveContexts(migration: Migration, file: ts.SourceFile): void {
   const { flow } = migration;
@@ -101,11 +101,7 @@ function moveDeclaration(migration: Migration, declaration: ts.VariableDeclarati
 
 function isSimple(migration: Migration, pattern: ts.ObjectBindingPattern): boolean {
   const odd = pattern.elements.find((each) => each.dotDotDotToken || nameOf(each) === undefined);
-  if (odd)
-    migration.report(
-      odd,
-      untraced('This gathers members of the context, most of which have moved.', 'Name each member that you need.'),
-    );
+  if (odd) migration.report(odd, UNTRACED, 'contextRest');
   return !odd;
 }
 

@@ -12,7 +12,7 @@ import {
 } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Migration } from './migration.js';
-import { untraced } from './rules.js';
+import { UNTRACED } from './rules.js';
 
 /** The codes that left the protocol's enum, with the numbers that they had. */
 const LOCAL_CODES = new Map([
@@ -38,13 +38,7 @@ export function moveErrors(migration: Migration, file: ts.SourceFile): void {
       /sdk\/client\/auth/.test(file.text) &&
       isSdk(flow, node.right, /^(?:OAuth|Invalid\w+|AccessDenied|UnauthorizedClient|Server)Error$/)
     )
-      migration.report(
-        node,
-        untraced(
-          'The OAuth client of SDK 2 throws one class, OAuthError, so this test would never match.',
-          "Compare the error's code instead.",
-        ),
-      );
+      migration.report(node, UNTRACED, 'oauthClass');
     return true;
   });
   for (const [guard, isOnlyLocal] of guards) {
@@ -113,13 +107,6 @@ function moveHttpStatus(migration: Migration, guard: ts.BinaryExpression): void 
     .some((each) => each !== guard && each.left.getText() === error);
   for (const read of reads) {
     if (!isShared) migration.replace(read.name, 'status');
-    else
-      migration.report(
-        read,
-        untraced(
-          'The HTTP status is now in `status` on one of the classes that are tested here, and in `code` on another.',
-          'Test each class in a branch of its own.',
-        ),
-      );
+    else migration.report(read, UNTRACED, 'sharedStatus');
   }
 }

@@ -17,7 +17,7 @@ import { ts } from '../../src/analysis/syntax/typescript.js';
 import type { External } from '../../src/analysis/flow/values.js';
 import { declaredRange } from '../../src/workspace/manifest.js';
 import type { Migration } from './migration.js';
-import { framework, kept } from './rules.js';
+import { FRAMEWORK, KEPT } from './rules.js';
 import { adaptConfig } from './schemas.js';
 
 interface Framework {
@@ -69,9 +69,9 @@ export function reportFrameworks(migration: Migration, file: ts.SourceFile): voi
   for (const { statement, from, isTypeOnly } of importsOf(file)) {
     const known = FRAMEWORKS.find(({ modules }) => modules.test(from));
     if (known && !isTypeOnly && !isAtLeast(migration, packageName(from), known.ready))
-      migration.report(statement, framework(packageName(from), known.upgrade));
+      migration.report(statement, FRAMEWORK, 'holdsSdk1', packageName(from), known.upgrade);
     if (packageName(from || '.') === APPS && !isAtLeast(migration, APPS, '2.0.0') && !migration.keepsSdk1) {
-      migration.report(statement, kept(`${APPS} 1.x`));
+      migration.report(statement, KEPT, 'needed', `${APPS} 1.x`);
       migration.keepsSdk1 = true;
     }
   }
@@ -101,10 +101,10 @@ function checkHandover(migration: Migration, call: Invocation): void {
   if (name === APPS) return moveAppRegistration(migration, call, given);
   migration.report(
     call,
-    framework(
-      name,
-      `Upgrade ${name} to a release that works with SDK 2, then accept this finding with an mcp-stateless-ignore comment.`,
-    ),
+    FRAMEWORK,
+    'holdsSdk1',
+    name,
+    `Upgrade ${name} to a release that works with SDK 2, then accept this finding with an mcp-stateless-ignore comment.`,
   );
 }
 
@@ -126,7 +126,10 @@ function moveAppRegistration(migration: Migration, call: Invocation, server: ts.
   if (hasOldTypes && (readsContext || (isTool && migration.zod.needsAdapter)))
     return migration.report(
       call.expression,
-      framework(`${APPS} 1.x`, `Upgrade ${APPS} to 2.x, which is on SDK 2. Then run again.`),
+      FRAMEWORK,
+      'holdsSdk1',
+      `${APPS} 1.x`,
+      `Upgrade ${APPS} to 2.x, which is on SDK 2. Then run again.`,
     );
   if (hasOldTypes) migration.cast(server, 'never');
   else if (isTool && args[2]) adaptConfig(migration, args[2], args.at(-1));

@@ -15,7 +15,7 @@ import { ts } from '../../src/analysis/syntax/typescript.js';
 import { METHODS, isSpecMethod } from './methods.js';
 import type { Migration } from './migration.js';
 import { fitResults } from './results.js';
-import { tasks } from './rules.js';
+import { TASKS } from './rules.js';
 
 export function moveHandler(migration: Migration, call: ts.CallExpression): void {
   const [schema, handler, third] = call.arguments;
@@ -25,7 +25,7 @@ export function moveHandler(migration: Migration, call: ts.CallExpression): void
   if (receiverOf(call)?.kind === ts.SyntaxKind.SuperKeyword && flow.values(schema).length !== 1) return;
   const names = sdkValues(flow, schema, /^\w+Schema$/).map(({ path }) => path);
   const task = names.find((name) => name.includes('Task'));
-  if (task) return migration.report(schema, tasks(task));
+  if (task) return migration.report(schema, TASKS, 'used', task);
   const method = names.length === 1 && flow.values(schema).length === 1 ? METHODS.get(names[0]!) : undefined;
   if (method) {
     migration.replace(schema, quoted(schema, method));

@@ -1,5 +1,4 @@
 // Moves each package from @modelcontextprotocol/sdk 1.x to the 2.x packages.
-import { reportAt } from '../../src/edit/report.js';
 import { indexOf } from '../../src/analysis/flow/flow.js';
 import type { Model } from '../../src/model/model.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
@@ -19,9 +18,10 @@ import { reportLeftovers } from './leftovers.js';
 import { checkZodOverride, moveManifest, removeSdk1 } from './manifest.js';
 import { Migration } from './migration.js';
 import { moveMocks } from './mocks.js';
+import { CLIENT_NOTE, ORIGIN_NOTE, SERVER_NOTES } from './notes.js';
 import { checkPeers } from './peers.js';
 import { moveRegistration } from './registrations.js';
-import { CLIENT_NOTE, ORIGIN_NOTE, SERVER_NOTES, STILL_SDK_1 } from './rules.js';
+import { STILL_SDK_1 } from './rules.js';
 import { moveSpies } from './spies.js';
 import { CLIENT, SDK_1, SERVER, canStay, sdkModuleOf } from './symbols.js';
 import { moveTestDoubles } from './test-doubles.js';
@@ -77,7 +77,7 @@ function migrate(migration: Migration): Migration {
   checkZodOverride(migration);
   if (migration.hasServer) checkPeers(migration);
   const [first] = files.flatMap(sdkSpecifiers);
-  if (first) draft.ifSkipped.push(reportAt(first, STILL_SDK_1));
+  if (first) draft.ifSkipped.push(STILL_SDK_1.at(first, 'skipped'));
   if (migration.hasServer) draft.notes.push(...SERVER_NOTES);
   if (files.some(({ text }) => text.includes('createMcpExpressApp'))) draft.notes.push(ORIGIN_NOTE);
   if (migration.hasClient) draft.notes.push(CLIENT_NOTE);

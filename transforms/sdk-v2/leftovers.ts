@@ -23,7 +23,7 @@ import { declaredType, membersOfType, sdkTypeName } from './declared-types.js';
 import type { Migration } from './migration.js';
 import { KNOWN_PRIVATE, SDK_OBJECT, checkPrivateMember } from './private-members.js';
 import { REGISTER_NAMES } from './registrations.js';
-import { privateField, review, tasks, untraced } from './rules.js';
+import { PRIVATE, REVIEW, TASKS, UNTRACED } from './rules.js';
 
 const TASK_MEMBER = /^(?:registerToolTask|(?:callTool|createMessage|elicitInput|request)Stream)$/;
 
@@ -36,12 +36,12 @@ export function reportLeftovers(migration: Migration, file: ts.SourceFile): void
     else if (ts.isParameter(node)) checkParameter(migration, node);
     else if (ts.isObjectLiteralElementLike(node) || ts.isClassElement(node)) checkDeclaration(migration, node);
     else if (ts.isBindingElement(node) && KNOWN_PRIVATE.test(nameOf(node) ?? ''))
-      migration.report(node, privateField(nameOf(node)!));
+      migration.report(node, PRIVATE, 'used', nameOf(node)!);
     else if (
       ts.isStringLiteral(node) &&
       /^(?:npm|jsr):@modelcontextprotocol\/sdk|^https:.*\/@modelcontextprotocol\/sdk@/.test(node.text)
     )
-      migration.report(node, untraced('This imports SDK 1 by a URL.', 'Import it by its package name.'));
+      migration.report(node, UNTRACED, 'urlImport');
     return true;
   });
 }
@@ -54,7 +54,7 @@ function checkMember(migration: Migration, access: Access): void {
       ? isSdk(flow, access.expression, SDK_OBJECT)
       : TASK_MEMBER.test(name) && nameOf(access.expression) === 'tasks' && !isSdk(flow, access, /./)
   )
-    return migration.report(access, tasks(name === 'experimental' ? 'experimental.tasks' : name));
+    return migration.report(access, TASKS, 'used', name === 'experimental' ? 'experimental.tasks' : name);
   if (REGISTER_NAMES.has(name)) return checkOldMethod(migration, access, name);
   checkPrivateMember(migration, access);
 }
@@ -62,7 +62,7 @@ function checkMember(migration: Migration, access: Access): void {
 function checkOldMethod(migration: Migration, access: Access, name: string): void {
   const { flow } = migration;
   const key = ts.isPropertyAccessExpression(access) ? access.name : access.argumentExpression;
-  const fix = `Use ${REGISTER_NAMES.get(name)}(name, config, callback) here.`;
+  const register = REGISTER_NAMES.get(name)!;
   const call = outermost(access).parent;
   const isCalled = ts.isCallExpression(call) && unwrap(call.expression) === access;
   if (!isSdk(flow, access.expression, MCP_SERVER)) {
@@ -72,23 +72,13 @@ function checkOldMethod(migration: Migration, access: Access, name: string): voi
       ts.isStringLiteralLike(call.arguments[0]!) &&
       isFunction(unwrap(call.arguments.at(-1)!));
     if (hasOldForm && migration.hasServer && flow.values(access.expression).length === 0)
-      migration.report(
-        access,
-        untraced(
-          `This looks like ${name}() of SDK 1, on an object that could not be traced.`,
-          `Declare the object's type as McpServer, or: ${fix}`,
-        ),
-      );
+      migration.report(access, UNTRACED, 'unknownReceiver', name, register);
   } else if (!migration.gone.has(key)) {
-    if (!isCalled) migration.report(access, untraced(`${name}() is gone, and here it is passed on or replaced.`, fix));
+    if (!isCalled) migration.report(access, UNTRACED, 'methodAsValue', name, register);
   } else {
     const type = declaredType(flow, access.expression);
     const own = type && !sdkTypeName(flow, type) && membersOfType(flow, type).find((each) => nameOf(each) === name);
-    if (own && !migration.claimed.has(own))
-      migration.report(
-        own,
-        untraced(`This type describes ${name}() of SDK 1.`, 'Use McpServer, or a Pick of it, in its place.'),
-      );
+    if (own && !migration.claimed.has(own)) migration.report(own, UNTRACED, 'methodInType', name);
   }
 }
 
@@ -96,30 +86,17 @@ function checkParameter(migration: Migration, parameter: ts.ParameterDeclaration
   const { flow } = migration;
   const moved = isFunction(parameter.parent) ? membersRead(parameter).filter(hasMoved) : [];
   if (moved.length === 0 || isSdk(flow, parameter, /^Context$/)) return;
-  if (moved.includes('taskStore')) return migration.report(parameter, tasks('taskStore'));
+  if (moved.includes('taskStore')) return migration.report(parameter, TASKS, 'used', 'taskStore');
   const isMessage =
     /onmessage/.test(parameter.parent.parent.getText().slice(0, 80)) ||
     sdkTypeName(flow, parameter.type) === 'MessageExtraInfo';
-  if (isMessage && moved.includes('requestInfo'))
-    migration.report(
-      parameter,
-      untraced(
-        'A transport now passes a web Request as `request`, in place of `requestInfo`.',
-        'Read the headers before the transport gets the request.',
-      ),
-    );
+  if (isMessage && moved.includes('requestInfo')) migration.report(parameter, UNTRACED, 'requestInfoRead');
   const isUnknown = flow.values(parameter).every((value) => 'node' in value && isTestFile(pathOf(value.node)));
   const looksSo =
     /^_?extra$/.test(nameOf(parameter) ?? '') ||
     (!parameter.type && moved.some((name) => /^(?:sendNotification|requestInfo|authInfo)$/.test(name)));
   if (!isMessage && isUnknown && looksSo && !isNeverGiven(flow, parameter))
-    migration.report(
-      parameter,
-      untraced(
-        `This looks like a handler's context, whose ${moved[0]} has moved, but no registration could be traced to it.`,
-        'Declare its type as RequestHandlerExtra, or register the handler directly.',
-      ),
-    );
+    migration.report(parameter, UNTRACED, 'contextUnregistered', moved[0]!);
 }
 
 /** An optional parameter that every caller leaves out, or fills from another such. */
@@ -145,44 +122,25 @@ function checkDeclaration(migration: Migration, member: ts.Node): void {
     ts.isNewExpression(owner.parent) &&
     isSdk(flow, owner.parent, SDK_OBJECT)
   )
-    migration.report(member, tasks(name));
+    migration.report(member, TASKS, 'used', name);
   if (name === 'requestInfo' && ts.isCallExpression(owner.parent) && calledName(owner.parent) === 'onmessage')
-    migration.report(
-      member,
-      untraced('SDK 2 ignores `requestInfo` from a transport.', 'Pass a web Request as `request` too.'),
-    );
+    migration.report(member, UNTRACED, 'requestInfoGiven');
   const base = ts.isClassLike(owner) ? owner.heritageClauses?.[0]?.types[0]?.expression : undefined;
   if (
     base &&
     (REGISTER_NAMES.has(name) || /^set(?:Request|Notification)Handler$/.test(name)) &&
     sdkValues(flow, base, /^(?:(?:Mcp)?Server|Client)$/).length > 0
   )
-    migration.report(
-      (member as ts.NamedDeclaration).name!,
-      untraced(
-        `This overrides ${name}(), whose parameters have changed.`,
-        'Wrap the handlers where they are registered, or give the method another name.',
-      ),
-    );
+    migration.report((member as ts.NamedDeclaration).name!, UNTRACED, 'override', name);
 }
 
 /** A test cannot harm a client, so what may break it is a warning. */
 function checkTest(migration: Migration, node: ts.Node): void {
-  if (ts.isStringLiteralLike(node) && /MCP error -\d/.test(node.text))
-    migration.report(
-      node,
-      review('SDK 2 no longer puts "MCP error <code>: " before a message.', "Compare the error's code."),
-    );
+  if (ts.isStringLiteralLike(node) && /MCP error -\d/.test(node.text)) migration.report(node, REVIEW, 'messagePrefix');
   if (
     ts.isCallExpression(node) &&
     calledName(node) === 'spyOn' &&
     REGISTER_NAMES.has(node.arguments[1]?.getText().slice(1, -1) ?? '')
   )
-    migration.report(
-      node,
-      review(
-        'This spies on a method that SDK 2 does not have.',
-        'Spy on its register… counterpart, which takes a name, a configuration and a callback.',
-      ),
-    );
+    migration.report(node, REVIEW, 'spy');
 }

@@ -1,7 +1,6 @@
 // Swaps the dependency on SDK 1 for those that the package's own code now imports.
 import semver from 'semver';
 import { VERSIONS, packageName } from '../../src/edit/dependencies.js';
-import { reportIn } from '../../src/edit/report.js';
 import { isTestFile } from '../../src/analysis/sources.js';
 import {
   DEPENDENCY_SECTIONS,
@@ -10,7 +9,7 @@ import {
   declaredRange,
 } from '../../src/workspace/manifest.js';
 import type { Migration } from './migration.js';
-import { ZOD_OVERRIDE } from './rules.js';
+import { ZOD } from './rules.js';
 import { SDK_1, SERVER } from './symbols.js';
 import { lockedVersion, specifiersOf } from './versions.js';
 
@@ -121,7 +120,7 @@ export function checkZodOverride(migration: Migration): void {
     if (!semver.intersects(range, '>=4')) {
       const text = tree.text(manifestPath)!;
       const at = text.indexOf(`"${path.at(-1)}"`, text.indexOf(`"${path.at(-2)}"`));
-      migration.reports.push(reportIn(manifestPath, at, at, ZOD_OVERRIDE));
+      migration.reports.push(ZOD.in({ path: manifestPath, start: at }, 'override'));
     } else if (written !== '$zod')
       migration.draft.dependencies.push({ manifest: manifestPath, set: path, value: `^${OLDEST_ZOD[4]}` });
   }

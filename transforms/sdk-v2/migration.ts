@@ -1,6 +1,7 @@
 import { Draft } from '../../src/edit/draft.js';
 import { importsOf } from '../../src/edit/imports.js';
-import { type Report, type Rule, reportAt } from '../../src/edit/report.js';
+import type { Report } from '../../src/edit/report.js';
+import type { DeclaredRule, Details, Reason } from '../../src/edit/rule.js';
 import type { Flow } from '../../src/analysis/flow/flow.js';
 import type { Model } from '../../src/model/model.js';
 import { bindingOf } from '../../src/analysis/syntax/scope.js';
@@ -50,8 +51,13 @@ export class Migration {
     return (this.knownZod ??= zodOf(this.model, this.home));
   }
 
-  report(node: ts.Node, rule: Rule): void {
-    this.reports.push(reportAt(node, rule));
+  report<Reasons extends Record<string, Reason>, Name extends keyof Reasons>(
+    node: ts.Node,
+    rule: DeclaredRule<Reasons>,
+    reason: Name,
+    ...details: Details<Reasons[Name]>
+  ): void {
+    this.reports.push(rule.at(node, reason, ...details));
     this.claimed.add(node);
   }
 

@@ -15,7 +15,7 @@ import { getOrCreate } from '../../src/workspace/get-or-create.js';
 import { narrowAutomaticMock } from './automatic-mocks.js';
 import { sdkSpecifiers } from './imports.js';
 import type { Migration } from './migration.js';
-import { review } from './rules.js';
+import { REVIEW } from './rules.js';
 import { CLIENT, CORE, SERVER, destinationOf, homeOf, sdkModuleOf } from './symbols.js';
 import { repoint } from './whole-modules.js';
 
@@ -66,14 +66,7 @@ function absorb(migration: Migration, mock: Mock): string[] {
     exports &&
     (!ts.isBlock(factory!.body!) || factory!.body.statements.length === 1) &&
     factory!.parameters.length === 0;
-  if (!isSimple)
-    migration.report(
-      call,
-      review(
-        'This mock and another now stand for one module of SDK 2, and only the other is kept.',
-        'Add what this one replaced to the other.',
-      ),
-    );
+  if (!isSimple) migration.report(call, REVIEW, 'mockMerged');
   remove(migration, mock);
   return (isSimple ? exports.properties : []).flatMap((property) => {
     const name = exportName(migration, mock, property);
@@ -88,13 +81,7 @@ function moveHost(migration: Migration, mock: Mock, home: string, added: string[
   const isMerged = home === SERVER || home === CLIENT;
   if (!exports) {
     if (isMerged && migration.files.some(({ text }) => /\bMcpError\b/.test(text)))
-      migration.report(
-        call,
-        review(
-          'This now mocks the whole package, with its error classes.',
-          'Give it a factory that spreads the original and replaces one export.',
-        ),
-      );
+      migration.report(call, REVIEW, 'mockWidened');
     return;
   }
   const dropped = exports.properties.filter((each) => exportName(migration, mock, each) === undefined);

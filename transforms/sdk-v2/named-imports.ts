@@ -7,7 +7,7 @@ import { ts } from '../../src/analysis/syntax/typescript.js';
 import { getOrCreate } from '../../src/workspace/get-or-create.js';
 import type { Migration } from './migration.js';
 import { type Group, type Item, type NameList, render } from './name-list.js';
-import { kept, removed, tasks } from './rules.js';
+import { KEPT, REMOVED, TASKS } from './rules.js';
 import { CORE, type Destination, REDECLARED_TYPES, canStay, destinationOf, sdkModuleOf } from './symbols.js';
 import { hasSdkBefore } from './versions.js';
 
@@ -72,15 +72,13 @@ export function resolveName(
   const module = sdkModuleOf(specifier.text)!;
   const destination = destinationOf(module, name, migration.sideOf(at));
   if (canStay(module)) {
-    migration.report(at, kept(name));
+    migration.report(at, KEPT, 'needed', name);
     migration.keepsSdk1 = true;
     return { from: specifier.text, name };
   }
-  if (!destination)
-    migration.report(
-      at,
-      /^experimental|responseMessage/.test(module) || name.includes('Task') ? tasks(name) : removed(name),
-    );
+  if (!destination && (/^experimental|responseMessage/.test(module) || name.includes('Task')))
+    migration.report(at, TASKS, 'used', name);
+  else if (!destination) migration.report(at, REMOVED, 'imported', name);
   // Until 1.25 these names stood for a result alone, and since then for an error too.
   const isResult = /^JSONRPCResponse(?:Schema)?$/.test(name) && hasSdkBefore(migration.model, migration.home, '1.25.0');
   return destination && isResult ? { ...destination, name: name.replace('Response', 'ResultResponse') } : destination;

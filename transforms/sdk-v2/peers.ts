@@ -2,9 +2,8 @@
 import { posix } from 'node:path';
 import semver from 'semver';
 import { VERSIONS } from '../../src/edit/dependencies.js';
-import { reportIn } from '../../src/edit/report.js';
 import type { Migration } from './migration.js';
-import { pinned } from './rules.js';
+import { PINNED } from './rules.js';
 import { SERVER } from './symbols.js';
 
 /** The releases that are known to name one exact version, for a project that has no lockfile. */
@@ -28,7 +27,7 @@ export function checkPeers({ model: { tree }, home: { manifest, manifestPath, fo
       : !lockfile && known && semver.validRange(range) && semver.subset(range, known);
     if (!conflicts) continue;
     const at = new RegExp(`"${name}"\\s*:`).exec(tree.text(manifestPath)!)?.index ?? 0;
-    reports.push(reportIn(manifestPath, at, at, pinned(name, VERSIONS[SERVER]!)));
+    reports.push(PINNED.in({ path: manifestPath, start: at }, 'peer', name, VERSIONS[SERVER]!));
   }
 }
 

@@ -14,7 +14,7 @@ import {
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { REGISTERED } from './assumptions.js';
 import type { Migration } from './migration.js';
-import { privateField } from './rules.js';
+import { PRIVATE, REVIEW } from './rules.js';
 
 export const SDK_OBJECT = /^(?:(?:Mcp)?Server|Client|\w+Transport)\(\)(?:\.server)?$/;
 /** SDK 1's private members that no underscore gives away. */
@@ -35,9 +35,8 @@ const ASKS =
 export function checkPrivateMember(migration: Migration, access: Access): void {
   const name = nameOf(access) ?? '';
   if (!isPrivate(migration.flow, access, name)) return;
-  const rule = privateField(name);
-  const message = `${name} is private to the SDK. This use works as before in SDK 2.6, but may not in a later version.`;
-  migration.report(access, stillWorks(migration, access, name) ? { ...rule, severity: 'warning', message } : rule);
+  if (stillWorks(migration, access, name)) migration.report(access, REVIEW, 'stillPrivate', name);
+  else migration.report(access, PRIVATE, 'used', name);
 }
 
 function stillWorks({ model }: Migration, access: Access, name: string): boolean {

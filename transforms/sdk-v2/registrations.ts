@@ -9,7 +9,7 @@ import { ts } from '../../src/analysis/syntax/typescript.js';
 import { REGISTERED } from './assumptions.js';
 import type { Migration } from './migration.js';
 import { configKeys } from './overloads.js';
-import { untraced } from './rules.js';
+import { UNTRACED } from './rules.js';
 import { adaptConfig, shapeWrapper } from './schemas.js';
 
 export const REGISTER_NAMES = new Map([
@@ -32,17 +32,10 @@ export function moveRegistration(migration: Migration, call: ts.CallExpression):
   const register = REGISTER_NAMES.get(name)!;
   const callee = unwrap(call.expression) as Access;
   if (args.length < 2 || args.some(ts.isSpreadElement))
-    return migration.report(
-      callee,
-      untraced(`The arguments of this ${name}() are spread from a list.`, `Call ${register}() here.`),
-    );
+    return migration.report(callee, UNTRACED, 'spreadArguments', name, register);
   const isHidden = isOwnMethod(flow, call, register);
   if (isHidden && isInSubclassOfSdk(flow, callee.expression)) migration.replace(callee.expression, 'super');
-  else if (isHidden)
-    return migration.report(
-      callee,
-      untraced(`${name}() becomes ${register}(), but this class has a method of that name.`, 'Rename the method.'),
-    );
+  else if (isHidden) return migration.report(callee, UNTRACED, 'nameClash', name, register);
   if (ts.isPropertyAccessExpression(callee)) migration.replace(callee.name, register);
   else migration.replace(callee.argumentExpression, quoted(callee, register));
   if (call.typeArguments) {

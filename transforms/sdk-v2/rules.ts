@@ -1,107 +1,222 @@
-import type { Rule } from '../../src/edit/report.js';
+// A blocker here that is `rewriteOnly` leaves its package on SDK 1, where the bridge serves 2026 clients.
+import { type Wording, defineRule } from '../../src/edit/rule.js';
 
-export const STILL_SDK_1: Rule = {
-  rule: 'sdk-v1',
+export const STILL_SDK_1 = defineRule({
+  id: 'sdk-v1',
   severity: 'blocker',
-  message: 'This package still uses @modelcontextprotocol/sdk 1.x, which cannot speak 2026-07-28.',
-  fix: 'Take the sdk-v2 change.',
-};
+  summary: 'The move to SDK 2 was left out.',
+  reasons: {
+    skipped: {
+      message: 'This package still uses @modelcontextprotocol/sdk 1.x, which cannot speak 2026-07-28.',
+      fix: 'Take the sdk-v2 change.',
+    },
+  },
+});
 
-export function tasks(what: string): Rule {
-  return {
-    rule: 'sdk-tasks',
-    severity: 'blocker',
-    message: `${what} belongs to the experimental tasks of 2025-11-25, which SDK 2 does not have.`,
-    fix: 'Remove it, or rewrite it on the redesigned extension in @modelcontextprotocol/server/ext/tasks. Then run again.',
-    page: 'changelog',
-  };
-}
-
-export function removed(name: string): Rule {
-  return {
-    rule: 'sdk-removed',
-    severity: 'blocker',
-    message: `${name} has no counterpart in SDK 2.`,
-    fix: 'Replace it with code of your own, or with a part of the SDK that remains. Then run again.',
-  };
-}
-
-export function privateField(name: string): Rule {
-  return {
-    rule: 'sdk-private',
-    severity: 'blocker',
-    message: `${name} is private to SDK 1. In SDK 2 it is missing or behaves differently.`,
-    fix: 'Keep your own record of what you register, or go through a client on an InMemoryTransport. Then run again.',
-  };
-}
-
-export function untraced(message: string, fix: string): Rule {
-  return { rule: 'sdk-untraced', severity: 'blocker', message, fix };
-}
-
-export function framework(name: string, fix: string): Rule {
-  return {
-    rule: 'sdk-framework',
-    severity: 'blocker',
-    message: `${name} builds or drives this server with SDK 1, so the server cannot move before it does.`,
-    fix,
-  };
-}
-
-export function pinned(name: string, range: string): Rule {
-  return {
-    rule: 'sdk-pinned',
-    severity: 'blocker',
-    message: `${name} asks for another version of @modelcontextprotocol/server than ${range}, so the install would fail.`,
-    fix: `Upgrade or remove ${name}, or add an override of @modelcontextprotocol/server to package.json. Then run again.`,
-  };
-}
-
-export function kept(name: string): Rule {
-  return {
-    rule: 'sdk-kept',
-    severity: 'warning',
-    message: `${name} needs SDK 1, so that package stays installed beside SDK 2.`,
-    fix: 'Replace or upgrade it, then remove @modelcontextprotocol/sdk from package.json.',
-  };
-}
-
-export function review(message: string, fix: string): Rule {
-  return { rule: 'sdk-review', severity: 'warning', message, fix };
-}
-
-export const ZOD_OVERRIDE: Rule = {
-  rule: 'sdk-zod',
+export const TASKS = defineRule({
+  id: 'sdk-tasks',
   severity: 'blocker',
-  message: 'This override forces zod 3 on every package, and SDK 2 needs its own zod 4.2 or later.',
-  fix: 'Remove the override, or limit it to the packages that need it. Your own code can stay on zod 3.',
-};
+  summary: 'The code uses the experimental tasks of 2025-11-25.',
+  page: 'changelog',
+  reasons: {
+    used: (what: string): Wording => ({
+      message: `${what} belongs to the experimental tasks of 2025-11-25, which SDK 2 does not have.`,
+      fix: 'Remove it, or rewrite it on the redesigned extension in @modelcontextprotocol/server/ext/tasks. Then run again.',
+    }),
+  },
+});
 
-export const MIXED_ZOD: Rule = {
-  rule: 'sdk-zod',
+export const FRAMEWORK = defineRule({
+  id: 'sdk-framework',
   severity: 'blocker',
-  message: "This combines a schema of the SDK, which is now written in zod 4, with the project's zod 3.",
-  fix: "Build this schema with zod 4, or check the SDK's part separately.",
-};
+  summary: 'Another package builds or drives the server with SDK 1.',
+  rewriteOnly: true,
+  reasons: {
+    holdsSdk1: (name: string, fix: string): Wording => ({
+      message: `${name} builds or drives this server with SDK 1, so the server cannot move before it does.`,
+      fix,
+    }),
+  },
+});
 
-export function split(other: string): Rule {
-  return {
-    rule: 'sdk-split',
-    severity: 'blocker',
-    message: `This file shares SDK objects with ${other}, which is left out of this run and would stay on SDK 1.`,
-    fix: 'Migrate both files together: name both, and ignore neither.',
-  };
-}
+export const REMOVED = defineRule({
+  id: 'sdk-removed',
+  severity: 'blocker',
+  summary: 'The code imports something that SDK 2 does not have.',
+  rewriteOnly: true,
+  reasons: {
+    imported: (name: string): Wording => ({
+      message: `${name} has no counterpart in SDK 2.`,
+      fix: 'Replace it with code of your own, or with a part of the SDK that remains. Then run again.',
+    }),
+  },
+});
 
-/** What 2025 clients notice of SDK 2 itself. */
-export const SERVER_NOTES = [
-  'An unknown or disabled tool is now error -32602, not a result with isError. A missing resource is -32602 too.',
-  'Error messages lose the "MCP error <code>: " prefix, and validation errors are worded differently.',
-  'A result that has only structured content gains a text block. SDK 2 needs Node.js 20 or later.',
-];
+export const PRIVATE = defineRule({
+  id: 'sdk-private',
+  severity: 'blocker',
+  summary: 'The code uses a private member of SDK 1.',
+  rewriteOnly: true,
+  reasons: {
+    used: (name: string): Wording => ({
+      message: `${name} is private to SDK 1. In SDK 2 it is missing or behaves differently.`,
+      fix: 'Keep your own record of what you register, or go through a client on an InMemoryTransport. Then run again.',
+    }),
+  },
+});
 
-export const ORIGIN_NOTE =
-  'On localhost, createMcpExpressApp() now also refuses a foreign Origin. List others in allowedOrigins.';
+export const UNTRACED = defineRule({
+  id: 'sdk-untraced',
+  severity: 'blocker',
+  summary: 'A use of SDK 1 must change, and has no rewrite that is sure to keep its behaviour.',
+  rewriteOnly: true,
+  reasons: {
+    contextWrite: (member: string): Wording => ({
+      message: `This sets ${member} on the context, which SDK 2 keeps elsewhere.`,
+      fix: 'Pass the value as an argument of its own.',
+    }),
+    contextRest: {
+      message: 'This gathers members of the context, most of which have moved.',
+      fix: 'Name each member that you need.',
+    },
+    contextUnregistered: (member: string): Wording => ({
+      message: `This looks like a handler's context, whose ${member} has moved, but no registration could be traced to it.`,
+      fix: 'Declare its type as RequestHandlerExtra, or register the handler directly.',
+    }),
+    oauthClass: {
+      message: 'The OAuth client of SDK 2 throws one class, OAuthError, so this test would never match.',
+      fix: "Compare the error's code instead.",
+    },
+    sharedStatus: {
+      message:
+        'The HTTP status is now in `status` on one of the classes that are tested here, and in `code` on another.',
+      fix: 'Test each class in a branch of its own.',
+    },
+    urlImport: { message: 'This imports SDK 1 by a URL.', fix: 'Import it by its package name.' },
+    wholeModule: {
+      message: 'This module of SDK 1 is used as a whole, and its exports are now in several places.',
+      fix: 'Import the names that you need, one by one.',
+    },
+    unknownReceiver: (name: string, register: string): Wording => ({
+      message: `This looks like ${name}() of SDK 1, on an object that could not be traced.`,
+      fix: `Declare the object's type as McpServer, or use ${register}(name, config, callback) here.`,
+    }),
+    methodAsValue: (name: string, register: string): Wording => ({
+      message: `${name}() is gone, and here it is passed on or replaced.`,
+      fix: `Use ${register}(name, config, callback) here.`,
+    }),
+    methodInType: (name: string): Wording => ({
+      message: `This type describes ${name}() of SDK 1.`,
+      fix: 'Use McpServer, or a Pick of it, in its place.',
+    }),
+    spreadArguments: (name: string, register: string): Wording => ({
+      message: `The arguments of this ${name}() are spread from a list.`,
+      fix: `Call ${register}() here.`,
+    }),
+    nameClash: (name: string, register: string): Wording => ({
+      message: `${name}() becomes ${register}(), but this class has a method of that name.`,
+      fix: 'Rename the method.',
+    }),
+    override: (name: string): Wording => ({
+      message: `This overrides ${name}(), whose parameters have changed.`,
+      fix: 'Wrap the handlers where they are registered, or give the method another name.',
+    }),
+    requestInfoRead: {
+      message: 'A transport now passes a web Request as `request`, in place of `requestInfo`.',
+      fix: 'Read the headers before the transport gets the request.',
+    },
+    requestInfoGiven: {
+      message: 'SDK 2 ignores `requestInfo` from a transport.',
+      fix: 'Pass a web Request as `request` too.',
+    },
+  },
+});
 
-export const CLIENT_NOTE =
-  'Client code moves too, and still speaks 2025-11-25. Its list calls now fetch every page, and calling an unknown tool on an SDK 2 server rejects.';
+export const PINNED = defineRule({
+  id: 'sdk-pinned',
+  severity: 'blocker',
+  summary: 'A dependency asks for a version of SDK 2 that the migrated server cannot use.',
+  rewriteOnly: true,
+  reasons: {
+    peer: (name: string, range: string): Wording => ({
+      message: `${name} asks for another version of @modelcontextprotocol/server than ${range}, so the install would fail.`,
+      fix: `Upgrade or remove ${name}, or add an override of @modelcontextprotocol/server to package.json. Then run again.`,
+    }),
+  },
+});
+
+export const ZOD = defineRule({
+  id: 'sdk-zod',
+  severity: 'blocker',
+  summary: "The project's zod 3 would meet the zod 4 of SDK 2.",
+  rewriteOnly: true,
+  reasons: {
+    override: {
+      message: 'This override forces zod 3 on every package, and SDK 2 needs its own zod 4.2 or later.',
+      fix: 'Remove the override, or limit it to the packages that need it. Your own code can stay on zod 3.',
+    },
+    mixed: {
+      message: "This combines a schema of the SDK, which is now written in zod 4, with the project's zod 3.",
+      fix: "Build this schema with zod 4, or check the SDK's part separately.",
+    },
+  },
+});
+
+const leftOut = (other: string): Wording => ({
+  message: `This file shares SDK objects with ${other}, which is left out of this run and would stay on SDK 1.`,
+  fix: 'Migrate both files together: name both, and ignore neither.',
+});
+
+export const SPLIT = defineRule({
+  id: 'sdk-split',
+  severity: 'blocker',
+  summary: 'Only some of the files that share SDK objects are part of this run.',
+  rewriteOnly: true,
+  reasons: { leftOut },
+});
+
+export const KEPT = defineRule({
+  id: 'sdk-kept',
+  severity: 'warning',
+  summary: 'Something still needs SDK 1, which stays installed beside SDK 2.',
+  reasons: {
+    needed: (name: string): Wording => ({
+      message: `${name} needs SDK 1, so that package stays installed beside SDK 2.`,
+      fix: 'Replace or upgrade it, then remove @modelcontextprotocol/sdk from package.json.',
+    }),
+  },
+});
+
+export const REVIEW = defineRule({
+  id: 'sdk-review',
+  severity: 'warning',
+  summary: 'Code that no client depends on, mostly a test, may need an edit for SDK 2.',
+  reasons: {
+    testLeftOut: leftOut,
+    stillPrivate: (name: string): Wording => ({
+      message: `${name} is private to the SDK. This use works as before in SDK 2.6, but may not in a later version.`,
+      fix: 'Keep your own record of what you register, or go through a client on an InMemoryTransport.',
+    }),
+    messagePrefix: {
+      message: 'SDK 2 no longer puts "MCP error <code>: " before a message.',
+      fix: "Compare the error's code.",
+    },
+    spy: {
+      message: 'This spies on a method that SDK 2 does not have.',
+      fix: 'Spy on its register… counterpart, which takes a name, a configuration and a callback.',
+    },
+    mockMerged: {
+      message: 'This mock and another now stand for one module of SDK 2, and only the other is kept.',
+      fix: 'Add what this one replaced to the other.',
+    },
+    mockWidened: {
+      message: 'This now mocks the whole package, with its error classes.',
+      fix: 'Give it a factory that spreads the original and replaces one export.',
+    },
+    fileNamed: { message: 'This text names a file of SDK 1.', fix: 'Name the SDK 2 package instead.' },
+    failedConnect: {
+      message: 'serveStdio() connects when the client arrives, so a connection that fails no longer fails the start.',
+      fix: 'Pass serveStdio() an onerror and test that, or remove this test.',
+    },
+  },
+});

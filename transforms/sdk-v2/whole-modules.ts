@@ -10,7 +10,7 @@ import { ts } from '../../src/analysis/syntax/typescript.js';
 import { isExternal } from '../../src/analysis/flow/values.js';
 import type { Migration } from './migration.js';
 import { removeStatement, renameItem, resolveName } from './named-imports.js';
-import { removed, review, tasks, untraced } from './rules.js';
+import { REMOVED, REVIEW, TASKS, UNTRACED } from './rules.js';
 import { CORE, destinationOf, homeOf, renamedIn, sdkModuleOf } from './symbols.js';
 import { type Taker, takersOfModule } from './takers.js';
 
@@ -26,21 +26,12 @@ export function moveWholeModule(migration: Migration, specifier: ts.StringLitera
     ts.isExportDeclaration(parent) ||
     ts.isModuleDeclaration(parent);
   // The package's bare name is mostly data, as in a list of a bundler's externals.
-  if (!isImport)
-    return module
-      ? migration.report(specifier, review('This text names a file of SDK 1.', 'Name the SDK 2 package instead.'))
-      : undefined;
+  if (!isImport) return module ? migration.report(specifier, REVIEW, 'fileNamed') : undefined;
   const takers = takersOfModule(specifier);
   if (takers) return moveTakers(migration, specifier, takers);
   if (!/^(?:types|shared\/auth)$/.test(module) && renamedIn(module).length === 0)
     return void repoint(migration, specifier);
-  migration.report(
-    specifier,
-    untraced(
-      'This module of SDK 1 is used as a whole, and its exports are now in several places.',
-      'Import the names that you need, one by one.',
-    ),
-  );
+  migration.report(specifier, UNTRACED, 'wholeModule');
 }
 
 /** `require`, `import()`, a `require` of another name, or a test runner's way round its mocks. */
@@ -54,8 +45,9 @@ export function loadsModule(flow: Flow, node: ts.Node): boolean {
 export function repoint(migration: Migration, specifier: ts.StringLiteralLike, from?: string): string | undefined {
   const module = sdkModuleOf(specifier.text)!;
   const home = from ?? homeOf(module, migration.sideOf(specifier));
-  if (!home)
-    return void migration.report(specifier, (module.startsWith('experimental') ? tasks : removed)(specifier.text));
+  if (!home && module.startsWith('experimental'))
+    return void migration.report(specifier, TASKS, 'used', specifier.text);
+  if (!home) return void migration.report(specifier, REMOVED, 'imported', specifier.text);
   if (home === specifier.text) return home;
   migration.replace(specifier, specifier.getText().replace(specifier.text, home));
   migration.uses(specifier, home);

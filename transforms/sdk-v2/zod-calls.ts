@@ -4,7 +4,7 @@ import { calledName, nameOf, receiverOf } from '../../src/analysis/syntax/syntax
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { type Value, isExternal } from '../../src/analysis/flow/values.js';
 import type { Migration } from './migration.js';
-import { MIXED_ZOD } from './rules.js';
+import { ZOD } from './rules.js';
 
 /** SDK 2 looks for a completer inside an optional of zod 4, and no longer on it. */
 export function moveCompletable(migration: Migration, call: ts.CallExpression): void {
@@ -34,5 +34,5 @@ export function checkZodMix(migration: Migration, call: ts.CallExpression): void
   const other = callee.some(isZod3) ? isSdkSchema : callee.some(isSdkSchema) ? isZod3 : undefined;
   if (!other || /parse/i.test(calledName(call) ?? '')) return;
   if (call.arguments.some((each) => [...flow.values(each), ...flow.members(each, undefined)].some(other)))
-    migration.report(call, MIXED_ZOD);
+    migration.report(call, ZOD, 'mixed');
 }

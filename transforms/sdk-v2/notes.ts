@@ -1,0 +1,12 @@
+/** What 2025 clients notice of SDK 2 itself. */
+export const SERVER_NOTES = [
+  'An unknown or disabled tool is now error -32602, not a result with isError. A missing resource is -32602 too.',
+  'Error messages lose the "MCP error <code>: " prefix, and validation errors are worded differently.',
+  'A result that has only structured content gains a text block. SDK 2 needs Node.js 20 or later.',
+];
+
+export const ORIGIN_NOTE =
+  'On localhost, createMcpExpressApp() now also refuses a foreign Origin. List others in allowedOrigins.';
+
+export const CLIENT_NOTE =
+  'Client code moves too, and still speaks 2025-11-25. Its list calls now fetch every page, and calling an unknown tool on an SDK 2 server rejects.';
