@@ -7,6 +7,8 @@ export interface CatalogEntry {
   why: string;
   /** Runs only when it is named. */
   optIn?: boolean;
+  /** A bridged package takes it too. */
+  alsoBridged?: boolean;
 }
 
 export const CATALOG: readonly CatalogEntry[] = [
@@ -14,6 +16,7 @@ export const CATALOG: readonly CatalogEntry[] = [
     name: 'sdk-v2',
     summary: 'Moves @modelcontextprotocol/sdk 1.x to the 2.x packages',
     why: 'SDK 1 cannot speak 2026-07-28.',
+    alsoBridged: true,
   },
   {
     name: 'initialize',
@@ -49,6 +52,7 @@ export const CATALOG: readonly CatalogEntry[] = [
     name: 'cors',
     summary: 'Allows the new request headers in CORS lists',
     why: 'A browser refuses to send Mcp-Method and Mcp-Name unless the server allows them.',
+    alsoBridged: true,
   },
   {
     name: 'cache',

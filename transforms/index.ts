@@ -16,11 +16,11 @@ import { mrtr } from './mrtr/index.js';
 import { resultType } from './result-type/index.js';
 import { handRolledRetire } from './retire-2025/hand-rolled.js';
 import { retire2025 } from './retire-2025/index.js';
-import { RULES } from './rules/index.js';
+import { ADVISING_CHECKS, BLOCKING_CHECKS } from './rules/index.js';
 import { sdkV2 } from './sdk-v2/index.js';
 import { handRolledSubscriptions } from './subscriptions/hand-rolled.js';
 import { subscriptions } from './subscriptions/index.js';
-import type { Check, Transform } from './transform.js';
+import type { BridgeTransform, Check, Transform } from './transform.js';
 
 /** The parts of each transform in the catalog. Parts see the same tree, and their outcomes are joined. */
 export const TRANSFORMS: Record<string, Transform[]> = {
@@ -38,4 +38,10 @@ export const TRANSFORMS: Record<string, Transform[]> = {
   'retire-2025': [retire2025, handRolledRetire],
 };
 
-export const CHECKS: Check[] = [...RULES, handRolledWithoutKey];
+/** By transform, the parts that a bridged package gets in its place. */
+export const BRIDGE: Record<string, BridgeTransform[]> = {};
+
+/** The checks that may find a blocker. */
+export const CHECKS: Check[] = BLOCKING_CHECKS;
+
+export const ADVICE: Check[] = [...ADVISING_CHECKS, handRolledWithoutKey];

@@ -7,14 +7,27 @@ import { tuneForShortRun } from './short-run.js';
 import { withProgress } from './terminal.js';
 
 export function makePlan(paths: string[], flags: PlanFlags): Promise<Plan> {
-  const { only, skip, add, ignore, legacy, store, handleName, cacheTtl } = flags;
+  const { only, skip, add, ignore, legacy, store, stateless, handleName, cacheTtl } = flags;
   for (const path of paths.length > 0 ? paths : ['.']) refuseInterruptedWrite(path);
   return withProgress(async (onProgress) => {
     onProgress('loading the parser');
     const { plan } = await import('../plan/plan.js');
     tuneForShortRun();
     const transforms = await customTransforms(flags.transform ?? []);
-    return plan({ paths, only, skip, add, ignore, legacy, store, handleName, cacheTtl, transforms, onProgress });
+    return plan({
+      paths,
+      only,
+      skip,
+      add,
+      ignore,
+      legacy,
+      store,
+      stateless,
+      handleName,
+      cacheTtl,
+      transforms,
+      onProgress,
+    });
   });
 }
 

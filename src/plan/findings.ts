@@ -1,5 +1,6 @@
 import type { Report } from '../edit/report.js';
 import type { Tree } from '../workspace/tree.js';
+import type { Stage } from './stages.js';
 import type { Finding } from './types.js';
 
 const SEVERITIES = ['blocker', 'warning', 'note'];
@@ -11,6 +12,10 @@ export function toFinding(tree: Tree, { path, start, end, ...rest }: Report): Fi
   const endLine = Math.max(line, tree.originalLine(path, Math.max(start, end - 1)));
   const accepted = acceptance((tree.workspace.read(path) ?? '').split(/\r?\n/), line, rest.rule);
   return { ...rest, file: path, line, endLine, ...(accepted !== undefined && { accepted }) };
+}
+
+export function findingsOf({ model, reports }: Stage): Finding[] {
+  return reports.map((report) => toFinding(model.tree, report));
 }
 
 /** The reason in an ignore comment on the finding's first line, or in the comments right above it. */
@@ -26,7 +31,7 @@ export function isStanding(finding: Finding): boolean {
   return finding.severity === 'blocker' && finding.accepted === undefined;
 }
 
-/** Each finding once, the gravest first. */
+/** Each finding once, blockers first. */
 export function inOrder(findings: Finding[]): Finding[] {
   const distinct = new Map(findings.map((each) => [`${each.rule}\0${each.file}\0${each.line}\0${each.message}`, each]));
   return [...distinct.values()].sort(

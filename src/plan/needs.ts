@@ -1,11 +1,10 @@
 // What each change needs, and which changes a blocker withholds.
 import type { Draft } from '../edit/draft.js';
-import { reportIn } from '../edit/report.js';
-import { getOrCreate } from '../workspace/get-or-create.js';
-import { DEPENDENCY_SECTIONS } from '../workspace/manifest.js';
 import type { Tree } from '../workspace/tree.js';
 import { SOURCE_FILE } from '../workspace/workspace.js';
 import { isStanding, toFinding } from './findings.js';
+import { homesOf, packageGraph } from './packages.js';
+import { outsidePaths } from './rules.js';
 import type { Candidate } from './selection.js';
 import type { Stage } from './stages.js';
 import type { Finding } from './types.js';
@@ -20,18 +19,14 @@ export interface Proposal extends Candidate {
 export function proposalsOf(stages: Stage[]): Proposal[] {
   const proposals: Proposal[] = [];
   const homes = new Map<Proposal, string[]>();
-  const reach = new Map<string, string[]>();
   for (const {
     name,
     drafts,
     model: { tree },
   } of stages) {
     for (const draft of drafts) {
-      const paths = [...draft.edits.keys(), ...draft.dependencies.map(({ manifest }) => manifest)];
-      const own = [...new Set(paths.map((path) => tree.packageOf(path).folder))];
-      const folders = new Set(
-        own.flatMap((folder) => getOrCreate(reach, folder, () => withDependencies(tree, folder))),
-      );
+      const own = homesOf(tree, draft);
+      const folders = new Set(own.flatMap((folder) => [...(packageGraph(tree).get(folder) ?? [folder])]));
       const ifSkipped = draft.ifSkipped.map((report) => toFinding(tree, report));
       const proposal = { id: draft.id, transform: name, needs: [], draft, folders, ifSkipped };
       proposals.push(proposal);
@@ -56,39 +51,26 @@ export function proposalsOf(stages: Stage[]): Proposal[] {
   return proposals;
 }
 
-function withDependencies(tree: Tree, folder: string): string[] {
-  const manifests = new Set(tree.workspace.sources.map((path) => tree.packageOf(path)));
-  const reached = new Set([tree.packageOf(`${folder}/package.json`)]);
-  for (const { manifest } of reached) {
-    const names = DEPENDENCY_SECTIONS.flatMap((section) => Object.keys(manifest[section] ?? {}));
-    for (const other of manifests) if (names.includes(other.manifest.name ?? '')) reached.add(other);
-  }
-  return [...reached].map((each) => each.folder);
-}
-
 /** A change must not reach beyond the paths that the user named. */
 export function outOfScope(tree: Tree, proposals: Proposal[]): Map<string, Finding> {
   const others = new Set(tree.workspace.otherSources);
   return new Map(
     proposals.flatMap(({ id, draft }): [string, Finding][] => {
       const path = [...draft.edits.keys()].find((each) => SOURCE_FILE.test(each) && others.has(each));
-      if (!path) return [];
-      const message = `The change ${id} must edit this file, which is outside the paths that were named.`;
-      return [
-        [
-          id,
-          toFinding(
-            tree,
-            reportIn(path, 0, 0, {
-              rule: 'outside-paths',
-              severity: 'blocker',
-              message,
-              fix: 'Name this file too, or the whole package.',
-            }),
-          ),
-        ],
-      ];
+      return path ? [[id, toFinding(tree, outsidePaths.in({ path }, 'edited', id))]] : [];
     }),
+  );
+}
+
+/** The folders of the packages that a standing blocker freezes, unless it `isLifted`. */
+export function frozenBy(stages: Stage[], isLifted = (_blocker: Finding): boolean => false): Set<string> {
+  return new Set(
+    stages.flatMap(({ model, frozen = [] }) =>
+      frozen.flatMap(({ folder, by }) => {
+        const finding = toFinding(model.tree, by);
+        return isStanding(finding) && !isLifted(finding) ? [folder] : [];
+      }),
+    ),
   );
 }
 

@@ -1,7 +1,8 @@
 import { VERSIONS } from '../edit/dependencies.js';
-import { type Report, reportIn } from '../edit/report.js';
+import type { Report } from '../edit/report.js';
 import type { FileChange } from '../workspace/file-change.js';
 import type { Tree } from '../workspace/tree.js';
+import { noManifest } from './rules.js';
 
 /** With no manifest to edit, the user has to be told what the result imports. */
 export function undeclaredPackages(base: Tree, files: FileChange[]): Report[] {
@@ -13,11 +14,10 @@ export function undeclaredPackages(base: Tree, files: FileChange[]): Report[] {
   const edited = loose.find(({ before }) => before !== undefined);
   if (!edited || added.length === 0) return [];
   return [
-    reportIn(edited.path, 0, 0, {
-      rule: 'no-manifest',
-      severity: 'warning',
-      message: 'There is no package.json to add the new dependencies to.',
-      fix: `Install ${added.map(([name, range]) => `${name}@${range}`).join(', ')}.`,
-    }),
+    noManifest.in(
+      edited,
+      'missing',
+      added.map(([name, range]) => `${name}@${range}`),
+    ),
   ];
 }

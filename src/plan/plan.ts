@@ -1,10 +1,12 @@
 import { CATALOG } from '../../transforms/catalog.js';
 import { applyDrafts, filesOf } from '../edit/apply-drafts.js';
 import { TooTangled } from '../analysis/flow/flow.js';
+import { RULES } from '../edit/rule.js';
 import { Model } from '../model/model.js';
 import { Sources } from '../analysis/sources.js';
 import { Tree } from '../workspace/tree.js';
 import { Workspace } from '../workspace/workspace.js';
+import { type Migration, bridgeWhereNeeded } from './bridging.js';
 import { inOrder, isStanding, toFinding } from './findings.js';
 import { type Proposal, outOfScope, proposalsOf, withheld } from './needs.js';
 import { undeclaredPackages } from './no-manifest.js';
@@ -12,8 +14,9 @@ import { checkNames, select } from './selection.js';
 import { servedBy } from './served.js';
 import { checkSettingsFor, settingsFrom } from './settings.js';
 import { refuseFaultyConfigs, skippedFiles } from './skipped-files.js';
-import { type Stage, runStages, stepsFor } from './stages.js';
-import type { Change, FileChange, Finding, Plan, PlanOptions } from './types.js';
+import { type Stage, runStages } from './stages.js';
+import { rewriteSteps } from './steps.js';
+import type { Change, FileChange, Finding, Plan, PlanOptions, Settings } from './types.js';
 
 /**
  * Works out a migration and writes nothing. The whole migration is planned first, to learn every change and blocker.
@@ -47,22 +50,23 @@ async function planWithout(tangled: string[], options: PlanOptions): Promise<Pla
   const base = new Tree(workspace);
   const start = new Model(base, new Sources(base, tangled));
   refuseFaultyConfigs(start);
-  const steps = stepsFor(settings, [...add, ...only.map((pattern) => pattern.split(':')[0]!)], transforms);
-  const whole = await runStages(start, steps, () => true, onProgress);
-  const proposals = proposalsOf(whole);
+  const steps = rewriteSteps(settings, [...add, ...only.map((pattern) => pattern.split(':')[0]!)], transforms);
+  const rewrite = await runStages(start, steps, () => true, onProgress);
+  const whole = await bridgeWhereNeeded(start, rewrite, settings, onProgress);
+  const proposals = proposalsOf(whole.stages);
   checkNames([...only, ...skip], names, proposals);
 
-  const { findings, blocked } = obstacles(start, whole, proposals);
+  const { findings, blocked } = obstacles(start, whole, proposals, settings);
   const { omitted, neededBy } = select(proposals, only.length > 0 ? [...only, ...add] : [], skip, blocked);
 
   const wanted = new Map(proposals.filter(({ id }) => !omitted.has(id)).map((proposal) => [proposal.id, proposal]));
   const isCustom = (id: string): boolean => transforms.some(({ name }) => id.startsWith(`${name}:`));
   const stages = await runStages(
     start,
-    steps,
+    whole.stages.map(({ step }) => step),
     ({ id }) => wanted.has(id) || (isCustom(id) && only.length === 0 && !omitted.has(id)),
     onProgress,
-    whole,
+    whole.stages,
   );
   const result = stages.at(-1)!.result;
 
@@ -94,20 +98,21 @@ async function planWithout(tangled: string[], options: PlanOptions): Promise<Pla
 }
 
 /** The findings of the whole migration, and the ids of the changes that they withhold. */
-function obstacles(start: Model, whole: Stage[], proposals: Proposal[]): { findings: Finding[]; blocked: Set<string> } {
+function obstacles(
+  start: Model,
+  whole: Migration,
+  proposals: Proposal[],
+  { stateless }: Settings,
+): { findings: Finding[]; blocked: Set<string> } {
   const base = start.tree;
   const strays = outOfScope(base, proposals);
   const skipped = skippedFiles(start).map((report) => toFinding(base, report));
-  const findings = [
-    ...skipped,
-    ...strays.values(),
-    ...whole.flatMap(({ model, reports }) => reports.map((report) => toFinding(model.tree, report))),
-  ];
+  const findings = [...skipped, ...strays.values(), ...whole.findings].map((finding): Finding =>
+    stateless && RULES.get(finding.rule)?.needsOneProcess ? { ...finding, severity: 'blocker' } : finding,
+  );
   const frozen = new Set([
     ...skipped.filter(isStanding).map(({ file }) => base.packageOf(file).folder),
-    ...whole.flatMap(({ model, frozen = [] }) =>
-      frozen.filter(({ by }) => isStanding(toFinding(model.tree, by))).map(({ folder }) => folder),
-    ),
+    ...whole.frozen,
   ]);
   const blocked = new Set([...strays.keys(), ...withheld(base, proposals, findings, frozen)]);
   return { findings, blocked };

@@ -1,22 +1,16 @@
 // The files that were left as they are. One with MCP code in it may hold anything, so it is a blocker.
 import { join } from 'node:path';
-import { type Report, reportIn } from '../edit/report.js';
+import type { Report } from '../edit/report.js';
 import type { Model } from '../model/model.js';
 import { isBundle } from '../analysis/syntax/parse.js';
 import { MENTIONS_MCP, isTestFile, supportModuleOf } from '../analysis/sources.js';
 import { InputError } from '../workspace/input-error.js';
 import { skim } from '../workspace/read-text.js';
 import { SOURCE_FILE } from '../workspace/workspace.js';
+import { skippedFile } from './rules.js';
 
 const BUILD_FOLDER = /(?:^|\/)(?:dist|build|out)\//;
 const SERVES = /['"]@modelcontextprotocol\/sdk\/|\bnew [\w.]*ServerTransport\(/;
-const FIXES = {
-  repair: 'Repair it, or pass this path to --ignore.',
-  encoding: 'Save it as UTF-8, or pass this path to --ignore.',
-  generated: 'If it is generated, migrate its source, build it again and pass this path to --ignore.',
-  outside: 'Name a folder that holds both the project and this file, or copy the file into the project.',
-  unlisted: 'Name this path too, or pass it to --ignore if it is migrated by other means.',
-};
 
 /** Whether the server needs this bundle migrated. */
 type Matters = (bundle: string, text: string) => boolean;
@@ -24,7 +18,7 @@ type Matters = (bundle: string, text: string) => boolean;
 interface Skipped {
   path: string;
   problem: string;
-  fix: string;
+  reason: keyof typeof skippedFile.reasons;
   blocks: boolean;
   offset?: number;
 }
@@ -50,13 +44,10 @@ export function skippedFiles(model: Model): Report[] {
     mcpFiles.some(({ fileName }) => !BUILD_FOLDER.test(bundle) || buildFolderOf(fileName) !== buildFolderOf(bundle));
   const matters: Matters = (bundle, text) => imported.has(bundle) || (SERVES.test(text) && !hasSource(bundle));
   return [...unparsed(model, imported, matters), ...unread(model, matters), ...unlisted(model, imported)].map(
-    ({ path, problem, fix, blocks, offset = 0 }) =>
-      reportIn(path, offset, offset, {
-        rule: 'skipped-file',
-        severity: blocks && !isTestFile(path) ? 'blocker' : 'warning',
-        message: `This file ${problem}, so it was left as it is.`,
-        fix,
-      }),
+    ({ path, problem, reason, blocks, offset }) => ({
+      ...skippedFile.in({ path, start: offset }, reason, problem),
+      severity: blocks && !isTestFile(path) ? 'blocker' : 'warning',
+    }),
   );
 }
 
@@ -72,7 +63,7 @@ function unparsed({ tree, sources }: Model, imported: Set<string>, matters: Matt
     path,
     problem,
     offset,
-    fix: isGenerated ? FIXES.generated : FIXES.repair,
+    reason: isGenerated ? 'generated' : 'damaged',
     blocks: relevant.has(path) && (!isGenerated || matters(path, tree.text(path)!)),
   }));
 }
@@ -83,8 +74,8 @@ function unread({ tree: { workspace } }: Model, matters: Matters): Skipped[] {
     .map(([path, problem]) => {
       const text = skim(join(workspace.root, path));
       const blocks = text === undefined || (MENTIONS_MCP.test(text) && (!isBundle(text) || matters(path, text)));
-      const fix = text === undefined ? FIXES.repair : problem.endsWith('UTF-8') ? FIXES.encoding : FIXES.generated;
-      return { path, problem, fix, blocks };
+      const reason = text === undefined ? 'damaged' : problem.endsWith('UTF-8') ? 'encoding' : 'generated';
+      return { path, problem, reason, blocks };
     });
 }
 
@@ -98,6 +89,6 @@ function unlisted({ tree: { workspace }, sources }: Model, imported: Set<string>
     if (!isOutside && workspace.isBuildOutput(real)) return [];
     if (!MENTIONS_MCP.test(skim(join(workspace.root, real)) ?? '')) return [];
     const problem = isOutside ? 'is outside the project' : 'is ignored by git or lies in a submodule';
-    return [{ path, problem, fix: isOutside ? FIXES.outside : FIXES.unlisted, blocks: true }];
+    return [{ path, problem, reason: isOutside ? 'outside' : 'unlisted', blocks: true }];
   });
 }

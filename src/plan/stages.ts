@@ -1,50 +1,26 @@
-// Runs the transforms in order, each on the tree that the one before it left.
-import { CATALOG } from '../../transforms/catalog.js';
-import { CHECKS, TRANSFORMS } from '../../transforms/index.js';
-import type { Outcome } from '../../transforms/transform.js';
+// Runs steps in order, each on the tree that the one before it left.
+import { type Outcome, joinOutcomes } from '../../transforms/transform.js';
 import { applyDrafts } from '../edit/apply-drafts.js';
 import type { Draft } from '../edit/draft.js';
 import { Model } from '../model/model.js';
-import { customOutcome } from './custom.js';
-import type { CustomTransform, Settings } from './types.js';
+import { outcomeOfFault } from './faults.js';
 
 export interface Step {
   name: string;
+  /** Whether a bridged package can do without it. Unset for a team's own transform, whose errors are theirs to see. */
+  isRewrite?: boolean;
   run(model: Model): Outcome | Promise<Outcome>;
 }
 
 export interface Stage extends Outcome {
   name: string;
+  step: Step;
   model: Model;
   applied: Draft[];
   result: Model;
 }
 
-export function stepsFor(settings: Settings, optIns: string[], custom: CustomTransform[]): Step[] {
-  const builtIn = CATALOG.filter(({ name, optIn }) => !optIn || optIns.includes(name)).flatMap(({ name }): Step[] => {
-    const run = (model: Model): Outcome => {
-      const outcomes = TRANSFORMS[name]!.map((part) => part(model, settings));
-      return {
-        drafts: outcomes.flatMap(({ drafts }) => drafts),
-        reports: outcomes.flatMap(({ reports }) => reports),
-        frozen: outcomes.flatMap(({ frozen }) => frozen ?? []),
-      };
-    };
-    const check = (model: Model): Outcome => ({ drafts: [], reports: CHECKS.flatMap((each) => each(model, settings)) });
-    return name === 'entry'
-      ? [
-          { name: 'checks', run: check },
-          { name, run },
-        ]
-      : [{ name, run }];
-  });
-  return [
-    ...builtIn,
-    ...custom.map((transform) => ({ name: transform.name, run: (model: Model) => customOutcome(transform, model) })),
-  ];
-}
-
-/** Stages of an `earlier` run are reused for as long as this run applies the same drafts. */
+/** Stages of an `earlier` run are reused for as long as this run has the same steps and applies the same drafts. */
 export async function runStages(
   start: Model,
   steps: Step[],
@@ -53,17 +29,36 @@ export async function runStages(
   earlier: Stage[] = [],
 ): Promise<Stage[]> {
   const stages: Stage[] = [];
-  let model = start;
-  for (const [index, { name, run }] of steps.entries()) {
-    const same = earlier[index]?.model === model ? earlier[index] : undefined;
-    if (!same) onProgress(name);
-    const outcome = same ?? (await run(model));
+  for (const [index, step] of steps.entries()) {
+    const model = stages.at(-1)?.result ?? start;
+    const twin = earlier[index]?.model === model ? earlier[index] : undefined;
+    if (twin?.step !== step) onProgress(step.name);
+    const outcome = twin?.step === step ? twin : await outcomeOf(step, model);
     const applied = outcome.drafts.filter(isWanted);
-    let result = model;
-    if (same && applied.length === same.applied.length) result = same.result;
-    else if (applied.length > 0) result = new Model(applyDrafts(model, applied), model.sources);
-    stages.push({ ...outcome, name, model, applied, result });
-    model = result;
+    const isSame = twin?.applied.length === applied.length && applied.every((draft) => twin.applied.includes(draft));
+    const stage = { ...outcome, name: step.name, step, model, applied, result: isSame ? twin.result : model };
+    stages.push(isSame || applied.length === 0 ? stage : withEdits(stage));
   }
   return stages;
+}
+
+async function outcomeOf({ name, isRewrite, run }: Step, model: Model): Promise<Outcome> {
+  try {
+    return await run(model);
+  } catch (error) {
+    if (isRewrite === undefined) throw error;
+    return outcomeOfFault(model, { step: name, isRewrite, error });
+  }
+}
+
+function withEdits(stage: Stage): Stage {
+  const { model, applied, name, step } = stage;
+  try {
+    return { ...stage, result: new Model(applyDrafts(model, applied), model.sources) };
+  } catch (error) {
+    if (step.isRewrite === undefined) throw error;
+    const paths = applied.flatMap((draft) => [...draft.edits.keys()]);
+    const fault = outcomeOfFault(model, { step: name, isRewrite: step.isRewrite, error }, paths);
+    return { ...stage, ...joinOutcomes([stage, fault]), drafts: [], applied: [] };
+  }
 }

@@ -1,5 +1,11 @@
-/** The value at a key, made on first use. */
-export function getOrCreate<K, V>(map: Map<K, V>, key: K, make: () => NoInfer<V>): V {
-  if (!map.has(key)) map.set(key, make());
+interface Table<K, V> {
+  has(key: K): boolean;
+  get(key: K): V | undefined;
+  set(key: K, value: V): unknown;
+}
+
+/** The value under a key of a Map or a WeakMap, which is made on first use. */
+export function getOrCreate<K, V>(map: Table<K, V>, key: K, create: () => NoInfer<V>): V {
+  if (!map.has(key)) map.set(key, create());
   return map.get(key)!;
 }

@@ -20,7 +20,9 @@ import { settingsDiffer } from './settings-differ.js';
 import { stickySessions } from './sticky-sessions.js';
 import { unstableToolOrder } from './unstable-tool-order.js';
 
-export const RULES: Check[] = [
+export const BLOCKING_CHECKS: Check[] = [lateRegistration, listPerConnection, settingsDiffer];
+
+export const ADVISING_CHECKS: Check[] = [
   authorizationIssuer,
   clientCode,
   clientRegistration,
@@ -30,15 +32,12 @@ export const RULES: Check[] = [
   deprecatedRoots,
   deprecatedSampling,
   deprecatedSse,
-  lateRegistration,
-  listPerConnection,
   lostResumption,
   noIdempotencyKey,
   ownLogLevel,
   pilesUpPerRequest,
   proxyHeaders,
   resourceNotFoundCode,
-  settingsDiffer,
   stickySessions,
   unstableToolOrder,
 ];

@@ -1,0 +1,89 @@
+// Where the stateless rewrite is not proven, the package is planned again, with the bridge in front of its own code.
+import { RULES } from '../edit/rule.js';
+import type { Model } from '../model/model.js';
+import { findingsOf, isStanding } from './findings.js';
+import { frozenBy, proposalsOf } from './needs.js';
+import { homesOf, packageGraph } from './packages.js';
+import { select } from './selection.js';
+import { type Stage, runStages } from './stages.js';
+import { type Bridging, CHECKS_STEP, bridgingSteps } from './steps.js';
+import type { Finding, Settings } from './types.js';
+
+export const BRIDGED_ENTRY = 'bridged-entry';
+
+/** The whole migration, before any selection. */
+export interface Migration {
+  stages: Stage[];
+  findings: Finding[];
+  /** The folders of the packages that take no change at all. */
+  frozen: Set<string>;
+}
+
+export async function bridgeWhereNeeded(
+  start: Model,
+  rewrite: Stage[],
+  settings: Settings,
+  onProgress: (step: string) => void,
+): Promise<Migration> {
+  const folderOf = ({ file }: Finding): string => start.tree.packageOf(file).folder;
+  const stateless = { stages: rewrite, findings: rewrite.flatMap(findingsOf), frozen: frozenBy(rewrite) };
+  const unproven = new Set(stateless.findings.filter((each) => callsForBridge(each, settings)).map(folderOf));
+
+  while (unproven.size > 0) {
+    const bridging = bridgingFor(start, rewrite, unproven);
+    const stages = await runStages(start, bridgingSteps(rewrite, settings, bridging), () => true, onProgress, rewrite);
+    const own = stages.flatMap(findingsOf).filter((each) => bridging.folders.has(folderOf(each)));
+    // A client, or a library with no entry point, has nothing to put a bridge in front of. Its blockers stand.
+    const graph = packageGraph(start.tree);
+    const served = stages.flatMap(({ bridged = [] }) => bridged).flatMap((folder) => [...(graph.get(folder) ?? [])]);
+    const unserved = [...unproven].filter((folder) => !served.includes(folder));
+    if (unserved.length > 0) {
+      stateless.findings.push(...own.filter((each) => isStanding(each) && unserved.includes(folderOf(each))));
+      unserved.forEach((folder) => unproven.delete(folder));
+      continue;
+    }
+
+    const kept = rewrite.flatMap((stage) =>
+      findingsOf(stage).flatMap((finding): Finding[] => {
+        if (!bridging.folders.has(folderOf(finding))) return [finding];
+        if (callsForBridge(finding, settings)) return [{ ...finding, rule: BRIDGED_ENTRY, severity: 'warning' }];
+        return isStanding(finding) || (stage.name === CHECKS_STEP && !isRewriteOnly(finding)) ? [finding] : [];
+      }),
+    );
+    const isLifted = (finding: Finding): boolean => bridging.folders.has(folderOf(finding)) && isRewriteOnly(finding);
+    return {
+      stages,
+      findings: [...kept, ...own.filter((each) => !isRewriteOnly(each))],
+      frozen: new Set([...frozenBy(rewrite, isLifted), ...frozenBy(stages)]),
+    };
+  }
+  return stateless;
+}
+
+export function isRewriteOnly({ rule }: Finding): boolean {
+  return RULES.get(rule)?.rewriteOnly === true;
+}
+
+/** Accepting any other blocker lets the rewrite go ahead. An entry that is not proven has no rewrite to go ahead. */
+function callsForBridge(finding: Finding, { stateless }: Settings): boolean {
+  if (finding.severity !== 'blocker' || !isRewriteOnly(finding)) return false;
+  return finding.accepted === undefined ? !stateless : finding.rule === BRIDGED_ENTRY;
+}
+
+function bridgingFor({ tree }: Model, rewrite: Stage[], unproven: Set<string>): Bridging {
+  const graph = packageGraph(tree);
+  const proposals = proposalsOf(rewrite);
+  const moves = proposals.filter(({ transform }) => transform === 'sdk-v2');
+  const stuck = frozenBy(rewrite.filter(({ name }) => name === 'sdk-v2'));
+  const blocked = moves.filter(({ folders }) => [...folders].some((each) => stuck.has(each) && unproven.has(each)));
+  const keptOnSdk1 = new Set(select(moves, [], [], new Set(blocked.map(({ id }) => id))).omitted.keys());
+
+  const causes = [...unproven, ...moves.flatMap(({ id, draft }) => (keptOnSdk1.has(id) ? homesOf(tree, draft) : []))];
+  const isAffected = (folders: ReadonlySet<string>): boolean => causes.some((cause) => folders.has(cause));
+  // A library that a rewritten server also uses keeps its rewrites. They do nothing for a 2025 client or a bridge.
+  const stillRewritten = new Set(
+    proposals.flatMap(({ transform, folders }) => (transform === 'entry' && !isAffected(folders) ? [...folders] : [])),
+  );
+  const folders = [...graph.values()].filter(isAffected).flatMap((each) => [...each]);
+  return { folders: new Set(folders.filter((folder) => !stillRewritten.has(folder))), keptOnSdk1 };
+}

@@ -1,0 +1,54 @@
+// A step that throws becomes a finding, and its packages are bridged or left alone, never half migrated.
+import type { Check, Outcome } from '../../transforms/transform.js';
+import { MENTIONS_MCP, isTestFile } from '../analysis/sources.js';
+import { TooTangled } from '../analysis/flow/flow.js';
+import type { Report } from '../edit/report.js';
+import type { Model } from '../model/model.js';
+import { InputError } from '../workspace/input-error.js';
+import { internalError, rewriteFailed } from './rules.js';
+
+export interface Fault {
+  step: string;
+  /** Whether a bridged package can do without the step. */
+  isRewrite: boolean;
+  error: unknown;
+}
+
+/** The findings for a fault, one in each package of `paths`. By default that is every package with MCP code. */
+export function outcomeOfFault(model: Model, { step, isRewrite, error }: Fault, paths = mcpPaths(model)): Outcome {
+  const cause = causeOf(error);
+  const frozen = [...firstInEachPackage(model, paths)].map(([folder, path]) => ({
+    folder,
+    by: isRewrite ? rewriteFailed.in({ path }, 'threw', step, cause) : internalError.in({ path }, 'threw', step, cause),
+  }));
+  return { drafts: [], reports: frozen.map(({ by }) => by), frozen };
+}
+
+/** A check that only gives advice blocks nothing when it fails. */
+export function withoutFailing(check: Check): Check {
+  return (model, settings) => {
+    try {
+      return check(model, settings);
+    } catch (error) {
+      const cause = causeOf(error);
+      return mcpPaths(model)
+        .slice(0, 1)
+        .map((path): Report => ({ ...internalError.in({ path }, 'advice', check.name, cause), severity: 'warning' }));
+    }
+  };
+}
+
+function causeOf(error: unknown): string {
+  if (error instanceof InputError || error instanceof TooTangled || process.env.MCP_STATELESS_DEBUG) throw error;
+  return error instanceof Error ? error.message : String(error);
+}
+
+function mcpPaths({ files }: Model): string[] {
+  return files
+    .filter(({ fileName, text }) => !isTestFile(fileName) && MENTIONS_MCP.test(text))
+    .map((file) => file.fileName);
+}
+
+function firstInEachPackage({ tree }: Model, paths: string[]): Map<string, string> {
+  return new Map(paths.toReversed().map((path) => [tree.packageOf(path).folder, path]));
+}

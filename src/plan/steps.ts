@@ -1,0 +1,72 @@
+// What each pass of planning runs: the stateless rewrite first, and then the bridge for the packages that need it.
+import { CATALOG } from '../../transforms/catalog.js';
+import { ADVICE, BRIDGE, CHECKS, TRANSFORMS } from '../../transforms/index.js';
+import { type Outcome, joinOutcomes } from '../../transforms/transform.js';
+import type { Draft } from '../edit/draft.js';
+import type { Report } from '../edit/report.js';
+import type { Model } from '../model/model.js';
+import { customOutcome } from './custom.js';
+import { withoutFailing } from './faults.js';
+import { homesOf } from './packages.js';
+import type { Stage, Step } from './stages.js';
+import type { CustomTransform, Settings } from './types.js';
+
+export const CHECKS_STEP = 'checks';
+
+/** The packages that are bridged, and the changes of `sdk-v2` that they cannot take. */
+export interface Bridging {
+  folders: ReadonlySet<string>;
+  keptOnSdk1: ReadonlySet<string>;
+}
+
+export function rewriteSteps(settings: Settings, optIns: string[], custom: CustomTransform[]): Step[] {
+  const checks: Step = {
+    name: CHECKS_STEP,
+    isRewrite: false,
+    run: (model) => ({
+      drafts: [],
+      reports: [...CHECKS, ...ADVICE.map(withoutFailing)].flatMap((check) => check(model, settings)),
+    }),
+  };
+  const builtIn = CATALOG.filter(({ name, optIn }) => !optIn || optIns.includes(name)).flatMap(
+    ({ name, alsoBridged }): Step[] => [
+      ...(name === 'entry' ? [checks] : []),
+      {
+        name,
+        // A package can be bridged on SDK 1.
+        isRewrite: !alsoBridged || name === 'sdk-v2',
+        run: (model) => joinOutcomes(TRANSFORMS[name]!.map((part) => part(model, settings))),
+      },
+    ],
+  );
+  const teams = custom.map((each): Step => ({ name: each.name, run: (model) => customOutcome(each, model) }));
+  return [...builtIn, ...teams];
+}
+
+/** The steps of the `rewrite` again, with the bridge in the place of what a bridged package does not take. */
+export function bridgingSteps(rewrite: Stage[], settings: Settings, { folders, keptOnSdk1 }: Bridging): Step[] {
+  return rewrite.map((stage): Step => {
+    const { name, step } = stage;
+    const isBridged = (model: Model, draft: Draft): boolean =>
+      homesOf(model.tree, draft).some((folder) => folders.has(folder));
+    const entry = CATALOG.find((each) => each.name === name);
+    if (!entry) return name === CHECKS_STEP ? { name, run: () => joinOutcomes([]) } : step;
+
+    const own = async (model: Model): Promise<Outcome> => {
+      if (entry.alsoBridged) return withoutSdk2(model, model === stage.model ? stage : await step.run(model));
+      if (stage.drafts.every((draft) => isBridged(stage.model, draft))) return joinOutcomes([]);
+      return { drafts: (await step.run(model)).drafts.filter((draft) => !isBridged(model, draft)), reports: [] };
+    };
+    const withoutSdk2 = (model: Model, { drafts, reports }: Outcome): Outcome => {
+      const dropped = drafts.filter(({ id }) => keptOnSdk1.has(id)).flatMap((draft) => homesOf(model.tree, draft));
+      const stays = ({ path }: Report): boolean => !dropped.includes(model.tree.packageOf(path).folder);
+      return { drafts: drafts.filter(({ id }) => !keptOnSdk1.has(id)), reports: reports.filter(stays) };
+    };
+    return {
+      name,
+      isRewrite: false,
+      run: async (model) =>
+        joinOutcomes([await own(model), ...(BRIDGE[name] ?? []).map((part) => part(model, settings, folders))]),
+    };
+  });
+}
