@@ -4,12 +4,15 @@ import type { Tree } from '../../workspace/tree.js';
 import { asyncBodyOf, functionsOf } from './evaluate-call.js';
 import { memberOf } from './evaluate-member.js';
 import { evaluate } from './evaluate.js';
+import type { Answer } from './answer.js';
+import { calleesOf, escapesOf, traceOf } from './gaps.js';
 import { linkCall, linkClass, linkStore } from './link.js';
 import { type Sources, isTestFile, supportModuleOf } from '../sources.js';
 import {
   type FunctionNode,
   type Invocation,
   calledName,
+  findAll,
   isAssignment,
   isInvocation,
   pathOf,
@@ -98,6 +101,42 @@ export class Flow {
   values(node: ts.Node): Value[] {
     if (this.work > MAX_WORK) throw new TooTangled(pathOf(node));
     return this.memo.get(node) ?? this.cached(node, () => evaluate(this, node).concat(this.assumed.get(node) ?? []));
+  }
+
+  /** What an expression, a variable or a parameter may be. */
+  trace(node: ts.Node): Answer<Value> {
+    this.deepen();
+    return traceOf(this, node);
+  }
+
+  /** The texts that an expression may be. Anything but a literal string is an unknown. */
+  traceStrings(node: ts.Node): Answer<string> {
+    const { values, unknowns } = this.trace(node);
+    const isComputed = values.some(({ kind }) => kind !== 'string');
+    return {
+      values: this.strings(node),
+      unknowns: isComputed ? [...unknowns, { node, reason: 'computed' }] : unknowns,
+    };
+  }
+
+  /** What a call runs: `function` values for the project's own code, and `external` ones for the rest. */
+  traceCallees(call: Invocation): Answer<Value> {
+    return calleesOf(this, call);
+  }
+
+  /** The calls that run a function. Each place where it is handed to other code is an unknown. */
+  traceCallers(fn: FunctionNode): Answer<Invocation> {
+    this.deepen();
+    return { values: this.callersOf(fn), unknowns: escapesOf(this, valueOf('function', fn)) };
+  }
+
+  /** The expressions that a value reaches. Each place where it is handed to other code is an unknown. */
+  traceUses(value: Value): Answer<ts.Node> {
+    this.deepen();
+    const uses = [...this.files].flatMap((file) =>
+      findAll(file, (node) => ts.isExpression(node) && this.values(node).includes(value)),
+    );
+    return { values: uses, unknowns: escapesOf(this, value) };
   }
 
   members(node: ts.Node, name: string | undefined): Value[] {

@@ -19,9 +19,19 @@ export interface Derived {
   items: () => Value[];
 }
 
+/** A number, a boolean, `null`, `undefined`, or a string that is not a literal. */
+export interface Primitive {
+  kind: 'primitive';
+}
+
+export const PRIMITIVE: Primitive = { kind: 'primitive' };
+
 export type Value =
   | External
   | Derived
+  | Primitive
+  /** JSON from a caller, such as a handler's arguments, or any part of it. */
+  | { kind: 'data'; node: ts.Node }
   | { kind: 'function'; node: FunctionNode }
   | { kind: 'class' | 'instance'; node: ts.ClassLikeDeclaration }
   | { kind: 'object'; node: ts.ObjectLiteralExpression }
@@ -32,7 +42,7 @@ export type Value =
   | { kind: 'enum'; node: ts.EnumDeclaration }
   | { kind: 'module'; node: ts.SourceFile };
 
-type NodeValue = Exclude<Value, External | Derived>;
+type NodeValue = Exclude<Value, External | Derived | Primitive>;
 
 const MAX_PATH_STEPS = 7;
 const MAX_PATHS = 40;
