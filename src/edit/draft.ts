@@ -13,6 +13,8 @@ import { indentOf, lineStart, startsLine, styleOf } from './style.js';
 export class Draft {
   readonly id: string;
   title: string;
+  /** Set on a change outside `entry` that opens a server to 2026 clients, so that it waits for the same things. */
+  opens = false;
   /** Ids of changes, or names of transforms for all their changes in this package. Unknown ones are already done. */
   readonly needs: string[] = [];
   readonly notes: string[] = [];

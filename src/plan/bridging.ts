@@ -4,9 +4,8 @@ import type { Model } from '../model/model.js';
 import { findingsOf, isStanding } from './findings.js';
 import { frozenBy, proposalsOf } from './needs.js';
 import { homesOf, packageGraph } from './packages.js';
-import { select } from './selection.js';
 import { type Stage, runStages } from './stages.js';
-import { type Bridging, CHECKS_STEP, bridgingSteps } from './steps.js';
+import { CHECKS_STEP, bridgingSteps, stuckMoves } from './steps.js';
 import type { Finding, Settings } from './types.js';
 
 export const BRIDGED_ENTRY = 'bridged-entry';
@@ -30,9 +29,9 @@ export async function bridgeWhereNeeded(
   const unproven = new Set(stateless.findings.filter((each) => callsForBridge(each, settings)).map(folderOf));
 
   while (unproven.size > 0) {
-    const bridging = bridgingFor(start, rewrite, unproven);
-    const stages = await runStages(start, bridgingSteps(rewrite, settings, bridging), () => true, onProgress, rewrite);
-    const own = stages.flatMap(findingsOf).filter((each) => bridging.folders.has(folderOf(each)));
+    const folders = foldersToBridge(start, rewrite, unproven);
+    const stages = await runStages(start, bridgingSteps(rewrite, settings, folders), () => true, onProgress, rewrite);
+    const own = stages.flatMap(findingsOf).filter((each) => folders.has(folderOf(each)));
     // A client, or a library with no entry point, has nothing to put a bridge in front of. Its blockers stand.
     const graph = packageGraph(start.tree);
     const served = stages.flatMap(({ bridged = [] }) => bridged).flatMap((folder) => [...(graph.get(folder) ?? [])]);
@@ -45,12 +44,12 @@ export async function bridgeWhereNeeded(
 
     const kept = rewrite.flatMap((stage) =>
       findingsOf(stage).flatMap((finding): Finding[] => {
-        if (!bridging.folders.has(folderOf(finding))) return [finding];
+        if (!folders.has(folderOf(finding))) return [finding];
         if (callsForBridge(finding, settings)) return [{ ...finding, rule: BRIDGED_ENTRY, severity: 'warning' }];
         return isStanding(finding) || (stage.name === CHECKS_STEP && !isRewriteOnly(finding)) ? [finding] : [];
       }),
     );
-    const isLifted = (finding: Finding): boolean => bridging.folders.has(folderOf(finding)) && isRewriteOnly(finding);
+    const isLifted = (finding: Finding): boolean => folders.has(folderOf(finding)) && isRewriteOnly(finding);
     return {
       stages,
       findings: [...kept, ...own.filter((each) => !isRewriteOnly(each))],
@@ -70,20 +69,16 @@ function callsForBridge(finding: Finding, { stateless }: Settings): boolean {
   return finding.accepted === undefined ? !stateless : finding.rule === BRIDGED_ENTRY;
 }
 
-function bridgingFor({ tree }: Model, rewrite: Stage[], unproven: Set<string>): Bridging {
+function foldersToBridge({ tree }: Model, rewrite: Stage[], unproven: Set<string>): Set<string> {
   const graph = packageGraph(tree);
   const proposals = proposalsOf(rewrite);
-  const moves = proposals.filter(({ transform }) => transform === 'sdk-v2');
-  const stuck = frozenBy(rewrite.filter(({ name }) => name === 'sdk-v2'));
-  const blocked = moves.filter(({ folders }) => [...folders].some((each) => stuck.has(each) && unproven.has(each)));
-  const keptOnSdk1 = new Set(select(moves, [], [], new Set(blocked.map(({ id }) => id))).omitted.keys());
-
-  const causes = [...unproven, ...moves.flatMap(({ id, draft }) => (keptOnSdk1.has(id) ? homesOf(tree, draft) : []))];
+  const move = rewrite.find(({ name }) => name === 'sdk-v2')!;
+  const causes = [...unproven, ...stuckMoves(move.model, move, unproven).flatMap((draft) => homesOf(tree, draft))];
   const isAffected = (folders: ReadonlySet<string>): boolean => causes.some((cause) => folders.has(cause));
   // A library that a rewritten server also uses keeps its rewrites. They do nothing for a 2025 client or a bridge.
   const stillRewritten = new Set(
-    proposals.flatMap(({ transform, folders }) => (transform === 'entry' && !isAffected(folders) ? [...folders] : [])),
+    proposals.flatMap(({ opens, folders }) => (opens && !isAffected(folders) ? [...folders] : [])),
   );
   const folders = [...graph.values()].filter(isAffected).flatMap((each) => [...each]);
-  return { folders: new Set(folders.filter((folder) => !stillRewritten.has(folder))), keptOnSdk1 };
+  return new Set(folders.filter((folder) => !stillRewritten.has(folder)));
 }

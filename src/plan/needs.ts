@@ -13,10 +13,12 @@ export interface Proposal extends Candidate {
   draft: Draft;
   /** The package that it changes and the project's packages that this one depends on. */
   folders: Set<string>;
+  /** Whether it opens a server to 2026 clients. */
+  opens: boolean;
   ifSkipped: Finding[];
 }
 
-export function proposalsOf(stages: Stage[]): Proposal[] {
+export function proposalsOf(stages: Pick<Stage, 'name' | 'model' | 'drafts'>[]): Proposal[] {
   const proposals: Proposal[] = [];
   const homes = new Map<Proposal, string[]>();
   for (const {
@@ -28,7 +30,15 @@ export function proposalsOf(stages: Stage[]): Proposal[] {
       const own = homesOf(tree, draft);
       const folders = new Set(own.flatMap((folder) => [...(packageGraph(tree).get(folder) ?? [folder])]));
       const ifSkipped = draft.ifSkipped.map((report) => toFinding(tree, report));
-      const proposal = { id: draft.id, transform: name, needs: [], draft, folders, ifSkipped };
+      const proposal = {
+        id: draft.id,
+        transform: name,
+        needs: [],
+        draft,
+        folders,
+        opens: name === 'entry' || draft.opens,
+        ifSkipped,
+      };
       proposals.push(proposal);
       homes.set(proposal, own);
     }
@@ -39,8 +49,7 @@ export function proposalsOf(stages: Stage[]): Proposal[] {
       const namesId = other.id !== other.transform || other.transform === proposal.transform;
       if (namesId && proposal.draft.needs.includes(other.id)) return true;
       // The server opens to 2026 clients only with every change whose absence would harm them.
-      const isRequired =
-        proposal.transform === 'entry' && other.transform !== 'entry' && other.ifSkipped.some(isStanding);
+      const isRequired = proposal.opens && !other.opens && other.ifSkipped.some(isStanding);
       return (
         (isRequired || proposal.draft.needs.includes(other.transform)) &&
         homes.get(other)!.some((folder) => proposal.folders.has(folder))
@@ -63,7 +72,10 @@ export function outOfScope(tree: Tree, proposals: Proposal[]): Map<string, Findi
 }
 
 /** The folders of the packages that a standing blocker freezes, unless it `isLifted`. */
-export function frozenBy(stages: Stage[], isLifted = (_blocker: Finding): boolean => false): Set<string> {
+export function frozenBy(
+  stages: Pick<Stage, 'model' | 'frozen'>[],
+  isLifted = (_blocker: Finding): boolean => false,
+): Set<string> {
   return new Set(
     stages.flatMap(({ model, frozen = [] }) =>
       frozen.flatMap(({ folder, by }) => {
@@ -78,9 +90,9 @@ export function frozenBy(stages: Stage[], isLifted = (_blocker: Finding): boolea
 export function withheld(tree: Tree, proposals: Proposal[], findings: Finding[], frozen: Set<string>): string[] {
   const blockedFolders = new Set(findings.filter(isStanding).map(({ file }) => tree.packageOf(file).folder));
   return proposals
-    .filter(({ transform, folders }) => {
-      const opens = transform === 'entry' || transform === 'retire-2025';
-      return [...folders].some((folder) => frozen.has(folder) || (opens && blockedFolders.has(folder)));
+    .filter(({ transform, opens, folders }) => {
+      const waits = opens || transform === 'retire-2025';
+      return [...folders].some((folder) => frozen.has(folder) || (waits && blockedFolders.has(folder)));
     })
     .map(({ id }) => id);
 }

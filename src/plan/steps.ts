@@ -8,16 +8,12 @@ import type { Model } from '../model/model.js';
 import { customOutcome } from './custom.js';
 import { withoutFailing } from './faults.js';
 import { homesOf } from './packages.js';
+import { frozenBy, proposalsOf } from './needs.js';
+import { select } from './selection.js';
 import type { Stage, Step } from './stages.js';
 import type { CustomTransform, Settings } from './types.js';
 
 export const CHECKS_STEP = 'checks';
-
-/** The packages that are bridged, and the changes of `sdk-v2` that they cannot take. */
-export interface Bridging {
-  folders: ReadonlySet<string>;
-  keptOnSdk1: ReadonlySet<string>;
-}
 
 export function rewriteSteps(settings: Settings, optIns: string[], custom: CustomTransform[]): Step[] {
   const checks: Step = {
@@ -44,7 +40,7 @@ export function rewriteSteps(settings: Settings, optIns: string[], custom: Custo
 }
 
 /** The steps of the `rewrite` again, with the bridge in the place of what a bridged package does not take. */
-export function bridgingSteps(rewrite: Stage[], settings: Settings, { folders, keptOnSdk1 }: Bridging): Step[] {
+export function bridgingSteps(rewrite: Stage[], settings: Settings, folders: ReadonlySet<string>): Step[] {
   return rewrite.map((stage): Step => {
     const { name, step } = stage;
     const isBridged = (model: Model, draft: Draft): boolean =>
@@ -53,14 +49,12 @@ export function bridgingSteps(rewrite: Stage[], settings: Settings, { folders, k
     if (!entry) return name === CHECKS_STEP ? { name, run: () => joinOutcomes([]) } : step;
 
     const own = async (model: Model): Promise<Outcome> => {
-      if (entry.alsoBridged) return withoutSdk2(model, model === stage.model ? stage : await step.run(model));
+      if (entry.alsoBridged) {
+        const outcome = model === stage.model ? stage : await step.run(model);
+        return name === 'sdk-v2' ? withoutStuckMoves(model, outcome, folders) : outcome;
+      }
       if (stage.drafts.every((draft) => isBridged(stage.model, draft))) return joinOutcomes([]);
       return { drafts: (await step.run(model)).drafts.filter((draft) => !isBridged(model, draft)), reports: [] };
-    };
-    const withoutSdk2 = (model: Model, { drafts, reports }: Outcome): Outcome => {
-      const dropped = drafts.filter(({ id }) => keptOnSdk1.has(id)).flatMap((draft) => homesOf(model.tree, draft));
-      const stays = ({ path }: Report): boolean => !dropped.includes(model.tree.packageOf(path).folder);
-      return { drafts: drafts.filter(({ id }) => !keptOnSdk1.has(id)), reports: reports.filter(stays) };
     };
     return {
       name,
@@ -69,4 +63,22 @@ export function bridgingSteps(rewrite: Stage[], settings: Settings, { folders, k
         joinOutcomes([await own(model), ...(BRIDGE[name] ?? []).map((part) => part(model, settings, folders))]),
     };
   });
+}
+
+/** The changes of `sdk-v2` that a blocker in one of the `folders` stops, with those that need them. */
+export function stuckMoves(model: Model, outcome: Outcome, folders: ReadonlySet<string>): Draft[] {
+  const stages = [{ ...outcome, name: 'sdk-v2', model }];
+  const stuck = [...frozenBy(stages)].filter((folder) => folders.has(folder));
+  const moves = proposalsOf(stages);
+  const blocked = moves.filter((move) => stuck.some((folder) => move.folders.has(folder)));
+  const { omitted } = select(moves, [], [], new Set(blocked.map(({ id }) => id)));
+  return outcome.drafts.filter(({ id }) => omitted.has(id));
+}
+
+/** A package that cannot move stays on SDK 1, and hears nothing of what the move would have changed. */
+function withoutStuckMoves(model: Model, outcome: Outcome, folders: ReadonlySet<string>): Outcome {
+  const stuck = stuckMoves(model, outcome, folders);
+  const staying = stuck.flatMap((draft) => homesOf(model.tree, draft));
+  const moves = ({ path }: Report): boolean => !staying.includes(model.tree.packageOf(path).folder);
+  return { drafts: outcome.drafts.filter((draft) => !stuck.includes(draft)), reports: outcome.reports.filter(moves) };
 }
