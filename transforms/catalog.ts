@@ -13,6 +13,11 @@ export interface CatalogEntry {
 
 export const CATALOG: readonly CatalogEntry[] = [
   {
+    name: 'frameworks',
+    summary: 'Upgrades or replaces an MCP framework that is on SDK 1',
+    why: 'A server cannot leave SDK 1 before the framework that builds or drives it does.',
+  },
+  {
     name: 'sdk-v2',
     summary: 'Moves @modelcontextprotocol/sdk 1.x to the 2.x packages',
     why: 'SDK 1 cannot speak 2026-07-28.',

@@ -3,6 +3,7 @@ import { cache } from './cache/index.js';
 import { cors } from './cors/index.js';
 import { handRolledEntry } from './entry/hand-rolled.js';
 import { entry } from './entry/index.js';
+import { frameworks } from './frameworks/index.js';
 import { handRolledHandles } from './handles/hand-rolled.js';
 import { handles } from './handles/index.js';
 import { handRolledIdempotency, handRolledWithoutKey } from './idempotency/hand-rolled.js';
@@ -24,6 +25,7 @@ import type { BridgeTransform, Check, Transform } from './transform.js';
 
 /** The parts of each transform in the catalog. Parts see the same tree, and their outcomes are joined. */
 export const TRANSFORMS: Record<string, Transform[]> = {
+  frameworks: [frameworks],
   'sdk-v2': [sdkV2],
   initialize: [initialize, handRolledInitialize],
   handles: [handles, handRolledHandles],

@@ -32,7 +32,10 @@ export function callsOf({ model, home, framework }: Use, path: RegExp): Invocati
   const isOwn = (call: Invocation): boolean =>
     model.flow
       .values(call.expression)
-      .some((value) => value.kind === 'external' && framework.modules.test(value.module) && isExternal(value, value.module, path));
+      .some(
+        (value) =>
+          value.kind === 'external' && framework.modules.test(value.module) && isExternal(value, value.module, path),
+      );
   return [...model.flow.files]
     .filter((file) => model.tree.packageOf(file.fileName).folder === home.folder)
     .flatMap((file) => indexOf(file).calls.filter(isOwn));

@@ -39,18 +39,23 @@ export const hono: Framework = {
     if (obstacle) return obstacle;
     if (dispatches.length === 0) return FRAMEWORK.at(use.imports[0], 'untraced', NAME, 'its transport to a route');
 
-    const shared = transports.filter((each) => !enclosingFunction(each) && !each.getText().includes('sessionIdGenerator'));
+    const shared = transports.filter(
+      (each) => !enclosingFunction(each) && !each.getText().includes('sessionIdGenerator'),
+    );
     const decisions = [
       ...dispatches.map((call) => passRawRequest(use, call)),
       ...shared.map((transport) => makePerRequest(use, transport, dispatches)),
     ];
     const edit: Edit = (draft) => {
       for (const reference of referencesOf(use))
-        if (!shared.some((transport) => contains(transport, reference))) draft.replace(reference, successor(draft, reference));
+        if (!shared.some((transport) => contains(transport, reference)))
+          draft.replace(reference, successor(draft, reference));
       for (const decision of decisions) (decision as Edit)(draft);
       if (filesMatching(use, /@hono\/mcp/).every((file) => use.imports.some((each) => each.parent === file)))
         setVersion(use, draft, NAME, undefined);
-      draft.notes.push('As the specification asks, a POST must now accept both application/json and text/event-stream.');
+      draft.notes.push(
+        'As the specification asks, a POST must now accept both application/json and text/event-stream.',
+      );
     };
     return decisions.find(isReport) ?? { title: "Swap the transport of @hono/mcp for the SDK's own", edit };
   },
@@ -104,14 +109,20 @@ function passRawRequest(use: Use, call: ts.CallExpression): Edit | Report {
   const options = [
     ...(body ? [`parsedBody: ${copyOf(body)}`] : []),
     ...(readsBody ? [`parsedBody: await ${context.text}.req.json().catch(() => undefined)`] : []),
-    ...(filesMatching(use, /\bauthInfo\b|\.set\(['"]auth['"]/).length > 0 ? [`authInfo: ${context.text}.get(${key})`] : []),
+    ...(filesMatching(use, /\bauthInfo\b|\.set\(['"]auth['"]/).length > 0
+      ? [`authInfo: ${context.text}.get(${key})`]
+      : []),
   ];
   const given = `${context.text}.req.raw${options.length > 0 ? `, { ${options.join(', ')} }` : ''}`;
   return (draft) => draft.replaceRange(call, context.getStart(), (body ?? context).end, given);
 }
 
 /** The SDK's transport serves one request unless it has sessions, so one that was made at start-up moves into the route. */
-function makePerRequest(use: Use, transport: ts.NewExpression | ts.CallExpression, dispatches: ts.CallExpression[]): Edit | Report {
+function makePerRequest(
+  use: Use,
+  transport: ts.NewExpression | ts.CallExpression,
+  dispatches: ts.CallExpression[],
+): Edit | Report {
   const [word] = wordsIn(use, NEEDS_CONNECTION);
   if (word) return FRAMEWORK.at(word, 'needsConnection', NAME, word.text);
   const binding = ts.isVariableDeclaration(transport.parent) ? bindingOf(transport.parent.name) : undefined;
@@ -123,9 +134,18 @@ function makePerRequest(use: Use, transport: ts.NewExpression | ts.CallExpressio
   const route = dispatch && enclosingFunction(dispatch);
   const server = connecting && receiverOf(connect as ts.CallExpression)!;
   const isPlain =
-    ts.isVariableStatement(declaration) && !declaration.modifiers && declaration.declarationList.declarations.length === 1;
+    ts.isVariableStatement(declaration) &&
+    !declaration.modifiers &&
+    declaration.declarationList.declarations.length === 1;
   const isMovable = route?.body && ts.isBlock(route.body) && hasModifier(route, ts.SyntaxKind.AsyncKeyword);
-  if (!server || !ts.isIdentifier(server) || second || !isPlain || !isMovable || !(contains(route, connecting) || ts.isSourceFile(connecting.parent)))
+  if (
+    !server ||
+    !ts.isIdentifier(server) ||
+    second ||
+    !isPlain ||
+    !isMovable ||
+    !(contains(route, connecting) || ts.isSourceFile(connecting.parent))
+  )
     return FRAMEWORK.at(transport, 'untraced', NAME, 'this transport, which all requests share');
 
   return (draft) => {

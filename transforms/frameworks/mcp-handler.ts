@@ -75,14 +75,20 @@ function moveOptions(use: Use, call: Invocation): Edit | Report {
   return (draft) => {
     if (options && given) {
       const literal = unwrap(options);
-      const isEmpty = ts.isObjectLiteralExpression(literal) ? literal.properties.length === 0 : literal.getText() === 'undefined';
+      const isEmpty = ts.isObjectLiteralExpression(literal)
+        ? literal.properties.length === 0
+        : literal.getText() === 'undefined';
       draft.removeItems(call.arguments!, isEmpty && kept.length === 0 ? [options, given] : [given]);
       if (kept.length > 0 && isEmpty) draft.replace(options, `{ ${kept.join(', ')} }`);
       else if (kept.length > 0 && ts.isObjectLiteralExpression(literal)) draft.append(literal, kept);
       else if (kept.length > 0) draft.wrap(options, '{ ...', `, ${kept.join(', ')} }`);
     }
     // A route such as app/[transport] is handed other paths too, which a check on the real one would not see.
-    if (!pathOf(call).replace(/\.\w+$/, '').endsWith(`app${path}/route`))
+    if (
+      !pathOf(call)
+        .replace(/\.\w+$/, '')
+        .endsWith(`app${path}/route`)
+    )
       draft.wrap(call, `${draft.support(call, 'only-at', 'onlyAt')}(${quoted(call, path)}, `, ')');
   };
 }

@@ -16,7 +16,8 @@ export const xmcp: Framework = {
   name: NAME,
   modules: /^xmcp(?:\/|$)/,
   ready: '1.0.0',
-  transports: (use) => (['stdio', 'http'] as const).filter((key) => new RegExp(`\\b${key}:(?!\\s*false)`).test(configOf(use))),
+  transports: (use) =>
+    (['stdio', 'http'] as const).filter((key) => new RegExp(`\\b${key}:(?!\\s*false)`).test(configOf(use))),
   move(use): Move | Report {
     const { model, home, imports } = use;
     if (!declaresItself(use, NAME)) return FRAMEWORK.at(imports[0], 'sharedVersion', NAME);
@@ -46,6 +47,7 @@ export const xmcp: Framework = {
 function configOf(use: Use): string {
   const { model, home } = use;
   const prefix = home.folder === '.' ? '' : `${home.folder}/`;
-  const text = model.tree.text(`${prefix}xmcp.config.ts`) ?? model.tree.text(`${prefix}xmcp.config.json`) ?? 'http: true';
+  const text =
+    model.tree.text(`${prefix}xmcp.config.ts`) ?? model.tree.text(`${prefix}xmcp.config.json`) ?? 'http: true';
   return text.replaceAll('"', '');
 }

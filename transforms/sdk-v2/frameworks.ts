@@ -1,8 +1,8 @@
 // Other packages that hold SDK 1 themselves, and to which the project hands its server or client.
 import { isBuiltin } from 'node:module';
-import semver from 'semver';
 import { packageName } from '../../src/edit/dependencies.js';
-import { importsOf } from '../../src/edit/imports.js';
+import type { Report } from '../../src/edit/report.js';
+import type { Model } from '../../src/model/model.js';
 import { indexOf } from '../../src/analysis/flow/flow.js';
 import { isSdk } from '../../src/model/sdk.js';
 import { isTestFile } from '../../src/analysis/sources.js';
@@ -15,74 +15,38 @@ import {
 } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import type { External } from '../../src/analysis/flow/values.js';
-import { declaredRange } from '../../src/workspace/manifest.js';
+import { extApps } from '../frameworks/ext-apps.js';
+import { type Use, isReady, isReport } from '../frameworks/framework.js';
+import { FRAMEWORKS, frameworksOf } from '../frameworks/known.js';
+import { FRAMEWORK } from '../frameworks/rules.js';
 import type { Migration } from './migration.js';
-import { FRAMEWORK, KEPT } from './rules.js';
+import { KEPT } from './rules.js';
 import { adaptConfig } from './schemas.js';
-
-interface Framework {
-  /** The imports by which it takes over the server. */
-  modules: RegExp;
-  /** A version that is known to be on SDK 2. */
-  ready?: string;
-  upgrade: string;
-}
-
-const APPS = '@modelcontextprotocol/ext-apps';
-const wait = (name: string, version: string): string =>
-  `${name} ${version} is still on SDK 1. Upgrade to a release that depends on @modelcontextprotocol/server, or build the server with McpServer.`;
-
-const FRAMEWORKS: Framework[] = [
-  {
-    modules: /^mcp-handler\b/,
-    ready: '2.4.0',
-    upgrade: 'Upgrade mcp-handler to 2.4 or later, which is on SDK 2. Then run again.',
-  },
-  {
-    modules: /^@vercel\/mcp-adapter\b/,
-    upgrade: 'Replace it with mcp-handler 2.4 or later, which is on SDK 2. Then run again.',
-  },
-  {
-    modules: /^agents\/mcp$/,
-    upgrade: 'Upgrade agents to 0.33 or later, which also takes SDK 2, and follow its guide to move the server.',
-  },
-  {
-    modules: /^@hono\/mcp$/,
-    upgrade:
-      "@hono/mcp 0.3 is still on SDK 1. Use the SDK's own WebStandardStreamableHTTPServerTransport in its place. Then run again.",
-  },
-  { modules: /^fastmcp$/, upgrade: wait('fastmcp', '4.20') },
-  { modules: /^mcp-framework$/, upgrade: wait('mcp-framework', '0.2') },
-  {
-    modules: /^(?:@rekog\/mcp-nest|xmcp|mcp-use\/server|litemcp)$/,
-    upgrade: 'Upgrade it to a release that depends on @modelcontextprotocol/server.',
-  },
-];
-
-export const NAMES_FRAMEWORK =
-  /['"](?:mcp-handler|@vercel\/mcp-adapter|agents\/mcp|@hono\/mcp|fastmcp|mcp-framework|@rekog\/mcp-nest|xmcp|mcp-use\/server|litemcp)['"]/;
 
 const HOLDER = /^(?:(?:Mcp)?Server|Client)\(\)(?:\.server)?$/;
 
-export function reportFrameworks(migration: Migration, file: ts.SourceFile): void {
-  if (isTestFile(file.fileName)) return;
-  for (const { statement, from, isTypeOnly } of importsOf(file)) {
-    const known = FRAMEWORKS.find(({ modules }) => modules.test(from));
-    if (known && !isTypeOnly && !isAtLeast(migration, packageName(from), known.ready))
-      migration.report(statement, FRAMEWORK, 'holdsSdk1', packageName(from), known.upgrade);
-    if (packageName(from || '.') === APPS && !isAtLeast(migration, APPS, '2.0.0') && !migration.keepsSdk1) {
-      migration.report(statement, KEPT, 'needed', `${APPS} 1.x`);
+/** The frameworks that are still on SDK 1. */
+export function oldFrameworks(model: Model): Use[] {
+  return frameworksOf(model).filter((use) => !isReady(use));
+}
+
+/** The `frameworks` transform has moved those that it can. */
+export function reportFrameworks(migration: Migration): void {
+  const uses = oldFrameworks(migration.model).filter(({ home }) => home.folder === migration.home.folder);
+  for (const use of uses) {
+    if (use.framework !== extApps) migration.reports.push(obstacleTo(use));
+    else {
+      migration.report(use.imports[0], KEPT, 'needed', `${extApps.name} 1.x`);
       migration.keepsSdk1 = true;
     }
   }
-  for (const call of indexOf(file).calls) checkHandover(migration, call);
+  for (const file of migration.files.filter(({ fileName }) => !isTestFile(fileName)))
+    for (const call of indexOf(file).calls) checkHandover(migration, call);
 }
 
-function isAtLeast({ home, model }: Migration, name: string, version: string | undefined): boolean {
-  const declared =
-    declaredRange(home.manifest, name) ?? declaredRange(model.tree.packageOf('package.json').manifest, name);
-  const range = semver.validRange(declared ?? 'none');
-  return version !== undefined && range !== null && semver.intersects(range, `>=${version}`);
+function obstacleTo(use: Use): Report {
+  const move = use.framework.move(use);
+  return isReport(move) ? move : FRAMEWORK.at(use.imports[0], 'notMoved', use.framework.name);
 }
 
 /** An unknown package that is given a server calls the methods of the SDK that it was written for. */
@@ -96,16 +60,10 @@ function checkHandover(migration: Migration, call: Invocation): void {
   const callee =
     given &&
     flow.values(call.expression).find((value): value is External => value.kind === 'external' && isPackage(value));
-  if (!given || !callee || FRAMEWORKS.some(({ modules }) => modules.test(callee.module))) return;
-  const name = packageName(callee.module);
-  if (name === APPS) return moveAppRegistration(migration, call, given);
-  migration.report(
-    call,
-    FRAMEWORK,
-    'holdsSdk1',
-    name,
-    `Upgrade ${name} to a release that works with SDK 2, then accept this finding with an mcp-stateless-ignore comment.`,
-  );
+  if (!given || !callee) return;
+  if (extApps.modules.test(callee.module)) moveAppRegistration(migration, call, given);
+  else if (!FRAMEWORKS.some(({ modules }) => modules.test(callee.module)))
+    migration.report(call, FRAMEWORK, 'handedOver', packageName(callee.module));
 }
 
 /** Methods of an instance, such as a cache's `set`, only store what they are given. */
@@ -120,17 +78,13 @@ function isPackage({ module, path }: External): boolean {
 /** ext-apps only forwards to `register…()`, so its 1.x runs on SDK 2. Its types describe SDK 1, though. */
 function moveAppRegistration(migration: Migration, call: Invocation, server: ts.Expression): void {
   const args = call.arguments ?? [];
-  const hasOldTypes = isTypeScript(call) && !isAtLeast(migration, APPS, '2.0.0');
+  const old = oldFrameworks(migration.model).find(
+    ({ framework, home }) => framework === extApps && home.folder === migration.home.folder,
+  );
   const readsContext = migration.flow.functions(args.at(-1)!).some(({ parameters }) => parameters.length > 1);
   const isTool = calledName(call) === 'registerAppTool';
-  if (hasOldTypes && (readsContext || (isTool && migration.zod.needsAdapter)))
-    return migration.report(
-      call.expression,
-      FRAMEWORK,
-      'holdsSdk1',
-      `${APPS} 1.x`,
-      `Upgrade ${APPS} to 2.x, which is on SDK 2. Then run again.`,
-    );
-  if (hasOldTypes) migration.cast(server, 'never');
-  else if (isTool && args[2]) adaptConfig(migration, args[2], args.at(-1));
+  if (!old || !isTypeScript(call)) {
+    if (isTool && args[2]) adaptConfig(migration, args[2], args.at(-1));
+  } else if (readsContext || (isTool && migration.zod.needsAdapter)) migration.reports.push(obstacleTo(old));
+  else migration.cast(server, 'never');
 }

@@ -9,7 +9,7 @@ import { assumeSdkObjects } from './assumptions.js';
 import { checkUnnamedFiles, linkPackages } from './boundaries.js';
 import { moveContexts } from './context.js';
 import { moveErrors } from './errors.js';
-import { NAMES_FRAMEWORK, reportFrameworks } from './frameworks.js';
+import { oldFrameworks, reportFrameworks } from './frameworks.js';
 import { dropTypeArguments } from './generics.js';
 import { dropResultSchema, moveHandler } from './handlers.js';
 import { moveImports, sdkSpecifiers } from './imports.js';
@@ -29,7 +29,7 @@ import { moveTypes } from './types.js';
 import { checkZodMix, moveCompletable } from './zod-calls.js';
 
 export function sdkV2(model: Model): Outcome {
-  if (!model.files.some(isOnSdk1)) return NOTHING;
+  if (!model.files.some(isOnSdk1) && oldFrameworks(model).length === 0) return NOTHING;
   assumeSdkObjects(model.flowWithTests);
   const migrations = packagesToMove(model).map(([home, files]) => migrate(new Migration(model, home, files)));
   linkPackages(model, migrations);
@@ -65,13 +65,14 @@ function migrate(migration: Migration): Migration {
   for (const file of files) {
     dropTypeArguments(migration, file);
     moveTypes(migration, file);
-    reportFrameworks(migration, file);
     reportLeftovers(migration, file);
   }
+  reportFrameworks(migration);
   for (const file of files) moveImports(migration, file);
   checkUnnamedFiles(migration);
   if (draft.edits.size === 0) return migration;
 
+  draft.needs.push('frameworks', 'tasks');
   moveManifest(migration);
   mapSupportModules(migration);
   checkZodOverride(migration);
@@ -88,13 +89,15 @@ function isOnSdk1(file: ts.SourceFile): boolean {
   const modules = sdkSpecifiers(file).map(({ text }) => sdkModuleOf(text)!);
   return (
     modules.some((module) => module !== '' && !canStay(module)) ||
-    NAMES_FRAMEWORK.test(file.text) ||
-    file.text.includes(`npm:${SDK_1}`)
+    file.text.includes(`npm:${SDK_1}`) ||
+    // Its callback is handed a server of the SDK, which the file need not import.
+    /['"]mcp-handler['"]/.test(file.text)
   );
 }
 
 /** A package that never names the SDK may still be handed its objects. One that is wholly on SDK 2 is done. */
-function packagesToMove({ tree, flowWithTests }: Model): [Package, ts.SourceFile[]][] {
+function packagesToMove(model: Model): [Package, ts.SourceFile[]][] {
+  const { tree, flowWithTests } = model;
   const unnamed = new Set(tree.workspace.otherSources);
   const byFolder = new Map<string, ts.SourceFile[]>();
   for (const file of flowWithTests.files)
@@ -102,8 +105,10 @@ function packagesToMove({ tree, flowWithTests }: Model): [Package, ts.SourceFile
   return [...byFolder]
     .map(([folder, files]): [Package, ts.SourceFile[]] => [tree.packageOf(`${folder}/package.json`), files])
     .filter(
-      ([{ manifest }, files]) =>
-        files.some(isOnSdk1) || ![SERVER, CLIENT].some((name) => declaredRange(manifest, name)),
+      ([{ manifest, folder }, files]) =>
+        files.some(isOnSdk1) ||
+        oldFrameworks(model).some(({ home }) => home.folder === folder) ||
+        ![SERVER, CLIENT].some((name) => declaredRange(manifest, name)),
     );
 }
 

@@ -16,25 +16,13 @@ export const STILL_SDK_1 = defineRule({
 export const TASKS = defineRule({
   id: 'sdk-tasks',
   severity: 'blocker',
-  summary: 'The code uses the experimental tasks of 2025-11-25.',
+  summary: 'The code uses the experimental tasks of 2025-11-25 in a way that cannot move to SDK 2.',
   page: 'changelog',
+  rewriteOnly: true,
   reasons: {
     used: (what: string): Wording => ({
       message: `${what} belongs to the experimental tasks of 2025-11-25, which SDK 2 does not have.`,
       fix: 'Remove it, or rewrite it on the redesigned extension in @modelcontextprotocol/server/ext/tasks. Then run again.',
-    }),
-  },
-});
-
-export const FRAMEWORK = defineRule({
-  id: 'sdk-framework',
-  severity: 'blocker',
-  summary: 'Another package builds or drives the server with SDK 1.',
-  rewriteOnly: true,
-  reasons: {
-    holdsSdk1: (name: string, fix: string): Wording => ({
-      message: `${name} builds or drives this server with SDK 1, so the server cannot move before it does.`,
-      fix,
     }),
   },
 });

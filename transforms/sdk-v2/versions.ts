@@ -46,7 +46,7 @@ function majorOf(model: Model, home: Package, range: string | undefined): 3 | 4 
 }
 
 /** A workspace may leave a dependency to the root, or to pnpm's catalog. */
-function rangeOf({ tree }: Model, home: Package, name: string): string | undefined {
+export function rangeOf({ tree }: Model, home: Package, name: string): string | undefined {
   const range = declaredRange(home.manifest, name) ?? declaredRange(tree.packageOf('package.json').manifest, name);
   if (!range?.startsWith('catalog:')) return range?.replace(/^npm:.+@/, '');
   const entry = new RegExp(`^\\s+['"]?${name}['"]?:\\s*['"]?([^'"#\\r\\n]+)`, 'm');
