@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { deserialize, serialize } from 'node:v8';
 import { type Fields, type McpRequest, rpcError } from '../requests/request.js';
+import { subjectOf } from './questions.js';
 import { seal, unseal } from './seal.js';
 
 /** How long the user has to answer. */
@@ -68,17 +69,4 @@ export async function openJournal(request: McpRequest, redeem: Redeem = redeemIn
     if (request.inputResponses?.[key] !== undefined) opened.journal.answers[key] = request.inputResponses[key];
   }
   return opened.journal;
-}
-
-function subjectOf({ method, received, user }: McpRequest): string {
-  return canonical([method, received['name'] ?? received['uri'], received['arguments'] ?? {}, user]);
-}
-
-/** JSON that does not depend on the order of keys. */
-export function canonical(value: unknown): string {
-  const sorted = (_key: string, each: unknown): unknown =>
-    each && typeof each === 'object' && !Array.isArray(each)
-      ? Object.fromEntries(Object.entries(each).sort(([a], [b]) => (a < b ? -1 : 1)))
-      : each;
-  return JSON.stringify(value, sorted);
 }

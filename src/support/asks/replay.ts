@@ -3,16 +3,13 @@
 // An unanswered ask never returns. The round is dropped where it stands, so no `catch` or `finally` sees a pause.
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { createHash } from 'node:crypto';
-import { type Journal, type Redeem, canonical, emptyJournal, openJournal, sealJournal } from './journal.js';
+import { type Journal, type Redeem, emptyJournal, openJournal, sealJournal } from './journal.js';
+import { type Question, MAY_ASK, canonical } from './questions.js';
 import { type Fields, type McpRequest, addLayer, processWide, rpcError } from '../requests/request.js';
 
 const MAX_REPEATS = 3;
-const MAY_ASK = ['tools/call', 'prompts/get', 'resources/read'];
 
-export interface Question {
-  method: string;
-  params?: object;
-}
+export type { Question };
 
 export interface Round {
   journal: Journal;

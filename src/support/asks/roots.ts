@@ -2,7 +2,7 @@
 import type { Server } from '@modelcontextprotocol/server';
 import { listRoots } from './asks.js';
 import { capabilitiesOf, reportingErrors } from '../requests/client.js';
-import { canonical } from './journal.js';
+import { canonical } from './questions.js';
 import { inBranch } from './once.js';
 import { branches } from './replay.js';
 import { type McpRequest, addLayer } from '../requests/request.js';

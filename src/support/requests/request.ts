@@ -16,8 +16,8 @@ export interface McpRequest {
   readonly user: string;
   readonly requestState: unknown;
   readonly inputResponses: Fields | undefined;
-  /** The SDK's context, on a server that uses the SDK. */
-  readonly context?: unknown;
+  /** The SDK's context, on a server that uses the SDK. A layer may replace it. */
+  context?: unknown;
   /** The SDK's transport that the request came on, until it is answered. */
   connection?: unknown;
 }
@@ -52,7 +52,7 @@ interface SdkServer {
 }
 
 /** Outermost first, whatever the order in which they were added. */
-const LAYERS = ['idempotency', 'handles', 'session-data', 'handshake', 'replay', 'ready', 'roots'] as const;
+const LAYERS = ['hold', 'idempotency', 'handles', 'session-data', 'handshake', 'replay', 'ready', 'roots'] as const;
 
 export const REQUEST_METHODS = [
   'server/discover',
@@ -118,7 +118,9 @@ function layersOf(owner: object): Map<string, Layer> {
       if (!isModern(server)) return next(message, context);
       const request = describe(method, message.params ?? {}, context);
       request.connection = server.transport;
-      const result = runRequest(server, request, () => next({ ...message, params: request.params }, context));
+      const result = runRequest(server, request, () =>
+        next({ ...message, params: request.params }, request.context as SdkContext),
+      );
       return result.finally(() => delete request.connection);
     });
   }
