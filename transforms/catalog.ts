@@ -18,6 +18,11 @@ export const CATALOG: readonly CatalogEntry[] = [
     why: 'A server cannot leave SDK 1 before the framework that builds or drives it does.',
   },
   {
+    name: 'tasks',
+    summary: 'Keeps experimental tasks, and offers them to 2026 clients as the tasks extension',
+    why: 'SDK 2 has no tasks of 2025-11-25, and a 2026 client knows only the redesigned extension.',
+  },
+  {
     name: 'sdk-v2',
     summary: 'Moves @modelcontextprotocol/sdk 1.x to the 2.x packages',
     why: 'SDK 1 cannot speak 2026-07-28.',

@@ -21,11 +21,13 @@ import { ADVISING_CHECKS, BLOCKING_CHECKS } from './rules/index.js';
 import { sdkV2 } from './sdk-v2/index.js';
 import { handRolledSubscriptions } from './subscriptions/hand-rolled.js';
 import { subscriptions } from './subscriptions/index.js';
+import { tasks } from './tasks/index.js';
 import type { BridgeTransform, Check, Transform } from './transform.js';
 
 /** The parts of each transform in the catalog. Parts see the same tree, and their outcomes are joined. */
 export const TRANSFORMS: Record<string, Transform[]> = {
   frameworks: [frameworks],
+  tasks: [tasks],
   'sdk-v2': [sdkV2],
   initialize: [initialize, handRolledInitialize],
   handles: [handles, handRolledHandles],

@@ -12,7 +12,7 @@ export const MENTIONS_MCP = new RegExp(
     /@modelcontextprotocol\/|mcp-stateless\/|fastmcp|mcp-framework|mcp-handler|[Mm][Cc][Pp]-[Ss]ession-[Ii][Dd]/,
     /['"](?:@vercel\/mcp-adapter|agents\/mcp|@hono\/mcp|@rekog\/mcp-nest|xmcp|mcp-use\/server|litemcp)['"/]/,
     /\.(?:register(?:Tool|Prompt|Resource)|tool|prompt|resource|set(?:Request|Notification)Handler)\s*[(<]/,
-    /elicitInput|createMessage\b|listRoots|sendRequest|sendNotification|getClient(?:Capabilities|Version)|oninitialized/,
+    /registerToolTask|elicitInput|createMessage\b|listRoots|sendRequest|sendNotification|getClient(?:Capabilities|Version)|oninitialized/,
     /send(?:LoggingMessage|ResourceUpdated|\w+ListChanged)|createElicitationCompletionNotifier/,
     /['"`](?:tools\/(?:list|call)|resources\/(?:list|read)|prompts\/(?:list|get)|elicitation\/create|roots\/list)['"`]/,
   ]

@@ -3,9 +3,9 @@ import { quoted } from '../../src/edit/style.js';
 import { type Access, isAccess, isAssignment, nameOf, outermost } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Migration } from './migration.js';
-import { TASKS, UNTRACED } from './rules.js';
+import { UNTRACED } from './rules.js';
 
-/** Members that only tasks had map to nothing. */
+/** The support module `tasks` puts those of a task where they were. */
 export const MEMBERS = new Map(
   Object.entries({
     sessionId: 'sessionId',
@@ -18,22 +18,21 @@ export const MEMBERS = new Map(
     requestInfo: 'http?.req',
     closeSSEStream: 'http?.closeSSE',
     closeStandaloneSSEStream: 'http?.closeStandaloneSSE',
-    taskId: '',
-    taskStore: '',
-    taskRequestedTtl: '',
+    taskId: 'taskId',
+    taskStore: 'taskStore',
+    taskRequestedTtl: 'taskRequestedTtl',
   }),
 );
 
 /** Whether a name is one of the members that are no longer where they were. */
 export function hasMoved(member: string | undefined): boolean {
-  return member !== 'sessionId' && MEMBERS.has(member ?? '');
+  return MEMBERS.has(member ?? '') && MEMBERS.get(member!) !== member;
 }
 
 /** A member of the context called `owner`, with the value that it had in SDK 1. */
 export function memberText(migration: Migration, at: ts.Node, owner: string, member: string): string {
   if (member === 'requestInfo') return `${migration.draft.support(at, 'extra', 'requestInfoOf')}(${owner})`;
-  if (MEMBERS.get(member) === '') migration.report(at, TASKS, 'used', member);
-  return `${owner}.${MEMBERS.get(member) || member}`;
+  return `${owner}.${MEMBERS.get(member) ?? member}`;
 }
 
 /** Rewrites `extra.member`. */
@@ -41,7 +40,6 @@ export function moveAccess(migration: Migration, access: Access): void {
   const { draft } = migration;
   const member = nameOf(access)!;
   const { parent } = outermost(access);
-  if (!MEMBERS.get(member)) return migration.report(access, TASKS, 'used', member);
   if (isAssignment(parent) && parent.left === outermost(access))
     return migration.report(access, UNTRACED, 'contextWrite', member);
   if (member === 'requestInfo' && !moveHeaderRead(migration, access)) {

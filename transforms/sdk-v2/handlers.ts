@@ -12,10 +12,10 @@ import {
   valueOfProperty,
 } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
+import { TASKS } from '../tasks/rules.js';
 import { METHODS, isSpecMethod } from './methods.js';
 import type { Migration } from './migration.js';
 import { fitResults } from './results.js';
-import { TASKS } from './rules.js';
 
 export function moveHandler(migration: Migration, call: ts.CallExpression): void {
   const [schema, handler, third] = call.arguments;

@@ -24,6 +24,7 @@ import { moveRegistration } from './registrations.js';
 import { STILL_SDK_1 } from './rules.js';
 import { moveSpies } from './spies.js';
 import { CLIENT, SDK_1, SERVER, canStay, sdkModuleOf } from './symbols.js';
+import { reportTasks } from './tasks.js';
 import { moveTestDoubles } from './test-doubles.js';
 import { moveTypes } from './types.js';
 import { checkZodMix, moveCompletable } from './zod-calls.js';
@@ -70,6 +71,7 @@ function migrate(migration: Migration): Migration {
   reportFrameworks(migration);
   for (const file of files) moveImports(migration, file);
   checkUnnamedFiles(migration);
+  reportTasks(migration);
   if (draft.edits.size === 0) return migration;
 
   draft.needs.push('frameworks', 'tasks');

@@ -17,13 +17,14 @@ import {
   walk,
 } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
+import { TASKS } from '../tasks/rules.js';
 import { hasMoved } from './context-members.js';
 import { membersRead } from './context-roles.js';
 import { declaredType, membersOfType, sdkTypeName } from './declared-types.js';
 import type { Migration } from './migration.js';
 import { KNOWN_PRIVATE, SDK_OBJECT, checkPrivateMember } from './private-members.js';
 import { REGISTER_NAMES } from './registrations.js';
-import { PRIVATE, REVIEW, TASKS, UNTRACED } from './rules.js';
+import { PRIVATE, REVIEW, UNTRACED } from './rules.js';
 
 const TASK_MEMBER = /^(?:registerToolTask|(?:callTool|createMessage|elicitInput|request)Stream)$/;
 
@@ -86,7 +87,6 @@ function checkParameter(migration: Migration, parameter: ts.ParameterDeclaration
   const { flow } = migration;
   const moved = isFunction(parameter.parent) ? membersRead(parameter).filter(hasMoved) : [];
   if (moved.length === 0 || isSdk(flow, parameter, /^Context$/)) return;
-  if (moved.includes('taskStore')) return migration.report(parameter, TASKS, 'used', 'taskStore');
   const isMessage =
     /onmessage/.test(parameter.parent.parent.getText().slice(0, 80)) ||
     sdkTypeName(flow, parameter.type) === 'MessageExtraInfo';

@@ -5,9 +5,10 @@ import { bindingOf, isNameTaken } from '../../src/analysis/syntax/scope.js';
 import { pathOf } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { getOrCreate } from '../../src/workspace/get-or-create.js';
+import { TASKS } from '../tasks/rules.js';
 import type { Migration } from './migration.js';
 import { type Group, type Item, type NameList, render } from './name-list.js';
-import { KEPT, REMOVED, TASKS } from './rules.js';
+import { KEPT, REMOVED } from './rules.js';
 import { CORE, type Destination, REDECLARED_TYPES, canStay, destinationOf, sdkModuleOf } from './symbols.js';
 import { hasSdkBefore } from './versions.js';
 

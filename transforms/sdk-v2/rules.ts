@@ -13,20 +13,6 @@ export const STILL_SDK_1 = defineRule({
   },
 });
 
-export const TASKS = defineRule({
-  id: 'sdk-tasks',
-  severity: 'blocker',
-  summary: 'The code uses the experimental tasks of 2025-11-25 in a way that cannot move to SDK 2.',
-  page: 'changelog',
-  rewriteOnly: true,
-  reasons: {
-    used: (what: string): Wording => ({
-      message: `${what} belongs to the experimental tasks of 2025-11-25, which SDK 2 does not have.`,
-      fix: 'Remove it, or rewrite it on the redesigned extension in @modelcontextprotocol/server/ext/tasks. Then run again.',
-    }),
-  },
-});
-
 export const REMOVED = defineRule({
   id: 'sdk-removed',
   severity: 'blocker',

@@ -8,9 +8,10 @@ import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import { calledName, isTypeScript, nameOf } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { isExternal } from '../../src/analysis/flow/values.js';
+import { TASKS } from '../tasks/rules.js';
 import type { Migration } from './migration.js';
 import { removeStatement, renameItem, resolveName } from './named-imports.js';
-import { REMOVED, REVIEW, TASKS, UNTRACED } from './rules.js';
+import { REMOVED, REVIEW, UNTRACED } from './rules.js';
 import { CORE, destinationOf, homeOf, renamedIn, sdkModuleOf } from './symbols.js';
 import { type Taker, takersOfModule } from './takers.js';
 

@@ -14,7 +14,7 @@ const INTEROP = /^(?:__importDefault|__importStar|__toESM|_interopRequire\w+)$/;
 const PASSES_THROUGH = /^(?:Object\.(?:freeze|assign)|Promise\.(?:resolve|all)|Array\.from)$/;
 
 /** The support functions that return one of their arguments, or what it returns. */
-const SUPPORT_RESULTS: Record<string, { index: number; called?: boolean }> = {
+const SUPPORT_RESULTS: Record<string, { index: number; called?: boolean; member?: string }> = {
   enableReplay: { index: 0 },
   newConnection: { index: 0 },
   beforeConnect: { index: 0 },
@@ -36,6 +36,9 @@ const SUPPORT_RESULTS: Record<string, { index: number; called?: boolean }> = {
   sessionTable: { index: 1 },
   perConnection: { index: 0, called: true },
   remember: { index: 1, called: true },
+  enableTasks: { index: 0 },
+  withTasks: { index: 0 },
+  taskTool: { index: 0, member: 'createTask' },
 };
 
 export function resultOf(flow: Flow, call: Invocation): Value[] {
@@ -80,6 +83,7 @@ function invoke(flow: Flow, callee: Value, call: Invocation): Value[] {
   const passed = callee.module === 'support' ? SUPPORT_RESULTS[callee.path] : undefined;
   const argument = passed && call.arguments?.[passed.index];
   if (!argument) return [externalResult(callee, call)];
+  if (passed.member) return flow.members(argument, passed.member);
   return passed.called ? resultsOfCalling(flow, argument) : flow.values(argument);
 }
 

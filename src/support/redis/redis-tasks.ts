@@ -23,7 +23,11 @@ type Keys = [copy: string, lease: string, commands: string];
 
 /** `name` keeps this server's tasks apart from those of others that use the same Redis. */
 export function redisTasks(name: string): TaskDirectory {
-  const keysOf = (id: string): Keys => [`mcp:{${name}}:task:${id}`, `mcp:{${name}}:working:${id}`, `mcp:{${name}}:told:${id}`];
+  const keysOf = (id: string): Keys => [
+    `mcp:{${name}}:task:${id}`,
+    `mcp:{${name}}:working:${id}`,
+    `mcp:{${name}}:told:${id}`,
+  ];
   return {
     async add(taskId, task) {
       await localTasks.add(taskId, task);
@@ -45,7 +49,10 @@ function isRunning({ status }: Fields): boolean {
 async function sync(keys: Keys, task: OpenTask): Promise<boolean> {
   const fields = await task.read();
   if (!fields) return redis('DEL', ...keys).then(() => false);
-  const lifetime = Math.max(Math.ceil(Number(fields['ttlMs'])) || DEFAULT_LIFETIME_MS, isRunning(fields) ? LEASE_MS : 1);
+  const lifetime = Math.max(
+    Math.ceil(Number(fields['ttlMs'])) || DEFAULT_LIFETIME_MS,
+    isRunning(fields) ? LEASE_MS : 1,
+  );
   const commands = await redis('EVAL', SYNC, 3, ...keys, JSON.stringify({ owner: task.owner, fields }), lifetime);
   for (const command of isRunning(fields) ? (commands as string[]) : []) {
     const { responses } = JSON.parse(command) as { responses?: Fields };
@@ -59,10 +66,12 @@ async function elsewhere([copy, lease, commands]: Keys): Promise<OpenTask | unde
   if (!stored) return undefined;
   const { owner, fields } = JSON.parse(stored) as { owner: string; fields: Fields };
   const error = { code: -32603, message: 'The replica that ran this task has stopped' };
-  const tell = async (command: Fields): Promise<void> => void (await redis('EVAL', COMMAND, 1, commands, JSON.stringify(command)));
+  const tell = async (command: Fields): Promise<void> =>
+    void (await redis('EVAL', COMMAND, 1, commands, JSON.stringify(command)));
   return {
     owner,
-    read: async () => (isRunning(fields) && leased === null ? { ...fields, inputRequests: undefined, status: 'failed', error } : fields),
+    read: async () =>
+      isRunning(fields) && leased === null ? { ...fields, inputRequests: undefined, status: 'failed', error } : fields,
     answer: (responses) => tell({ responses }),
     cancel: () => tell({}),
   };

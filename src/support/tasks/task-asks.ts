@@ -28,5 +28,8 @@ export async function elicitInTask(params: ElicitRequestParams, options: TaskAsk
 async function checked<Answer>(schema: StandardSchemaV1<unknown, Answer>, answer: unknown): Promise<Answer> {
   const outcome = await schema['~standard'].validate(answer);
   if (!outcome.issues) return outcome.value;
-  throw rpcError(-32602, `The answer does not match its schema: ${outcome.issues.map(({ message }) => message).join(', ')}`);
+  throw rpcError(
+    -32602,
+    `The answer does not match its schema: ${outcome.issues.map(({ message }) => message).join(', ')}`,
+  );
 }

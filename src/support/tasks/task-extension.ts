@@ -38,7 +38,13 @@ export const localTasks: TaskDirectory = {
     open.set(taskId, task);
     if (Date.now() - lastSweep < SWEEP_MS) return;
     lastSweep = Date.now();
-    open.forEach((each, id) => void each.read().then((fields) => fields ?? open.delete(id), () => {}));
+    open.forEach(
+      (each, id) =>
+        void each.read().then(
+          (fields) => fields ?? open.delete(id),
+          () => {},
+        ),
+    );
   },
   find: async (taskId) => open.get(taskId),
 };
@@ -58,17 +64,27 @@ export function createdTask(task: LegacyTask): Fields {
 }
 
 /** `questions` are those that wait for an answer, by key. `result` is asked only of a task that has ended. */
-export async function describeTask(task: LegacyTask, questions: Fields, result: () => Promise<Fields>): Promise<Fields> {
+export async function describeTask(
+  task: LegacyTask,
+  questions: Fields,
+  result: () => Promise<Fields>,
+): Promise<Fields> {
   const fields = commonFields(task);
   if (task.status === 'cancelled') return { ...fields, status: 'cancelled' };
   if (task.status !== 'completed' && task.status !== 'failed') {
     const isAsking = Object.keys(questions).length > 0;
-    return isAsking ? { ...fields, status: 'input_required', inputRequests: questions } : { ...fields, status: 'working' };
+    return isAsking
+      ? { ...fields, status: 'input_required', inputRequests: questions }
+      : { ...fields, status: 'working' };
   }
   try {
     // A tool's own failure is now a result. Only a task with no result at all has failed.
     const failure = task.status === 'failed' && { isError: true };
-    return { ...fields, status: 'completed', result: { content: [], ...(await result()), ...failure, resultType: 'complete' } };
+    return {
+      ...fields,
+      status: 'completed',
+      result: { content: [], ...(await result()), ...failure, resultType: 'complete' },
+    };
   } catch (error) {
     if (task.status === 'completed') throw error;
     return { ...fields, status: 'failed', error: { code: -32603, message: task.statusMessage ?? 'The task failed' } };
@@ -86,7 +102,12 @@ export function requireTasks(method: string, capabilities: unknown): void {
 }
 
 /** Answers `tasks/get`, `tasks/update` or `tasks/cancel`. Someone else's task looks like none at all. */
-export async function serveTask(method: string, task: OpenTask | undefined, user: string, responses: unknown): Promise<Fields> {
+export async function serveTask(
+  method: string,
+  task: OpenTask | undefined,
+  user: string,
+  responses: unknown,
+): Promise<Fields> {
   const fields = task?.owner === user ? await task.read() : undefined;
   if (!task || !fields) throw rpcError(-32602, 'Task not found');
   if (method === 'tasks/get') return fields;

@@ -25,7 +25,12 @@ export interface CreateTaskOptions {
 }
 
 export interface TaskStore {
-  createTask(options: CreateTaskOptions, requestId: string | number, request: { method: string }, sessionId?: string): Promise<Task>;
+  createTask(
+    options: CreateTaskOptions,
+    requestId: string | number,
+    request: { method: string },
+    sessionId?: string,
+  ): Promise<Task>;
   getTask(taskId: string, sessionId?: string): Promise<Task | null>;
   storeTaskResult(taskId: string, status: 'completed' | 'failed', result: Result, sessionId?: string): Promise<void>;
   getTaskResult(taskId: string, sessionId?: string): Promise<Result>;
@@ -59,7 +64,12 @@ const PAGE_SIZE = 10;
 export class InMemoryTaskStore implements TaskStore {
   private readonly stored = new Map<string, Stored>();
 
-  async createTask(options: CreateTaskOptions, _id: string | number, _request: { method: string }, sessionId?: string): Promise<Task> {
+  async createTask(
+    options: CreateTaskOptions,
+    _id: string | number,
+    _request: { method: string },
+    sessionId?: string,
+  ): Promise<Task> {
     const now = new Date().toISOString();
     const task: Task = {
       taskId: randomBytes(16).toString('hex'),
@@ -80,7 +90,12 @@ export class InMemoryTaskStore implements TaskStore {
     return entry ? { ...entry.task } : null;
   }
 
-  async storeTaskResult(taskId: string, status: 'completed' | 'failed', result: Result, sessionId?: string): Promise<void> {
+  async storeTaskResult(
+    taskId: string,
+    status: 'completed' | 'failed',
+    result: Result,
+    sessionId?: string,
+  ): Promise<void> {
     this.change(taskId, status, sessionId).result = result;
   }
 
@@ -90,7 +105,12 @@ export class InMemoryTaskStore implements TaskStore {
     return result;
   }
 
-  async updateTaskStatus(taskId: string, status: TaskStatus, statusMessage?: string, sessionId?: string): Promise<void> {
+  async updateTaskStatus(
+    taskId: string,
+    status: TaskStatus,
+    statusMessage?: string,
+    sessionId?: string,
+  ): Promise<void> {
     const { task } = this.change(taskId, status, sessionId);
     if (statusMessage) task.statusMessage = statusMessage;
   }

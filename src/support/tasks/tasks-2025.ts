@@ -52,7 +52,12 @@ export async function cancelTask(store: RequestTaskStore, taskId: string): Promi
 }
 
 /** Polls until the task has ended, and gives its result. `meanwhile` runs on each round. */
-export async function resultOf(store: RequestTaskStore, taskId: string, signal: AbortSignal, meanwhile: () => void): Promise<Fields> {
+export async function resultOf(
+  store: RequestTaskStore,
+  taskId: string,
+  signal: AbortSignal,
+  meanwhile: () => void,
+): Promise<Fields> {
   for (let task = await store.getTask(taskId); !isTerminal(task.status); task = await store.getTask(taskId)) {
     meanwhile();
     await new Promise((resolve) => setTimeout(resolve, task.pollInterval ?? 1000));
@@ -62,7 +67,12 @@ export async function resultOf(store: RequestTaskStore, taskId: string, signal: 
   return store.getTaskResult(taskId);
 }
 
-export async function serveLegacyTask(tasks: TaskStore, method: string, params: Fields, context: ServerContext): Promise<Fields> {
+export async function serveLegacyTask(
+  tasks: TaskStore,
+  method: string,
+  params: Fields,
+  context: ServerContext,
+): Promise<Fields> {
   const { mcpReq, sessionId } = context;
   const store = storeFor(tasks, { id: mcpReq.id, request: { method }, sessionId });
   if (method === 'tasks/list')
@@ -79,12 +89,17 @@ export async function serveLegacyTask(tasks: TaskStore, method: string, params: 
     return store.getTask(taskId);
   }
 
-  const related = (fields: Fields = {}): Fields => ({ ...fields, _meta: { ...(fields['_meta'] as Fields), [RELATED_TASK]: { taskId } } });
+  const related = (fields: Fields = {}): Fields => ({
+    ...fields,
+    _meta: { ...(fields['_meta'] as Fields), [RELATED_TASK]: { taskId } },
+  });
   const sendQuestions = (): void => {
     for (const question of questionsOf(taskId).filter(({ isSent }) => !isSent)) {
       const { request, resolve, reject } = Object.assign(question, { isSent: true });
       // The question has a timeout of its own.
-      mcpReq.send({ ...request, params: related(request.params) }, ANY_FIELDS, { timeout: 2 ** 31 - 1 }).then(resolve, reject);
+      mcpReq
+        .send({ ...request, params: related(request.params) }, ANY_FIELDS, { timeout: 2 ** 31 - 1 })
+        .then(resolve, reject);
     }
   };
   return related(await resultOf(store, taskId, mcpReq.signal, sendQuestions));

@@ -69,7 +69,10 @@ export function enableTasks<T extends McpServer | Server>(
   { taskStore, directory = localTasks }: { taskStore: TaskStore; directory?: TaskDirectory },
 ): T {
   const server: Server = 'server' in owner ? owner.server : owner;
-  const use = server.use.bind(server) as (method: string, middleware: (...args: [...Parameters<Handler>, Handler]) => Promise<Fields>) => void;
+  const use = server.use.bind(server) as unknown as (
+    method: string,
+    middleware: (...args: [...Parameters<Handler>, Handler]) => Promise<Fields>,
+  ) => void;
   const executionOf = (name: unknown): Execution | undefined =>
     (owner as unknown as Internals)._registeredTools?.[String(name)]?.handler.execution;
 
@@ -79,13 +82,21 @@ export function enableTasks<T extends McpServer | Server>(
   });
   use('tools/list', async (request, context, next) => {
     const result = await next(request, context);
-    const tools = (result['tools'] as Fields[]).map((tool) => ({ ...tool, execution: executionOf(tool['name']) ?? tool['execution'] }));
+    const tools = (result['tools'] as Fields[]).map((tool) => ({
+      ...tool,
+      execution: executionOf(tool['name']) ?? tool['execution'],
+    }));
     return { ...result, tools };
   });
   use('tools/call', async (request, context, next) => {
-    const { name, task: asked, _meta } = request.params as { name: string; task?: Fields; _meta?: Record<string, Task> };
+    const {
+      name,
+      task: asked,
+      _meta,
+    } = request.params as { name: string; task?: Fields; _meta?: Record<string, Task> };
     const capabilities = capabilitiesOf(context);
-    const support = ('server' in owner ? executionOf(name) : capabilities && (await listed(server, name, context)))?.taskSupport;
+    const support = ('server' in owner ? executionOf(name) : capabilities && (await listed(server, name, context)))
+      ?.taskSupport;
     if (!capabilities && !asked && support === 'required')
       return toolError(`Tool ${name} requires task augmentation (taskSupport: 'required')`);
     const isTaskTool = support === 'required' || (support === 'optional' && declaresTasks(capabilities));
@@ -97,7 +108,12 @@ export function enableTasks<T extends McpServer | Server>(
       if (!capabilities) server.notification({ method: 'notifications/tasks/status', params }).catch(() => {});
     };
     const store = storeFor(taskStore, { id: context.mcpReq.id, request, sessionId, onStatus });
-    const members = { taskStore: store, taskId: _meta?.[RELATED_TASK]?.taskId, taskRequestedTtl: wanted?.['ttl'], [WANTED]: wanted };
+    const members = {
+      taskStore: store,
+      taskId: _meta?.[RELATED_TASK]?.taskId,
+      taskRequestedTtl: wanted?.['ttl'],
+      [WANTED]: wanted,
+    };
     const result = await next(request, { ...(capabilities && support ? outliving(context) : context), ...members });
 
     const { content: _content, resultType: _type, ...created } = result;
@@ -106,7 +122,8 @@ export function enableTasks<T extends McpServer | Server>(
     const { taskId } = task;
     if (!capabilities && asked) return created;
     if (!capabilities || !declaresTasks(capabilities)) {
-      const refuse = (): void => withdrawQuestions(taskId, 'The client did not call this tool as a task, so it cannot be asked');
+      const refuse = (): void =>
+        withdrawQuestions(taskId, 'The client did not call this tool as a task, so it cannot be asked');
       return resultOf(store, taskId, context.mcpReq.signal, refuse).catch((error: Error) => toolError(error.message));
     }
     await directory.add(taskId, {
@@ -115,7 +132,9 @@ export function enableTasks<T extends McpServer | Server>(
       cancel: () => cancelTask(store, taskId),
       async read() {
         const current = await taskStore.getTask(taskId, sessionId);
-        return current ? describeTask(current, inputRequestsOf(taskId, capabilities), () => store.getTaskResult(taskId)) : undefined;
+        return current
+          ? describeTask(current, inputRequestsOf(taskId, capabilities), () => store.getTaskResult(taskId))
+          : undefined;
       },
     });
     return createdTask(task);
@@ -152,9 +171,16 @@ function outliving(context: ServerContext): ServerContext {
 }
 
 /** A low-level server says only in its list which tools run as tasks. */
-async function listed(server: Server, name: string, context: ServerContext, cursor?: unknown): Promise<Execution | undefined> {
+async function listed(
+  server: Server,
+  name: string,
+  context: ServerContext,
+  cursor?: unknown,
+): Promise<Execution | undefined> {
   const list = (server as unknown as Internals)._requestHandlers.get('tools/list');
   const page = await list?.({ method: 'tools/list', params: cursor ? { cursor } : {} }, context);
-  const tool = (page?.['tools'] as { name: string; execution?: Execution }[] | undefined)?.find((each) => each.name === name);
+  const tool = (page?.['tools'] as { name: string; execution?: Execution }[] | undefined)?.find(
+    (each) => each.name === name,
+  );
   return tool || !page?.['nextCursor'] ? tool?.execution : listed(server, name, context, page['nextCursor']);
 }
