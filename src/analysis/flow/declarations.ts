@@ -1,14 +1,14 @@
 // From a use of a module's variable to its declaration, through imports and re-exports.
 import { exportsOf } from '../syntax/exports.js';
 import { imported } from './evaluate.js';
-import type { Model } from '../../model/model.js';
+import type { Flow } from './flow.js';
 import { bindingOf } from '../syntax/scope.js';
 import { isAccess, nameOf, unwrap } from '../syntax/syntax.js';
 import { ts } from '../syntax/typescript.js';
 import type { Value } from './values.js';
 
 /** Where a name, or a member of a module, is declared. An import of a package is its own declaration. */
-export function declarationsOf(model: Model, use: ts.Node, depth = 0): ts.Node[] {
+export function declarationsOf(model: { flow: Flow }, use: ts.Node, depth = 0): ts.Node[] {
   const node = unwrap(use);
   if (depth > 10) return [];
   const within = (modules: Value[], name: string | undefined): ts.Node[] =>

@@ -87,10 +87,7 @@ export const GLOBALS: Library = {
     ['changes(this) returns(primitive)', 'AbortController().abort'],
     ['appends(this) keeps(rest) calls(later) gives(data) returns(primitive)', '*.addEventListener'],
     ['removes(this) returns(primitive)', '*.removeEventListener'],
-    [
-      'keeps(arguments) calls(later) returns(new)',
-      'set{Timeout,Interval,Immediate} queueMicrotask process.nextTick',
-    ],
+    ['keeps(arguments) calls(later) returns(new)', 'set{Timeout,Interval,Immediate} queueMicrotask process.nextTick'],
     ['changes(0) returns(primitive)', 'clear{Timeout,Interval,Immediate}'],
     ['pure returns(same,this)', 'set{Timeout,Interval,Immediate}().{ref,unref}'],
     ['changes(this) returns(same,this)', 'set{Timeout,Interval}().refresh'],

@@ -48,7 +48,10 @@ const DATABASES: Library[] = [
       ['pure returns(new)', 'drizzle Kysely createClient'],
       ['pure calls(now) gives(data) returns(result)', '*.{then,catch,finally}'],
       ['lazy writes returns(new)', `*().{${SQL_WRITES},insertInto,updateTable,deleteFrom,rpc}{,()*}`],
-      ['lazy reads returns(new)', '*().{from,select,selectDistinct,selectFrom}{,()*} *().query.*.find{Many,First}{,()*}'],
+      [
+        'lazy reads returns(new)',
+        '*().{from,select,selectDistinct,selectFrom}{,()*} *().query.*.find{Many,First}{,()*}',
+      ],
     ],
   },
   { modules: 'drizzle-orm', rows: [['pure returns(new,arguments)', '*']] },
@@ -131,7 +134,8 @@ const SERVICES: Library[] = [
   },
   // These keep nothing from one call to the next but their credentials.
   {
-    modules: 'stripe @notionhq/client @slack/web-api openai @anthropic-ai/sdk resend @linear/sdk twilio graphql-request',
+    modules:
+      'stripe @notionhq/client @slack/web-api openai @anthropic-ai/sdk resend @linear/sdk twilio graphql-request',
     rows: [
       ['pure returns(new)', '. Stripe Client WebClient OpenAI Anthropic Resend LinearClient GraphQLClient gql'],
       ['changes(this) keeps(arguments) returns(same,this)', '*().set*'],

@@ -16,8 +16,7 @@ const rows = new Map<string, Row>();
 const methods = new Map<string, Row | undefined>();
 
 function matches(list: string, text: string): boolean {
-  const translate = (char: string): string =>
-    ({ '*': '.*', '{': '(?:', '}': ')', ',': '|' })[char] ?? `\\${char}`;
+  const translate = (char: string): string => ({ '*': '.*', '{': '(?:', '}': ')', ',': '|' })[char] ?? `\\${char}`;
   const sourceOf = (path: string): string => (path === '.' ? '' : path.replace(/\W/g, translate));
   const compile = (): RegExp => new RegExp(`^(?:${list.trim().split(/\s+/).map(sourceOf).join('|')})$`);
   return getOrCreate(patterns, list, compile).test(text);

@@ -49,7 +49,10 @@ export const NODE: Library[] = [
   { modules: 'assert assert/strict', rows: [['pure calls(now) returns(primitive)', '. *']] },
   { modules: 'zlib', rows: [['pure returns(data)', '*Sync']] },
   { modules: 'net', rows: [['pure returns(primitive)', 'isIP isIPv4 isIPv6']] },
-  { modules: 'dns dns/promises', rows: [['reads calls(later) gives(data) returns(data)', '{,promises.}{lookup,resolve*}']] },
+  {
+    modules: 'dns dns/promises',
+    rows: [['reads calls(later) gives(data) returns(data)', '{,promises.}{lookup,resolve*}']],
+  },
   { modules: 'url', rows: [['pure returns(data)', 'fileURLToPath pathToFileURL format parse resolve']] },
   { modules: 'module', rows: [['pure returns(new)', 'createRequire createRequire() createRequire().resolve']] },
   {

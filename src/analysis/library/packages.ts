@@ -36,7 +36,10 @@ export const PACKAGES: Library[] = [
       ['pure calls(later) gives(data) returns(new)', '. *'],
     ],
   },
-  { modules: 'ajv ajv/*', rows: [['pure returns(new)', '. Ajv *().compile *().compile() *().validate *().errorsText']] },
+  {
+    modules: 'ajv ajv/*',
+    rows: [['pure returns(new)', '. Ajv *().compile *().compile() *().validate *().errorsText']],
+  },
   {
     modules: 'uuid nanoid nanoid/* ulid ulidx cuid @paralleldrive/cuid2 short-uuid',
     rows: [
@@ -65,7 +68,10 @@ export const PACKAGES: Library[] = [
   {
     modules: 'date-fns date-fns-tz',
     rows: [
-      ['fresh returns(data)', '*Now* is{Today,Tomorrow,Yesterday,Past,Future,This*} {start,end}Of{Today,Tomorrow,Yesterday}'],
+      [
+        'fresh returns(data)',
+        '*Now* is{Today,Tomorrow,Yesterday,Past,Future,This*} {start,end}Of{Today,Tomorrow,Yesterday}',
+      ],
       ['pure returns(data)', '*'],
     ],
   },
@@ -88,7 +94,10 @@ export const PACKAGES: Library[] = [
       papaparse csv-parse/sync csv-stringify/sync html-to-text json5 jsonc-parser cookie strip-ansi dedent`,
     rows: [['pure calls(now) gives(data) returns(data)', '. *']],
   },
-  { modules: 'yaml js-yaml toml smol-toml marked', rows: [['pure returns(data)', 'marked {,marked.}parse stringify load dump']] },
+  {
+    modules: 'yaml js-yaml toml smol-toml marked',
+    rows: [['pure returns(data)', 'marked {,marked.}parse stringify load dump']],
+  },
   { modules: 'glob fast-glob globby', rows: [['reads returns(data)', '. glob globby {glob,globby}Sync sync']] },
   {
     modules: 'jsonwebtoken jose',

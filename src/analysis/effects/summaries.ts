@@ -1,0 +1,81 @@
+// The way in to what code does. It keeps each function's body and summary.
+import { getOrCreate } from '../../workspace/get-or-create.js';
+import { isCall } from '../library/call-row.js';
+import { bindingOf } from '../syntax/scope.js';
+import { type FunctionNode, findAll, isFunction, unwrap } from '../syntax/syntax.js';
+import { ts } from '../syntax/typescript.js';
+import { Body, isInstanceField } from './bodies.js';
+import { Calls } from './calls.js';
+import { Scope } from './scope.js';
+import { Summary, type When, isPure, traceIn } from './summary.js';
+import type { Origin, Path } from './trace.js';
+
+/** A callback as it is handed over, perhaps wrapped, and the functions that it then is. */
+export interface Callback {
+  callback: ts.Node;
+  functions: readonly FunctionNode[];
+}
+
+export class Effects extends Calls {
+  private readonly bodies = new Map<ts.Node, Body>();
+  private readonly summaries = { now: new Map<object, Summary>(), ever: new Map<object, Summary>() };
+  private whole: Scope | undefined;
+
+  readonly bodyOf = (part: ts.Node): Body => getOrCreate(this.bodies, part, () => new Body(this, part));
+
+  /** Of functions, or of any statements or expressions. */
+  summaryOf(code: ts.Node | readonly ts.Node[] | Callback, when: When = 'ever'): Summary {
+    const key: object = Array.isArray(code) && code.length === 1 ? code[0] : code;
+    return getOrCreate(this.summaries[when], key, () => {
+      if (!('callback' in code)) return new Summary(this, this.bodyOf, [code].flat(), when);
+      const wrappers = wrappersOf(code.callback);
+      const wrapped = wrappers.flatMap((call) => call.arguments.flatMap((each) => this.flow.functions(each)));
+      const bound = wrappers.flatMap((call) => this.flow.callees(call));
+      return new Summary(this, this.bodyOf, [...code.functions, ...wrapped], when, bound);
+    });
+  }
+
+  originOf(node: ts.Node, within: Summary, path: Path = []): Origin {
+    return within.originOf(node, path);
+  }
+
+  /** As `originOf`, with all that the value is worked out from: the parts of a text, a key, a library's arguments. */
+  sourcesOf(node: ts.Node, scope: Scope, path: Path = []): Origin {
+    return traceIn(this, scope, [node], path, true);
+  }
+
+  /** Every function of the program. Only the variables of modules lie outside it. */
+  get allFunctions(): Scope {
+    const partsOf = (file: ts.SourceFile): ts.Node[] =>
+      findAll(file, (node) => isFunction(node) || isInstanceField(node));
+    return (this.whole ??= new Scope(new Set([...this.flow.files].flatMap(partsOf)), [], this.bodyOf));
+  }
+
+  /** Whether a call, or the statement that it is, writes to a log and does nothing else. Its arguments do not count. */
+  onlyLogs(node: ts.Node): boolean {
+    const call = ts.isExpressionStatement(node) ? unwrap(node.expression) : node;
+    if (!isCall(call)) return false;
+    const { functions, row } = this.callAt(call);
+    if (row && row.outside !== 'logs') return false;
+    if (functions.length === 0) return row !== undefined;
+    const summary = this.summaryOf(functions);
+    const effects = summary.calls.map((each) => each.row.outside);
+    // A time stamp is fresh, but can leave the function only in its result.
+    const isStamped = summary.outside === 'fresh' && summary.writes.length + summary.unknowns.length === 0;
+    const isUsed = !ts.isExpressionStatement(call.parent) && functions.some((fn) => this.returnsValue(fn));
+    return effects.includes('logs') && (isStamped || isPure(summary)) && !isUsed;
+  }
+
+  private returnsValue(fn: FunctionNode): boolean {
+    return this.flow.returned(fn).some((each) => !isCall(each) || this.callAt(each).row?.outside !== 'logs');
+  }
+}
+
+/** The calls in `withLogging(withAuth(handler))`. */
+export function wrappersOf(callback: ts.Node): ts.CallExpression[] {
+  const node = unwrap(callback);
+  const declaration = bindingOf(node)?.declaration;
+  if (declaration && ts.isVariableDeclaration(declaration) && declaration.initializer)
+    return wrappersOf(declaration.initializer);
+  return ts.isCallExpression(node) ? [node, ...node.arguments.flatMap((argument) => wrappersOf(argument))] : [];
+}

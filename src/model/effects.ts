@@ -1,0 +1,63 @@
+// What code does, with rows for the SDK and for our own support modules.
+import { Effects } from '../analysis/effects/summaries.js';
+import type { Library } from '../analysis/library/row.js';
+import type { Model } from './model.js';
+
+const SDK: Library = {
+  modules: 'sdk',
+  rows: [
+    ['logs returns(primitive)', '*.sendLoggingMessage Context.mcpReq.log'],
+    [
+      'appends(this) keeps(arguments) calls(later) gives(data) returns(new)',
+      '*Server()*.{register*,tool,prompt,resource,set{Request,Notification}Handler}',
+    ],
+    ['writes changes(this) returns(primitive)', '*Server().*().{enable,disable,update,remove}'],
+    ['removes(this) returns(primitive)', '*Server()*.remove{Request,Notification}Handler'],
+    [
+      'writes returns(data)',
+      `{*Server(),Context}*.{elicitInput,createMessage,requestSampling,listRoots,request,ping,notification,notify,send*}`,
+    ],
+    ['pure returns(data)', '*Server()*.{getClient{Capabilities,Version},getNegotiatedProtocolVersion,isConnected}'],
+    ['reads returns(data)', 'Client().{list*,readResource,getPrompt,complete,ping}'],
+    ['pure returns(data)', 'Client().get{ServerCapabilities,ServerVersion,Instructions}'],
+    // The other server may keep state for this connection.
+    ['writes changes(this) returns(data)', 'Client().{callTool,request}'],
+    ['changes(this) keeps(0) returns(primitive)', '*Server()*.connect'],
+    ['writes changes(this) returns(primitive)', '*Server{,Transport}()*.{close,handleRequest,handlePostMessage}'],
+    ['pure returns(primitive)', 'isInitializeRequest isJSONRPC* *.signal.throwIfAborted *.headers.{get,has}'],
+    ['pure returns(copy,0)', '*Schema.parse'],
+    ['pure returns(new,0)', '*Schema.safeParse'],
+    ['keeps(rest) calls(later) gives(data) returns(primitive)', '*.signal.{add,remove}EventListener'],
+    [
+      'pure calls(later) gives(data) returns(new,arguments)',
+      'McpServer Server Client *Transport *Error ResourceTemplate completable inputRequired{,.*} fromJsonSchema',
+    ],
+  ],
+};
+
+const SUPPORT: Library = {
+  modules: 'support',
+  rows: [
+    ['logs returns(primitive)', 'sendLog sendAtLevel'],
+    ['writes returns(data)', 'elicit elicitOrPause sample listRoots ping sendOnRequest notify* listeners.*'],
+    ['pure calls(now) gives(data) returns(result)', 'once remember'],
+    ['pure calls(later) gives(data) returns(result)', 'perClientObject'],
+    ['pure calls(later) gives(data) returns(new)', 'perClient'],
+    ['pure returns(same,1)', 'keyedByClient sessionTable onceOn rememberOn'],
+    ['pure returns(same,0)', 'handleOr clientKey withExtra asContext untilPause unlessPaused inBranch'],
+    [
+      'pure returns(data)',
+      'sessionKey clientInfo clientCapabilities capabilitiesOf requestInfoOf isModern* currentRequest isProtocolError asSdk1Error',
+    ],
+    [
+      'pure returns(new,arguments)',
+      'fromShape fromZod3 toolConfig promptConfig methodOf rpcError toolError redisStore',
+    ],
+    ['keeps(arguments) calls(later) gives(data) returns(same,0)', 'enable* with* trackRequests'],
+    ['keeps(arguments) calls(later) gives(data) returns(primitive)', 'on*'],
+  ],
+};
+
+export function effectsOf(model: Model): Effects {
+  return model.memo(effectsOf, () => new Effects(model.flow, [SDK, SUPPORT]));
+}
