@@ -4,7 +4,7 @@ import { Readable } from 'node:stream';
 import { type Call, respond } from './jsonrpc-http.js';
 import { standInRequest, standInResponse, webHeaders, whenGone } from './jsonrpc-stand-in.js';
 import { type Endpoint, type Message, forOwnCode, handlersFor } from './jsonrpc.js';
-import type { Credentials } from '../requests/request.js';
+import type { Credentials } from '../requests/caller.js';
 
 interface Request {
   method: string;

@@ -1,7 +1,7 @@
 // Serves a 2026 request by calling the server's own route, as a 2025 client would, and reading what it answers.
 import { type Endpoint, type Exchange, type Message, errorResponse, isModernMessage, isSpent } from './jsonrpc.js';
 import { eventStream, messagesIn } from './jsonrpc-stream.js';
-import type { Credentials } from '../requests/request.js';
+import type { Credentials } from '../requests/caller.js';
 
 /** A body is read before the route sees it only up to this size, which is also the limit for a 2026 request. */
 export const MAX_BODY_BYTES = 4 * 1024 * 1024;

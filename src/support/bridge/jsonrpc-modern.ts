@@ -2,7 +2,8 @@
 import { VERSION, faultIn, unsupportedVersion } from './jsonrpc-envelope.js';
 import { callOwnCode, greet, greetOnce } from './jsonrpc-handshake.js';
 import { type Endpoint, type Exchange, type Message, META, errorResponse, exchangeOf } from './jsonrpc.js';
-import { type Fields, type McpRequest, addLayer, runRequest, userOf } from '../requests/request.js';
+import { type Fields, type McpRequest, addLayer, runRequest } from '../requests/request.js';
+import { ANONYMOUS, userOf } from '../requests/caller.js';
 import { withState } from '../state/state.js';
 
 const MCP_METHOD = /^(?:initialize|ping|(?:tools|prompts|resources|completion|logging|notifications)\/.*)$/;
@@ -72,7 +73,8 @@ function describe({ method = '', params: received = {} }: Message, exchange: Exc
     received: structuredClone(received),
     params: own.length > 0 ? { ...params, _meta: Object.fromEntries(own) } : params,
     envelope: Object.fromEntries(meta.filter(([key]) => key.startsWith(META))),
-    user: userOf(exchange.http?.auth, (name) => exchange.http?.headers.get(name)),
+    user: exchange.http ? userOf(exchange.http) : ANONYMOUS,
+    caller: exchange.http,
     requestState,
     inputResponses: inputResponses as Fields | undefined,
     context: exchange,

@@ -4,7 +4,7 @@ import { Readable, pipeline } from 'node:stream';
 import { type Call, MAX_BODY_BYTES, respond, tooLarge } from './jsonrpc-http.js';
 import { standInRequest, standInResponse, webHeaders, whenGone } from './jsonrpc-stand-in.js';
 import { type Endpoint, type Message, forOwnCode, handlersFor, parseMessage } from './jsonrpc.js';
-import type { Credentials } from '../requests/request.js';
+import type { Credentials } from '../requests/caller.js';
 
 type Request = IncomingMessage & { body?: unknown; auth?: Credentials };
 type Next = (error?: unknown) => void;

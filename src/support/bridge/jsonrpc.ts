@@ -1,5 +1,6 @@
 // An MCP endpoint that dispatches JSON-RPC by itself. Its own code sees one kind of message, whichever era sent it.
-import type { Credentials, Fields, McpRequest } from '../requests/request.js';
+import type { Credentials } from '../requests/caller.js';
+import type { Fields, McpRequest } from '../requests/request.js';
 
 export const META = 'io.modelcontextprotocol/';
 

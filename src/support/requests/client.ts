@@ -39,6 +39,7 @@ export function onClientReady(server: Server, hook: () => unknown): void {
   addLayer(server, 'ready', async (request, next) => {
     const connection = server.transport;
     if (request.method === 'server/discover' || !connection) return next();
+    request.usesUpServer = true;
     if (!started.has(connection)) started.set(connection, reportingErrors(server, hook));
     await started.get(connection);
     if (!server.transport) throw new Error('The server has closed this connection');
@@ -84,6 +85,7 @@ export function onHandshake(server: Server, hook: (request: InitializeRequest, c
     };
     const greet = async (): Promise<unknown> =>
       hook({ method: 'initialize', params }, request.context as ServerContext);
+    request.usesUpServer = true;
     if (!greeted.has(connection)) greeted.set(connection, greet());
     const { serverInfo, ...additions } = ((await greeted.get(connection)) ?? {}) as Fields;
     const result = await next();

@@ -1,7 +1,41 @@
 // A 2026 client receives log messages and progress only on the request that caused them, and logs only at the level
-// that the request names. For a 2025 client each of these functions makes the call that it replaced.
-import type { EmptyResult, McpServer, Server, ServerContext } from '@modelcontextprotocol/server';
-import { currentRequest, isModern } from './request.js';
+// that the request names. Nothing here changes what a 2025 client receives.
+import type { EmptyResult, McpServer, Server, ServerContext, Transport } from '@modelcontextprotocol/server';
+import { type McpRequest, addLayer, currentRequest, isModern } from './request.js';
+
+const LEVELS: unknown[] = ['debug', 'info', 'notice', 'warning', 'error', 'critical', 'alert', 'emergency'];
+
+/** The requests in progress on each connection, by id. */
+const open = new WeakMap<Transport, Map<unknown, McpRequest>>();
+
+/** Works on the connection, so it makes no difference how a message is sent, or by which library. */
+export function routeMessages<T extends object>(server: T): T {
+  addLayer(server, 'messages', async (request, next) => {
+    const transport = request.connection as Transport | undefined;
+    if (!transport) return next();
+    if (!open.has(transport)) route(transport);
+    const { id } = (request.context as ServerContext).mcpReq;
+    open.get(transport)!.set(id, request);
+    return next().finally(() => open.get(transport)!.delete(id));
+  });
+  return server;
+}
+
+function route(transport: Transport): void {
+  open.set(transport, new Map());
+  const send = transport.send.bind(transport);
+  transport.send = async (message, options): Promise<void> => {
+    if (!('method' in message) || !/^notifications\/(?:message|progress)$/.test(message.method))
+      return send(message, options);
+    // A message from another client's request, or from outside any, has nowhere to go.
+    const request = open.get(transport)?.get(options?.relatedRequestId) ?? currentRequest();
+    if (request?.connection !== transport) return undefined;
+    const least = LEVELS.indexOf(request.envelope['io.modelcontextprotocol/logLevel']);
+    const isWanted = least >= 0 && LEVELS.indexOf(message.params?.['level']) >= least;
+    if (message.method === 'notifications/message' && !isWanted) return undefined;
+    return send(message, { ...options, relatedRequestId: (request.context as ServerContext).mcpReq.id });
+  };
+}
 
 type LogMessage = Parameters<Server['sendLoggingMessage']>[0];
 type Notification = Parameters<Server['notification']>[0];
@@ -10,7 +44,7 @@ type Notify = ServerContext['mcpReq']['notify'];
 /** Code that writes `server?.` passes no server, and nothing is sent. */
 type Optional<T> = T | null | undefined;
 
-/** In place of `server.sendLoggingMessage`. */
+/** In place of `server.sendLoggingMessage`, in code that version 0.1.0 migrated. So are the next two. */
 export async function sendLog(
   server: Optional<Pick<Server, 'sendLoggingMessage'>>,
   ...args: Parameters<Server['sendLoggingMessage']>

@@ -1,6 +1,6 @@
 // The 2026-07-28 request in progress. With no session to ask, code at any depth finds its client here.
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { createHash } from 'node:crypto';
+import { ANONYMOUS, type Caller, type Credentials, userOf } from './caller.js';
 
 export type Fields = Record<string, unknown>;
 
@@ -14,24 +14,23 @@ export interface McpRequest {
   readonly envelope: Fields;
   /** Who is calling; see `userOf`. */
   readonly user: string;
+  /** Absent on stdio. */
+  readonly caller?: Caller | undefined;
   readonly requestState: unknown;
   readonly inputResponses: Fields | undefined;
   /** The SDK's context, on a server that uses the SDK. A layer may replace it. */
   context?: unknown;
   /** The SDK's transport that the request came on, until it is answered. */
   connection?: unknown;
+  /** Set once the request has taken for its own something that its server's set-up made. */
+  usesUpServer?: boolean;
 }
 
 export type Layer = (request: McpRequest, next: () => Promise<Fields>) => Promise<Fields>;
 
-export interface Credentials {
-  token?: string | undefined;
-  extra?: Fields | undefined;
-}
-
 interface SdkContext {
   mcpReq: { envelope?: object; inputResponses?: Fields; requestState(): unknown };
-  http?: { authInfo?: Credentials; req?: { headers: { get(name: string): string | null } } };
+  http?: { authInfo?: Credentials; req?: Request };
 }
 
 interface SdkMessage {
@@ -52,7 +51,7 @@ interface SdkServer {
 }
 
 /** Outermost first, whatever the order in which they were added. */
-const LAYERS = ['hold', 'idempotency', 'handles', 'session-data', 'handshake', 'replay', 'ready', 'roots'] as const;
+const LAYERS = ['reuse', 'messages', 'hold', 'idempotency', 'handles', 'session-data', 'handshake', 'replay', 'ready', 'roots'] as const;
 
 export const REQUEST_METHODS = [
   'server/discover',
@@ -100,13 +99,27 @@ export function runRequest(server: object, request: McpRequest, handler: () => P
     return layer ? (): Promise<Fields> => layer(request, next) : next;
   }, handler);
   return requests.run(request, run).catch((error: unknown) => {
-    if (error instanceof StoreError && request.method === 'tools/call') return toolError(error.message);
+    if (!(error instanceof StoreError)) throw error;
+    if (error.outcome === 'not-run')
+      error.message +=
+        request.requestState === undefined
+          ? ' Nothing was done. Try again shortly.'
+          : ' The call ran up to its question, and no further. Check what it did before you repeat it.';
+    if (request.method === 'tools/call') return toolError(error.message);
     throw error;
   });
 }
 
 /** The state store cannot do its part. The message is for the model. */
-export class StoreError extends Error {}
+export class StoreError extends Error {
+  /** `not-run` is a passing fault before the tool's own code. After `ran`, a repeat would do its work twice. */
+  readonly outcome: 'refused' | 'not-run' | 'ran';
+
+  constructor(message: string, outcome: StoreError['outcome'] = 'refused') {
+    super(message);
+    this.outcome = outcome;
+  }
+}
 
 function layersOf(owner: object): Map<string, Layer> {
   const server = ('server' in owner ? owner.server : owner) as SdkServer;
@@ -133,43 +146,26 @@ export function isModern(server: Pick<SdkServer, 'getNegotiatedProtocolVersion'>
 
 function describe(method: string, params: Fields, context: SdkContext): McpRequest {
   const { mcpReq, http } = context;
+  const caller = http?.req && callerOf(http.req, http.authInfo);
+  let user: string | undefined;
   return {
     method,
     received: params,
     params,
     envelope: { ...mcpReq.envelope },
     get user(): string {
-      return userOf(http?.authInfo, (name) => http?.req?.headers.get(name));
+      return (user ??= caller ? userOf(caller) : ANONYMOUS);
     },
+    caller,
     requestState: mcpReq.requestState(),
     inputResponses: mcpReq.inputResponses,
     context,
   };
 }
 
-/**
- * Handles and paused calls belong to the user that this names. `clientId` is no use, since it names an application.
- * Without a user id we fall back on the credential itself, so a refreshed opaque token counts as someone new.
- * If your server knows its users in another way, say so here.
- */
-export function userOf(auth: Credentials | undefined, header: (name: string) => string | null | undefined): string {
-  const extra = auth?.extra ?? {};
-  const id = extra['sub'] ?? extra['userId'] ?? extra['user_id'] ?? extra['email'] ?? subjectOf(auth?.token);
-  if (typeof id === 'string' || typeof id === 'number') return `user:${id}`;
-  const credential = auth?.token ?? header('authorization') ?? header('x-api-key');
-  return credential ? `credential:${createHash('sha256').update(credential).digest('base64url')}` : 'anonymous';
-}
-
-/** Only for a token that the server's own middleware has verified. */
-function subjectOf(token: string | undefined): string | undefined {
-  const payload = token?.split('.')[1];
-  if (!payload) return undefined;
-  try {
-    const { iss, sub } = JSON.parse(Buffer.from(payload, 'base64url').toString()) as { iss?: string; sub?: string };
-    return sub && `${iss}/${sub}`;
-  } catch {
-    return undefined;
-  }
+/** `serveModernRequest` notes on the request what the route's own authentication has established. */
+export function callerOf(request: Request & { established?: Partial<Caller> }, auth?: Credentials): Caller {
+  return { headers: request.headers, url: request.url, auth, ...request.established };
 }
 
 export function rpcError(code: number, message: string): Error {

@@ -12,7 +12,7 @@ export function serveModern(
 ): Promise<void> {
   const { maxRequestBodySize } = options;
   const handle = toNodeHandler(
-    { fetch: (request, given) => serveModernRequest(request, build, { ...options, ...given }) },
+    { fetch: (request, given) => serveModernRequest(request, build, { context: req, ...options, ...given }) },
     maxRequestBodySize ? { maxRequestBodySize } : {},
   );
   return handle(req as NodeIncomingMessageLike, res, body);

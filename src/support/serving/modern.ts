@@ -1,7 +1,6 @@
 // Serves 2026-07-28 requests from inside an existing HTTP route, after the route's own checks.
 import {
   type AuthInfo,
-  type McpHandlerRequestOptions,
   type McpServer,
   type Server,
   classifyInboundRequest,
@@ -10,17 +9,29 @@ import {
 
 export type BuildServer = () => McpServer | Server | Promise<McpServer | Server>;
 
-/** The first five mean what they do for the 2025 transport. The SDK's 2026 handler checks neither Host nor Origin. */
+const KEEP_ALIVE_MS = 15_000;
+
+/** The first six mean what they do for the 2025 transport. The SDK's 2026 handler checks neither Host nor Origin. */
 export interface ModernOptions {
   enableDnsRebindingProtection?: boolean | undefined;
   allowedHosts?: readonly string[] | undefined;
   allowedOrigins?: readonly string[] | undefined;
   enableJsonResponse?: boolean | undefined;
   maxRequestBodySize?: number | undefined;
+  keepAliveMs?: number | undefined;
   parsedBody?: unknown;
   authInfo?: AuthInfo | undefined;
-  /** Answers `subscriptions/listen`, on a server that has changes to tell of. */
-  listen?: (request: Request, build: BuildServer, options: McpHandlerRequestOptions) => Promise<Response>;
+  /** The web framework's request or context, on which middleware may have noted who the user is. */
+  context?: unknown;
+  /** The user, where the route keeps it in a variable. */
+  user?: unknown;
+  /** For a server that has changes to tell of. Without it, a `subscriptions/listen` request ends at once. */
+  listen?: {
+    serve(request: Request, build: BuildServer, options: ModernOptions): Promise<Response>;
+    watch(server: Server): void;
+  };
+  /** Lets a caller's requests share a server, as they did in a session. */
+  reuse?: (request: Request, build: BuildServer, options: ModernOptions) => ReturnType<BuildServer>;
 }
 
 interface HasHeaders {
@@ -50,32 +61,72 @@ export async function serveModernRequest(
   if (refusal)
     return Response.json({ jsonrpc: '2.0', id: null, error: { code: -32000, message: refusal } }, { status: 403 });
 
-  const { parsedBody, authInfo, listen, maxRequestBodySize } = options;
-  const given = { ...(parsedBody !== undefined && { parsedBody }), ...(authInfo && { authInfo }) };
-  if (listen && request.headers.get('mcp-method') === 'subscriptions/listen') return listen(request, build, given);
-  const buildOrLog: BuildServer = async () => {
+  const { parsedBody, authInfo, listen, reuse, enableJsonResponse, maxRequestBodySize } = options;
+  const { keepAliveMs = KEEP_ALIVE_MS } = options;
+  Object.assign(request, { established: { req: options.context ?? request, user: options.user } });
+  const isListen = request.headers.get('mcp-method') === 'subscriptions/listen';
+  if (isListen && listen) return listen.serve(request, build, options);
+
+  async function buildOne(): Promise<McpServer | Server> {
     try {
-      return quietOnceClosed(await build());
+      const server = await build();
+      const inner = 'server' in server ? server.server : server;
+      quietOnceClosed(inner);
+      listen?.watch(inner);
+      // The SDK ends a stream on which there is nothing to hear.
+      if (isListen) inner.getCapabilities = () => ({});
+      return server;
     } catch (error) {
       console.error('Could not build the MCP server:', error);
       throw error;
     }
-  };
-  const handler = createMcpHandler(buildOrLog, {
+  }
+
+  const handler = createMcpHandler(reuse ? () => reuse(request, buildOne, options) : buildOne, {
     legacy: 'reject',
+    keepAliveMs,
     // The SDK would warn of JSON mode on every request.
-    ...(options.enableJsonResponse && { responseMode: 'json', logger: {} }),
+    ...(enableJsonResponse && { responseMode: 'json', logger: {} }),
     ...(maxRequestBodySize && { maxRequestBodySize }),
   });
-  return handler.fetch(request, given);
+  const given = { ...(parsedBody !== undefined && { parsedBody }), ...(authInfo && { authInfo }) };
+  const response = handler.fetch(request, given);
+  return enableJsonResponse || !(keepAliveMs > 0) ? response : keptAlive(response, keepAliveMs);
 }
 
 /** A timer or a list of servers may outlive the request. What it sends must not fail, or crash the process. */
-function quietOnceClosed(server: McpServer | Server): McpServer | Server {
-  const inner = 'server' in server ? server.server : server;
-  const send = inner.notification.bind(inner);
-  inner.notification = async (...args): Promise<void> => (inner.transport ? send(...args) : undefined);
-  return server;
+function quietOnceClosed(server: Server): void {
+  const send = server.notification.bind(server);
+  server.notification = async (...args): Promise<void> => (server.transport ? send(...args) : undefined);
+}
+
+/** The SDK sends no byte while a call is quiet, and a proxy cuts such a connection. So a slow call gets a stream. */
+function keptAlive(answer: Promise<Response>, everyMs: number): Promise<Response> {
+  return new Promise((resolve, reject) => {
+    let stream: TransformStream | undefined;
+    let writer: WritableStreamDefaultWriter | undefined;
+    const write = (text: string): Promise<void> => writer!.write(new TextEncoder().encode(text)).catch(() => {});
+    const timer = setInterval(() => {
+      if (!stream) {
+        writer = (stream = new TransformStream()).writable.getWriter();
+        const headers = { 'content-type': 'text/event-stream', 'cache-control': 'no-cache, no-transform' };
+        resolve(new Response(stream.readable, { headers: { ...headers, 'x-accel-buffering': 'no' } }));
+      }
+      void write(': keepalive\n\n');
+    }, everyMs);
+    answer
+      .finally(() => clearInterval(timer))
+      .then(async (response) => {
+        if (!stream || !writer) return resolve(response);
+        if (response.headers.get('content-type') === 'text/event-stream') {
+          writer.releaseLock();
+          return response.body?.pipeTo(stream.writable);
+        }
+        await write(`event: message\ndata: ${await response.text()}\n\n`);
+        return writer.close();
+      })
+      .catch(reject);
+  });
 }
 
 function refuseForeign(

@@ -4,19 +4,28 @@ import { randomUUID } from 'node:crypto';
 import { type Fields, type McpRequest, addLayer, isModern, toolError } from '../requests/request.js';
 import { type ClientState, withState } from './state.js';
 
+const LONGEST_LIFETIME_MS = 365 * 24 * 60 * 60_000;
+
 /** How long a handle lasts after its last use. */
-export function handleLifetimeMs(): number {
-  return Number(process.env['MCP_HANDLE_TTL_MS']) || 60 * 60_000;
+export function handleLifetimeMs({ idleMs }: Limits = {}): number {
+  return Math.ceil(Number(process.env['MCP_HANDLE_TTL_MS']) || Math.min(idleMs || 60 * 60_000, LONGEST_LIFETIME_MS));
+}
+
+/** The limits that the server sets on its sessions. */
+export interface Limits {
+  /** No handle is made while this many are alive. */
+  maxHandles?: number | undefined;
+  idleMs?: number | undefined;
 }
 
 export interface HandleStore {
-  /** `start` runs with the new state in place. */
-  create(state: ClientState, start: () => Promise<void>): Promise<void>;
+  /** `start` runs with the new state in place. False if there is no room for another handle. */
+  create(state: ClientState, start: () => Promise<void>, limits?: Limits): Promise<boolean>;
   /** Undefined if this user has no such handle. */
-  use<T>(handle: string, user: string, work: (state: ClientState) => Promise<T>): Promise<T | undefined>;
+  use<T>(handle: string, user: string, work: (state: ClientState) => Promise<T>, limits?: Limits): Promise<T | undefined>;
 }
 
-export interface HandleOptions {
+export interface HandleOptions extends Limits {
   store: HandleStore;
   /** The tools that reach the client's state. */
   tools: string[] | 'all';
@@ -80,18 +89,26 @@ export function enableHandles<T extends object>(server: T, options: HandleOption
     });
     const creator = {
       name: createTool,
-      description: `Starts a conversation with this server. Call it once, and pass the result to each tool that takes "${argument}". It expires after ${Math.round(handleLifetimeMs() / 60_000)} minutes without use.`,
+      description: `Starts a conversation with this server. Call it once, and pass the result to each tool that takes "${argument}". It expires after ${inWords(handleLifetimeMs(options))} without use.`,
       inputSchema: { type: 'object', properties: {} },
       outputSchema: { type: 'object', properties: { [argument]: { type: 'string' } }, required: [argument] },
     };
     return { ...result, tools: request.params['cursor'] ? listed : [...listed, creator] };
   }
 
+  function noteHook(state: ClientState): void {
+    const hook = serverHooks.get('server' in server ? (server.server as object) : server);
+    if (hook) lastServerHook.set(state, (anyServerHook = hook));
+  }
+
   async function create(request: McpRequest): Promise<Fields> {
     const state = { handle: randomUUID(), owner: request.user, values: new Map() };
-    await store.create(state, async () => {
+    const start = async (): Promise<void> => {
       for (const hook of createdHooks) await withState(state, () => hook(state.handle));
-    });
+    };
+    noteHook(state);
+    if (!(await store.create(state, start, options)))
+      return toolError('This server has as many conversations as it allows. Use a handle that you have, or come back later.');
     return {
       content: [{ type: 'text', text: `${argument}: ${state.handle}` }],
       structuredContent: { [argument]: state.handle },
@@ -102,12 +119,12 @@ export function enableHandles<T extends object>(server: T, options: HandleOption
     const { [argument]: handle, ...own } = (request.params['arguments'] ?? {}) as Fields;
     if (typeof handle !== 'string') return toolError(`This tool needs a handle. ${advice}`);
     request.params = { ...request.params, arguments: own };
-    const result = await store.use(handle, request.user, (state) => {
-      const hook = serverHooks.get('server' in server ? (server.server as object) : server);
-      if (hook) lastServerHook.set(state, (anyServerHook = hook));
+    const work = (state: ClientState): Promise<Fields> => {
+      noteHook(state);
       // The result may point into the state, so it is copied while that is still this client's.
       return withState(state, async () => JSON.parse(JSON.stringify(await next())) as Fields);
-    });
+    };
+    const result = await store.use(handle, request.user, work, options);
     return result ?? toolError(`This handle is unknown or has expired, and its state is gone. ${advice}`);
   }
 
@@ -120,4 +137,8 @@ export function enableHandles<T extends object>(server: T, options: HandleOption
     return needsHandle(request.params['name']) ? call(request, next) : withState(null, next);
   });
   return server;
+}
+
+function inWords(ms: number): string {
+  return ms < 120_000 ? `${Math.round(ms / 1000)} seconds` : `${Math.round(ms / 60_000)} minutes`;
 }

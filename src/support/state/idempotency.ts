@@ -2,11 +2,13 @@
 // the first call, and the tool runs once. 2025 clients do not see the argument.
 import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { ANONYMOUS } from '../requests/caller.js';
 import { type Fields, type McpRequest, StoreError, addLayer, toolError } from '../requests/request.js';
 
 const ARGUMENT = 'idempotency_key';
 const MAX_KEY_LENGTH = 255;
-const MAX_KEYS_IN_MEMORY = 10_000;
+const MAX_KEYS_PER_USER = 10_000;
+const MAX_KEYS = 100_000;
 const POLL_MS = 50;
 /** Errors that refuse a call before its tool runs: invalid parameters, a missing capability. */
 const REFUSALS: unknown[] = [-32602, -32021];
@@ -25,7 +27,7 @@ export interface Call {
 
 export interface KeyStore {
   /** Takes a free key for `call`. Gives the call that has it already, or `lost` if its process died meanwhile. */
-  claim(id: string, call: Call): Promise<Call | 'lost' | undefined>;
+  claim(id: string, call: Call, user: string): Promise<Call | 'lost' | undefined>;
   /** Keeps the finished call. Without one, frees the key. */
   settle(id: string, call?: Call): Promise<void>;
 }
@@ -37,21 +39,35 @@ export interface IdempotencyOptions {
 }
 
 /** The oldest comes first. */
-const calls = new Map<string, { call: Call; at: number }>();
+const calls = new Map<string, { call: Call; user: string; at: number }>();
+const counts = new Map<string, number>();
 
+function forget(id: string): void {
+  const { user } = calls.get(id)!;
+  calls.delete(id);
+  if (counts.get(user)! > 1) counts.set(user, counts.get(user)! - 1);
+  else counts.delete(user);
+}
+
+/** No key is forgotten before its time, since its call could then run twice. */
 const memoryKeys: KeyStore = {
-  async claim(id, call) {
+  async claim(id, call, user) {
     for (const [each, held] of calls) {
-      if (calls.size <= MAX_KEYS_IN_MEMORY && Date.now() - held.at < keyLifetimeMs()) break;
-      if (held.call.outcome) calls.delete(each);
+      if (Date.now() - held.at < keyLifetimeMs()) break;
+      if (held.call.outcome) forget(each);
     }
     const earlier = calls.get(id);
-    if (!earlier) calls.set(id, { call, at: Date.now() });
-    return earlier?.call;
+    if (earlier) return earlier.call;
+    const count = counts.get(user) ?? 0;
+    if (calls.size >= MAX_KEYS || (count >= MAX_KEYS_PER_USER && user !== ANONYMOUS))
+      throw new StoreError(`This server can keep no more keys. Nothing was done. Call without "${ARGUMENT}".`);
+    counts.set(user, count + 1);
+    calls.set(id, { call, user, at: Date.now() });
+    return undefined;
   },
   async settle(id, call) {
-    calls.delete(id);
-    if (call) calls.set(id, { call: JSON.parse(JSON.stringify(call)) as Call, at: Date.now() });
+    if (call) calls.get(id)!.call = JSON.parse(JSON.stringify(call)) as Call;
+    else forget(id);
   },
 };
 
@@ -92,7 +108,7 @@ async function callOnce(store: KeyStore, request: McpRequest, next: () => Promis
   const signal = (request.context as { mcpReq?: { signal: AbortSignal } } | undefined)?.mcpReq?.signal;
 
   for (;;) {
-    const earlier = await store.claim(id, { fingerprint });
+    const earlier = await store.claim(id, { fingerprint }, request.user);
     if (!earlier) return runFirst(store, id, fingerprint, next);
     if (earlier === 'lost')
       return toolError('The first call with this key was cut off. Check whether it took effect, then use a new key.');
@@ -118,7 +134,8 @@ async function runFirst(
     return result;
   } catch (error) {
     const { code, message, data } = Object(error) as Fields;
-    if (!(error instanceof StoreError) && !REFUSALS.includes(code)) outcome = { error: { code, message, data } };
+    if (error instanceof StoreError) outcome = error.outcome === 'ran' ? { result: toolError(error.message) } : undefined;
+    else if (!REFUSALS.includes(code)) outcome = { error: { code, message, data } };
     throw error;
   } finally {
     // The tool has run, so its caller gets the result even if the store cannot keep it.

@@ -1,7 +1,7 @@
 // State that belongs to one client. A 2025 client is known by its session id, and a 2026 client by its handle.
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { randomUUID } from 'node:crypto';
-import { addLayer, processWide } from '../requests/request.js';
+import { addLayer, currentRequest, processWide } from '../requests/request.js';
 
 export interface ClientState {
   handle: string;
@@ -54,8 +54,15 @@ export function clientKey<T extends object | undefined>(connection: T): T {
     if (!connection || !isMap(container) || !container.has(connection)) continue;
     if (!container.has(state)) container.set(state, container.get(connection));
     container.delete(connection);
+    useUpServer();
   }
   return state as unknown as T;
+}
+
+/** What one client has taken from a server's set-up must not go to the next. */
+function useUpServer(): void {
+  const request = currentRequest();
+  if (request) request.usesUpServer = true;
 }
 
 /** Marks a container that has an entry for each client, so that a handle's entry is stored and expires with it. */
@@ -75,7 +82,10 @@ export function perClient<T>(name: string, initial: () => T, options: { lazy?: b
   return {
     get value(): T {
       // A new handle starts from what this server's set-up made.
-      if (!values().has(name)) values().set(name, own.has(name) ? own.get(name) : initial());
+      if (!values().has(name)) {
+        values().set(name, own.has(name) ? own.get(name) : initial());
+        useUpServer();
+      }
       return values().get(name) as T;
     },
     set value(next: T) {

@@ -50,5 +50,6 @@ export function decode(stored: string): unknown {
 function unstorable(what: string): Error {
   return new StoreError(
     `The call ran, but its state holds ${what}, which cannot be stored. The state is as it was before.`,
+    'ran',
   );
 }

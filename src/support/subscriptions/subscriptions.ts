@@ -1,13 +1,17 @@
-// Over HTTP, a 2026 client hears of changes on a `subscriptions/listen` stream. They reach it in two ways: through a
-// stand-in session that subscribes for it, and through `listeners`, where the server's code would not find that session.
+// Over HTTP, a 2026 client hears of changes on a `subscriptions/listen` stream. They reach it through a stand-in session
+// that subscribes for it, from its own calls, and through `listeners`, where the server's code would not find that session.
 import {
-  type McpHandlerRequestOptions,
   type McpServer,
+  type ServerContext,
   type ServerEvent,
   InMemoryServerEventBus,
   Server,
   createMcpHandler,
 } from '@modelcontextprotocol/server';
+import { userOf } from '../requests/caller.js';
+import { type Fields, type McpRequest, addLayer, callerOf, currentRequest, processWide } from '../requests/request.js';
+import type { BuildServer, ModernOptions } from '../serving/modern.js';
+import { onServerClose, onShutdown } from '../serving/shutdown.js';
 import { standIn } from './stand-in.js';
 
 const MAX_STREAMS = 1024;
@@ -17,53 +21,124 @@ const LIST_CHANGES: Record<string, ServerEvent> = {
   'notifications/resources/list_changed': { kind: 'resources_list_changed' },
 };
 
-type Build = () => McpServer | Server | Promise<McpServer | Server>;
-type Route = 'stand-in' | 'listeners';
+type Route = 'stand-in' | 'listeners' | 'own call';
 
 interface Listen {
   id?: unknown;
-  params?: { _meta?: Record<string, unknown>; notifications?: { resourceSubscriptions?: string[] } };
+  params?: { _meta?: Fields; notifications?: { resourceSubscriptions?: string[] } };
 }
 
 interface Stream {
+  client: string;
   uris: string[];
   tell(event: ServerEvent, route: Route): void;
+  end(): Promise<unknown>;
 }
 
-const streams = new Set<Stream>();
-
-function tellAll(event: ServerEvent): void {
-  for (const stream of streams) stream.tell(event, 'listeners');
+/** A channel to the other replicas. */
+export interface Relay {
+  publish(event: ServerEvent, client?: string): void;
+  /** Resolves when this process hears the others. */
+  join(): Promise<void>;
 }
 
-/** Tells the 2026 clients that listen to this process. */
+export interface Announcer {
+  resourceUpdated(resource: { uri: string }): void;
+  resourcesChanged(): void;
+  toolsChanged(): void;
+  promptsChanged(): void;
+}
+
+const streams = processWide('streams', () => new Set<Stream>());
+export const relays = processWide('relays', () => new Map<string, Relay>());
+
+/** Tells the streams in this process: all of them, or those of one client. Says whether there were any. */
+export function tellStreams(event: ServerEvent, client?: string): boolean {
+  const told = [...streams].filter((stream) => client === undefined || stream.client === client);
+  for (const stream of told) stream.tell(event, client === undefined ? 'listeners' : 'own call');
+  return told.length > 0;
+}
+
+export function endStreams(): Promise<unknown> {
+  return Promise.allSettled([...streams].map((stream) => stream.end()));
+}
+
+export function announcer(tell: (event: ServerEvent) => unknown): Announcer {
+  return {
+    resourceUpdated: ({ uri }) => void tell({ kind: 'resource_updated', uri }),
+    resourcesChanged: () => void tell({ kind: 'resources_list_changed' }),
+    toolsChanged: () => void tell({ kind: 'tools_list_changed' }),
+    promptsChanged: () => void tell({ kind: 'prompts_list_changed' }),
+  };
+}
+
+/** Tells all 2026 clients that listen to this process. */
 export const listeners = {
-  resourceUpdated: ({ uri }: { uri: string }): void => tellAll({ kind: 'resource_updated', uri }),
-  resourcesChanged: (): void => tellAll({ kind: 'resources_list_changed' }),
-  toolsChanged: (): void => tellAll({ kind: 'tools_list_changed' }),
-  promptsChanged: (): void => tellAll({ kind: 'prompts_list_changed' }),
+  ...announcer(tellStreams),
   /** The resources that any of them subscribes to. */
   uris: (): string[] => [...new Set([...streams].flatMap(({ uris }) => uris))],
 };
 
-/** Serves one stream. */
-export async function listen(request: Request, build: Build, options: McpHandlerRequestOptions): Promise<Response> {
-  if (streams.size >= MAX_STREAMS) return new Response('Too many subscriptions', { status: 503 });
+/** For the option of `serveModern` that has this name. */
+export const listen = { serve, watch };
+
+/** The nearest thing to a session that a call and a stream have in common: one user's one program. */
+function clientOf(user: string, envelope: Fields | undefined): string {
+  const { name, version } = Object(envelope?.['io.modelcontextprotocol/clientInfo']) as Fields;
+  return JSON.stringify([user, name, version]);
+}
+
+function eventOf(method: string, params: Fields | undefined): ServerEvent | undefined {
+  const isUpdate = method === 'notifications/resources/updated';
+  return isUpdate ? { kind: 'resource_updated', uri: String(params?.['uri']) } : LIST_CHANGES[method];
+}
+
+/** What a call sends on its own server went to its own session. It now goes to its own client's streams. */
+function watch(server: Server): void {
+  const own = new WeakSet<McpRequest>();
+  function tellOwn(request: McpRequest | undefined, message: { method: string; params?: Fields | undefined }): boolean {
+    const event = eventOf(message.method, message.params);
+    if (!event || !request || !own.has(request)) return false;
+    const client = clientOf(request.user, request.envelope);
+    for (const relay of relays.values()) relay.publish(event, client);
+    return tellStreams(event, client);
+  }
+  const send = server.notification.bind(server);
+  server.notification = async (message, options): Promise<void> => {
+    if (!tellOwn(currentRequest(), message)) await send(message, options);
+  };
+  addLayer(server, 'messages', (request, next) => {
+    own.add(request);
+    const { mcpReq } = request.context as ServerContext;
+    const { notify } = mcpReq;
+    mcpReq.notify = async (message): Promise<void> => (tellOwn(request, message) ? undefined : notify(message));
+    return next();
+  });
+}
+
+async function serve(request: Request, build: BuildServer, options: ModernOptions): Promise<Response> {
+  const { authInfo, keepAliveMs } = options;
   const readBody = (): Promise<unknown> => request.clone().json();
   const body = (options.parsedBody ?? (await readBody().catch(() => undefined))) as Listen | undefined;
+  if (streams.size >= MAX_STREAMS) return new Response('Too many subscriptions', { status: 503 });
   const bus = new InMemoryServerEventBus();
-  const stream: Stream = { uris: [], tell: withoutEchoes((event) => bus.publish(event)) };
+  const handler = createMcpHandler(subscribe, { legacy: 'reject', bus, ...(keepAliveMs !== undefined && { keepAliveMs }) });
+  const stream: Stream = {
+    client: clientOf(userOf(callerOf(request, authInfo)), body?.params?._meta),
+    uris: [],
+    tell: withoutEchoes((event) => bus.publish(event)),
+    end: () => handler.close().then(stop),
+  };
   const stops: (() => unknown)[] = [() => streams.delete(stream)];
-  const stop = (): void => void Promise.allSettled(stops.splice(0).map((each) => each()));
+  const stop = (): Promise<unknown> => Promise.allSettled(stops.splice(0).map((each) => each()));
   let refusal: unknown;
 
   // The SDK calls this once it has checked the request, and reads only the identity and capabilities of the result.
   async function subscribe(): Promise<Server> {
-    const server = await build();
-    const { authInfo } = options;
-    const session = await standIn(server, { request, ...(authInfo && { authInfo }) }, (method, { uri }) => {
-      const isUpdate = method === 'notifications/resources/updated';
-      const event = isUpdate ? ({ kind: 'resource_updated', uri } as ServerEvent) : LIST_CHANGES[method];
+    const server: McpServer | Server = await build();
+    await Promise.all([...relays.values()].map((relay) => relay.join()));
+    const session = await standIn(server, { request, ...(authInfo && { authInfo }) }, (method, params) => {
+      const event = eventOf(method, params);
       if (event) stream.tell(event, 'stand-in');
     });
     stops.push(session.close);
@@ -77,31 +152,34 @@ export async function listen(request: Request, build: Build, options: McpHandler
   }
 
   streams.add(stream);
+  stops.push(onShutdown(stream.end), onServerClose(options.context, stream.end));
   try {
-    const handler = createMcpHandler(subscribe, { legacy: 'reject', bus });
-    const response = await handler.fetch(request, { ...options, parsedBody: body });
+    const response = await handler.fetch(request, { parsedBody: body, ...(authInfo && { authInfo }) });
     if (refusal) return Response.json({ jsonrpc: '2.0', id: body?.id, error: refusal });
     return response.body && bus.listenerCount > 0 ? untilClosed(response, stop) : response;
   } finally {
-    if (bus.listenerCount === 0) stop();
+    if (bus.listenerCount === 0) void stop();
   }
 }
 
 /** Calls `stop` when the client leaves, whether the runtime aborts the request or cancels the response. */
-function untilClosed(response: Response, stop: () => void): Response {
+function untilClosed(response: Response, stop: () => unknown): Response {
   const { readable, writable } = new TransformStream();
   response.body!.pipeTo(writable).then(stop, stop);
+  // A connection that stayed open after its stream would hold up a server that is closing.
+  response.headers.set('connection', 'close');
   return new Response(readable, response);
 }
 
-/** A change that arrives by both routes in one turn of the event loop is published once. */
+/** A change that arrives by several routes in one turn of the event loop is published once. */
 function withoutEchoes(publish: (event: ServerEvent) => void): Stream['tell'] {
-  const counts = new Map<string, Record<Route, number>>();
+  const counts = new Map<string, Partial<Record<Route, number>>>();
   return (event, route) => {
     if (counts.size === 0) setTimeout(() => counts.clear());
     const key = JSON.stringify(event);
-    const count = counts.get(key) ?? { 'stand-in': 0, listeners: 0 };
+    const count = counts.get(key) ?? {};
+    const published = Math.max(0, ...Object.values(count));
     counts.set(key, count);
-    if (++count[route] > count[route === 'listeners' ? 'stand-in' : 'listeners']) publish(event);
+    if ((count[route] = (count[route] ?? 0) + 1) > published) publish(event);
   };
 }

@@ -1,0 +1,17 @@
+// Who is calling. This file is yours: mcp-stateless writes it once, and never changes it.
+// A handle, a paused call, an idempotency key and a stream each belong to one user.
+import type { Caller } from './caller.js';
+
+/**
+ * The headers that tell callers apart, beside those with names such as `authorization`, `cookie` or `x-api-key`.
+ * With 'all', every header does that is not known to change from one request to the next.
+ */
+export const IDENTIFYING_HEADERS: string[] | 'all' = [];
+
+/**
+ * Return your own id of the caller here, if you have one that `userOf` in the module `caller` does not find.
+ * It must differ between any two people, and should stay the same when a token is refreshed.
+ */
+export function identify(_caller: Caller): string | undefined {
+  return undefined;
+}
