@@ -111,7 +111,7 @@ describe.skipIf(lacksRedis('the Redis store'))('the Redis store', () => {
     const direct = await createClient({ url: redis.url }).connect();
     const key = `mcp:{ledger}:state:${party.handle}`;
     expect(await direct.get(key)).toMatch(/^1:/);
-    await direct.set(key, '2:unknown');
+    await direct.set(key, '2:unknown', { KEEPTTL: true });
     expect(await party.call('add')).toContain('format 2');
     expect(await direct.get(key)).toBe('2:unknown');
     direct.destroy();

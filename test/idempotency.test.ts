@@ -86,7 +86,14 @@ describe.skipIf(lacksRedis('idempotency keys across replicas'))('across replicas
   beforeAll(async () => {
     const [office, { url }] = await Promise.all([boxOffice({ store: 'redis' }), startRedis()]);
     sales = office.sales;
-    replicas = await Promise.all([1, 2].map(() => startHttp(office.project, 'src/index.js', { MCP_STATE_URL: url })));
+    replicas = await Promise.all(
+      [1, 2].map(() =>
+        startHttp(office.project, 'src/index.js', {
+          MCP_STATE_URL: url,
+          MCP_STATE_SECRET: 'a secret of more than thirty-two characters',
+        }),
+      ),
+    );
     parties = await Promise.all(replicas.map((replica) => connect('2026', replica)));
   });
 

@@ -67,7 +67,10 @@ function open(channel: string): Relay {
       joined = undefined;
       void endStreams();
     };
-    const pings = setInterval(() => inTime(client.ping(), PING_MS / 2).catch(() => client.emit('error')), PING_MS).unref();
+    const pings = setInterval(
+      () => inTime(client.ping(), PING_MS / 2).catch(() => client.emit('error')),
+      PING_MS,
+    ).unref();
     client.once('error', lose);
   }
 

@@ -38,7 +38,8 @@ export async function sendToPrimary(command: string[], timeoutMs: number): Promi
 /** The nodes that are known take turns, so that one which is down costs one attempt. */
 export async function someNode(): Promise<string> {
   const seeds = process.env['MCP_STATE_URL']?.split(/,\s*(?=rediss?:)/).filter(Boolean) ?? [];
-  if (seeds.length === 0) throw new StoreError('The server is not set up: MCP_STATE_URL must name its Redis or Valkey.');
+  if (seeds.length === 0)
+    throw new StoreError('The server is not set up: MCP_STATE_URL must name its Redis or Valkey.');
   const known = [...seeds, ...members];
   const url = new URL(known[turn++ % known.length]!);
   const name = url.searchParams.get('sentinel');

@@ -51,7 +51,18 @@ interface SdkServer {
 }
 
 /** Outermost first, whatever the order in which they were added. */
-const LAYERS = ['reuse', 'messages', 'hold', 'idempotency', 'handles', 'session-data', 'handshake', 'replay', 'ready', 'roots'] as const;
+const LAYERS = [
+  'reuse',
+  'messages',
+  'hold',
+  'idempotency',
+  'handles',
+  'session-data',
+  'handshake',
+  'replay',
+  'ready',
+  'roots',
+] as const;
 
 export const REQUEST_METHODS = [
   'server/discover',

@@ -8,7 +8,8 @@ import { onShutdown } from './shutdown.js';
 
 const MAX_IDLE_SERVERS = 64;
 const MAX_AGE_MS = 60_000;
-const PER_MESSAGE = /^(?:mcp-(?:method|name|param-.*)|content-length|baggage|cf-ray)$|trace|(?:request|correlation)-?id/;
+const PER_MESSAGE =
+  /^(?:mcp-(?:method|name|param-.*)|content-length|baggage|cf-ray)$|trace|(?:request|correlation)-?id/;
 
 interface Kept {
   key: string;

@@ -22,7 +22,12 @@ export interface HandleStore {
   /** `start` runs with the new state in place. False if there is no room for another handle. */
   create(state: ClientState, start: () => Promise<void>, limits?: Limits): Promise<boolean>;
   /** Undefined if this user has no such handle. */
-  use<T>(handle: string, user: string, work: (state: ClientState) => Promise<T>, limits?: Limits): Promise<T | undefined>;
+  use<T>(
+    handle: string,
+    user: string,
+    work: (state: ClientState) => Promise<T>,
+    limits?: Limits,
+  ): Promise<T | undefined>;
 }
 
 export interface HandleOptions extends Limits {
@@ -108,7 +113,9 @@ export function enableHandles<T extends object>(server: T, options: HandleOption
     };
     noteHook(state);
     if (!(await store.create(state, start, options)))
-      return toolError('This server has as many conversations as it allows. Use a handle that you have, or come back later.');
+      return toolError(
+        'This server has as many conversations as it allows. Use a handle that you have, or come back later.',
+      );
     return {
       content: [{ type: 'text', text: `${argument}: ${state.handle}` }],
       structuredContent: { [argument]: state.handle },

@@ -134,7 +134,8 @@ async function runFirst(
     return result;
   } catch (error) {
     const { code, message, data } = Object(error) as Fields;
-    if (error instanceof StoreError) outcome = error.outcome === 'ran' ? { result: toolError(error.message) } : undefined;
+    if (error instanceof StoreError)
+      outcome = error.outcome === 'ran' ? { result: toolError(error.message) } : undefined;
     else if (!REFUSALS.includes(code)) outcome = { error: { code, message, data } };
     throw error;
   } finally {

@@ -122,7 +122,11 @@ async function serve(request: Request, build: BuildServer, options: ModernOption
   const body = (options.parsedBody ?? (await readBody().catch(() => undefined))) as Listen | undefined;
   if (streams.size >= MAX_STREAMS) return new Response('Too many subscriptions', { status: 503 });
   const bus = new InMemoryServerEventBus();
-  const handler = createMcpHandler(subscribe, { legacy: 'reject', bus, ...(keepAliveMs !== undefined && { keepAliveMs }) });
+  const handler = createMcpHandler(subscribe, {
+    legacy: 'reject',
+    bus,
+    ...(keepAliveMs !== undefined && { keepAliveMs }),
+  });
   const stream: Stream = {
     client: clientOf(userOf(callerOf(request, authInfo)), body?.params?._meta),
     uris: [],
