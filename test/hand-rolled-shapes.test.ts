@@ -514,7 +514,7 @@ test.skipIf(lacksRedis('hand-rolled sessions in Redis'))(
       'new Tally()',
     );
     const { project } = await migrated(files, { store: 'redis' });
-    const env = { MCP_STATE_URL: (await startRedis()).url };
+    const env = { MCP_STATE_URL: (await startRedis()).url, MCP_STATE_SECRET: 's'.repeat(32) };
     const [a, b] = [await startHttp(project, 'server.js', env), await startHttp(project, 'server.js', env)];
     const { handle } = (await post(a, 'tools/call', { name: 'create_handle' })).result.structuredContent;
     const count = async (server) =>

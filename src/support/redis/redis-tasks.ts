@@ -48,12 +48,12 @@ function isRunning({ status }: Fields): boolean {
 /** Says whether the task is still running. */
 async function sync(keys: Keys, task: OpenTask): Promise<boolean> {
   const fields = await task.read();
-  if (!fields) return redis('DEL', ...keys).then(() => false);
+  if (!fields) return redis(['DEL', ...keys]).then(() => false);
   const lifetime = Math.max(
     Math.ceil(Number(fields['ttlMs'])) || DEFAULT_LIFETIME_MS,
     isRunning(fields) ? LEASE_MS : 1,
   );
-  const commands = await redis('EVAL', SYNC, 3, ...keys, JSON.stringify({ owner: task.owner, fields }), lifetime);
+  const commands = await redis(['EVAL', SYNC, 3, ...keys, JSON.stringify({ owner: task.owner, fields }), lifetime]);
   for (const command of isRunning(fields) ? (commands as string[]) : []) {
     const { responses } = JSON.parse(command) as { responses?: Fields };
     await (responses ? task.answer(responses) : task.cancel());
@@ -62,12 +62,12 @@ async function sync(keys: Keys, task: OpenTask): Promise<boolean> {
 }
 
 async function elsewhere([copy, lease, commands]: Keys): Promise<OpenTask | undefined> {
-  const [stored, leased] = (await redis('MGET', copy, lease)) as (string | null)[];
+  const [stored, leased] = (await redis(['MGET', copy, lease])) as (string | null)[];
   if (!stored) return undefined;
   const { owner, fields } = JSON.parse(stored) as { owner: string; fields: Fields };
   const error = { code: -32603, message: 'The replica that ran this task has stopped' };
   const tell = async (command: Fields): Promise<void> =>
-    void (await redis('EVAL', COMMAND, 1, commands, JSON.stringify(command)));
+    void (await redis(['EVAL', COMMAND, 1, commands, JSON.stringify(command)]));
   return {
     owner,
     read: async () =>

@@ -27,13 +27,15 @@ function route(transport: Transport): void {
   transport.send = async (message, options): Promise<void> => {
     if (!('method' in message) || !/^notifications\/(?:message|progress)$/.test(message.method))
       return send(message, options);
-    // A message from another client's request, or from outside any, has nowhere to go.
-    const request = open.get(transport)?.get(options?.relatedRequestId) ?? currentRequest();
-    if (request?.connection !== transport) return undefined;
-    const least = LEVELS.indexOf(request.envelope['io.modelcontextprotocol/logLevel']);
+    if (options?.relatedRequestId === undefined)
+      // A message from another client's request, or from outside any, has nowhere to go.
+      return currentRequest()?.connection === transport
+        ? sendOnCurrent({ method: message.method, params: message.params })
+        : undefined;
+    const envelope = open.get(transport)!.get(options.relatedRequestId)?.envelope;
+    const least = LEVELS.indexOf(envelope?.['io.modelcontextprotocol/logLevel']);
     const isWanted = least >= 0 && LEVELS.indexOf(message.params?.['level']) >= least;
-    if (message.method === 'notifications/message' && !isWanted) return undefined;
-    return send(message, { ...options, relatedRequestId: (request.context as ServerContext).mcpReq.id });
+    return isWanted || message.method !== 'notifications/message' ? send(message, options) : undefined;
   };
 }
 

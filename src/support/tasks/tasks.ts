@@ -1,7 +1,8 @@
 // Runs tools that were written for the tasks of SDK 1. A 2025 client keeps those tasks. A 2026 client gets a task of
 // the extension, or the plain result if it did not declare that.
 import type { CallToolRequest, CallToolResult, McpServer, Server, ServerContext } from '@modelcontextprotocol/server';
-import { type Fields, rpcError, toolError, userOf } from '../requests/request.js';
+import { ANONYMOUS, userOf } from '../requests/caller.js';
+import { type Fields, callerOf, rpcError, toolError } from '../requests/request.js';
 import {
   type TaskDirectory,
   createdTask,
@@ -103,7 +104,7 @@ export function enableTasks<T extends McpServer | Server>(
     const wanted = capabilities ? (isTaskTool ? {} : undefined) : asked;
 
     // A 2026 client has no session, and the store would show a task without one to every 2025 client.
-    const sessionId = capabilities ? `2026:${callerOf(context)}` : context.sessionId;
+    const sessionId = capabilities ? `2026:${ownerOf(context)}` : context.sessionId;
     const onStatus = (params: Task): void => {
       if (!capabilities) server.notification({ method: 'notifications/tasks/status', params }).catch(() => {});
     };
@@ -127,7 +128,7 @@ export function enableTasks<T extends McpServer | Server>(
       return resultOf(store, taskId, context.mcpReq.signal, refuse).catch((error: Error) => toolError(error.message));
     }
     await directory.add(taskId, {
-      owner: callerOf(context),
+      owner: ownerOf(context),
       answer: async (responses) => answerQuestions(taskId, responses),
       cancel: () => cancelTask(store, taskId),
       async read() {
@@ -147,7 +148,7 @@ export function enableTasks<T extends McpServer | Server>(
       if (!capabilities) return serveLegacyTask(taskStore, method, params, context);
       requireTasks(method, capabilities);
       const task = await directory.find(String(params['taskId']));
-      return serveTask(method, task, callerOf(context), context.mcpReq.inputResponses ?? params['inputResponses']);
+      return serveTask(method, task, ownerOf(context), context.mcpReq.inputResponses ?? params['inputResponses']);
     });
   }
   return owner;
@@ -158,8 +159,8 @@ function capabilitiesOf({ mcpReq: { envelope } }: ServerContext): Fields | undef
   return envelope && (((envelope as Fields)['io.modelcontextprotocol/clientCapabilities'] ?? {}) as Fields);
 }
 
-function callerOf({ http }: ServerContext): string {
-  return userOf(http?.authInfo, (name) => http?.req?.headers.get(name));
+function ownerOf({ http }: ServerContext): string {
+  return http?.req ? userOf(callerOf(http.req, http.authInfo)) : ANONYMOUS;
 }
 
 /** A task's work goes on after its request has closed, and must not fail for a notice that nobody can hear. */
