@@ -81,7 +81,8 @@ test('a question that has changed is asked again', async () => {
   expect(JSON.stringify((await call(server, retry)).result.inputRequests)).toContain('a fee of 2');
 });
 
-test('a call that would remember too much says so', async () => {
-  const { error } = await call(server, { name: 'refund', arguments: { amount: 100_000 } });
-  expect(error.message).toContain('more than 64 kB');
+test('a call that would remember too much is held instead', async () => {
+  const retry = await retryOf(server, 'refund', { amount: 100_000 });
+  expect((await call(await start(), retry)).error.message).toContain('another process');
+  expect((await call(server, retry)).result.isError).toBeUndefined();
 });

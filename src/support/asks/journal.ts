@@ -5,7 +5,7 @@ import { type Fields, type McpRequest, rpcError } from '../requests/request.js';
 import { subjectOf } from './questions.js';
 import { seal, unseal } from './seal.js';
 
-/** How long the user has to answer. */
+/** How long a retry is accepted, after any timeout that its ask has. */
 const LIFETIME_MS = 30 * 60_000;
 /** Over HTTP a retry must fit, with its arguments, in the 100 kB that Express accepts by default. */
 const MAX_STATE_KB = { http: 64, stdio: 4096 };
@@ -18,12 +18,14 @@ export interface Step {
 }
 
 export interface Journal {
-  /** By question key. */
+  /** By question key. Null stands for an answer that came after its ask had timed out. */
   answers: Fields;
   /** The outcome of each `once` and `remember`. */
   steps: Record<string, Step>;
   /** The keys of the questions that are out with the client. */
   asked: string[];
+  /** By question key: how many steps came before the ask, and when it times out. */
+  pending?: Record<string, { steps?: number; deadline?: number }>;
   /** How many rounds have ended without using the answers that they asked for. */
   repeats: number;
 }
@@ -46,10 +48,17 @@ export function emptyJournal(): Journal {
 }
 
 export function sealJournal(journal: Journal, request: McpRequest): string {
-  const state = seal(serialize({ journal, id: randomUUID(), expiry: Date.now() + LIFETIME_MS }), subjectOf(request));
+  const deadlines = journal.asked.map((key) => journal.pending?.[key]?.deadline ?? 0);
+  const expiry = Math.max(Date.now(), ...deadlines) + LIFETIME_MS;
+  const state = seal(serialize({ journal, id: randomUUID(), expiry }), subjectOf(request));
   const limit = limitOf(request);
   if (state.length <= limit * 1024) return state;
   throw rpcError(-32603, `This call must remember more than ${limit} kB while it waits for an answer`);
+}
+
+/** Whether the journal, once sealed, leaves room for one more question. */
+export function fits(journal: Journal, request: McpRequest): boolean {
+  return (serialize(journal).length * 4) / 3 + 1024 <= limitOf(request) * 1024;
 }
 
 function limitOf({ context }: McpRequest): number {
@@ -64,9 +73,12 @@ export async function openJournal(request: McpRequest, redeem: Redeem = redeemIn
   const data = isPlausible ? unseal(state, subjectOf(request)) : undefined;
   const opened = data && (deserialize(data) as { journal: Journal; id: string; expiry: number });
   if (!opened || opened.expiry < Date.now()) throw rpcError(-32602, 'Invalid or expired requestState');
-  if (!(await redeem(opened.id, LIFETIME_MS))) throw rpcError(-32602, 'This requestState has already been used');
-  for (const key of opened.journal.asked) {
-    if (request.inputResponses?.[key] !== undefined) opened.journal.answers[key] = request.inputResponses[key];
+  if (!(await redeem(opened.id, Math.max(LIFETIME_MS, opened.expiry - Date.now())))) throw rpcError(-32602, 'This requestState has already been used');
+  const { asked, answers, pending } = opened.journal;
+  for (const key of asked) {
+    const answer = request.inputResponses?.[key];
+    if (Date.now() > (pending?.[key]?.deadline ?? Infinity)) answers[key] = null;
+    else if (answer) answers[key] = answer;
   }
   return opened.journal;
 }

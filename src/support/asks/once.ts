@@ -1,7 +1,7 @@
 // Code before an ask runs again in each round. These keep its effects single and its values the same.
-// For 2025 clients, and outside a request, they just run the code.
+// For 2025 clients, in a held call and outside a request, they just run the code.
 import type { Step } from './journal.js';
-import { type Branch, branches, nextKey, pauseRound } from './replay.js';
+import { type Branch, branches, diverge, hasSkippedSteps, hasUnusedAnswers, nextKey, pauseRound } from './rounds.js';
 import { revive, snapshot, snapshotResponse } from './snapshot.js';
 
 /** Runs an effect in the first round that reaches it. Later rounds skip it, or meet the error that it threw. */
@@ -39,17 +39,42 @@ function stepOn<T>(name: string, target: T, keepsValue: boolean): T {
 
 function step(name: string, run: () => unknown, keepsValue: boolean): unknown {
   const branch = branches.getStore();
-  if (!branch || branch.round.isFinished) return run();
-  const { journal, running, isPaused } = branch.round;
+  if (!branch?.round.mayReplay || branch.round.isFinished) return run();
+  const { round } = branch;
+  if (round.failure) throw round.failure;
   // A branch that was still under way at the pause must do nothing that the journal cannot record.
-  if (isPaused) return pauseRound();
+  if (round.isPaused) return pauseRound();
   const key = nextKey(branch, name);
-  const earlier = journal.steps[key];
+  const earlier = round.journal.steps[key];
+  const comesBeforeAnswer = branch.path === '' && round.journal.asked.length === 1 && hasUnusedAnswers(round);
+  if (!earlier && (hasSkippedSteps(branch) || (comesBeforeAnswer && !branch.counts.has('branch')))) throw diverge(round);
+  round.used.add(key);
+  branch.steps++;
   if (earlier) return repeat(earlier);
 
   const record = (isAsync: boolean, threw: boolean, value: unknown): void => {
-    journal.steps[key] = { isAsync, threw, value: threw || keepsValue ? snapshot(value) : undefined };
+    try {
+      round.journal.steps[key] = { isAsync, threw, value: threw || keepsValue ? snapshot(value) : undefined };
+      round.uncarried.delete(key);
+    } catch {
+      round.uncarried.add(key);
+    }
   };
+  const follow = (pending: PromiseLike<unknown>): Promise<unknown> => {
+    const recorded = (async (): Promise<unknown> => {
+      try {
+        const value = await pending;
+        record(true, false, keepsValue && value instanceof Response ? await snapshotResponse(value) : value);
+        return value;
+      } catch (error) {
+        record(true, true, error);
+        throw error;
+      }
+    })().finally(() => round.running.delete(recorded));
+    round.running.add(recorded);
+    return recorded;
+  };
+
   let result: unknown;
   try {
     result = branches.run(undefined, run);
@@ -61,19 +86,23 @@ function step(name: string, run: () => unknown, keepsValue: boolean): unknown {
     record(false, false, result);
     return result;
   }
+  if (result instanceof Promise && result.then === Promise.prototype.then) return follow(result);
+  round.uncarried.add(key);
+  return whenAwaited(result as PromiseLike<unknown>, follow);
+}
 
-  const recorded = (async (): Promise<unknown> => {
-    try {
-      const value = await result;
-      record(true, false, keepsValue && value instanceof Response ? await snapshotResponse(value) : value);
-      return value;
-    } catch (error) {
-      record(true, true, error);
-      throw error;
-    }
-  })().finally(() => running.delete(recorded));
-  running.add(recorded);
-  return recorded;
+/** A query builder acts when it is awaited, so only the author's own `await` may start it. */
+function whenAwaited(thenable: PromiseLike<unknown>, follow: (pending: PromiseLike<unknown>) => Promise<unknown>): object {
+  return new Proxy(thenable, {
+    get(_target, name): unknown {
+      const member: unknown = Reflect.get(thenable, name);
+      if (typeof member !== 'function') return member;
+      return (...args: unknown[]): unknown => {
+        const target = name === 'then' || name === 'catch' || name === 'finally' ? follow(thenable) : thenable;
+        return Reflect.apply(Reflect.get(target, name) as () => unknown, target, args);
+      };
+    },
+  });
 }
 
 function repeat({ isAsync, threw, value }: Step): unknown {
@@ -91,6 +120,7 @@ export function inBranch<A extends unknown[], R>(work: (...args: A) => R, name?:
       round: parent.round,
       path: `${name ?? nextKey(parent, 'branch')}/`,
       counts: new Map(),
+      steps: 0,
     };
     return branches.run(branch, () => work(...args));
   };

@@ -1,10 +1,9 @@
 // Roots that a server fetches outside any call. A 2026 client can be asked only in one, so each call asks first.
 import type { Server } from '@modelcontextprotocol/server';
-import { listRoots } from './asks.js';
 import { capabilitiesOf, reportingErrors } from '../requests/client.js';
 import { canonical } from './questions.js';
 import { inBranch } from './once.js';
-import { branches } from './replay.js';
+import { answerTo, branches, pauseRound } from './rounds.js';
 import { type McpRequest, addLayer } from '../requests/request.js';
 
 interface Options {
@@ -46,7 +45,9 @@ export function onRootsChanged(
 }
 
 async function adopt(server: Server, request: McpRequest, connection: object, hook: () => unknown): Promise<void> {
-  const roots = capabilitiesOf(request).roots ? canonical((await listRoots(server)).roots) : '';
+  // Nothing of the user's has run yet, so this is safe to replay. The hook's own ask then finds the answer.
+  const answer = capabilitiesOf(request).roots ? (answerTo({ method: 'roots/list' }) ?? (await pauseRound())) : {};
+  const roots = canonical(answer);
   if (known.get(connection) === roots) return;
   await reportingErrors(server, inBranch(hook, 'roots'));
   known.set(connection, roots);

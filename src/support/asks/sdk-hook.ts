@@ -1,5 +1,6 @@
 // The SDK refuses to send a request to a 2026 client. This hands its questions to the call in progress instead, after
 // the SDK's own checks and with the errors that a 2025 client would cause. Nothing changes for a 2025 client.
+import { AsyncLocalStorage } from 'node:async_hooks';
 import {
   type RequestOptions,
   type StandardSchemaV1,
@@ -40,6 +41,8 @@ interface Sender {
 type Method = (this: Sender, ...args: never[]) => unknown;
 
 const calls = processWide('asking-calls', () => new WeakMap<object, Set<AskingCall>>());
+/** Set inside `elicit` and its kin, which are the only asks that may be replayed. */
+export const helperAsks = processWide('helper-asks', () => new AsyncLocalStorage<{ returnPause?: () => void }>());
 const hooked = processWide('hooked', () => new WeakSet<object>());
 
 export function callsOn(connection: object): Set<AskingCall> {

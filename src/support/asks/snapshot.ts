@@ -2,13 +2,15 @@
 import { EventEmitter } from 'node:events';
 
 const KIND = '\u0000kind';
+/** The names of the members that were left out, and of those that are not enumerable. */
+const [MISSING, HIDDEN] = ['\u0000missing', '\u0000hidden'];
 
-/** The classes seen in this process. On another replica an instance comes back with its data alone. */
+/** The classes seen in this process. On another replica an instance has its data, and its methods throw. */
 const prototypes = new Map<string, object>();
 
-/** Functions, sockets and streams are left out. */
+/** Throws for a value that is not data. A member that is not data is left out, and reading it later is an error. */
 export function snapshot(value: unknown, seen = new Map<unknown, unknown>()): unknown {
-  if (typeof value === 'function' || typeof value === 'symbol' || value instanceof EventEmitter) return undefined;
+  if (isLive(value)) throw new Error('This value cannot be copied');
   if (typeof value !== 'object' || value === null) return value;
   if (Buffer.isBuffer(value)) return Buffer.from(value);
   if (isCloneable(value)) return structuredClone(value);
@@ -20,14 +22,51 @@ export function snapshot(value: unknown, seen = new Map<unknown, unknown>()): un
 
   const result: Record<string, unknown> = Array.isArray(value) ? ([] as never) : {};
   seen.set(value, result);
-  for (const [key, each] of Object.entries(value)) define(result, key, copy(each));
   const prototype = Object.getPrototypeOf(value) as object | null;
-  if (value instanceof Error) Object.assign(result, { name: value.name, message: value.message });
-  if (prototype && prototype !== Object.prototype && !Array.isArray(value)) {
-    result[KIND] = `${value instanceof Error ? 'error' : 'class'} ${prototype.constructor.name}`;
-    prototypes.set(result[KIND] as string, prototype);
+  const isInstance = prototype !== null && prototype !== Object.prototype && !Array.isArray(value);
+  const missing = isInstance && !(value instanceof Error) ? methodsOf(prototype) : [];
+  const hidden: string[] = [];
+  for (const key of Object.getOwnPropertyNames(value)) {
+    if (key === (Array.isArray(value) ? 'length' : value instanceof Error && 'stack')) continue;
+    const member: unknown = Reflect.get(value, key);
+    if (isLive(member)) missing.push(key);
+    else define(result, key, copy(member));
+    if (!Object.prototype.propertyIsEnumerable.call(value, key)) hidden.push(key);
   }
+  if (missing.length > 0) result[MISSING] = missing;
+  if (hidden.length > 0) result[HIDDEN] = hidden;
+  if (isInstance) result[KIND] = kindOf(value, prototype);
   return result;
+}
+
+/** A function, a socket, a promise, or an object that keeps its state out of sight. */
+function isLive(value: unknown): boolean {
+  if (typeof value !== 'object' || value === null) return typeof value === 'function' || typeof value === 'symbol';
+  const prototype = Object.getPrototypeOf(value) as object | null;
+  if (!prototype || prototype === Object.prototype || Array.isArray(value) || isCloneable(value)) return false;
+  if ([Error, URL, Map, Set].some((type) => value instanceof type)) return false;
+  const hasPrivateState = /\.#\w/.test(String(prototype.constructor)) || Object.keys(value).length === 0;
+  return hasPrivateState || value instanceof EventEmitter || 'then' in value;
+}
+
+function methodsOf(prototype: object | null): string[] {
+  if (!prototype || prototype === Object.prototype) return [];
+  const own = Object.getOwnPropertyNames(prototype).filter((name) => name !== 'constructor');
+  return [...own, ...methodsOf(Object.getPrototypeOf(prototype) as object | null)];
+}
+
+function kindOf(value: object, prototype: object): string {
+  const { name } = prototype.constructor;
+  const kind = `${value instanceof Error ? 'error' : 'class'} ${name}`;
+  // Another replica could not answer `instanceof`, which is how errors are told apart.
+  const isForeignError = value instanceof Error && builtInError(name) !== prototype;
+  if (isForeignError || (prototypes.get(kind) ?? prototype) !== prototype) throw new Error(`${name} cannot be copied`);
+  prototypes.set(kind, prototype);
+  return kind;
+}
+
+function builtInError(name: string): object | undefined {
+  return [Error, TypeError, RangeError, SyntaxError, URIError].find((type) => type.name === name)?.prototype;
 }
 
 /** A response's body can be read only once and only later, so it has a snapshot of its own. */
@@ -54,7 +93,7 @@ export function revive(value: unknown, seen = new Map<unknown, unknown>()): unkn
   if (value instanceof Map) return new Map([...value].map(([key, each]) => [copy(key), copy(each)]));
   if (value instanceof Set) return new Set([...value].map(copy));
 
-  const { [KIND]: kind, ...fields } = value as Record<string, unknown>;
+  const { [KIND]: kind, [MISSING]: missing = [], [HIDDEN]: hidden = [], ...fields } = value as Record<string, unknown>;
   if (kind === 'URL') return new URL(fields['href'] as string);
   if (kind === 'Response') {
     const body = fields['body'] as Buffer;
@@ -66,7 +105,14 @@ export function revive(value: unknown, seen = new Map<unknown, unknown>()): unkn
   const result: object = Array.isArray(value) ? [] : isError ? new Error() : {};
   seen.set(value, result);
   for (const [key, each] of Object.entries(fields)) define(result, key, copy(each));
-  const prototype = prototypes.get(kind as string);
+  for (const key of hidden as string[]) if (key in fields) Object.defineProperty(result, key, { enumerable: false });
+  const prototype = prototypes.get(kind as string) ?? (isError ? builtInError(kind.slice('error '.length)) : undefined);
+  for (const key of missing as string[]) {
+    const get = (): never => {
+      throw new Error(`"${key}" is not data, so it was not kept while the call waited for its answer`);
+    };
+    if (!(key in fields) && !(prototype && key in prototype)) Object.defineProperty(result, key, { get, configurable: true });
+  }
   return prototype ? Object.setPrototypeOf(result, prototype) : result;
 }
 

@@ -1,15 +1,15 @@
 // The parts of URL elicitation that are not questions: its error and its completion notice.
 import { type ElicitRequestURLParams, type Server, SdkError, SdkErrorCode } from '@modelcontextprotocol/server';
-import { elicitation } from './asks.js';
 import { capabilitiesOf } from '../requests/client.js';
-import { branches } from './replay.js';
 import { currentRequest, isModern } from '../requests/request.js';
+import { modernQuestion } from './questions.js';
+import { branches } from './rounds.js';
 
 /** For `throw`. A 2026 client is asked to open the error's pages, and the call then starts afresh. */
 export function urlRequired<E extends { data?: unknown }>(error: E): E {
   const round = branches.getStore()?.round;
   const { elicitations } = (error.data ?? {}) as { elicitations?: ElicitRequestURLParams[] };
-  if (round && elicitations?.length) round.prerequisites = elicitations.map(elicitation);
+  if (round && elicitations?.length) round.prerequisites = elicitations.map((params) => modernQuestion({ method: 'elicitation/create', params: { ...params, mode: 'url' } }));
   return error;
 }
 

@@ -11,11 +11,12 @@ import {
   errorResponse,
   exchangeOf,
 } from './jsonrpc.js';
-import { type Question, answerTo, branches, enableReplay, pauseRound } from '../asks/replay.js';
+import type { Question } from '../asks/questions.js';
+import { answerTo, branches, pauseRound, replayRounds } from '../asks/rounds.js';
 import { type Fields, addLayer, currentRequest } from '../requests/request.js';
 
 export function enableAsks(endpoint: Endpoint, redeem?: Redeem): void {
-  enableReplay(endpoint, redeem);
+  replayRounds(endpoint, redeem);
   endpoint.listeners.push((message, exchange) => {
     if (message.id === undefined || !exchange) return;
     const response = responseTo(message, exchange);
