@@ -86,3 +86,8 @@ test('a call that would remember too much is held instead', async () => {
   expect((await call(await start(), retry)).error.message).toContain('another process');
   expect((await call(server, retry)).result.isError).toBeUndefined();
 });
+
+test('a missing capability that the handler does not catch is -32021', async () => {
+  const { error } = await post(server, 'tools/call', { name: 'pay', arguments: { amount: 1 } });
+  expect(error).toMatchObject({ code: -32021, data: { requiredCapabilities: { elicitation: { form: {} } } } });
+});

@@ -73,7 +73,8 @@ export async function openJournal(request: McpRequest, redeem: Redeem = redeemIn
   const data = isPlausible ? unseal(state, subjectOf(request)) : undefined;
   const opened = data && (deserialize(data) as { journal: Journal; id: string; expiry: number });
   if (!opened || opened.expiry < Date.now()) throw rpcError(-32602, 'Invalid or expired requestState');
-  if (!(await redeem(opened.id, Math.max(LIFETIME_MS, opened.expiry - Date.now())))) throw rpcError(-32602, 'This requestState has already been used');
+  if (!(await redeem(opened.id, Math.max(LIFETIME_MS, opened.expiry - Date.now()))))
+    throw rpcError(-32602, 'This requestState has already been used');
   const { asked, answers, pending } = opened.journal;
   for (const key of asked) {
     const answer = request.inputResponses?.[key];

@@ -1,5 +1,5 @@
 // Code before an ask runs again in each round. These keep its effects single and its values the same.
-// For 2025 clients, in a held call and outside a request, they just run the code.
+// For 2025 clients, and outside a request, they just run the code.
 import type { Step } from './journal.js';
 import { type Branch, branches, diverge, hasSkippedSteps, hasUnusedAnswers, nextKey, pauseRound } from './rounds.js';
 import { revive, snapshot, snapshotResponse } from './snapshot.js';
@@ -39,7 +39,7 @@ function stepOn<T>(name: string, target: T, keepsValue: boolean): T {
 
 function step(name: string, run: () => unknown, keepsValue: boolean): unknown {
   const branch = branches.getStore();
-  if (!branch?.round.mayReplay || branch.round.isFinished) return run();
+  if (!branch || branch.round.isFinished) return run();
   const { round } = branch;
   if (round.failure) throw round.failure;
   // A branch that was still under way at the pause must do nothing that the journal cannot record.
@@ -47,7 +47,8 @@ function step(name: string, run: () => unknown, keepsValue: boolean): unknown {
   const key = nextKey(branch, name);
   const earlier = round.journal.steps[key];
   const comesBeforeAnswer = branch.path === '' && round.journal.asked.length === 1 && hasUnusedAnswers(round);
-  if (!earlier && (hasSkippedSteps(branch) || (comesBeforeAnswer && !branch.counts.has('branch')))) throw diverge(round);
+  if (!earlier && (hasSkippedSteps(branch) || (comesBeforeAnswer && !branch.counts.has('branch'))))
+    throw diverge(round);
   round.used.add(key);
   branch.steps++;
   if (earlier) return repeat(earlier);
@@ -92,7 +93,10 @@ function step(name: string, run: () => unknown, keepsValue: boolean): unknown {
 }
 
 /** A query builder acts when it is awaited, so only the author's own `await` may start it. */
-function whenAwaited(thenable: PromiseLike<unknown>, follow: (pending: PromiseLike<unknown>) => Promise<unknown>): object {
+function whenAwaited(
+  thenable: PromiseLike<unknown>,
+  follow: (pending: PromiseLike<unknown>) => Promise<unknown>,
+): object {
   return new Proxy(thenable, {
     get(_target, name): unknown {
       const member: unknown = Reflect.get(thenable, name);

@@ -18,7 +18,7 @@ export function replayWhereAllowed<T extends object>(server: T, redeem?: Redeem)
   return enable(server, redeem, false);
 }
 
-/** As a handler's first statement, says that all it does before its last ask is safe to run again. */
+/** Says that all this call does before its last ask is safe to run again. */
 export function allowReplay(): void {
   const round = branches.getStore()?.round;
   if (round) round.mayReplay = true;

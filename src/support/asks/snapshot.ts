@@ -111,7 +111,8 @@ export function revive(value: unknown, seen = new Map<unknown, unknown>()): unkn
     const get = (): never => {
       throw new Error(`"${key}" is not data, so it was not kept while the call waited for its answer`);
     };
-    if (!(key in fields) && !(prototype && key in prototype)) Object.defineProperty(result, key, { get, configurable: true });
+    if (!(key in fields) && !(prototype && key in prototype))
+      Object.defineProperty(result, key, { get, configurable: true });
   }
   return prototype ? Object.setPrototypeOf(result, prototype) : result;
 }

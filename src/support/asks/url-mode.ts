@@ -9,7 +9,10 @@ import { branches } from './rounds.js';
 export function urlRequired<E extends { data?: unknown }>(error: E): E {
   const round = branches.getStore()?.round;
   const { elicitations } = (error.data ?? {}) as { elicitations?: ElicitRequestURLParams[] };
-  if (round && elicitations?.length) round.prerequisites = elicitations.map((params) => modernQuestion({ method: 'elicitation/create', params: { ...params, mode: 'url' } }));
+  if (round && elicitations?.length)
+    round.prerequisites = elicitations.map((params) =>
+      modernQuestion({ method: 'elicitation/create', params: { ...params, mode: 'url' } }),
+    );
   return error;
 }
 
