@@ -75,7 +75,11 @@ describe('the form of a file', async () => {
       'made/server.js': SERVER,
     });
     const { files } = await plan({ cwd: project });
-    expect(files.map(({ path }) => path)).toEqual(['lib/tools.js', 'package.json', 'server.js']);
+    expect(files.map(({ path }) => path).filter((path) => !path.startsWith('mcp-stateless/'))).toEqual([
+      'lib/tools.js',
+      'package.json',
+      'server.js',
+    ]);
   });
 
   test('a .jsx file is followed and migrated', async () => {
@@ -128,7 +132,11 @@ describe.each([
     };
     for (const [path, target] of Object.entries(links)) symlinkSync(target, join(project, path));
     const result = await plan({ cwd: prepare(project) });
-    expect(result.files.map(({ path }) => path)).toEqual(['lib/tools.js', 'package.json', 'server.js']);
+    expect(result.files.map(({ path }) => path).filter((path) => !path.startsWith('mcp-stateless/'))).toEqual([
+      'lib/tools.js',
+      'package.json',
+      'server.js',
+    ]);
     expect(result.serves).toEqual(BOTH_ERAS);
   });
 
@@ -196,7 +204,8 @@ describe.each([
     const { status, stderr } = cli(project, '--write');
     expect(status).toBe(0);
     expect(stderr).toMatch(/package\.json[^]*@modelcontextprotocol\/server/);
-    expect(treeOf(project)).toEqual({ 'server.mjs': expect.stringContaining('serveStdio') });
+    expect(Object.keys(treeOf(project)).filter((path) => !path.startsWith('mcp-stateless/'))).toEqual(['server.mjs']);
+    expect(treeOf(project)['server.mjs']).toContain('registerTool');
   });
 
   test.each([{}, { 'package.json': '{}', 'a.js': 'export const a = 1;\n' }])('with no MCP code: %j', (files) => {

@@ -151,8 +151,8 @@ describe('the manifest', () => {
   const lock = JSON.stringify({ packages: { 'node_modules/zod': { version: '3.24.1' } } });
   test.each([
     ['zod 4.2 or later', { zod: '4.3.6' }, {}, '4.3.6', false],
-    ['zod 4.0', { zod: '4.0.5' }, {}, '^4.2.0', false],
-    ['zod 3', { zod: '3.22.4' }, {}, '^3.25.28', true],
+    ['zod 4.0', { zod: '4.0.5' }, {}, '4.2.0', false],
+    ['zod 3', { zod: '~3.22.4' }, {}, '~3.25.28', true],
     ['no zod', {}, {}, '^4.2.0', false],
     ['no zod and an old SDK', { '@modelcontextprotocol/sdk': '1.12.0' }, {}, '^3.25.28', true],
     ['no zod and a lockfile', {}, { 'package-lock.json': lock }, '^3.25.28', true],

@@ -2,12 +2,13 @@ import type { Model } from '../model/model.js';
 import { isTestFile } from '../analysis/sources.js';
 import type { ts } from '../analysis/syntax/typescript.js';
 import { getOrCreate } from '../workspace/get-or-create.js';
-import { declaredRange } from '../workspace/manifest.js';
+import { resolvedRange } from '../workspace/catalogs.js';
+import { DEPENDENCY_SECTIONS, declaredRange } from '../workspace/manifest.js';
 import type { TextEdit } from '../workspace/text-edit.js';
 import type { Tree } from '../workspace/tree.js';
 import { SOURCE_FILE } from '../workspace/workspace.js';
 import { finish } from './code.js';
-import { type DependencyEdit, VERSIONS, editManifest, packageName } from './dependencies.js';
+import { type DependencyEdit, VERSIONS, allowsBelow, editManifest, packageName, pinnedLike } from './dependencies.js';
 import type { Draft } from './draft.js';
 import { addImports, dropUnusedImports, usesRequire } from './imports.js';
 import { lineEndingAt } from './style.js';
@@ -81,7 +82,7 @@ export function filesOf(model: Model, draft: Draft): string[] {
   ].sort();
 }
 
-function withEdits(tree: Tree, edits: Edits): Tree {
+export function withEdits(tree: Tree, edits: Edits): Tree {
   const finished = [...edits].map(([path, list]): [string, TextEdit[]] => {
     const text = tree.text(path) ?? '';
     const finishOne = (edit: TextEdit): TextEdit => ({
@@ -134,7 +135,24 @@ function dependenciesOf(model: Model, draft: Draft): DependencyEdit[] {
       },
     ];
   });
-  return [...draft.dependencies, ...implied];
+  const wanted = [
+    ...imported,
+    ...draft.dependencies.flatMap((edit) => ('add' in edit ? [{ path: edit.manifest, name: edit.add }] : [])),
+  ];
+  return [...draft.dependencies, ...implied, ...wanted.flatMap(({ path, name }) => raised(model.tree, path, name))];
+}
+
+/** An older SDK 2 that is already declared lacks the hooks that the support modules use, and they would do nothing. */
+function raised(tree: Tree, path: string, name: string): DependencyEdit[] {
+  const { manifestPath, manifest, folder } = tree.packageOf(path);
+  const wanted = name.startsWith('@modelcontextprotocol/') ? VERSIONS[name] : undefined;
+  return DEPENDENCY_SECTIONS.flatMap((section) => {
+    const declared = manifest[section]?.[name];
+    const range = wanted && declared && resolvedRange(tree, folder, name, declared);
+    return range && allowsBelow(range, wanted)
+      ? [{ manifest: manifestPath!, set: [section, name], value: pinnedLike(range, wanted) }]
+      : [];
+  });
 }
 
 /** One edit that turns a text into another, so that lines outside it keep their numbers. */

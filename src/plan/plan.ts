@@ -1,6 +1,7 @@
 import { CATALOG } from '../../transforms/catalog.js';
 import { applyDrafts, filesOf } from '../edit/apply-drafts.js';
 import { TooTangled } from '../analysis/flow/flow.js';
+import { finishTree } from '../edit/finish/index.js';
 import { RULES } from '../edit/rule.js';
 import { Model } from '../model/model.js';
 import { Sources } from '../analysis/sources.js';
@@ -74,8 +75,9 @@ async function planWithout(tangled: string[], options: PlanOptions): Promise<Pla
   const unblocked = select(proposals, only.length > 0 ? [...only, ...add] : [], skip, new Set()).omitted;
   findings.push(...proposals.filter(({ id }) => unblocked.has(id)).flatMap(({ ifSkipped }) => ifSkipped));
 
-  const files = result.tree.changesSince(base);
-  findings.push(...undeclaredPackages(base, files).map((report) => toFinding(base, report)));
+  const finished = await finishTree(start, result.tree);
+  const files = finished.tree.changesSince(base);
+  findings.push(...[...finished.reports, ...undeclaredPackages(base, files)].map((report) => toFinding(base, report)));
 
   return {
     root: workspace.root,

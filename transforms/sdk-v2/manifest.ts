@@ -1,13 +1,11 @@
 // Swaps the dependency on SDK 1 for those that the package's own code now imports.
 import semver from 'semver';
-import { VERSIONS, packageName } from '../../src/edit/dependencies.js';
+import type { Scalar } from 'yaml';
+import { VERSIONS, allowsBelow, packageName, pinnedLike } from '../../src/edit/dependencies.js';
 import { isTestFile } from '../../src/analysis/sources.js';
-import {
-  DEPENDENCY_SECTIONS,
-  type DependencySection,
-  type Manifest,
-  declaredRange,
-} from '../../src/workspace/manifest.js';
+import { catalogEntry, resolvedRange, valueAt } from '../../src/workspace/catalogs.js';
+import { DEPENDENCY_SECTIONS, type DependencySection, declaredRange } from '../../src/workspace/manifest.js';
+import { parseYaml } from '../../src/workspace/yaml.js';
 import type { Migration } from './migration.js';
 import { ZOD } from './rules.js';
 import { SDK_1, SERVER } from './symbols.js';
@@ -70,16 +68,31 @@ export function moveManifest(migration: Migration): void {
   if (usesAdapter || undeclared.includes('zod')) addIfMissing('zod', `^${floor}`);
   if (draft.imports.some(({ from }) => from === 'support:zod3'))
     addIfMissing('zod-to-json-schema', VERSIONS['zod-to-json-schema']!);
-  for (const section of zod.major === 4 || usesAdapter ? (['dependencies', 'devDependencies'] as const) : []) {
-    if (isBelow(fields[section]?.zod, oldest))
-      draft.dependencies.push({ manifest, set: [section, 'zod'], value: `^${oldest}` });
+  if (zod.major === 4 || usesAdapter) raiseZod(migration, `^${oldest}`);
+}
+
+/** A catalog is raised where it is, so that the workspaces go on sharing one zod. */
+function raiseZod({ draft, home, model: { tree } }: Migration, wanted: string): void {
+  for (const section of ['dependencies', 'devDependencies'] as const) {
+    const declared = home.manifest[section]?.zod ?? 'none';
+    const entry = catalogEntry(tree, home.folder, 'zod', declared);
+    const range = entry?.range ?? declared;
+    if (!allowsBelow(range, wanted)) continue;
+    const value = pinnedLike(range, wanted);
+    if (!entry || entry.path.startsWith('../'))
+      draft.dependencies.push({ manifest: home.manifestPath!, set: [section, 'zod'], value });
+    else if (!entry.span) draft.dependencies.push({ manifest: entry.path, set: entry.keys, value });
+    else {
+      const [start, end] = entry.span;
+      draft.edit(entry.path, { start, end, text: tree.text(entry.path)!.slice(start, end).replace(range, value) });
+    }
   }
 }
 
 /** Each SDK 2 package, and whether only tests import it. */
 function importedPackages({ imported, draft }: Migration): Map<string, boolean> {
   const support = draft.imports
-    .filter(({ from }) => /^support:(?:zod|extra|custom|test)/.test(from))
+    .filter(({ from }) => from.startsWith('support:') && from !== 'support:overloads' && from !== 'support:errors')
     .map(({ path }) => ({ path, from: SERVER }));
   const needs = new Map<string, boolean>();
   for (const { path, from } of [...imported, ...support]) {
@@ -116,7 +129,7 @@ export function checkZodOverride(migration: Migration): void {
   ])) {
     const written = valueAt(manifest, path);
     const range = written === '$zod' ? declaredRange(manifest, 'zod') : written;
-    if (typeof range !== 'string' || !isBelow(range, OLDEST_ZOD[4]) || !manifestPath) continue;
+    if (typeof range !== 'string' || !allowsBelow(range, OLDEST_ZOD[4]) || !manifestPath) continue;
     if (!semver.intersects(range, '>=4')) {
       const text = tree.text(manifestPath)!;
       const at = text.indexOf(`"${path.at(-1)}"`, text.indexOf(`"${path.at(-2)}"`));
@@ -124,13 +137,8 @@ export function checkZodOverride(migration: Migration): void {
     } else if (written !== '$zod')
       migration.draft.dependencies.push({ manifest: manifestPath, set: path, value: `^${OLDEST_ZOD[4]}` });
   }
-}
-
-function isBelow(range: string | undefined, version: string): boolean {
-  const valid = semver.validRange(range ?? 'none');
-  return valid !== null && semver.lt(semver.minVersion(valid)!, version);
-}
-
-function valueAt(manifest: Manifest, path: string[]): unknown {
-  return path.reduce<unknown>((value, key) => (value as Record<string, unknown> | undefined)?.[key], manifest);
+  const workspace = tree.text('pnpm-workspace.yaml');
+  const forced = workspace?.includes('overrides') && (parseYaml(workspace).getIn(['overrides', 'zod'], true) as Scalar);
+  if (forced && forced.source && allowsBelow(resolvedRange(tree, '.', 'zod', forced.source), OLDEST_ZOD[4]))
+    migration.reports.push(ZOD.in({ path: 'pnpm-workspace.yaml', start: forced.range?.[0] }, 'override'));
 }

@@ -94,7 +94,7 @@ export class Migration {
   }
 
   uses(node: ts.Node, from: string): void {
-    this.imported.push({ path: pathOf(node), from });
+    if (from.startsWith('@modelcontextprotocol/')) this.imported.push({ path: pathOf(node), from });
   }
 
   /** The name by which new code reaches an export of SDK 2. An import of the same name from SDK 1 serves. */

@@ -9,6 +9,7 @@ import { TASKS } from '../tasks/rules.js';
 import type { Migration } from './migration.js';
 import { type Group, type Item, type NameList, render } from './name-list.js';
 import { KEPT, REMOVED } from './rules.js';
+import { STDIO_TRANSPORT, needsOwnTransport, ownTransport } from './stdio.js';
 import { CORE, type Destination, REDECLARED_TYPES, canStay, destinationOf, sdkModuleOf } from './symbols.js';
 import { hasSdkBefore } from './versions.js';
 
@@ -19,7 +20,7 @@ export function moveNameLists(migration: Migration, lists: NameList[]): void {
     const { statement, braces, specifier } = list;
     const form = `${statement.parent.pos}:${statement.getText().slice(0, braces.getStart() - statement.getStart())}`;
     for (const item of braces.elements) {
-      if (redeclare(migration, item)) continue;
+      if (redeclare(migration, item) || takeOwnTransport(migration, specifier, item)) continue;
       const destination = resolveItem(migration, specifier, item);
       if (!destination) continue;
       const { from, name } = destination;
@@ -53,6 +54,16 @@ function redeclare({ draft, gone }: Migration, item: Item): boolean {
   return true;
 }
 
+/** An import declaration gives way to one among those of the project's own files. Other forms stay where they are. */
+function takeOwnTransport(migration: Migration, specifier: ts.StringLiteralLike, item: Item): boolean {
+  if (!ts.isImportSpecifier(item) || !needsOwnTransport(specifier)) return false;
+  const isType = item.isTypeOnly || item.parent.parent.isTypeOnly;
+  if (isType || (item.propertyName ?? item.name).text !== STDIO_TRANSPORT) return false;
+  const [path, local] = [pathOf(item), item.name.text];
+  migration.draft.imports.push({ path, name: STDIO_TRANSPORT, local, from: 'support:stdio-transport', isType });
+  return true;
+}
+
 /** Undefined for a name that is no longer used, or that has nowhere to go. */
 function resolveItem(migration: Migration, specifier: ts.StringLiteralLike, item: Item): Destination | undefined {
   const name = ((item.propertyName ?? item.name) as ts.Identifier).text;
@@ -80,6 +91,8 @@ export function resolveName(
   if (!destination && (/^experimental|responseMessage/.test(module) || name.includes('Task')))
     migration.report(at, TASKS, 'used', name);
   else if (!destination) migration.report(at, REMOVED, 'imported', name);
+  if (destination && name === STDIO_TRANSPORT && needsOwnTransport(specifier))
+    return { name, from: ownTransport(migration, specifier) };
   // Until 1.25 these names stood for a result alone, and since then for an error too.
   const isResult = /^JSONRPCResponse(?:Schema)?$/.test(name) && hasSdkBefore(migration.model, migration.home, '1.25.0');
   return destination && isResult ? { ...destination, name: name.replace('Response', 'ResultResponse') } : destination;

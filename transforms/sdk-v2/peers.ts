@@ -15,7 +15,18 @@ interface Lockfile {
 
 export function checkPeers({ model: { tree }, home: { manifest, manifestPath, folder }, reports }: Migration): void {
   const { overrides, resolutions, pnpm } = tree.packageOf('package.json').manifest as Record<string, unknown>;
-  if (!manifestPath || JSON.stringify([overrides, resolutions, pnpm]).includes(`${SERVER}"`)) return;
+  const forced = new RegExp(`${SERVER}":"([^"]*)"`).exec(JSON.stringify([overrides, resolutions, pnpm]))?.[1];
+  if (forced && semver.validRange(forced) && !semver.intersects(forced, VERSIONS[SERVER]!)) {
+    const start = tree.text('package.json')!.lastIndexOf(SERVER);
+    reports.push(
+      PINNED.in(
+        { path: manifestPath ?? 'package.json', start: folder === '.' ? start : 0 },
+        'override',
+        VERSIONS[SERVER]!,
+      ),
+    );
+  }
+  if (!manifestPath || forced !== undefined) return;
   const lockfile = tree.text(posix.join(folder, 'package-lock.json')) ?? tree.text('package-lock.json');
   const { packages } = lockfile?.includes(`"${SERVER}"`) ? parseLockfile(lockfile) : {};
 

@@ -112,6 +112,10 @@ export const PINNED = defineRule({
   summary: 'A dependency asks for a version of SDK 2 that the migrated server cannot use.',
   rewriteOnly: true,
   reasons: {
+    override: (range: string): Wording => ({
+      message: `An override forces a version of @modelcontextprotocol/server outside ${range}, which the support modules need.`,
+      fix: `Remove the override, or make it ${range}. Then run again.`,
+    }),
     peer: (name: string, range: string): Wording => ({
       message: `${name} asks for another version of @modelcontextprotocol/server than ${range}, so the install would fail.`,
       fix: `Upgrade or remove ${name}, or add an override of @modelcontextprotocol/server to package.json. Then run again.`,
@@ -126,7 +130,7 @@ export const ZOD = defineRule({
   rewriteOnly: true,
   reasons: {
     override: {
-      message: 'This override forces zod 3 on every package, and SDK 2 needs its own zod 4.2 or later.',
+      message: 'This override forces an older zod on every package, and SDK 2 needs its own zod 4.2 or later.',
       fix: 'Remove the override, or limit it to the packages that need it. Your own code can stay on zod 3.',
     },
     mixed: {

@@ -2,6 +2,7 @@
 import { posix } from 'node:path';
 import semver from 'semver';
 import type { Model } from '../../src/model/model.js';
+import { foldersAbove, resolvedRange } from '../../src/workspace/catalogs.js';
 import { getOrCreate } from '../../src/workspace/get-or-create.js';
 import { type Package, declaredRange } from '../../src/workspace/manifest.js';
 import { SDK_1 } from './symbols.js';
@@ -45,31 +46,47 @@ function majorOf(model: Model, home: Package, range: string | undefined): 3 | 4 
   return !range && hasSdkBefore(model, home, FIRST_WITH_ZOD_4) ? 3 : 4;
 }
 
-/** A workspace may leave a dependency to the root, or to pnpm's catalog. */
+/** A workspace may leave a dependency to the root, or to a catalog. */
 export function rangeOf({ tree }: Model, home: Package, name: string): string | undefined {
   const range = declaredRange(home.manifest, name) ?? declaredRange(tree.packageOf('package.json').manifest, name);
-  if (!range?.startsWith('catalog:')) return range?.replace(/^npm:.+@/, '');
-  const entry = new RegExp(`^\\s+['"]?${name}['"]?:\\s*['"]?([^'"#\\r\\n]+)`, 'm');
-  return entry.exec(tree.text('pnpm-workspace.yaml') ?? '')?.[1]?.trim() ?? range;
+  return range && resolvedRange(tree, home.folder, name, range);
 }
 
-/** The version of a dependency that is installed or locked. */
-export function lockedVersion({ tree }: Model, home: Package, name: string): string | undefined {
-  const version = '(\\d+\\.\\d+\\.\\d+)';
-  const patterns = Object.entries({
-    [`node_modules/${name}/package.json`]: `"version":\\s*"${version}`,
-    'package-lock.json': `"node_modules/${name}":\\s*\\{\\s*"version":\\s*"${version}`,
-    'pnpm-lock.yaml': `^ {2}['/]?${name}@${version}`,
-    'yarn.lock': `^"?${name}@.*\\r?\\n\\s+version:? "?${version}`,
-    'bun.lock': `"${name}":\\s*\\["${name}@${version}`,
-  });
-  for (const folder of [home.folder, '.']) {
-    for (const [file, pattern] of patterns) {
-      const found = new RegExp(pattern, 'm').exec(tree.text(posix.join(folder, file)) ?? '');
-      if (found) return found[1];
+/** The version of a dependency that a lockfile gives this package. A workspace's lockfile may hold several. */
+export function lockedVersion(model: Model, home: Package, name: string): string | undefined {
+  const { tree } = model;
+  const range = rangeOf(model, home, name);
+  for (const folder of foldersAbove(tree, home.folder)) {
+    const top = posix.join('/', tree.workspace.diffPrefix);
+    const own = posix.relative(posix.join(top, folder), posix.join(top, home.folder)) || '.';
+    for (const [file, patterns] of Object.entries(lockPatterns(escaped(name), escaped(own)))) {
+      const text = tree.text(posix.join(folder, file)) ?? '';
+      const versions = patterns.flatMap((pattern) =>
+        [...text.matchAll(new RegExp(`${pattern}(\\d+\\.\\d+\\.\\d+)`, 'gm'))].map((match) => match[1]!),
+      );
+      const found = versions.find((each) => !range || !semver.validRange(range) || semver.satisfies(each, range));
+      if (found) return found;
     }
   }
   return undefined;
+}
+
+/** What stands before a version in each lockfile: first for the workspace in `folder`, then for any. */
+function lockPatterns(name: string, folder: string): Record<string, string[]> {
+  const installed = `node_modules/${name}":\\s*\\{\\s*"version":\\s*"`;
+  return {
+    'package-lock.json': [`"${folder}/${installed}`, `"${installed}`],
+    'pnpm-lock.yaml': [
+      `^ {2}${folder}:\\r?\\n(?: {4}.*\\r?\\n)*? {6}'?${name}'?:\\r?\\n.*\\r?\\n\\s+version: `,
+      `^ {2}['/]?${name}@`,
+    ],
+    'yarn.lock': [`^"?${name}@.*\\r?\\n\\s+version:? "?`],
+    'bun.lock': [`"${name}":\\s*\\["${name}@`, `\\["${name}@`],
+  };
+}
+
+function escaped(text: string): string {
+  return text.replaceAll(/[^\w/@-]/g, '\\$&');
 }
 
 /** Whether the package's code was written against an SDK 1 from before this version. */

@@ -194,7 +194,9 @@ export class Flow {
   }
 
   module(specifier: ts.StringLiteralLike): Value[] {
-    if (supportModuleOf(specifier.text)) return [external('support', '')];
+    // The stdio transport of the support folder is the SDK's own class, in all that the analysis asks.
+    const support = supportModuleOf(specifier.text);
+    if (support) return [external(support === 'stdio-transport' ? 'sdk' : 'support', '')];
     const path = this.sources.resolve(pathOf(specifier), specifier.text);
     const file = path === undefined ? undefined : this.sources.file(this.tree, path);
     return [file ? valueOf('module', file) : external(moduleName(specifier.text), '')];

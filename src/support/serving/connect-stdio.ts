@@ -2,11 +2,12 @@
 // for a new server after a probe, which would run the set-up again.
 import { type JSONRPCMessage, McpServer, type Server, type Transport } from '@modelcontextprotocol/server';
 import * as stdio from '@modelcontextprotocol/server/stdio';
+import { StdioServerTransport } from '../sdk/stdio-transport.js';
 
 /** In place of `server.connect(new StdioServerTransport())`. */
 export async function connectStdio(server: McpServer | Server, options: stdio.ServeStdioOptions = {}): Promise<void> {
   const inner = 'server' in server ? server.server : server;
-  const wire: Transport = options.transport ?? new stdio.StdioServerTransport();
+  const wire: Transport = options.transport ?? new StdioServerTransport();
   // A test that mocks the SDK expects this very call.
   if (inner?.getCapabilities?.() === undefined || !('serveStdio' in stdio)) return server.connect(wire);
 

@@ -9,7 +9,7 @@ import type {
   Transport,
   UnsubscribeRequest,
 } from '@modelcontextprotocol/server';
-import { StdioServerTransport } from '@modelcontextprotocol/server/stdio';
+import { StdioServerTransport } from '../sdk/stdio-transport.js';
 
 type Handler<R> = (request: R, ctx: ServerContext) => EmptyResult | Promise<EmptyResult>;
 
