@@ -85,4 +85,16 @@ export const CATALOG: readonly CatalogEntry[] = [
     summary: 'Removes the session code and refuses 2025 clients (with --legacy reject)',
     why: 'Sessions, event streams and the handshake serve only 2025 clients.',
   },
+  {
+    name: 'oauth',
+    summary: 'Sends and checks iss, and keeps credentials with their issuer',
+    why: 'A code or a credential must never reach another authorization server than the one that issued it.',
+    alsoBridged: true,
+  },
+  {
+    name: 'client',
+    summary: "Lets the project's own clients and gateways reach servers of both eras",
+    why: 'A server that serves only 2026 refuses their handshake, and has no ping, subscribe or log level.',
+    alsoBridged: true,
+  },
 ];

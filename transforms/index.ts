@@ -1,5 +1,6 @@
 import { handRolledCache } from './cache/hand-rolled.js';
 import { cache } from './cache/index.js';
+import { client } from './client/index.js';
 import { cors } from './cors/index.js';
 import { handRolledEntry } from './entry/hand-rolled.js';
 import { entry } from './entry/index.js';
@@ -14,6 +15,7 @@ import { handRolledLogging } from './logging/hand-rolled.js';
 import { logging } from './logging/index.js';
 import { handRolledMrtr } from './mrtr/hand-rolled.js';
 import { mrtr } from './mrtr/index.js';
+import { oauth } from './oauth/index.js';
 import { resultType } from './result-type/index.js';
 import { handRolledRetire } from './retire-2025/hand-rolled.js';
 import { retire2025 } from './retire-2025/index.js';
@@ -40,6 +42,8 @@ export const TRANSFORMS: Record<string, Transform[]> = {
   idempotency: [idempotency, handRolledIdempotency],
   entry: [entry, handRolledEntry],
   'retire-2025': [retire2025, handRolledRetire],
+  oauth: [oauth],
+  client: [client],
 };
 
 /** By transform, the parts that a bridged package gets in its place. */

@@ -1,9 +1,10 @@
 // ext-apps 2 has the API of version 1 on SDK 2. It needs zod 4, and its views need the client package.
 import { VERSIONS } from '../../src/edit/dependencies.js';
 import type { Report } from '../../src/edit/report.js';
+import { filesMatching } from '../../src/model/package-code.js';
 import { CLIENT } from '../sdk-v2/symbols.js';
 import { zodOf } from '../sdk-v2/versions.js';
-import { filesMatching, importedNames } from './code.js';
+import { importedNames } from './code.js';
 import type { Framework, Move } from './framework.js';
 import { addPeer, declaresItself, heldToZod3, installZod4, setVersion } from './manifest.js';
 import { FRAMEWORK } from './rules.js';

@@ -6,9 +6,9 @@ import { findAll } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Draft } from '../../src/edit/draft.js';
 import { quoted } from '../../src/edit/style.js';
+import { filesMatching } from '../../src/model/package-code.js';
 import { DEPENDENCY_SECTIONS, type DependencySection, type Package } from '../../src/workspace/manifest.js';
 import { zodOf } from '../sdk-v2/versions.js';
-import { filesMatching } from './code.js';
 import type { Use } from './framework.js';
 
 const ZOD_4 = '4.2.0';

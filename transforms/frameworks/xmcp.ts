@@ -2,9 +2,10 @@
 import semver from 'semver';
 import { VERSIONS } from '../../src/edit/dependencies.js';
 import type { Report } from '../../src/edit/report.js';
+import { filesMatching, wordsIn } from '../../src/model/package-code.js';
 import { CLIENT, SERVER } from '../sdk-v2/symbols.js';
 import { rangeOf } from '../sdk-v2/versions.js';
-import { filesMatching, importedNames, wordsIn } from './code.js';
+import { importedNames } from './code.js';
 import type { Framework, Move, Use } from './framework.js';
 import { addPeer, declaresItself, setVersion } from './manifest.js';
 import { FRAMEWORK } from './rules.js';

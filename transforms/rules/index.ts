@@ -1,8 +1,4 @@
 import type { Check } from '../transform.js';
-import { authorizationIssuer } from './authorization-issuer.js';
-import { clientCode } from './client-code.js';
-import { clientRegistration } from './client-registration.js';
-import { credentialsPerIssuer } from './credentials-per-issuer.js';
 import { deprecatedIncludeContext } from './deprecated-include-context.js';
 import { deprecatedLogging } from './deprecated-logging.js';
 import { deprecatedRoots } from './deprecated-roots.js';
@@ -23,10 +19,6 @@ import { unstableToolOrder } from './unstable-tool-order.js';
 export const BLOCKING_CHECKS: Check[] = [lateRegistration, listPerConnection, settingsDiffer];
 
 export const ADVISING_CHECKS: Check[] = [
-  authorizationIssuer,
-  clientCode,
-  clientRegistration,
-  credentialsPerIssuer,
   deprecatedIncludeContext,
   deprecatedLogging,
   deprecatedRoots,

@@ -9,4 +9,4 @@ export const ORIGIN_NOTE =
   'On localhost, createMcpExpressApp() now also refuses a foreign Origin. List others in allowedOrigins.';
 
 export const CLIENT_NOTE =
-  'Client code moves too, and still speaks 2025-11-25. Its list calls now fetch every page, and calling an unknown tool on an SDK 2 server rejects.';
+  'Client code moves too. Its list calls now fetch every page, and calling an unknown tool on an SDK 2 server rejects.';

@@ -15,11 +15,11 @@ import { ts } from '../../src/analysis/syntax/typescript.js';
 import { importsOf } from '../../src/edit/imports.js';
 import type { Report } from '../../src/edit/report.js';
 import type { Model } from '../../src/model/model.js';
+import { propertiesOf, wordsIn } from '../../src/model/package-code.js';
 import { folderOf } from '../../src/model/packages.js';
 import { CONTEXT, MCP_SERVER, isSdk } from '../../src/model/sdk.js';
 import { type ServerSite, serversAt, serversOf } from '../../src/model/servers/servers.js';
 import type { Package } from '../../src/workspace/manifest.js';
-import { propertiesOf, wordsIn } from '../frameworks/code.js';
 import { TASKS } from './rules.js';
 
 /** What the support module `task-store` has under SDK 1's names. */

@@ -1,0 +1,70 @@
+// Lets the project's own clients reach servers of both eras.
+import { indexOf } from '../../src/analysis/flow/flow.js';
+import { isTestFile } from '../../src/analysis/sources.js';
+import { calledName, receiverOf } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
+import { Draft } from '../../src/edit/draft.js';
+import type { Model } from '../../src/model/model.js';
+import { type PackageCode, filesMatching, packagesOf } from '../../src/model/package-code.js';
+import { isSdk, sdkValues } from '../../src/model/sdk.js';
+import { declaredRange } from '../../src/workspace/manifest.js';
+import { CLIENT } from '../sdk-v2/symbols.js';
+import type { Settings } from '../settings.js';
+import { NOTHING, type Outcome, joinOutcomes } from '../transform.js';
+import { CLIENT_CODE, CLIENT_CUT_OFF } from './rules.js';
+
+const IMPORTS_CLIENT = /['"]@modelcontextprotocol\/(?:sdk\/(?:dist\/\w+\/)?)?client/;
+const MOCKS_CLIENT = /[mM]ock(?:Module|\.module)?\(\s*(?:import\()?['"]@modelcontextprotocol\/client['"]/;
+/** No server is reached in the 2026 way over these. */
+const ONLY_2025 = /^(?:InMemoryTransport\b|SSEClientTransport\(\)$)/;
+
+export function client(model: Model, settings: Settings): Outcome {
+  if (!model.files.some(({ text }) => IMPORTS_CLIENT.test(text))) return NOTHING;
+  return joinOutcomes(packagesOf(model).map((code) => negotiate(code, settings)));
+}
+
+function negotiate(code: PackageCode, { legacy }: Settings): Outcome {
+  const { home } = code;
+  const rejects2025 = legacy === 'reject';
+  // A test's client has to change only if the server would refuse it.
+  const classes = clientClasses(code).filter((node) => rejects2025 || !isTestFile(node.getSourceFile().fileName));
+  const [first] = classes;
+  if (!first) return NOTHING;
+  const isOnSdk1 = (node: ts.Node): boolean => node.getSourceFile().text.includes('@modelcontextprotocol/sdk/');
+  const stuck = declaredRange(home.manifest, CLIENT) ? undefined : classes.find(isOnSdk1);
+  if (stuck) return { drafts: [], reports: [(rejects2025 ? CLIENT_CUT_OFF : CLIENT_CODE).at(stuck, 'onSdk1')] };
+  if (!rejects2025 && filesMatching(code, MOCKS_CLIENT).length > 0) return { drafts: [], reports: [CLIENT_CODE.at(first, 'mocked')] };
+
+  const draft = new Draft(home.folder === '.' ? 'client' : `client:${home.folder}`, 'Let clients reach servers of both eras', ['sdk-v2']);
+  for (const node of classes) draft.replace(node, draft.support(node, 'negotiating-client', 'NegotiatingClient'));
+  draft.notes.push('A client opens with 2025-11-25 as before, and speaks 2026-07-28 to a server that refuses that.');
+  draft.ifSkipped.push((rejects2025 ? CLIENT_CUT_OFF : CLIENT_CODE).at(first, 'skipped'));
+  return { drafts: [draft], reports: [] };
+}
+
+/** `Client` in each `new Client(…)` and `extends Client` that has not chosen its era, and may meet a 2026 server. */
+function clientClasses({ model, home }: PackageCode): ts.Node[] {
+  const flow = model.flowWithTests;
+  const files = model.files.filter(({ fileName }) => model.tree.packageOf(fileName).folder === home.folder);
+  const connects = files.flatMap((file) => indexOf(file).calls).filter((call) => calledName(call) === 'connect' && call.arguments?.length);
+  const staysIn2025 = (site: ts.Node): boolean => {
+    const own = connects.filter((call) => sdkValues(flow, receiverOf(call) ?? call, /^Client\(\)$/).some((value) => value.site === site));
+    const transports = own.map((call) => flow.values(call.arguments![0]!));
+    const is2025 = (values: (typeof transports)[number]): boolean =>
+      values.length > 0 && values.every((value) => value.kind === 'external' && ONLY_2025.test(value.path));
+    return transports.length > 0 && transports.every(is2025);
+  };
+  const hasChosen = (site: ts.NewExpression): boolean =>
+    site.getText().includes('versionNegotiation') || flow.members(site.arguments?.[1] ?? site, 'versionNegotiation').some(({ kind }) => kind === 'object');
+  return files
+    .filter(({ text }) => IMPORTS_CLIENT.test(text))
+    .map(indexOf)
+    .flatMap(({ calls, classes }) => [
+      ...calls.filter(ts.isNewExpression).filter((site) => isSdk(flow, site.expression, /^Client$/) && !hasChosen(site) && !staysIn2025(site)),
+      ...classes
+        .filter((node) => !node.getText().includes('versionNegotiation'))
+        .flatMap((node) => node.heritageClauses?.[0]?.types[0] ?? [])
+        .filter((base) => isSdk(flow, base.expression, /^Client$/)),
+    ])
+    .map(({ expression }) => expression);
+}
