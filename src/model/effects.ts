@@ -20,6 +20,7 @@ const SDK: Library = {
     ['pure returns(data)', '*Server()*.{getClient{Capabilities,Version},getNegotiatedProtocolVersion,isConnected}'],
     ['reads returns(data)', 'Client().{list*,readResource,getPrompt,complete,ping}'],
     ['pure returns(data)', 'Client().get{ServerCapabilities,ServerVersion,Instructions}'],
+    ['writes returns(data)', 'Context.taskStore.*'],
     // The other server may keep state for this connection.
     ['writes changes(this) returns(data)', 'Client().{callTool,request}'],
     ['changes(this) keeps(0) returns(primitive)', '*Server()*.connect'],
@@ -39,7 +40,7 @@ const SUPPORT: Library = {
   modules: 'support',
   rows: [
     ['logs returns(primitive)', 'sendLog sendAtLevel'],
-    ['writes returns(data)', 'elicit elicitOrPause sample listRoots ping sendOnRequest notify* listeners.*'],
+    ['writes returns(data)', 'elicit elicitOrPause sample listRoots ping sendOnRequest notify* listeners.* {ask,elicit}InTask'],
     ['pure calls(now) gives(data) returns(result)', 'once remember'],
     ['pure calls(later) gives(data) returns(result)', 'perClientObject'],
     ['pure calls(later) gives(data) returns(new)', 'perClient'],
@@ -51,9 +52,10 @@ const SUPPORT: Library = {
     ],
     [
       'pure returns(new,arguments)',
-      'fromShape fromZod3 toolConfig promptConfig methodOf rpcError toolError redisStore',
+      'fromShape fromZod3 toolConfig promptConfig methodOf rpcError toolError redis{Store,Tasks} InMemoryTaskStore NegotiatingClient',
     ],
-    ['keeps(arguments) calls(later) gives(data) returns(same,0)', 'enable* with* trackRequests'],
+    ['keeps(arguments) calls(later) gives(data) returns(same,0)', 'enable* with* trackRequests taskTool'],
+    ['writes returns(data)', 'InMemoryTaskStore().*'],
     ['keeps(arguments) calls(later) gives(data) returns(primitive)', 'on*'],
   ],
 };

@@ -94,7 +94,7 @@ export class ModernConnection {
     const given = (params['arguments'] ?? {}) as Fields;
     for (const argument of find(params['name'])?.inputSchema.required ?? []) {
       const maker = find(`create_${argument}`) ?? find(`new_${argument}`);
-      if (argument in given || !maker || !makesHandle(maker)) continue;
+      if (argument in given || !maker || !makesHandle(maker, argument)) continue;
       this.handle ??= this.client.callTool({ name: maker.name }).then(({ structuredContent }) => (structuredContent as Fields | undefined)?.[argument]);
       const handle = await this.handle.catch(() => undefined);
       if (handle === undefined) this.handle = undefined;
@@ -104,8 +104,10 @@ export class ModernConnection {
   }
 }
 
-function makesHandle({ name, description, inputSchema }: Tool): boolean {
-  return Object.keys(inputSchema.properties ?? {}).length === 0 && /handle/i.test(`${name} ${description}`);
+/** It takes nothing, and its result is that one argument. */
+function makesHandle({ inputSchema, outputSchema }: Tool, argument: string): boolean {
+  const keys = (schema: Fields | undefined): string => Object.keys(schema?.['properties'] ?? {}).join();
+  return keys(inputSchema) === '' && keys(outputSchema) === argument;
 }
 
 /** A gateway that filters a result must not pass it on as public, nor under the upstream server's name. */

@@ -56,6 +56,7 @@ export class NegotiatingClient extends Client {
     const errors: Error[] = [];
     let refusal: Refusal | undefined;
     let isClosing = false;
+    transport.onclose = (): void => void (refusal ?? onclose?.());
     this.onerror = (error): void => void errors.push(error);
     transport.close = async (): Promise<void> => {
       isClosing = true;
@@ -68,14 +69,13 @@ export class NegotiatingClient extends Client {
     } catch (error) {
       if (!isClosing || !isRefusal(error)) throw error;
       refusal = error;
-      this.onclose = undefined;
+      this.onclose = (): void => {};
       transport.onclose?.();
       Object.assign(transport, { onclose, onerror, onmessage });
-      this.onclose = hooks.onclose;
       return refusal;
     } finally {
       transport.close = close;
-      this.onerror = hooks.onerror;
+      Object.assign(this, hooks);
       if (!refusal) errors.forEach((error) => hooks.onerror?.(error));
     }
   }

@@ -14,10 +14,9 @@ const DEFAULT_LIFETIME_MS = 86_400_000;
 const SYNC = `
   redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2])
   redis.call('SET', KEYS[2], '', 'PX', ${LEASE_MS})
-  local commands = redis.call('LRANGE', KEYS[3], 0, -1)
-  redis.call('DEL', KEYS[3])
-  return commands`;
-const COMMAND = `redis.call('RPUSH', KEYS[1], ARGV[1]) redis.call('PEXPIRE', KEYS[1], ${LEASE_MS})`;
+  return redis.call('SMEMBERS', KEYS[3])`;
+// A command stays until it expires. Obeying it again does nothing.
+const COMMAND = `redis.call('SADD', KEYS[1], ARGV[1]) redis.call('PEXPIRE', KEYS[1], ${LEASE_MS})`;
 
 type Keys = [copy: string, lease: string, commands: string];
 
