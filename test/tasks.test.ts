@@ -43,7 +43,7 @@ const CAPABILITIES = `{ tools: {}, tasks: { list: {}, cancel: {}, requests: { to
 
 const REGISTERED = `import { InMemoryTaskMessageQueue, InMemoryTaskStore } from '@modelcontextprotocol/sdk/experimental/tasks/stores/in-memory.js';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
-import { type CallToolResult, ElicitResultSchema } from '@modelcontextprotocol/sdk/types.js';
+import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
 
 const say = (text: string) => ({ content: [{ type: 'text', text }] });
@@ -67,7 +67,7 @@ export function createServer() {
           if (pot === 'lost') return extra.taskStore.updateTaskStatus(taskId, 'failed', 'The kiln went out');
           if (pot !== 'glazed') return extra.taskStore.storeTaskResult(taskId, 'completed', say(pot.toUpperCase()));
           const params = { message: 'Which glaze?', requestedSchema: { type: 'object' as const, properties: { glaze: { type: 'string' as const } } } };
-          const answer = await extra.sendRequest({ method: 'elicitation/create', params }, ElicitResultSchema, { relatedTask: { taskId } });
+          const answer = await server.server.elicitInput(params, { relatedTask: { taskId } });
           await extra.taskStore.storeTaskResult(taskId, 'completed', say(\`Glazed \${answer.content?.glaze}\`));
         };
         setTimeout(() => work().catch((error) => extra.taskStore.storeTaskResult(taskId, 'failed', say(error.message))), 30);

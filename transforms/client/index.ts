@@ -1,12 +1,11 @@
 // Lets the project's own clients reach servers of both eras.
 import { indexOf } from '../../src/analysis/flow/flow.js';
 import { isTestFile } from '../../src/analysis/sources.js';
-import { calledName, receiverOf } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { Draft } from '../../src/edit/draft.js';
 import type { Model } from '../../src/model/model.js';
 import { type PackageCode, filesMatching, packagesOf } from '../../src/model/package-code.js';
-import { isSdk, sdkValues } from '../../src/model/sdk.js';
+import { isSdk } from '../../src/model/sdk.js';
 import { declaredRange } from '../../src/workspace/manifest.js';
 import { CLIENT } from '../sdk-v2/symbols.js';
 import type { Settings } from '../settings.js';
@@ -15,8 +14,6 @@ import { CLIENT_CODE, CLIENT_CUT_OFF } from './rules.js';
 
 const IMPORTS_CLIENT = /['"]@modelcontextprotocol\/(?:sdk\/(?:dist\/\w+\/)?)?client/;
 const MOCKS_CLIENT = /[mM]ock(?:Module|\.module)?\(\s*(?:import\()?['"]@modelcontextprotocol\/client['"]/;
-/** No server is reached in the 2026 way over these. */
-const ONLY_2025 = /^(?:InMemoryTransport\b|SSEClientTransport\(\)$)/;
 
 export function client(model: Model, settings: Settings): Outcome {
   if (!model.files.some(({ text }) => IMPORTS_CLIENT.test(text))) return NOTHING;
@@ -46,25 +43,23 @@ function negotiate(code: PackageCode, { legacy }: Settings): Outcome {
 function clientClasses({ model, home }: PackageCode): ts.Node[] {
   const flow = model.flowWithTests;
   const files = model.files.filter(({ fileName }) => model.tree.packageOf(fileName).folder === home.folder);
-  const connects = files.flatMap((file) => indexOf(file).calls).filter((call) => calledName(call) === 'connect' && call.arguments?.length);
-  const staysIn2025 = (site: ts.Node): boolean => {
-    const own = connects.filter((call) => sdkValues(flow, receiverOf(call) ?? call, /^Client\(\)$/).some((value) => value.site === site));
-    const transports = own.map((call) => flow.values(call.arguments![0]!));
-    const is2025 = (values: (typeof transports)[number]): boolean =>
-      values.length > 0 && values.every((value) => value.kind === 'external' && ONLY_2025.test(value.path));
-    return transports.length > 0 && transports.every(is2025);
-  };
   const hasChosen = (site: ts.NewExpression): boolean =>
     site.getText().includes('versionNegotiation') || flow.members(site.arguments?.[1] ?? site, 'versionNegotiation').some(({ kind }) => kind === 'object');
   return files
-    .filter(({ text }) => IMPORTS_CLIENT.test(text))
+    .filter(({ text }) => IMPORTS_CLIENT.test(text) && !staysIn2025(text))
     .map(indexOf)
     .flatMap(({ calls, classes }) => [
-      ...calls.filter(ts.isNewExpression).filter((site) => isSdk(flow, site.expression, /^Client$/) && !hasChosen(site) && !staysIn2025(site)),
+      ...calls.filter(ts.isNewExpression).filter((site) => isSdk(flow, site.expression, /^Client$/) && !hasChosen(site)),
       ...classes
         .filter((node) => !node.getText().includes('versionNegotiation'))
         .flatMap((node) => node.heritageClauses?.[0]?.types[0] ?? [])
         .filter((base) => isSdk(flow, base.expression, /^Client$/)),
     ])
     .map(({ expression }) => expression);
+}
+
+/** A file whose only transports are those over which no server speaks 2026-07-28. */
+function staysIn2025(text: string): boolean {
+  const transports = text.match(/\b[A-Z]\w*Transport\b/g) ?? [];
+  return transports.length > 0 && transports.every((name) => /^(?:InMemory|SSEClient)Transport$|ServerTransport$/.test(name));
 }

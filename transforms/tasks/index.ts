@@ -1,6 +1,6 @@
 // Keeps a server's tasks, with their work and their store, on SDK 2. What it cannot keep, sdk-v2 reports.
 import { bindingOf } from '../../src/analysis/syntax/scope.js';
-import { calledName, pathOf, valueOfProperty } from '../../src/analysis/syntax/syntax.js';
+import { calledName, isTypeScript, pathOf, valueOfProperty } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { copyOf } from '../../src/edit/code.js';
 import { Draft } from '../../src/edit/draft.js';
@@ -64,7 +64,9 @@ function moveTool({ flow }: Model, draft: Draft, call: ts.CallExpression): void 
   const execution = written ? copyOf(valueOfProperty(written)) : isHidden && `${config.text}.execution`;
   if (written) draft.removeItems((written.parent as ts.ObjectLiteralExpression).properties, [written]);
   draft.replaceRange(call, serverOf(call)!.end, call.expression.end, '.registerTool');
-  draft.wrap(handlers, `${draft.support(call, 'tasks', 'taskTool')}(`, execution ? `, ${execution})` : ')');
+  // The compiler cannot infer that a tool takes no arguments.
+  const isBare = isTypeScript(call) && !propertiesOf(config)?.has('inputSchema') && flow.members(config, 'inputSchema').length === 0;
+  draft.wrap(handlers, `${draft.support(call, 'tasks', 'taskTool')}${isBare ? '<[]>' : ''}(`, execution ? `, ${execution})` : ')');
 }
 
 /** Each name keeps its uses, and is taken from the support module. */
