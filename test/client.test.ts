@@ -7,7 +7,10 @@ import { plan } from '../src/plan/plan.js';
 import { compile, makeProject, migrate } from './helpers/project.js';
 import { ERAS, connect, startHttp, stdio } from './helpers/servers.js';
 
-const manifest = JSON.stringify({ type: 'module', dependencies: { '@modelcontextprotocol/sdk': '^1.30.0', zod: '^4.2.0' } });
+const manifest = JSON.stringify({
+  type: 'module',
+  dependencies: { '@modelcontextprotocol/sdk': '^1.30.0', zod: '^4.2.0' },
+});
 
 /** A server of another project. ERA says whom it serves. */
 const UPSTREAM = `import { createServer } from 'node:http';
@@ -95,11 +98,24 @@ await server.connect(new StdioServerTransport());
 `;
 
 const upstream = makeProject({ 'index.mjs': UPSTREAM });
-const run = async (project, ...args) => (await promisify(execFile)(process.execPath, args, { cwd: project, timeout: 60_000 })).stdout;
+const run = async (project, ...args) =>
+  (await promisify(execFile)(process.execPath, args, { cwd: project, timeout: 60_000 })).stdout;
 
 describe('a client', () => {
-  const compilerOptions = { target: 'ES2022', module: 'Node16', strict: true, skipLibCheck: true, rootDir: 'src', outDir: 'build', types: ['node'] };
-  const project = makeProject({ 'package.json': manifest, 'tsconfig.json': JSON.stringify({ compilerOptions }), 'src/index.ts': WATCHER });
+  const compilerOptions = {
+    target: 'ES2022',
+    module: 'Node16',
+    strict: true,
+    skipLibCheck: true,
+    rootDir: 'src',
+    outDir: 'build',
+    types: ['node'],
+  };
+  const project = makeProject({
+    'package.json': manifest,
+    'tsconfig.json': JSON.stringify({ compilerOptions }),
+    'src/index.ts': WATCHER,
+  });
   beforeAll(async () => {
     await migrate(project);
     compile(project);
@@ -176,7 +192,10 @@ await client.close();
     await migrate(project, { legacy: 'reject' });
     const { url } = await startHttp(project, 'server.js');
     await expect(connect('2025', { url })).rejects.toThrow(/version/i);
-    expect([await run(project, 'test/smoke.js', url), await run(project, 'test/smoke.js', url)]).toEqual(['2\n', '2\n']);
+    expect([await run(project, 'test/smoke.js', url), await run(project, 'test/smoke.js', url)]).toEqual([
+      '2\n',
+      '2\n',
+    ]);
   });
 
   test('the server is not closed to 2025 clients without it', async () => {
@@ -193,7 +212,10 @@ const [near] = InMemoryTransport.createLinkedPair();
 await new Client({ name: 'near', version: '1.0.0' }).connect(near);
 `;
   const mock = `import { vi } from 'vitest';\nvi.mock('@modelcontextprotocol/sdk/client/index.js');\n`;
-  for (const [others, notes] of [[{ 'index.ts': linked }, []], [{ 'index.ts': WATCHER, 'index.test.ts': mock }, ['client-code']]]) {
+  for (const [others, notes] of [
+    [{ 'index.ts': linked }, []],
+    [{ 'index.ts': WATCHER, 'index.test.ts': mock }, ['client-code']],
+  ]) {
     const project = makeProject({ 'package.json': manifest, ...others });
     const { findings } = await migrate(project);
     expect(readFileSync(join(project, 'index.ts'), 'utf8')).toContain('new Client(');

@@ -7,7 +7,10 @@ import { plan } from '../src/plan/plan.js';
 import { compile, makeProject, migrate, readFiles } from './helpers/project.js';
 import { freePort, startHttp } from './helpers/servers.js';
 
-const manifest = JSON.stringify({ type: 'module', dependencies: { '@modelcontextprotocol/sdk': '^1.30.0', express: '^5.0.0' } });
+const manifest = JSON.stringify({
+  type: 'module',
+  dependencies: { '@modelcontextprotocol/sdk': '^1.30.0', express: '^5.0.0' },
+});
 
 /** An MCP server that is its own authorization server. It redirects from a consent page in another file. */
 const SERVER = {
@@ -58,7 +61,15 @@ export function consent(req, res) {
 const CLIENT = {
   'package.json': manifest,
   'tsconfig.json': JSON.stringify({
-    compilerOptions: { target: 'ES2022', module: 'Node16', strict: true, skipLibCheck: true, rootDir: 'src', outDir: 'build', types: ['node'] },
+    compilerOptions: {
+      target: 'ES2022',
+      module: 'Node16',
+      strict: true,
+      skipLibCheck: true,
+      rootDir: 'src',
+      outDir: 'build',
+      types: ['node'],
+    },
   }),
   'src/callback.ts': `import { createServer } from 'node:http';
 
@@ -131,7 +142,9 @@ await client.close();
 };
 
 const oauthFindings = ({ findings }) =>
-  findings.filter(({ rule }) => /issuer|registration/.test(rule)).map(({ rule, file, line }) => `${rule} ${file}:${line}`);
+  findings
+    .filter(({ rule }) => /issuer|registration/.test(rule))
+    .map(({ rule, file, line }) => `${rule} ${file}:${line}`);
 
 describe('a real sign-in', () => {
   const [serving, visiting] = [makeProject(SERVER), makeProject(CLIENT)];
@@ -147,7 +160,9 @@ describe('a real sign-in', () => {
   });
   const signIn = async (env) => {
     const args = ['build/index.js', server.url, String(await freePort())];
-    return JSON.parse((await promisify(execFile)(process.execPath, args, { cwd: visiting, env, timeout: 60_000 })).stdout);
+    return JSON.parse(
+      (await promisify(execFile)(process.execPath, args, { cwd: visiting, env, timeout: 60_000 })).stdout,
+    );
   };
 
   test('the server advertises iss, and the client signs in and keeps the issuer with its credentials', async () => {
@@ -161,12 +176,17 @@ describe('a real sign-in', () => {
   });
 
   test('the client has a place for its metadata document', () => {
-    expect(readFileSync(join(visiting, 'src/index.ts'), 'utf8')).toContain('clientMetadataUrl = process.env.MCP_CLIENT_METADATA_URL;');
+    expect(readFileSync(join(visiting, 'src/index.ts'), 'utf8')).toContain(
+      'clientMetadataUrl = process.env.MCP_CLIENT_METADATA_URL;',
+    );
   });
 });
 
 test('a redirect that cannot be traced keeps iss from being advertised', async () => {
-  const consent = SERVER['consent.js'].replace('  const target', `  if (req.query.no) return res.redirect(pending.get(req.params.id).redirectUri + '?error=access_denied');\n  const target`);
+  const consent = SERVER['consent.js'].replace(
+    '  const target',
+    `  if (req.query.no) return res.redirect(pending.get(req.params.id).redirectUri + '?error=access_denied');\n  const target`,
+  );
   const project = makeProject({ ...SERVER, 'consent.js': consent });
   expect(oauthFindings(await migrate(project))).toContain('authorization-issuer consent.js:4');
   const { url } = await startHttp(project, 'index.js');
@@ -197,15 +217,36 @@ app.listen(Number(process.env.PORT), '127.0.0.1');
   await migrate(project);
   expect((await plan({ cwd: project })).files).toEqual([]);
   const { url } = await startHttp(project, 'index.js');
-  const { headers } = await fetch(new URL('/authorize?state=s&redirect_uri=https://app.example/back', url), { redirect: 'manual' });
-  expect(Object.fromEntries(new URL(headers.get('location')).searchParams)).toEqual({ code: 'abc', state: 's', iss: 'https://id.example' });
-  expect(await (await fetch(new URL('/metadata', url))).json()).toHaveProperty('authorization_response_iss_parameter_supported', true);
+  const { headers } = await fetch(new URL('/authorize?state=s&redirect_uri=https://app.example/back', url), {
+    redirect: 'manual',
+  });
+  expect(Object.fromEntries(new URL(headers.get('location')).searchParams)).toEqual({
+    code: 'abc',
+    state: 's',
+    iss: 'https://id.example',
+  });
+  expect(await (await fetch(new URL('/metadata', url))).json()).toHaveProperty(
+    'authorization_response_iss_parameter_supported',
+    true,
+  );
 });
 
 test.each([
-  [`const url = new URL(back);\nconst code = url.searchParams.get('code');\nawait transport.finishAuth(code);`, `finishAuth(code, url.searchParams.get('iss') ?? undefined)`, []],
-  [`const { code } = req.query;\nawait auth(provider, { serverUrl, authorizationCode: code });`, `noteIssuer(req.query);\nawait auth(provider, withIssuerOption(`, []],
-  [`await transport.finishAuth(await prompt('Paste it'));`, `finishAuth(await prompt`, ['authorization-issuer index.js:2']],
+  [
+    `const url = new URL(back);\nconst code = url.searchParams.get('code');\nawait transport.finishAuth(code);`,
+    `finishAuth(code, url.searchParams.get('iss') ?? undefined)`,
+    [],
+  ],
+  [
+    `const { code } = req.query;\nawait auth(provider, { serverUrl, authorizationCode: code });`,
+    `noteIssuer(req.query);\nawait auth(provider, withIssuerOption(`,
+    [],
+  ],
+  [
+    `await transport.finishAuth(await prompt('Paste it'));`,
+    `finishAuth(await prompt`,
+    ['authorization-issuer index.js:2'],
+  ],
   [
     `export const provider = {\n  saveCodeVerifier() {},\n  saveTokens: (tokens) => db.run('UPDATE users SET token = ?', tokens.access_token),\n};`,
     'tokens.access_token),\n}',

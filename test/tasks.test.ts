@@ -13,7 +13,15 @@ const SETUP = {
     dependencies: { '@modelcontextprotocol/sdk': '^1.30.0', express: '^5.0.0', zod: '^4.2.0' },
   }),
   'tsconfig.json': JSON.stringify({
-    compilerOptions: { target: 'ES2022', module: 'Node16', strict: true, skipLibCheck: true, rootDir: 'src', outDir: 'build', types: ['node'] },
+    compilerOptions: {
+      target: 'ES2022',
+      module: 'Node16',
+      strict: true,
+      skipLibCheck: true,
+      rootDir: 'src',
+      outDir: 'build',
+      types: ['node'],
+    },
   }),
   'src/index.ts': `import { randomUUID } from 'node:crypto';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
@@ -125,7 +133,11 @@ async function migrated(server, options = {}) {
 
 async function withExtension({ url }, headers = {}) {
   const tasks = new TasksClientExtension();
-  const options = { versionNegotiation: { mode: { pin: '2026-07-28' } }, extensions: [tasks], capabilities: { elicitation: {} } };
+  const options = {
+    versionNegotiation: { mode: { pin: '2026-07-28' } },
+    extensions: [tasks],
+    capabilities: { elicitation: {} },
+  };
   const client = new Client({ name: 'tester', version: '1.0.0' }, options);
   await client.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } }));
   const fire = async (pot) => (await tasks.callTool({ name: 'fire', arguments: { pot } })).task.taskId;
@@ -134,7 +146,11 @@ async function withExtension({ url }, headers = {}) {
 
 async function streamed({ client }, name, args) {
   const messages = [];
-  for await (const message of client.experimental.tasks.callToolStream({ name, arguments: args }, CallToolResultSchema, { task: {} }))
+  for await (const message of client.experimental.tasks.callToolStream(
+    { name, arguments: args },
+    CallToolResultSchema,
+    { task: {} },
+  ))
     messages.push(message);
   return messages;
 }
@@ -161,16 +177,25 @@ describe.each([
   test('a 2025 client keeps its tasks, with their questions, its list and cancelling', async () => {
     const party = await connect('2025', server);
     const { tasks } = party.client.experimental;
-    expect((await party.client.listTools()).tools.map(({ execution }) => execution.taskSupport)).toEqual(['optional', 'required']);
+    expect((await party.client.listTools()).tools.map(({ execution }) => execution.taskSupport)).toEqual([
+      'optional',
+      'required',
+    ]);
     party.answers = [{ glaze: 'blue' }];
     const messages = await streamed(party, 'fire', { pot: 'glazed' });
     expect([messages[0].type, messages.at(-1).result.content[0].text]).toEqual(['taskCreated', 'Glazed blue']);
     expect(await party.call('fire', { pot: 'jug' })).toBe('JUG');
 
-    const { value } = await tasks.callToolStream({ name: 'fire', arguments: { pot: 'endless' } }, CallToolResultSchema, { task: {} }).next();
+    const { value } = await tasks
+      .callToolStream({ name: 'fire', arguments: { pot: 'endless' } }, CallToolResultSchema, { task: {} })
+      .next();
     await (await withExtension(server)).fire('endless');
     expect((await tasks.cancelTask(value.task.taskId)).status).toBe('cancelled');
-    expect((await tasks.listTasks()).tasks.map(({ status }) => status)).toEqual(['completed', 'completed', 'cancelled']);
+    expect((await tasks.listTasks()).tasks.map(({ status }) => status)).toEqual([
+      'completed',
+      'completed',
+      'cancelled',
+    ]);
   });
 
   test('a 2026 client without the extension gets the plain result, also where a task was required', async () => {
@@ -203,7 +228,9 @@ describe.each([
   });
 
   test('it belongs to the user who made it', async () => {
-    const [ann, bob] = await Promise.all(['ann', 'bob'].map((name) => withExtension(server, { authorization: `Bearer ${name}` })));
+    const [ann, bob] = await Promise.all(
+      ['ann', 'bob'].map((name) => withExtension(server, { authorization: `Bearer ${name}` })),
+    );
     const taskId = await ann.fire('endless');
     await expect(bob.tasks.get(taskId)).rejects.toMatchObject({ code: -32602 });
     await expect(bob.tasks.cancel(taskId)).rejects.toMatchObject({ code: -32602 });
@@ -215,7 +242,9 @@ test('a low-level server keeps the handler that makes its tasks', async () => {
   const { project, rules } = await migrated(LOW_LEVEL);
   expect(rules).toEqual([]);
   const server = await startHttp(project, 'build/index.js');
-  expect((await streamed(await connect('2025', server), 'fire', { pot: 'jug' })).at(-1).result.content[0].text).toBe('JUG');
+  expect((await streamed(await connect('2025', server), 'fire', { pot: 'jug' })).at(-1).result.content[0].text).toBe(
+    'JUG',
+  );
   expect(await (await connect('2026', server)).call('fire', { pot: 'cup' })).toBe('CUP');
   const { tasks, fire } = await withExtension(server);
   expect((await tasks.waitFor(await fire('urn'))).result.content[0].text).toBe('URN');
@@ -240,10 +269,18 @@ test.skipIf(lacksRedis('tasks on replicas'))('with Redis, another replica answer
 
 test.each([
   ['cleared with its server', BRIDGED],
-  ['is sent as part of a task', REGISTERED.replace('const { taskId } = task;', `const { taskId } = task;\nconst options = { relatedTask: { taskId } };`)],
+  [
+    'is sent as part of a task',
+    REGISTERED.replace(
+      'const { taskId } = task;',
+      `const { taskId } = task;\nconst options = { relatedTask: { taskId } };`,
+    ),
+  ],
   ["lists a client's tasks", REGISTERED.replace('signal.throwIfAborted();', 'await taskStore.listTasks();')],
 ])('under --stateless, a blocker says that something %s', async (words, server) => {
   const { findings, files } = await plan({ cwd: makeProject({ ...SETUP, 'src/server.ts': server }), stateless: true });
-  expect(findings.filter(({ rule }) => rule === 'sdk-tasks').map(({ message }) => message)).toEqual([expect.stringContaining(words)]);
+  expect(findings.filter(({ rule }) => rule === 'sdk-tasks').map(({ message }) => message)).toEqual([
+    expect.stringContaining(words),
+  ]);
   expect(files).toEqual([]);
 });

@@ -40,7 +40,10 @@ const SUPPORT: Library = {
   modules: 'support',
   rows: [
     ['logs returns(primitive)', 'sendLog sendAtLevel'],
-    ['writes returns(data)', 'elicit elicitOrPause sample listRoots ping sendOnRequest notify* listeners.* {ask,elicit}InTask'],
+    [
+      'writes returns(data)',
+      'elicit elicitOrPause sample listRoots ping sendOnRequest notify* listeners.* {ask,elicit}InTask',
+    ],
     ['pure calls(now) gives(data) returns(result)', 'once remember'],
     ['pure calls(later) gives(data) returns(result)', 'perClientObject'],
     ['pure calls(later) gives(data) returns(new)', 'perClient'],

@@ -30,9 +30,14 @@ function negotiate(code: PackageCode, { legacy }: Settings): Outcome {
   const isOnSdk1 = (node: ts.Node): boolean => node.getSourceFile().text.includes('@modelcontextprotocol/sdk/');
   const stuck = declaredRange(home.manifest, CLIENT) ? undefined : classes.find(isOnSdk1);
   if (stuck) return { drafts: [], reports: [(rejects2025 ? CLIENT_CUT_OFF : CLIENT_CODE).at(stuck, 'onSdk1')] };
-  if (!rejects2025 && filesMatching(code, MOCKS_CLIENT).length > 0) return { drafts: [], reports: [CLIENT_CODE.at(first, 'mocked')] };
+  if (!rejects2025 && filesMatching(code, MOCKS_CLIENT).length > 0)
+    return { drafts: [], reports: [CLIENT_CODE.at(first, 'mocked')] };
 
-  const draft = new Draft(home.folder === '.' ? 'client' : `client:${home.folder}`, 'Let clients reach servers of both eras', ['sdk-v2']);
+  const draft = new Draft(
+    home.folder === '.' ? 'client' : `client:${home.folder}`,
+    'Let clients reach servers of both eras',
+    ['sdk-v2'],
+  );
   for (const node of classes) draft.replace(node, draft.support(node, 'negotiating-client', 'NegotiatingClient'));
   draft.notes.push('A client opens with 2025-11-25 as before, and speaks 2026-07-28 to a server that refuses that.');
   draft.ifSkipped.push((rejects2025 ? CLIENT_CUT_OFF : CLIENT_CODE).at(first, 'skipped'));
@@ -44,12 +49,15 @@ function clientClasses({ model, home }: PackageCode): ts.Node[] {
   const flow = model.flowWithTests;
   const files = model.files.filter(({ fileName }) => model.tree.packageOf(fileName).folder === home.folder);
   const hasChosen = (site: ts.NewExpression): boolean =>
-    site.getText().includes('versionNegotiation') || flow.members(site.arguments?.[1] ?? site, 'versionNegotiation').some(({ kind }) => kind === 'object');
+    site.getText().includes('versionNegotiation') ||
+    flow.members(site.arguments?.[1] ?? site, 'versionNegotiation').some(({ kind }) => kind === 'object');
   return files
     .filter(({ text }) => IMPORTS_CLIENT.test(text) && !staysIn2025(text))
     .map(indexOf)
     .flatMap(({ calls, classes }) => [
-      ...calls.filter(ts.isNewExpression).filter((site) => isSdk(flow, site.expression, /^Client$/) && !hasChosen(site)),
+      ...calls
+        .filter(ts.isNewExpression)
+        .filter((site) => isSdk(flow, site.expression, /^Client$/) && !hasChosen(site)),
       ...classes
         .filter((node) => !node.getText().includes('versionNegotiation'))
         .flatMap((node) => node.heritageClauses?.[0]?.types[0] ?? [])
@@ -61,5 +69,7 @@ function clientClasses({ model, home }: PackageCode): ts.Node[] {
 /** A file whose only transports are those over which no server speaks 2026-07-28. */
 function staysIn2025(text: string): boolean {
   const transports = text.match(/\b[A-Z]\w*Transport\b/g) ?? [];
-  return transports.length > 0 && transports.every((name) => /^(?:InMemory|SSEClient)Transport$|ServerTransport$/.test(name));
+  return (
+    transports.length > 0 && transports.every((name) => /^(?:InMemory|SSEClient)Transport$|ServerTransport$/.test(name))
+  );
 }

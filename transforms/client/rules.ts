@@ -31,7 +31,8 @@ export const CLIENT_CUT_OFF = defineRule({
       fix: 'Take the client change, or accept this finding if the client never calls them.',
     },
     onSdk1: {
-      message: 'This client stays on SDK 1 and speaks only 2025-11-25, which the servers of this project would now refuse.',
+      message:
+        'This client stays on SDK 1 and speaks only 2025-11-25, which the servers of this project would now refuse.',
       fix: `${ON_SDK_1} If the client never calls them, accept this finding.`,
     },
   },

@@ -35,4 +35,3 @@ export function importedNames({ imports }: Use): { name: string; node: ts.Node }
     return items.length === 0 || clause?.name ? [{ name: '*', node: statement }, ...named] : named;
   });
 }
-

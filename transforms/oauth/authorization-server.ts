@@ -28,7 +28,8 @@ export function sendIssuer(code: PackageCode, draft: Draft): Report[] {
     .map(({ parent }) => (parent as ts.PropertyAssignment).initializer ?? (parent.parent as ts.BinaryExpression).right)
     .filter((value) => value?.kind === ts.SyntaxKind.FalseKeyword);
   // The router of SDK 1 can advertise nothing. That of SDK 2 does unless it is switched off.
-  if (isRouter ? switches.length === 0 : announcer.getText().includes(ADVERTISED)) return notes;
+  const isOnSdk1 = announcer.getSourceFile().text.includes('sdk/server/auth/router');
+  if (isRouter ? isOnSdk1 : announcer.getText().includes(ADVERTISED)) return notes;
 
   const options = ts.isCallExpression(announcer) ? announcer.arguments[0] : announcer;
   const property = options && propertiesOf(options)?.get(isRouter ? 'issuerUrl' : 'issuer');
@@ -38,12 +39,18 @@ export function sendIssuer(code: PackageCode, draft: Draft): Report[] {
   if (!issuer || !isFixed) return [...notes, ISSUER.at(property ?? announcer, 'issuerUntraced')];
 
   const isShared = !bare.every(({ statement }) => isConstantAt(issuer, statement));
-  if (isShared && !supportCallee(code.model.flow, issuer)) draft.wrap(issuer, `${draft.support(issuer, 'own-issuer', 'announceIssuer')}(`, ')');
+  if (isShared && !supportCallee(code.model.flow, issuer))
+    draft.wrap(issuer, `${draft.support(issuer, 'own-issuer', 'announceIssuer')}(`, ')');
   for (const { statement, url } of bare) {
-    const value = isShared ? `${draft.support(statement, 'own-issuer', 'ownIssuer')}()` : issuer.getText() + (isRouter ? '.href' : '');
+    const value = isShared
+      ? `${draft.support(statement, 'own-issuer', 'ownIssuer')}()`
+      : issuer.getText() + (isRouter ? '.href' : '');
     draft.addBefore(statement, write(statement)`${url}.searchParams.set('iss', ${value});`);
   }
-  if (lost.length > 0 || !traced.some(({ grants }) => grants)) return [...notes, ISSUER.at(lost[0] ?? announcer, 'redirectUntraced')];
+  // One that already advertises iss does so on its owner's word.
+  if (isRouter && switches.length === 0) return notes;
+  if (lost.length > 0 || !traced.some(({ grants }) => grants))
+    return [...notes, ISSUER.at(lost[0] ?? announcer, 'redirectUntraced')];
   if (ts.isObjectLiteralExpression(announcer)) draft.append(announcer, [`${ADVERTISED}: true`]);
   else for (const value of switches) draft.replace(value, 'true');
   return notes;
@@ -58,13 +65,20 @@ function isSentByRouter({ statement }: Redirect): boolean {
 
 function isConstantAt(value: ts.Node, at: ts.Node): boolean {
   if (ts.isStringLiteralLike(value)) return true;
-  const variable = value === unwrap(value) && value.getSourceFile() === at.getSourceFile() ? bindingOf(value) : undefined;
-  const isFixed = variable && (ts.getCombinedNodeFlags(variable.declaration) & ts.NodeFlags.Const || ts.isImportSpecifier(variable.declaration));
+  const variable =
+    value === unwrap(value) && value.getSourceFile() === at.getSourceFile() ? bindingOf(value) : undefined;
+  const isFixed =
+    variable &&
+    (ts.getCombinedNodeFlags(variable.declaration) & ts.NodeFlags.Const || ts.isImportSpecifier(variable.declaration));
   return Boolean(isFixed && isVisibleAt(variable, at));
 }
 
 function registration(code: PackageCode, announcer: ts.Node): Report[] {
   const registers = ts.isCallExpression(announcer) ? /\bregisterClient\b/ : /\bregistration_endpoint\b/;
-  const isDeprecated = filesMatching(code, registers).length > 0 && filesMatching(code, /client_id_metadata_document_supported/).length === 0;
-  return isDeprecated ? [REGISTRATION.at(ts.isCallExpression(announcer) ? announcer.expression : announcer, 'server')] : [];
+  const isDeprecated =
+    filesMatching(code, registers).length > 0 &&
+    filesMatching(code, /client_id_metadata_document_supported/).length === 0;
+  return isDeprecated
+    ? [REGISTRATION.at(ts.isCallExpression(announcer) ? announcer.expression : announcer, 'server')]
+    : [];
 }

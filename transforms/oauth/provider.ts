@@ -56,20 +56,32 @@ function keepStamp(draft: Draft, provider: Provider, { saver, reader, field }: (
   const parameter = save?.parameters[0];
   if (!save || !parameter || /\bissuer(?:Stamp)?\b/.test(save.getText() + read?.getText())) return [];
   const uses = bindingOf(parameter.name)?.references;
-  const isWhole = uses?.some((use) => !isAccess(outermost(use).parent) && !ts.isObjectBindingPattern((outermost(use).parent as ts.VariableDeclaration).name ?? use));
+  const isWhole = uses?.some(
+    (use) =>
+      !isAccess(outermost(use).parent) &&
+      !ts.isObjectBindingPattern((outermost(use).parent as ts.VariableDeclaration).name ?? use),
+  );
   const copies = (root: ts.Node): ts.ObjectLiteralExpression[] =>
     findAll(root, ts.isObjectLiteralExpression).filter((literal) => propertiesOf(literal) !== undefined);
   const stored = copies(save).filter((literal) => sourceOf(literal, field) === parameter.name.getText());
-  const returned = (read ? returnedExpressions(read) : []).flatMap(copies).filter((literal) => propertiesOf(literal)!.has(field));
+  const returned = (read ? returnedExpressions(read) : [])
+    .flatMap(copies)
+    .filter((literal) => propertiesOf(literal)!.has(field));
   const sources = returned.map((literal) => ownerOf(valueOfProperty(propertiesOf(literal)!.get(field)!)));
 
   // What is read back as it was stored has the stamp in either form. A table's columns are for its owner to extend.
-  const isKept = (literal: ts.ObjectLiteralExpression): boolean => !ts.isCallExpression(outermost(literal).parent) || /\b(?:stringify|set|push)$/.test((outermost(literal).parent as ts.CallExpression).expression.getText());
+  const isKept = (literal: ts.ObjectLiteralExpression): boolean =>
+    !ts.isCallExpression(outermost(literal).parent) ||
+    /\b(?:stringify|set|push)$/.test((outermost(literal).parent as ts.CallExpression).expression.getText());
   if (uses?.length === 0) return [];
   if ((!isWhole && (stored.length === 0 || !stored.every(isKept))) || sources.includes(undefined))
     return [CREDENTIALS.at(parameter, 'inParts', reader)];
   const stamp = (literal: ts.ObjectLiteralExpression, source: string): void =>
-    draft.append(literal, [isTypeScript(literal) ? `...${draft.support(literal, 'issuer-stamp', 'issuerStamp')}(${source})` : `issuer: ${source}.issuer`]);
+    draft.append(literal, [
+      isTypeScript(literal)
+        ? `...${draft.support(literal, 'issuer-stamp', 'issuerStamp')}(${source})`
+        : `issuer: ${source}.issuer`,
+    ]);
   for (const literal of stored.filter(isKept)) stamp(literal, parameter.name.getText());
   returned.forEach((literal, index) => stamp(literal, sources[index]!));
   return [];
@@ -84,7 +96,9 @@ function ownerOf(value: ts.Node): string | undefined {
 
 /** The object whose `field` a literal copies, under any key. */
 function sourceOf({ properties }: ts.ObjectLiteralExpression, field: string): string | undefined {
-  const value = properties.map(valueOfProperty).find((each) => isAccess(unwrap(each)) && nameOf(unwrap(each)) === field);
+  const value = properties
+    .map(valueOfProperty)
+    .find((each) => isAccess(unwrap(each)) && nameOf(unwrap(each)) === field);
   return value && ownerOf(value);
 }
 
@@ -94,11 +108,17 @@ function offerDocument(code: PackageCode, draft: Draft, provider: Provider): Rep
   if (!anchor || provider.getText().includes('clientMetadataUrl')) return [];
   const { tree } = code.model;
   const { text } = provider.getSourceFile();
-  const runsOnNode = /\bprocess\.|['"]node:/.test(text) || (!/\b(?:window|(?:local|session)Storage)\b/.test(text) && filesMatching(code, /\bprocess\.|['"]node:/).length > 0 && !tree.workspace.files.some((path) => /(?:^|\/)(?:wrangler|vite\.config)\.\w+$/.test(path)));
+  const runsOnNode =
+    /\bprocess\.|['"]node:/.test(text) ||
+    (!/\b(?:window|(?:local|session)Storage)\b/.test(text) &&
+      filesMatching(code, /\bprocess\.|['"]node:/).length > 0 &&
+      !tree.workspace.files.some((path) => /(?:^|\/)(?:wrangler|vite\.config)\.\w+$/.test(path)));
   const config = tree.text(code.home.folder === '.' ? 'tsconfig.json' : `${code.home.folder}/tsconfig.json`) ?? '';
   if (!runsOnNode || (isTypeScript(provider) && /exactOptionalPropertyTypes"\s*:\s*true|strictest/.test(config)))
     return [REGISTRATION.at(anchor, 'client', "the provider's clientMetadataUrl")];
-  const value = config.includes('noPropertyAccessFromIndexSignature') ? write(provider)`process.env['${DOCUMENT_VARIABLE}']` : `process.env.${DOCUMENT_VARIABLE}`;
+  const value = config.includes('noPropertyAccessFromIndexSignature')
+    ? write(provider)`process.env['${DOCUMENT_VARIABLE}']`
+    : `process.env.${DOCUMENT_VARIABLE}`;
   if (ts.isClassLike(provider)) {
     const line = write(provider)`${isTypeScript(provider) ? 'readonly ' : ''}clientMetadataUrl = ${value};`;
     const [first] = provider.members;

@@ -12,7 +12,9 @@ import { ISSUER } from './rules.js';
 
 export function passIssuer(code: PackageCode, draft: Draft): Report[] {
   const { flow } = code.model;
-  const calls = wordsIn(code, /finishAuth|authorizationCode/).flatMap((word) => ts.findAncestor(word, ts.isCallExpression) ?? []);
+  const calls = wordsIn(code, /finishAuth|authorizationCode/).flatMap(
+    (word) => ts.findAncestor(word, ts.isCallExpression) ?? [],
+  );
   const bare = [...new Set(calls)].filter((call) => lacksIssuer(code, call));
   const far = bare.filter((call) => !parametersBeside(call));
   const sources = far.length > 0 ? codeSources(code) : [];
@@ -21,7 +23,8 @@ export function passIssuer(code: PackageCode, draft: Draft): Report[] {
     const [argument, parameters] = [call.arguments.at(-1)!, parametersBeside(call)];
     if (parameters) draft.wrap(argument, '', write(call)`, ${parameters.getText()}.get('iss') ?? undefined`);
     else if (sources.length === 0) continue;
-    else if (calledName(call) === 'finishAuth') draft.wrap(argument, `...${draft.support(call, 'response-issuer', 'withIssuer')}(`, ')');
+    else if (calledName(call) === 'finishAuth')
+      draft.wrap(argument, `...${draft.support(call, 'response-issuer', 'withIssuer')}(`, ')');
     else draft.wrap(argument, `${draft.support(call, 'response-issuer', 'withIssuerOption')}(`, ')');
     draft.ifSkipped.push(ISSUER.at(call, 'skipped'));
   }
@@ -44,7 +47,8 @@ function lacksIssuer({ model: { flow } }: PackageCode, call: ts.CallExpression):
 
 function initializerOf(node: ts.Node): ts.Node {
   const declaration = bindingOf(unwrap(node))?.declaration;
-  const isConstant = declaration && ts.isVariableDeclaration(declaration) && declaration.parent.flags & ts.NodeFlags.Const;
+  const isConstant =
+    declaration && ts.isVariableDeclaration(declaration) && declaration.parent.flags & ts.NodeFlags.Const;
   return isConstant && declaration.initializer ? initializerOf(declaration.initializer) : unwrap(node);
 }
 
@@ -80,9 +84,12 @@ function codeSources(code: PackageCode): ts.Node[] {
   const sourceAt = (node: ts.Node): ts.Node | undefined => {
     if (isAccess(node) && nameOf(node) === 'code' && isQuery(node.expression)) return node.expression;
     const declaration = ts.isBindingElement(node) && nameOf(node) === 'code' ? node.parent.parent : undefined;
-    if (declaration && ts.isVariableDeclaration(declaration) && isQuery(declaration.initializer)) return declaration.initializer;
+    if (declaration && ts.isVariableDeclaration(declaration) && isQuery(declaration.initializer))
+      return declaration.initializer;
     return readFrom(node);
   };
-  const files = filesMatching(code, /\bcode\b/).filter(({ fileName, text }) => !isTestFile(fileName) && /query|searchParams/i.test(text));
+  const files = filesMatching(code, /\bcode\b/).filter(
+    ({ fileName, text }) => !isTestFile(fileName) && /query|searchParams/i.test(text),
+  );
   return files.flatMap((file) => findAll(file, (node) => sourceAt(node) !== undefined).map((node) => sourceAt(node)!));
 }

@@ -34,7 +34,8 @@ export const CREDENTIALS = defineRule({
   page: 'basic/authorization/client-registration',
   reasons: {
     inParts: (reader: string): Wording => ({
-      message: 'These credentials are stored in parts, and without their issuer the SDK may offer them to another authorization server.',
+      message:
+        'These credentials are stored in parts, and without their issuer the SDK may offer them to another authorization server.',
       fix: `Store their field issuer too, and return it from ${reader}().`,
     }),
   },
@@ -51,7 +52,8 @@ export const REGISTRATION = defineRule({
       fix: `Host its clientMetadata as JSON at an https URL with a path, with that URL as client_id. Then put the URL in ${where}.`,
     }),
     server: {
-      message: 'This authorization server registers clients dynamically, which is deprecated in favour of Client ID Metadata Documents.',
+      message:
+        'This authorization server registers clients dynamically, which is deprecated in favour of Client ID Metadata Documents.',
       fix: 'When a client_id is an https URL, fetch the document there and check its client_id and redirect_uris. Then advertise client_id_metadata_document_supported.',
     },
   },

@@ -65,8 +65,13 @@ function moveTool({ flow }: Model, draft: Draft, call: ts.CallExpression): void 
   if (written) draft.removeItems((written.parent as ts.ObjectLiteralExpression).properties, [written]);
   draft.replaceRange(call, serverOf(call)!.end, call.expression.end, '.registerTool');
   // The compiler cannot infer that a tool takes no arguments.
-  const isBare = isTypeScript(call) && !propertiesOf(config)?.has('inputSchema') && flow.members(config, 'inputSchema').length === 0;
-  draft.wrap(handlers, `${draft.support(call, 'tasks', 'taskTool')}${isBare ? '<[]>' : ''}(`, execution ? `, ${execution})` : ')');
+  const isBare =
+    isTypeScript(call) && !propertiesOf(config)?.has('inputSchema') && flow.members(config, 'inputSchema').length === 0;
+  draft.wrap(
+    handlers,
+    `${draft.support(call, 'tasks', 'taskTool')}${isBare ? '<[]>' : ''}(`,
+    execution ? `, ${execution})` : ')',
+  );
 }
 
 /** Each name keeps its uses, and is taken from the support module. */

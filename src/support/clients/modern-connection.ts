@@ -95,7 +95,9 @@ export class ModernConnection {
     for (const argument of find(params['name'])?.inputSchema.required ?? []) {
       const maker = find(`create_${argument}`) ?? find(`new_${argument}`);
       if (argument in given || !maker || !makesHandle(maker, argument)) continue;
-      this.handle ??= this.client.callTool({ name: maker.name }).then(({ structuredContent }) => (structuredContent as Fields | undefined)?.[argument]);
+      this.handle ??= this.client
+        .callTool({ name: maker.name })
+        .then(({ structuredContent }) => (structuredContent as Fields | undefined)?.[argument]);
       const handle = await this.handle.catch(() => undefined);
       if (handle === undefined) this.handle = undefined;
       return { ...params, arguments: { ...given, [argument]: handle } };

@@ -21,10 +21,14 @@ export class NegotiatingClient extends Client {
     const notification = this.notification.bind(this);
     const setHandler = this.setNotificationHandler.bind(this) as (method: string, ...rest: unknown[]) => void;
     this.request = ((message: Outgoing, ...rest: unknown[]) =>
-      isModern() ? modern.request(message, (each) => request(each, ...rest)) : request(message, ...rest)) as Client['request'];
+      isModern()
+        ? modern.request(message, (each) => request(each, ...rest))
+        : request(message, ...rest)) as Client['request'];
     // A 2026 server asks for the roots whenever it needs them.
     this.notification = async (message, sendOptions): Promise<void> =>
-      isModern() && message.method === 'notifications/roots/list_changed' ? undefined : notification(message, sendOptions);
+      isModern() && message.method === 'notifications/roots/list_changed'
+        ? undefined
+        : notification(message, sendOptions);
     this.setNotificationHandler = ((method: string, ...rest: unknown[]): void => {
       setHandler(method, ...rest);
       modern.handled.add(method);

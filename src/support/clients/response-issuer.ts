@@ -11,7 +11,8 @@ export function noteIssuer<Query>(query: Query): Query {
     return typeof get === 'function' ? get.call(query, name) : fields[name];
   };
   const [code, iss] = [read('code'), read('iss')];
-  if (typeof code === 'string' && iss !== undefined && iss !== null && !issuers.has(code)) issuers.set(code, String(iss));
+  if (typeof code === 'string' && iss !== undefined && iss !== null && !issuers.has(code))
+    issuers.set(code, String(iss));
   if (issuers.size > MAX_CODES) issuers.delete(Array.from(issuers.keys())[0]!);
   return query;
 }
@@ -26,6 +27,8 @@ export function withIssuer(code: string): [code: string, iss: string | undefined
 }
 
 /** The options of `auth`, with the issuer of their code. */
-export function withIssuerOption<Options extends { authorizationCode?: string | undefined }>(options: Options): Options {
+export function withIssuerOption<Options extends { authorizationCode?: string | undefined }>(
+  options: Options,
+): Options {
   return { ...options, iss: issuerOf(options.authorizationCode) };
 }
