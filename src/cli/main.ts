@@ -8,6 +8,7 @@ import { registerList } from './list.js';
 import { registerMigrate } from './migrate.js';
 import { registerRecover } from './recover.js';
 import { colorsFor } from './terminal.js';
+import { registerTry } from './try.js';
 import { addVerifyCommand } from './verify.js';
 import { Interrupted } from './write-plan.js';
 
@@ -22,6 +23,7 @@ const program = new Command('mcp-stateless')
   .hook('preSubcommand', refuseEarlyOptions);
 
 registerMigrate(program);
+registerTry(program);
 registerCheck(program);
 registerList(program);
 registerExplain(program);

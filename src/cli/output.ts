@@ -3,15 +3,19 @@ import { basename, dirname, extname } from 'node:path';
 import { Option, type Command } from 'commander';
 import type { Plan } from '../plan/types.js';
 import type { Invocation } from '../report/invocation.js';
+import type { Trial } from '../try/types.js';
 import { InputError } from '../workspace/input-error.js';
 import { colorsFor } from './terminal.js';
 
-type Formatter = (plan: Plan, invocation: Invocation) => string;
+type Formatter = (plan: Plan, invocation: Invocation, trial?: Trial) => string;
 
 // Each is loaded on use, so that a plain run does not pay for the HTML renderer.
 const FORMATS = {
   diff: async (): Promise<Formatter> => (await import('../report/diff.js')).formatDiff,
-  json: async (): Promise<Formatter> => (await import('../report/json.js')).formatJson,
+  json: async (): Promise<Formatter> => {
+const { jsonReport } = await import('../report/json.js');
+return (plan, _invocation, trial) => jsonReport(plan, trial);
+},
   html: async (): Promise<Formatter> => (await import('../report/html.js')).formatHtml,
   sarif: async (): Promise<Formatter> => (await import('../report/sarif.js')).formatSarif,
   markdown: async (): Promise<Formatter> => (await import('../report/markdown.js')).formatMarkdown,
@@ -38,9 +42,9 @@ export function asksForReport({ format, output }: OutputFlags): boolean {
   return format !== undefined || output !== undefined;
 }
 
-export async function emitReport(plan: Plan, invocation: Invocation, flags: OutputFlags): Promise<void> {
+export async function emitReport(plan: Plan, invocation: Invocation, flags: OutputFlags, trial?: Trial): Promise<void> {
   const format = flags.format ?? EXTENSIONS[extname(flags.output ?? '')] ?? 'diff';
-  let report = (await FORMATS[format]())(plan, invocation);
+  let report = (await FORMATS[format]())(plan, invocation, trial);
   if (flags.output !== undefined) return saveReport(flags.output, report);
   if (format === 'diff' && process.stdout.isTTY) {
     report = (await import('../report/paint-patch.js')).paintPatch(report, colorsFor(process.stdout));

@@ -47,7 +47,7 @@ export function programWords(): string[] {
   return process.env.npm_command === 'exec' ? ['npx', ownPackage.name] : ['mcp-stateless'];
 }
 
-function addOne(value: string, earlier: string[] = []): string[] {
+export function addOne(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 

@@ -74,3 +74,15 @@ export const internalError = defineRule({
     }),
   },
 });
+
+export const newFailure = defineRule({
+  id: 'new-failure',
+  severity: 'blocker',
+  summary: "One of the project's own checks finds something after the migration that it did not find before.",
+  reasons: {
+    failed: (command: string, error: string, cause: string) => ({
+      message: `\`${command}\` newly fails: ${error}${cause && `\n${cause}`}`,
+      fix: 'Mend it after --write, or leave the change out with --skip. `try --keep` keeps the migrated copy.',
+    }),
+  },
+});

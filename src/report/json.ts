@@ -1,13 +1,18 @@
 import type { Plan } from '../plan/types.js';
+import type { Trial } from '../try/types.js';
 import { formatDiff } from './diff.js';
 
 /** The plan for other programs. `version` rises when a field is removed or changes its meaning. */
 export function formatJson(plan: Plan): string {
+  return jsonReport(plan, undefined);
+}
+
+export function jsonReport(plan: Plan, trial: Trial | undefined): string {
   const { root, settings, serves, transports, changes, omitted, findings } = plan;
   const files = plan.files.map(({ path, before, after }) => ({
     path,
     status: before === undefined ? 'created' : after === undefined ? 'deleted' : 'modified',
   }));
   const report = { version: 1, root, settings, serves, transports, changes, omitted, findings, files };
-  return `${JSON.stringify({ ...report, diff: formatDiff(plan) }, null, 2)}\n`;
+  return `${JSON.stringify({ ...report, trial, diff: formatDiff(plan) }, null, 2)}\n`;
 }

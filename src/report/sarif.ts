@@ -1,8 +1,8 @@
-import { structuredPatch, type StructuredPatchHunk } from 'diff';
 import type { Location, Log, ReportingDescriptor, Result } from 'sarif';
 import { CATALOG } from '../../transforms/catalog.js';
 import type { Change, Finding, Plan } from '../plan/types.js';
 import { ownPackage } from '../workspace/own-package.js';
+import { hunksOf, lineInOldText } from './lines.js';
 
 const SCHEMA = 'https://json.schemastore.org/sarif-2.1.0.json';
 const LEVELS = { blocker: 'error', warning: 'warning', note: 'note' } as const;
@@ -64,17 +64,6 @@ function firstChangedLine(plan: Plan, id: string, file: string): number {
   const source = plan.source(file) ?? '';
   const line = lineInOldText(hunksOf(before, after)[0]?.oldStart ?? 1, hunksOf(source, before));
   return Math.min(line, source.trimEnd().split('\n').length);
-}
-
-function hunksOf(from: string, to: string): StructuredPatchHunk[] {
-  return structuredPatch('', '', from, to, undefined, undefined, { context: 0 }).hunks;
-}
-
-function lineInOldText(line: number, hunks: readonly StructuredPatchHunk[]): number {
-  const hunk = hunks.findLast(({ newStart }) => newStart <= line);
-  if (!hunk) return line;
-  const linesPast = line - hunk.newStart - hunk.newLines;
-  return linesPast < 0 ? hunk.oldStart : hunk.oldStart + hunk.oldLines + linesPast;
 }
 
 /** The path is relative to the repository, which is where code scanning looks for it. */

@@ -10,11 +10,15 @@ export function formatVerifyReport(report: VerifyReport, colors: Colors): string
   return `${[checks, stderr, conclusion(report, colors)].filter(Boolean).join('\n\n')}\n`;
 }
 
-function formatCheck({ status, title, expected, actual, transform }: Check, colors: Colors): string {
-  const label = colors[STATUS_COLORS[status]](status === 'fail' ? 'FAIL' : status);
+export function describeCheck({ title, expected, actual }: Check): string {
   const detail = expected === undefined ? actual : `expected ${expected}, got ${actual}`;
-  const line = printable(detail === undefined ? title : `${title}: ${detail.replace(/\s*\n\s*/g, ' ')}`);
-  return `${label}  ${line}${transform ? colors.dim(` [transform: ${transform}]`) : ''}`;
+  return detail === undefined ? title : `${title}: ${detail.replace(/\s*\n\s*/g, ' ')}`;
+}
+
+function formatCheck(check: Check, colors: Colors): string {
+  const { status, transform } = check;
+  const label = colors[STATUS_COLORS[status]](status === 'fail' ? 'FAIL' : status);
+  return `${label}  ${printable(describeCheck(check))}${transform ? colors.dim(` [transform: ${transform}]`) : ''}`;
 }
 
 function conclusion({ outcome, checks, error = '' }: VerifyReport, colors: Colors): string {

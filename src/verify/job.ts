@@ -5,7 +5,7 @@ import { areHeaders, readScript, type Script } from './files/script.js';
 import { environmentSecrets, headerSecrets, type Secrets } from './secrets.js';
 import type { VerifyOptions } from './types.js';
 
-const DEFAULT_TIMEOUT_MS = 15_000;
+export const DEFAULT_TIMEOUT_MS = 15_000;
 const LONGEST_TIMEOUT_MS = 3_600_000;
 
 /** The options, checked, with their files read. Nothing has been started yet. */

@@ -1,0 +1,33 @@
+// The project's own package manager, and the manifests that its commands come from.
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parse } from 'jsonc-parser';
+import { type Agent, type Command, detect, resolveCommand } from 'package-manager-detector';
+
+export interface ScriptManifest {
+  bin?: string | Record<string, string>;
+  main?: string;
+  scripts?: Record<string, string>;
+  workspaces?: unknown;
+  dependencies?: Record<string, string>;
+  devDependencies?: Record<string, string>;
+}
+
+export function manifestIn(folder: string): ScriptManifest {
+  const file = join(folder, 'package.json');
+  return (existsSync(file) && parse(readFileSync(file, 'utf8'))) || {};
+}
+
+export async function packageManagerOf(folder: string): Promise<Agent> {
+  return (await detect({ cwd: folder, packageJsonParser: (text) => parse(text) }))?.agent ?? 'npm';
+}
+
+export function managerCommand(agent: Agent, command: Command, ...args: string[]): string[] {
+  const resolved = resolveCommand(agent, command, args);
+  return resolved ? [resolved.command, ...resolved.args] : [agent, command, ...args];
+}
+
+/** An install that may update the lockfile. */
+export function installCommand(agent: Agent): string[] {
+  return [agent.split('@')[0]!, 'install'];
+}
