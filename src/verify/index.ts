@@ -6,6 +6,7 @@ import { checkErrors, checkHalt, describeOffer, observe, visit, type Visit } fro
 import { writeRecording } from './files/recording.js';
 import { prepare, type Job } from './job.js';
 import { conceal } from './secrets.js';
+import { admissionOf2025, checkStrangers } from './strangers.js';
 import type { Check, VerifyOptions, VerifyReport } from './types.js';
 import { discover } from './wire/discovery.js';
 import { checkResults } from './wire/results.js';
@@ -38,7 +39,8 @@ async function record(job: Job, file: string): Promise<VerifyReport> {
   if (played.halt) return { outcome: 'failed', exitCode: 1, checks: checkHalt('2025', played) };
 
   const { offer, steps } = played.transcript;
-  await writeRecording(file, played.transcript, job.keptFromFile);
+  const stranger = await admissionOf2025(job.target);
+  await writeRecording(file, { ...played.transcript, stranger }, job.keptFromFile);
   const title = `saved ${describeOffer(offer)}${steps.length > 0 ? ` and ${count(steps.length, 'step')}` : ''}`;
   const saved = judge({ id: 'record', title, expected: 'a recording' }, undefined);
   return { outcome: 'recorded', exitCode: 0, checks: [saved, ...checkErrors('2025', played)] };
@@ -59,6 +61,8 @@ async function check(job: Job): Promise<VerifyReport> {
   if (discovery?.reply) {
     checks.push(...(await checkResults(target, discovery.reply)), ...(await checkServing(target)));
     if (isLegacyServed && !target.http) checks.push(await checkFallback(target));
+    const stranger = recording?.stranger ?? (isLegacyServed ? await admissionOf2025(target) : undefined);
+    if (target.http) checks.push(await checkStrangers(target, stranger));
   } else if (discovery) {
     checks.push(skip({ id: '2026-served', title: 'the other 2026 checks' }, 'the server does not speak 2026-07-28'));
   }

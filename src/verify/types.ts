@@ -35,6 +35,7 @@ export type Transform =
   | 'mrtr'
   | 'result-type'
   | 'subscriptions'
+  | 'logging'
   | 'cors'
   | 'cache'
   | 'entry'

@@ -4,8 +4,9 @@ import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { verify, type VerifyOptions } from '../../src/verify/index.js';
-import { blamed, CALLS, failures, PATIENT, workshop } from './servers.js';
+import { blamed, CALLS, failures, fixture, PATIENT, workshop } from './servers.js';
 
+const isAmiss = ({ id, status }) => status !== 'pass' && !(id === 'strangers' && status === 'skip');
 const { cwd, path, serve, write } = workshop();
 const compare = path('before.json');
 const headers = { Authorization: 'Bearer first-token' };
@@ -30,14 +31,14 @@ describe('a good migration', () => {
   test('passes, with a token other than the recorded one', async () => {
     expect(readFileSync(compare, 'utf8')).not.toContain('first-token');
     const report = await replay([migrated], { headers: { Authorization: 'Bearer second-token' } });
-    expect(report.checks.filter(({ status }) => status !== 'pass')).toEqual([]);
+    expect(report.checks.filter(isAmiss)).toEqual([]);
     expect(report.checks.find(({ id }) => id === '2026-offer')?.title).toContain('plus create_handle');
   });
 
   test('passes with other names for the handle, and 2025 clients refused', async () => {
     const url = await serve('migrated', { HANDLE: 'tray_id', HANDLE_TOOL: 'new_tray', LEGACY: 'reject' });
     const report = await replay([url], { legacy: 'reject' });
-    expect(report.checks.filter(({ status }) => status !== 'pass')).toEqual([]);
+    expect(report.checks.filter(isAmiss)).toEqual([]);
     expect(failures(await run([url]))).toMatchObject([
       { id: '2025-served', actual: expect.stringMatching(/pass --legacy reject$/) },
     ]);
@@ -158,4 +159,40 @@ describe('an address without a server', () => {
     const report = await run([legacy.replace('/mcp', '/typo')], { record: path('typo.json') });
     expect(report).toMatchObject({ outcome: 'unreachable', error: expect.stringContaining('No such page') });
   });
+});
+
+describe('a client without credentials', () => {
+  const keyed = { headers: { 'x-key': 'sesame' } };
+  const strangers = async (url, options = {}) =>
+    (await run([url], { ...keyed, ...options })).checks.find(({ id }) => id === 'strangers');
+
+  test('must be refused in 2026 as it is in 2025', async () => {
+    expect(await strangers(await serve('migrated', { KEY: 'sesame' }))).toMatchObject({ status: 'pass' });
+    expect(await strangers(await serve('migrated', { KEY: 'sesame', FAULT: 'open-door' }))).toMatchObject({
+      status: 'fail',
+      actual: 'a result for tools/list',
+    });
+  });
+
+  test('is known from the recording once 2025 clients are refused', async () => {
+    const record = path('keyed.json');
+    await run([await serve('legacy', { KEY: 'sesame' })], { ...keyed, record });
+    const open = await serve('migrated', { LEGACY: 'reject' });
+    expect(await strangers(open, { legacy: 'reject' })).toMatchObject({ status: 'skip' });
+    expect(await strangers(open, { legacy: 'reject', compare: record })).toMatchObject({ status: 'fail' });
+  });
+});
+
+test('lost logs, progress and list changes fail, and a reworded log message is a note', async () => {
+  const lossy = await serve('migrated', { FAULT: 'lost-log,lost-progress,lost-list-change' });
+  const titles = failures(await replay([lossy], { era: '2026', timeoutMs: 4000 })).map(({ title }) => title.split(' ').at(-1));
+  expect([...new Set(titles)]).toEqual(['logs', 'progress', 'changes']);
+  const { outcome, checks } = await replay([await serve('migrated', { FAULT: 'reworded-log' })], { era: '2026' });
+  expect([outcome, checks.filter(({ status }) => status === 'note').length]).toEqual(['passed', 3]);
+});
+
+test('a recording of release 0.1 is compared in all that it holds', async () => {
+  const earlier = { compare: fixture('recording-format-1.json') };
+  expect(failures(await replay([migrated], earlier))).toEqual([]);
+  expect(blamed(await replay([await serve('migrated', { FAULT: 'repeated-effect' })], earlier))).toContain('2026-calls mrtr');
 });

@@ -12,11 +12,17 @@ export function diffSteps(before: Transcript, after: Played, script: Script, era
     const [recorded, step] = [before.steps[index], script.steps[index]];
     if (!recorded || !step) return [];
     const transform = likelyCause(step, played, before.steps.slice(0, index + 1), after, era);
-    return diffStep(recorded, played, step).map((difference) => ({ ...difference, transform }));
+    return diffStep(recorded, played, step).map((difference) => ({ transform, ...difference }));
   });
-  const [was, is] = [before.updates, after.transcript.updates];
-  if (after.halt || diffValues('', was, is).length === 0) return differences;
-  return [...differences, { place: 'resource updates', before: was, after: is, transform: 'subscriptions' }];
+  if (after.halt) return differences;
+  const announced = (place: string, was: string[] | undefined, is: string[] | undefined): Difference[] =>
+    was && diffValues('', was, is).length > 0 ? [{ place, before: was, after: is, transform: 'subscriptions' }] : [];
+  return [
+    ...differences,
+    ...announced('resource updates', before.updates, after.transcript.updates),
+    // One too many only has a client fetch its list again.
+    ...announced('list changes', before.listChanges, after.transcript.listChanges?.filter((each) => before.listChanges?.includes(each))),
+  ];
 }
 
 function diffStep(before: PlayedStep, after: PlayedStep, { times = 1 }: Step): Difference[] {
@@ -29,6 +35,9 @@ function diffStep(before: PlayedStep, after: PlayedStep, { times = 1 }: Step): D
   return [
     ...diffQuestions(place, ordered(before.questions), ordered(after.questions)),
     ...ordered(before.outcomes).flatMap((outcome, index) => diffOutcome(place, outcome, outcomes[index] ?? {})),
+    ...(['logs', 'progress'] as const).flatMap((kind) =>
+      before[kind] ? diffMessages(`${place} ${kind}`, ordered(before[kind]), ordered(after[kind] ?? [])) : [],
+    ),
     // A file that was not watched in the recording has nothing to be compared with.
     ...Object.keys(after.effects)
       .filter((file) => file in before.effects)
@@ -36,6 +45,14 @@ function diffStep(before: PlayedStep, after: PlayedStep, { times = 1 }: Step): D
         diffValues(`${place} added to ${file}`, lines(before.effects[file]), lines(after.effects[file])),
       ),
   ];
+}
+
+/** The text of a log message often holds a time or an id, so a change in that alone is a note. */
+function diffMessages(place: string, before: JsonObject[], after: JsonObject[]): Difference[] {
+  if (diffValues(place, before, after).length === 0) return [];
+  const outline = (messages: JsonObject[]): JsonObject[] => messages.map((each) => without(each, 'data'));
+  const harmless = diffValues(place, outline(before), outline(after)).length === 0;
+  return [{ place, before, after, harmless, transform: 'logging' }];
 }
 
 function diffQuestions(place: string, before: JsonObject[], after: JsonObject[]): Difference[] {

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import * as modern from '@modelcontextprotocol/client';
 import { Client as LegacyClient } from '@modelcontextprotocol/sdk/client/index.js';
 import { SSEClientTransport } from '@modelcontextprotocol/sdk/client/sse.js';
@@ -16,7 +17,7 @@ export interface Persona {
   capabilities?: JsonObject;
   headers?: Readonly<Record<string, string>>;
   onQuestion: (method: string, params: JsonObject) => JsonObject;
-  onResourceUpdated: (uri: string) => void;
+  onNotification?: (method: string, params: JsonObject) => void;
 }
 
 /** The official client of one era, connected. */
@@ -29,6 +30,8 @@ export interface Connection {
   getPrompt(name: string, args: JsonObject): Promise<JsonObject>;
   readResource(uri: string): Promise<JsonObject>;
   subscribe(uri: string): Promise<unknown>;
+  /** Asks for all log messages and list changes, in the way of the client's era. */
+  listenToAll(): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -48,9 +51,12 @@ export async function connect(target: Target, era: Era, persona: Persona): Promi
   // Our own limit comes first, and is the same for both eras. Cached answers would prove nothing.
   const options = { timeout: target.timeoutMs * 2, cacheMode: 'refresh' } as const;
   const client = era === '2026' ? modernClient(persona) : legacyClient(persona);
-  client.fallbackNotificationHandler = async ({ method, params }: { method: string; params?: unknown }) => {
-    if (method === 'notifications/resources/updated') persona.onResourceUpdated(String(asObject(params).uri));
-  };
+  client.fallbackNotificationHandler = async ({ method, params }: { method: string; params?: unknown }) =>
+    persona.onNotification?.(method, asObject(params));
+  // The clients' own handlers drop progress that comes just before its result, and add some for each round.
+  client.removeNotificationHandler('notifications/progress');
+  const level = era === '2026' && { 'io.modelcontextprotocol/logLevel': 'debug' };
+  const meta = (): JsonObject => ({ progressToken: randomUUID(), ...level });
   const close = async (): Promise<void> => {
     const { transport } = client;
     if (transport instanceof StreamableHTTPClientTransport) {
@@ -82,19 +88,33 @@ export async function connect(target: Target, era: Era, persona: Persona): Promi
       answered<JsonObject>(
         `the call of ${name}`,
         client instanceof LegacyClient
-          ? client.callTool({ name, arguments: args }, undefined, options)
-          : client.callTool({ name, arguments: args }, options),
+          ? client.callTool({ name, arguments: args, _meta: meta() }, undefined, options)
+          : client.callTool({ name, arguments: args, _meta: meta() }, options),
       ),
     getPrompt: (name, args) =>
       answered<JsonObject>(
         'prompts/get',
-        client.getPrompt({ name, arguments: args as Record<string, string> }, options),
+        client.getPrompt({ name, arguments: args as Record<string, string>, _meta: meta() }, options),
       ),
-    readResource: (uri) => answered<JsonObject>('resources/read', client.readResource({ uri }, options)),
+    readResource: (uri) => answered<JsonObject>('resources/read', client.readResource({ uri, _meta: meta() }, options)),
     subscribe: (uri) =>
       client instanceof LegacyClient
         ? answered('resources/subscribe', client.subscribeResource({ uri }, options))
         : answered('subscriptions/listen', client.listen({ resourceSubscriptions: [uri] }, options)),
+    async listenToAll() {
+      const { logging, tools, prompts, resources } = client.getServerCapabilities() ?? {};
+      const filter = {
+        toolsListChanged: tools?.listChanged,
+        promptsListChanged: prompts?.listChanged,
+        resourcesListChanged: resources?.listChanged,
+      };
+      const asked =
+        client instanceof LegacyClient
+          ? logging && client.setLoggingLevel('debug', options)
+          : Object.values(filter).some(Boolean) && client.listen(filter, options);
+      // A refusal matters only if something is then missed, and the comparison shows that.
+      await answered<unknown>('the request for notifications', Promise.resolve(asked)).catch(() => {});
+    },
     close,
   };
 }

@@ -32,6 +32,9 @@ const playedSchema = z.object({
   outcomes: entries,
   /** What the step added to each watched file. */
   effects: z.record(z.string(), z.string()),
+  /** What was sent during the step. Recordings of release 0.1 have neither. */
+  logs: entries.optional(),
+  progress: entries.optional(),
 });
 
 const transcriptSchema = z.object({
@@ -39,12 +42,17 @@ const transcriptSchema = z.object({
   steps: z.array(playedSchema),
   /** Each client and resource for which a change was announced. */
   updates: z.array(z.string()),
+  /** Each client and list for which a change was announced. */
+  listChanges: z.array(z.string()).optional(),
+  /** On HTTP, how far a client without credentials got: nowhere, through the handshake, or to the lists. */
+  stranger: z.enum(['refused', 'greeted', 'served']).optional(),
 });
 
 export type Offer = z.infer<typeof offerSchema>;
 export type PlayedStep = z.infer<typeof playedSchema>;
 /** All that the clients of one era saw. */
 export type Transcript = z.infer<typeof transcriptSchema>;
+export type Admission = NonNullable<Transcript['stranger']>;
 
 export async function readRecording(file: string, secrets: Secrets): Promise<Transcript> {
   const content = asObject(await readJson(file));

@@ -13,13 +13,15 @@ export function maskTranscript(transcript: Transcript, script: Script): Transcri
   const steps = transcript.steps.map((played, index): PlayedStep => {
     const masks = [script.mask ?? {}, script.steps[index]?.mask ?? {}];
     const fields = masks.flatMap((mask) => mask.fields ?? []);
-    const hide = <T>(value: T): T =>
-      mapStrings(maskFields(value, fields, '') as T, (text) => maskText(text, masks, uuids));
+    const hide = <T>(value: T, numbers = uuids): T =>
+      mapStrings(maskFields(value, fields, '') as T, (text) => maskText(text, masks, numbers));
     return {
       ...played,
       questions: hide(played.questions),
       outcomes: hide(played.outcomes),
       effects: hide(played.effects),
+      // Their ids are not numbered with the others, since an older recording has no such messages.
+      ...(played.logs && { logs: hide(played.logs, new Map()), progress: hide(played.progress, new Map()) }),
     };
   });
   return { ...transcript, steps };

@@ -3,13 +3,15 @@ import { messageOf, NoAnswer } from '../connect/no-answer.js';
 import type { Target } from '../connect/target.js';
 import type { PlayedStep, Transcript } from '../files/recording.js';
 import { describeStep, fingerprint, FIRST_CLIENT, type Script, type Step } from '../files/script.js';
-import { asObject, type JsonObject } from '../json.js';
+import { asObject, without, type JsonObject } from '../json.js';
+import { LISTS } from '../protocol.js';
 import type { Era } from '../types.js';
 import { Conversation } from './conversation.js';
 import { findHandle, type Handle } from './handle.js';
 import { Respondent, Variables, watchFiles } from './stage.js';
 
 /** Notifications trail the call that causes them. */
+const STRAGGLERS_MS = 50;
 const SETTLE_MS = 300;
 
 export interface Performance {
@@ -44,6 +46,9 @@ class Player {
   readonly #variables = new Variables();
   readonly #conversations = new Map<string, Conversation>();
   readonly #updates = new Set<string>();
+  readonly #listChanges = new Set<string>();
+  #logs: JsonObject[] = [];
+  #progress: JsonObject[] = [];
   #handle: Handle | undefined;
 
   constructor(target: Target, performance: Performance) {
@@ -68,8 +73,9 @@ class Player {
         break;
       }
     }
-    if (!halt && script.steps.some((step) => step.subscribe)) await this.#awaitUpdates();
-    return { transcript: { offer, steps, updates: [...this.#updates].sort() }, handle: this.#handle, halt };
+    if (!halt && steps.length > 0) await this.#awaitAnnouncements();
+    const [updates, listChanges] = [[...this.#updates].sort(), [...this.#listChanges].sort()];
+    return { transcript: { offer, steps, updates, listChanges }, handle: this.#handle, halt };
   }
 
   async close(): Promise<void> {
@@ -78,22 +84,36 @@ class Player {
 
   async #conversation(client: string = FIRST_CLIENT): Promise<Conversation> {
     const { era, script } = this.#performance;
-    const conversation =
-      this.#conversations.get(client) ??
-      (await Conversation.open(this.#target, era, {
-        ...script.clients?.[client],
-        onQuestion: (method, params) => this.#respondent.answer(method, params),
-        onResourceUpdated: (uri) => this.#updates.add(`${uri} to client ${client}`),
-      }));
+    const known = this.#conversations.get(client);
+    if (known) return known;
+    const conversation = await Conversation.open(this.#target, era, {
+      ...script.clients?.[client],
+      onQuestion: (method, params) => this.#respondent.answer(method, params),
+      onNotification: (method, params) => this.#note(client, method, params),
+    });
     this.#conversations.set(client, conversation);
+    if (script.steps.length === 0) return conversation;
+    await conversation.connection.listenToAll();
+    // What a server says to a new client belongs to no step.
+    await sleep(STRAGGLERS_MS, undefined, { signal: this.#target.signal });
+    for (const list of LISTS) this.#listChanges.delete(`${list.capability} to client ${client}`);
     return conversation;
   }
 
-  async #playStep(template: Step): Promise<Pick<PlayedStep, 'questions' | 'outcomes' | 'effects'>> {
+  #note(client: string, method: string, params: JsonObject): void {
+    const list = /^notifications\/(\w+)\/list_changed$/.exec(method)?.[1];
+    if (list) this.#listChanges.add(`${list} to client ${client}`);
+    else if (method === 'notifications/resources/updated') this.#updates.add(`${String(params.uri)} to client ${client}`);
+    else if (method === 'notifications/message') this.#logs.push(without(params, '_meta'));
+    else if (method === 'notifications/progress') this.#progress.push(without(params, '_meta', 'progressToken'));
+  }
+
+  async #playStep(template: Step): Promise<Omit<PlayedStep, 'step' | 'fingerprint'>> {
     const step = this.#variables.fill(template);
     const conversation = step.wait === undefined ? await this.#conversation(step.as) : undefined;
     const gained = await watchFiles(this.#performance.script.watch ?? [], this.#performance.cwd);
     this.#respondent.begin(step);
+    [this.#logs, this.#progress] = [[], []];
     if (!conversation) await sleep(step.wait, undefined, { signal: this.#target.signal });
 
     const outcomes = conversation
@@ -102,7 +122,10 @@ class Player {
     const { questions, fault } = this.#respondent;
     if (fault) throw new Error(fault);
     this.#variables.save(step.save, outcomes[0]?.result ?? outcomes[0]);
-    return { questions, outcomes, effects: await gained() };
+    // A 2025 server may log on another stream than that of the call. A 2026 client hears nothing outside a call.
+    if (conversation?.connection.capabilities.logging) await sleep(STRAGGLERS_MS, undefined, { signal: this.#target.signal });
+    const sent = conversation && !step.subscribe ? { logs: [...this.#logs], progress: [...this.#progress] } : {};
+    return { questions, outcomes, effects: await gained(), ...sent };
   }
 
   async #outcome(conversation: Conversation, step: Step): Promise<JsonObject> {
@@ -126,10 +149,11 @@ class Player {
     return {};
   }
 
-  async #awaitUpdates(): Promise<void> {
-    const expected = this.#performance.before?.updates.length ?? 0;
+  async #awaitAnnouncements(): Promise<void> {
+    const { updates = [], listChanges = [] } = this.#performance.before ?? {};
+    const isMissing = (): boolean => this.#updates.size < updates.length || listChanges.some((each) => !this.#listChanges.has(each));
     const deadline = Date.now() + this.#target.timeoutMs;
     do await sleep(SETTLE_MS, undefined, { signal: this.#target.signal });
-    while (this.#updates.size < expected && Date.now() < deadline);
+    while (isMissing() && Date.now() < deadline);
   }
 }
