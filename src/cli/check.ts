@@ -3,7 +3,7 @@ import { openBlockers } from '../report/verdict.js';
 import { makePlan } from './make-plan.js';
 import { addOutputFlags, asksForReport, emitReport, type OutputFlags } from './output.js';
 import { addPlanFlags, invocationFor, type PlanFlags } from './plan-flags.js';
-import { printNextSteps, printSummary } from './print-summary.js';
+import { printOutcome } from './print-summary.js';
 
 const EXIT_WORK_REMAINS = 1;
 
@@ -17,6 +17,5 @@ async function check(paths: string[], flags: PlanFlags & OutputFlags): Promise<v
   const invocation = invocationFor(paths, flags);
   if (plan.changes.length > 0 || openBlockers(plan).length > 0) process.exitCode = EXIT_WORK_REMAINS;
   if (asksForReport(flags)) await emitReport(plan, invocation, flags);
-  printSummary(plan);
-  await printNextSteps(plan, invocation, { written: false });
+  await printOutcome(plan, invocation, { written: false });
 }

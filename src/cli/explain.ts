@@ -2,6 +2,7 @@ import { readFileSync, readdirSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import type { Command } from 'commander';
 import { closest, distance } from 'fastest-levenshtein';
+import type { RuleFacts } from '../edit/rule.js';
 import { assetPath } from '../workspace/assets.js';
 import { InputError } from '../workspace/input-error.js';
 import { colorsFor } from './terminal.js';
@@ -19,9 +20,9 @@ export function registerExplain(program: Command): void {
     .action(explain);
 }
 
-function explain(nameOrId: string): void {
+async function explain(nameOrId: string): Promise<void> {
   const [name = ''] = nameOrId.replace(/^change\//, '').split(':');
-  const topics = readTopics();
+  const topics = await readTopics();
   const text = topics.get(name);
   if (text === undefined) {
     const nearest = closest(name, [...topics.keys()]);
@@ -36,16 +37,24 @@ function explain(nameOrId: string): void {
   process.stdout.write(`${painted.trim()}\n`);
 }
 
-/** Each transform's page and each rule's section, by name. */
-function readTopics(): Map<string, string> {
+/** Each transform's page, and each declared rule's section, by name. */
+async function readTopics(): Promise<Map<string, string>> {
+  const { RULES } = await import('../plan/registry.js');
   const pages = readdirSync(assetPath('docs'), { recursive: true, encoding: 'utf8' })
     .filter((file) => file.endsWith('.md'))
     .map((file) => ({ file, text: readFileSync(assetPath('docs', file), 'utf8') }));
+  const sections = new Map(pages.flatMap(({ text }) => ruleSections(text)));
   const transforms = pages.filter(({ file }) => dirname(file) === 'transforms');
   return new Map([
-    ...pages.flatMap(({ text }) => ruleSections(text)),
+    ...[...RULES.values()].map((rule): [string, string] => [rule.id, `${sections.get(rule.id)?.trim() ?? rule.summary}\n\n${weightOf(rule)}`]),
     ...transforms.map(({ file, text }): [string, string] => [basename(file, '.md'), text]),
   ]);
+}
+
+function weightOf({ severity, rewriteOnly, needsOneProcess }: RuleFacts): string {
+  if (severity === 'blocker' && rewriteOnly)
+    return 'The package is bridged for this, with a warning. It is a blocker under --stateless, or with no entry point to bridge.';
+  return `This is a ${severity}${needsOneProcess ? ', and a blocker under --stateless' : ''}.`;
 }
 
 function ruleSections(page: string): [string, string][] {

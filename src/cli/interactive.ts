@@ -6,7 +6,7 @@ import { InputError } from '../workspace/input-error.js';
 import { makePlan } from './make-plan.js';
 import type { MigrateFlags } from './migrate.js';
 import { invocationFor } from './plan-flags.js';
-import { printCommands, printNextSteps, printSummary, writeCommand } from './print-summary.js';
+import { nextSteps, printCommands, printOutcome, printSummary, writeCommand } from './print-summary.js';
 import { review } from './review.js';
 import { Interrupted, writePlan } from './write-plan.js';
 
@@ -18,10 +18,7 @@ export async function migrateInteractively(paths: string[], flags: MigrateFlags)
   // A terminal may report a width of 0, and the prompts would then wrap after each character.
   for (const stream of [process.stdout, process.stderr]) stream.columns ||= 80;
   const whole = await makePlan(paths, flags);
-  if (whole.changes.length === 0) {
-    printSummary(whole);
-    return printNextSteps(whole, invocationFor(paths, flags), { written: false });
-  }
+  if (whole.changes.length === 0) return printOutcome(whole, invocationFor(paths, flags), { written: false });
 
   const { accepted, quit } = await review(whole);
   if (accepted.size === 0) return printCommands('No change was accepted, and no file was changed.', []);
@@ -35,7 +32,7 @@ export async function migrateInteractively(paths: string[], flags: MigrateFlags)
     if (!(await confirmWrite(plan))) return;
     await writePlan(plan, flags.allowDirty);
     written = true;
-    await printNextSteps(plan, invocation, { written });
+    for (const lines of await nextSteps(plan, invocation, written)) printCommands(lines.join('\n'), []);
   } finally {
     // Also when the write is refused, so that the review is not lost.
     const heading = written ? 'To repeat this selection:' : 'Nothing was written. To apply this selection later:';

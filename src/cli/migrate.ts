@@ -2,7 +2,7 @@ import { Option, type Command } from 'commander';
 import { makePlan } from './make-plan.js';
 import { addOutputFlags, asksForReport, emitReport, type OutputFlags } from './output.js';
 import { addPlanFlags, invocationFor, type PlanFlags } from './plan-flags.js';
-import { printNextSteps, printSummary } from './print-summary.js';
+import { printOutcome } from './print-summary.js';
 import { writePlan } from './write-plan.js';
 
 export interface MigrateFlags extends PlanFlags, OutputFlags {
@@ -27,6 +27,5 @@ async function migrate(paths: string[], flags: MigrateFlags): Promise<void> {
   const invocation = invocationFor(paths, flags);
   if (!flags.write || asksForReport(flags)) await emitReport(plan, invocation, flags);
   if (flags.write) await writePlan(plan, flags.allowDirty);
-  printSummary(plan);
-  await printNextSteps(plan, invocation, { written: flags.write === true });
+  await printOutcome(plan, invocation, { written: flags.write === true });
 }

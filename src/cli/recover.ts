@@ -6,7 +6,7 @@ import { recoverWrite, refuseInterruptedWrite } from '../workspace/write-recover
 export function registerRecover(program: Command): void {
   program
     .command('recover')
-    .description('finish or undo a --write that was killed')
+    .description('finish or undo a --write that was killed, or undo one outside git')
     .argument('[path]', "the project's folder", '.')
     .addOption(new Option('--finish', 'write the files that are not written yet').conflicts('undo'))
     .option('--undo', 'put every file back as it was')

@@ -7,6 +7,8 @@ import { type Report, reportIn } from './report.js';
 export interface Wording {
   message: string;
   fix: string;
+  /** Where this reason weighs less than the rule's others. */
+  severity?: Report['severity'];
 }
 
 export type Reason = Wording | ((...details: never[]) => Wording);

@@ -43,3 +43,9 @@ export function wordsMatching(model: Model, pattern: RegExp): ts.Node[] {
       findAll(statement, (node) => (ts.isIdentifier(node) || ts.isStringLiteralLike(node)) && pattern.test(node.text)),
     );
 }
+
+/** The first of the nodes in each package, for a finding that is made once. */
+export function firstInEachPackage(model: Model, nodes: ts.Node[]): ts.Node[] {
+  const ordered = nodes.toSorted((a, b) => (pathOf(a) === pathOf(b) ? b.pos - a.pos : pathOf(a) < pathOf(b) ? 1 : -1));
+  return [...new Map(ordered.map((node) => [folderOf(model, node), node])).values()];
+}

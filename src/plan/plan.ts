@@ -12,7 +12,7 @@ import { inOrder, isStanding, toFinding } from './findings.js';
 import { type Proposal, outOfScope, proposalsOf, withheld } from './needs.js';
 import { undeclaredPackages } from './no-manifest.js';
 import { checkNames, select } from './selection.js';
-import { servedBy } from './served.js';
+import { audit } from './served.js';
 import { checkSettingsFor, settingsFrom } from './settings.js';
 import { refuseFaultyConfigs, skippedFiles } from './skipped-files.js';
 import { type Stage, runStages } from './stages.js';
@@ -89,7 +89,7 @@ async function planWithout(tangled: string[], options: PlanOptions): Promise<Pla
     ),
     findings: inOrder(findings),
     files,
-    ...servedBy(result),
+    ...audit(result, findings),
     preview: (id): FileChange[] =>
       stages.flatMap(({ model, applied }) => {
         const drafts = applied.filter((draft) => draft.id === id);

@@ -1,23 +1,38 @@
+// The verdict: an audit of the entry points that the result has, each known by what its calls are bound to.
+import { servedByFrameworks } from '../../transforms/frameworks/served.js';
+import { importsOf } from '../edit/imports.js';
+import { RULES } from '../edit/rule.js';
+import { entryPointsOf } from '../model/entries/entry-points.js';
 import { isStdio } from '../model/hand-rolled/entries.js';
 import { bareEntries, endpointsOf, introductions } from '../model/hand-rolled/servers.js';
 import type { Model } from '../model/model.js';
-import type { Plan } from './types.js';
+import { BRIDGED_ENTRY } from './bridging.js';
+import type { Finding, Plan } from './types.js';
 
 type Verdict = Pick<Plan, 'serves' | 'transports'>;
 
-const OPENS_TO_2026 = /\b(?:serveStdio|serveModern|serveModernRequest|createMcpHandler)\)?\(/;
-const REFUSES_2025 = /\blegacy: ['"]reject['"]|\bserveModern(?:Request)?\(/;
-const KEEPS_2025 = /\bnew [\w.]*(?:Stdio|SSE|StreamableHTTP)ServerTransport\(|\bis(?:Legacy|Modern)Request\(/;
-const STDIO = /\bserveStdio\)?\(|StdioServerTransport\(|process\.stdin\b/;
-const HTTP = /(?:HTTP|SSE)ServerTransport\(|\bserveModern|\bcreateMcpHandler\(|\.listen\(/;
+const REFUSES_2025 = /\blegacy: ['"]reject['"]/;
 
-/** The verdict for the summary, read off the entry points in the result. */
-export function servedBy(model: Model): Verdict {
-  const verdicts = [servedByHand(model), ...(model.mentions(/@modelcontextprotocol\//) ? [servedBySdk(model)] : [])];
+export function audit(model: Model, findings: Finding[]): Verdict & Pick<Plan, 'oneProcess'> {
+  const verdicts = [
+    servedByHand(model),
+    ...entryPointsOf(model).map(({ eras, transport }): Verdict => ({ serves: eras, transports: [transport === 'stdio' ? 'stdio' : 'http'] })),
+    ...servedByFrameworks(model).map(({ is2026, transports }): Verdict => ({ serves: is2026 ? ['2025-11-25', '2026-07-28'] : ['2025-11-25'], transports })),
+  ];
+  const serves = [...new Set(verdicts.flatMap((each) => each.serves))].sort();
   return {
-    serves: [...new Set(verdicts.flatMap(({ serves }) => serves))].sort(),
+    serves,
     transports: [...new Set(verdicts.flatMap(({ transports }) => transports))].sort().reverse(),
+    oneProcess: serves.includes('2026-07-28') ? oneProcessCauses(model, findings) : [],
   };
+}
+
+function oneProcessCauses({ files }: Model, findings: Finding[]): string[] {
+  const rules = findings.map(({ rule }) => rule).filter((rule) => rule === BRIDGED_ENTRY || RULES.get(rule)?.needsOneProcess);
+  const usesMemory = files
+    .filter(({ text }) => text.includes('memory-store'))
+    .some((file) => importsOf(file).some(({ from }) => from === 'support:memory-store'));
+  return [...new Set(rules), ...(usesMemory ? ['memory-store'] : [])].sort();
 }
 
 function servedByHand(model: Model): Verdict {
@@ -32,16 +47,5 @@ function servedByHand(model: Model): Verdict {
   return {
     serves: [...(is2025 ? ['2025-11-25' as const] : []), ...(is2026 ? ['2026-07-28' as const] : [])],
     transports: [...endpoints, ...bareEntries(model)].map(({ wrapper }) => (isStdio(wrapper) ? 'stdio' : 'http')),
-  };
-}
-
-function servedBySdk(model: Model): Verdict {
-  const has = (pattern: RegExp): boolean => model.hasCode(pattern);
-  const is2026 = has(OPENS_TO_2026);
-  const isServer = is2026 || has(KEEPS_2025);
-  const is2025 = isServer && (!is2026 || has(KEEPS_2025) || !has(REFUSES_2025));
-  return {
-    serves: [...(is2025 ? ['2025-11-25' as const] : []), ...(is2026 ? ['2026-07-28' as const] : [])],
-    transports: isServer ? [...(has(STDIO) ? ['stdio' as const] : []), ...(has(HTTP) ? ['http' as const] : [])] : [],
   };
 }

@@ -80,6 +80,11 @@ export interface Plan {
   files: FileChange[];
   /** The protocol versions that the result serves. Empty when the project has no server entry point. */
   serves: ('2025-11-25' | '2026-07-28')[];
+  /**
+   * Why a 2026 client's requests must all reach one process: `bridged-entry`, `held-ask` or another rule that says so,
+   * or `memory-store`. Empty when the result is stateless, or serves no 2026 client.
+   */
+  oneProcess: string[];
   /** How the project's servers are reached. */
   transports: ('stdio' | 'http')[];
   /** What one change does, applied to the files as the earlier transforms leave them. */

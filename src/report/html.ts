@@ -8,8 +8,8 @@ import { changesSection } from './html-changes.js';
 import { Markup, markup, message } from './html-markup.js';
 import { invocationOf, type Invocation } from './invocation.js';
 import type { PageData } from './selection.js';
-import { count, shellWords, webLink } from './text.js';
-import { OMISSION_REASONS, kindOf, labelOf, rankedFindings, verdictOf } from './verdict.js';
+import { count, groupBy, shellWords, webLink } from './text.js';
+import { OMISSION_REASONS, groupedFindings, kindOf, labelOf, verdictOf } from './verdict.js';
 
 /** One page that needs no network: the verdict, the changes with their diffs, and the findings with their code. */
 export function formatHtml(plan: Plan, invocation: Invocation = invocationOf(plan)): string {
@@ -19,7 +19,9 @@ export function formatHtml(plan: Plan, invocation: Invocation = invocationOf(pla
   const policy = `default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-${scriptHash}'`;
   const project = basename(plan.root);
   const { status, headline, tally, clients } = verdictOf(plan);
-  const jump = markup` <a href="#findings">Go to ${count(plan.findings.length, 'finding')}</a>`;
+  const groups = groupBy(groupedFindings(plan), ([first]) => kindOf(first!) === 'blocker');
+  const [blockers = [], others = []] = [groups.get(true), groups.get(false)];
+  const jump = markup` <a href="#findings">Go to ${count(others.flat().length, 'finding')}</a>`;
 
   return markup`<!doctype html>
 <html lang="en">
@@ -35,12 +37,13 @@ export function formatHtml(plan: Plan, invocation: Invocation = invocationOf(pla
   <p class="project">${project} · MCP 2025-11-25 → 2026-07-28</p>
   <h1>${headline}</h1>
   <p>${clients}</p>
-  <p class="quiet">${tally}.${plan.findings.length > 0 ? [jump] : []}</p>
+  <p class="quiet">${tally}.${others.length > 0 ? [jump] : []}</p>
 </header>
 <main>
+${findingsSection(plan, 'Blockers', blockers)}
 ${plan.changes.length > 0 ? [commandBar(plan, invocation), changesSection(plan)] : []}
 ${plan.omitted.length > 0 ? [omittedSection(plan)] : []}
-${plan.findings.length > 0 ? [findingsSection(plan)] : []}
+${findingsSection(plan, 'Findings', others)}
 </main>
 ${plan.changes.length > 0 ? [new Markup(`<script>${script}</script>`)] : []}
 </body>
@@ -71,9 +74,15 @@ function omittedSection({ omitted }: Plan): Markup {
   return markup`<section id="omitted"><h2>Left out</h2><ul>${items}</ul></section>`;
 }
 
-function findingsSection(plan: Plan): Markup {
-  const cards = rankedFindings(plan).map((finding) => findingCard(plan, finding));
-  return markup`<section id="findings" tabindex="-1"><h2>Findings</h2>${cards}</section>`;
+/** The first finding of each rule is in sight, and its others are folded below it. */
+function findingsSection(plan: Plan, title: string, groups: Finding[][]): Markup[] {
+  const cards = groups.flatMap((group) => {
+    const [first, ...others] = group.map((finding) => findingCard(plan, finding));
+    const more = markup`<details class="more" ${kindOf(group[0]!) === 'blocker' ? 'open' : ''}>
+<summary>${others.length} more of <code>${group[0]!.rule}</code></summary>${others}</details>`;
+    return others.length > 0 ? [first!, more] : [first!];
+  });
+  return cards.length > 0 ? [markup`<section id="${title.toLowerCase()}" tabindex="-1"><h2>${title}</h2>${cards}</section>`] : [];
 }
 
 function findingCard(plan: Plan, finding: Finding): Markup {

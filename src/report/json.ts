@@ -8,11 +8,12 @@ export function formatJson(plan: Plan): string {
 }
 
 export function jsonReport(plan: Plan, trial: Trial | undefined): string {
-  const { root, settings, serves, transports, changes, omitted, findings } = plan;
+  const { root, settings, serves, transports, oneProcess, changes, omitted, findings } = plan;
+  const stateless = serves.includes('2026-07-28') && oneProcess.length === 0;
   const files = plan.files.map(({ path, before, after }) => ({
     path,
     status: before === undefined ? 'created' : after === undefined ? 'deleted' : 'modified',
   }));
-  const report = { version: 1, root, settings, serves, transports, changes, omitted, findings, files };
+  const report = { version: 1, root, settings, serves, stateless, oneProcess, transports, changes, omitted, findings, files };
   return `${JSON.stringify({ ...report, trial, diff: formatDiff(plan) }, null, 2)}\n`;
 }

@@ -1,21 +1,23 @@
 import type { Change, Finding, OmittedChange, Plan } from '../plan/types.js';
 import { codeFrame, frameText } from './code-frame.js';
 import { patchOf } from './diff.js';
-import { count, printable, printableLines, webLink, withCodeSpans } from './text.js';
-import { OMISSION_REASONS, labelOf, rankedFindings, verdictOf } from './verdict.js';
+import { count, groupBy, printable, printableLines, webLink, withCodeSpans } from './text.js';
+import { OMISSION_REASONS, groupedFindings, kindOf, labelOf, verdictOf } from './verdict.js';
 
 // GitHub refuses a comment of over 65,536 characters. Each section has a share of that.
-const ROOM = { changes: 15_000, omitted: 4_000, findings: 20_000, whole: 64_000 };
+const ROOM = { changes: 15_000, omitted: 4_000, blockers: 14_000, findings: 12_000, whole: 64_000 };
 
 /** A report for a pull request's description or a comment. It fits GitHub's limit, and says what it leaves out. */
 export function formatMarkdown(plan: Plan): string {
   const { headline, tally, clients } = verdictOf(plan);
-  const findings = rankedFindings(plan).map((finding) => findingBlock(plan, finding));
+  const groups = groupBy(groupedFindings(plan), ([first]) => kindOf(first!) === 'blocker');
+  const findings = (areBlockers: boolean): string[] => (groups.get(areBlockers) ?? []).flatMap((group) => ruleBlocks(plan, group));
   const report = [
     `## MCP 2026-07-28: ${headline}\n\n${tally}. ${clients}\n`,
+    section('Blockers', findings(true), ROOM.blockers),
     section('Changes', plan.changes.map(changeItem), ROOM.changes),
     section('Left out', plan.omitted.map(omittedItem), ROOM.omitted),
-    section('Findings', findings, ROOM.findings),
+    section('Findings', findings(false), ROOM.findings),
   ].join('');
   const diffs = plan.files.map((file) => {
     const patch = fenced('diff', printableLines(patchOf([file], plan.diffPrefix).trimEnd()));
@@ -41,6 +43,15 @@ function changeItem({ id, title, notes, neededBy }: Change): string {
 
 function omittedItem({ id, title, reason }: OmittedChange): string {
   return `- ${code(id)} ${prose(title)} (${OMISSION_REASONS[reason]})\n`;
+}
+
+/** The first finding of a rule in full, and the others in a line each. */
+function ruleBlocks(plan: Plan, [first, ...others]: Finding[]): string[] {
+  const lines = others.map(({ file, line, message, fix, accepted }) => {
+    const advice = accepted === undefined ? fix !== first!.fix && ` **Fix:** ${prose(fix)}` : ` **Accepted:** ${prose(accepted)}`;
+    return `- Also at ${code(`${plan.diffPrefix}${file}:${line}`)}${message === first!.message ? '' : `: ${prose(message)}`}${advice || ''}\n`;
+  });
+  return [findingBlock(plan, first!), ...lines.map((line, index) => (index === lines.length - 1 ? `${line}\n` : line))];
 }
 
 function findingBlock(plan: Plan, finding: Finding): string {

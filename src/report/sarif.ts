@@ -1,47 +1,54 @@
 import type { Location, Log, ReportingDescriptor, Result } from 'sarif';
 import { CATALOG } from '../../transforms/catalog.js';
+import { RULES } from '../edit/rule.js';
 import type { Change, Finding, Plan } from '../plan/types.js';
 import { ownPackage } from '../workspace/own-package.js';
+import { verdictOf } from './verdict.js';
 import { hunksOf, lineInOldText } from './lines.js';
 
 const SCHEMA = 'https://json.schemastore.org/sarif-2.1.0.json';
 const LEVELS = { blocker: 'error', warning: 'warning', note: 'note' } as const;
 
-/** SARIF 2.1.0, with one result for each finding and one for each change that is still to be applied. */
+/** SARIF 2.1.0, with one result for each finding that is not accepted, and one for each change that is still to be applied. */
 export function formatSarif(plan: Plan): string {
+  // GitHub ignores suppressions, and would open an alert for an accepted finding.
+  const findings = plan.findings.filter(({ accepted }) => accepted === undefined);
   const rules = new Map(
-    [...plan.findings.map(findingRule), ...plan.changes.map(changeRule)].map((rule) => [rule.id, rule]),
+    [...findings.map(findingRule), ...plan.changes.map(changeRule)].map((rule) => [rule.id, rule]),
   );
   const results = [
-    ...plan.findings.map((finding) => findingResult(plan, finding)),
+    ...findings.map((finding) => findingResult(plan, finding)),
     ...plan.changes.map((change) => changeResult(plan, change)),
   ];
   const driver = { name: 'mcp-stateless', version: ownPackage.version, rules: [...rules.values()] };
-  const log: Log = { $schema: SCHEMA, version: '2.1.0', runs: [{ tool: { driver }, results }] };
+  const properties = { verdict: verdictOf(plan).clients, serves: plan.serves, oneProcess: plan.oneProcess };
+  const log: Log = { $schema: SCHEMA, version: '2.1.0', runs: [{ tool: { driver }, results, properties }] };
   return `${JSON.stringify(log, null, 2)}\n`;
 }
 
-function findingRule({ rule, link }: Finding): ReportingDescriptor {
-  return { id: rule, helpUri: link, help: { text: `Run \`mcp-stateless explain ${rule}\`.` } };
+function findingRule({ rule, link, message, fix }: Finding): ReportingDescriptor {
+  const summary = RULES.get(rule)?.summary ?? message;
+  return { ...descriptor(rule, summary, summary, `${fix} For more, run \`mcp-stateless explain ${rule}\`.`), helpUri: link };
 }
 
 function changeRule({ transform }: Change): ReportingDescriptor {
-  const entry = CATALOG.find(({ name }) => name === transform);
-  return {
-    id: `change/${transform}`,
-    shortDescription: { text: entry?.summary ?? `The custom transform ${transform}` },
-    help: entry && { text: entry.why },
-  };
+  const own = `The custom transform ${transform}`;
+  const { summary = own, why = own } = CATALOG.find(({ name }) => name === transform) ?? {};
+  return descriptor(`change/${transform}`, summary, why, `Run \`mcp-stateless --only ${transform} --write\`.`);
+}
+
+/** GitHub requires all three texts. */
+function descriptor(id: string, short: string, full: string, help: string): ReportingDescriptor {
+  return { id, shortDescription: { text: short }, fullDescription: { text: full }, help: { text: help } };
 }
 
 function findingResult(plan: Plan, finding: Finding): Result {
-  const { rule, severity, file, line, endLine, message, fix, accepted } = finding;
+  const { rule, severity, file, line, endLine, message, fix } = finding;
   return {
     ruleId: rule,
     level: LEVELS[severity],
     message: { text: withoutLinks(`${message}\nFix: ${fix}`) },
     locations: [location(plan, file, line, endLine)],
-    suppressions: accepted === undefined ? undefined : [{ kind: 'inSource', justification: accepted }],
   };
 }
 

@@ -3,7 +3,7 @@ import type { Colors } from 'picocolors/types.js';
 import type { Change, Finding, Plan } from '../plan/types.js';
 import { codeFrame, frameText } from './code-frame.js';
 import { groupBy, printable, printableLines } from './text.js';
-import { OMISSION_REASONS, kindOf, labelOf, rankedFindings, verdictOf } from './verdict.js';
+import { OMISSION_REASONS, groupedFindings, kindOf, labelOf, verdictOf } from './verdict.js';
 
 export interface SummaryOptions {
   colors: Colors;
@@ -12,19 +12,24 @@ export interface SummaryOptions {
 }
 
 const FRAMES_PER_RULE = 3;
+const PLACES_PER_WARNING = 8;
 const OMISSIONS_PER_TRANSFORM = 3;
 const MAX_ID_COLUMN = 44;
 
-/** What a person reads after a run: changes, omissions, findings and the verdict. */
-export function formatSummary(plan: Plan, options: SummaryOptions): string {
+/** What a person reads after a run. Blockers and the verdict come last, where a terminal leaves them in sight. */
+export function formatSummary(plan: Plan, options: SummaryOptions, nextSteps: string[][] = []): string {
   const { colors } = options;
   const { status, tally, clients } = verdictOf(plan);
   const paint = { blocked: colors.red, partial: colors.yellow, ready: colors.green, done: colors.green }[status];
-  const rules = groupBy(rankedFindings(plan), (finding) => `${kindOf(finding)} ${finding.rule}`);
+  const groups = groupedFindings(plan).toReversed();
+  const findingBlocks = (areBlockers: boolean): string[][] =>
+ groups.filter(([first]) => (kindOf(first!) === 'blocker') === areBlockers).flatMap((findings) => ruleBlocks(plan, findings, options));
   const blocks = [
     titled('Changes', changeLines(plan.changes, colors), colors),
     titled('Left out', omissionLines(plan, colors), colors),
-    ...[...rules.values()].flatMap((findings) => ruleBlocks(plan, findings, options)),
+    ...findingBlocks(false),
+    ...nextSteps,
+    ...findingBlocks(true),
     [colors.bold(`${tally}.`), paint(clients)],
   ];
   return `${blocks
@@ -61,18 +66,21 @@ function omissionLines(plan: Plan, colors: Colors): string[] {
   });
 }
 
-/** The first findings of a rule come with their code; the rest take a line each, or two with a fix of their own. */
+/** The first findings of a rule come with their code, and the rest take a line. Only blockers are all listed. */
 function ruleBlocks(plan: Plan, findings: readonly Finding[], options: SummaryOptions): string[][] {
   const { colors } = options;
-  const framed = findings.slice(0, FRAMES_PER_RULE);
+  const isBlocker = kindOf(findings[0]!) === 'blocker';
+  const framed = findings.slice(0, isBlocker ? FRAMES_PER_RULE : 1);
+  const listed = findings.slice(framed.length, isBlocker ? undefined : PLACES_PER_WARNING);
   const shownFixes = new Set(framed.map(({ fix }) => fix));
-  const brief = findings.slice(FRAMES_PER_RULE).flatMap((finding) => {
-    const line = `${heading(plan, finding, options)}  ${printable(finding.message)}`;
-    if (finding.accepted !== undefined) return [line, ...advice(finding, colors)];
-    if (shownFixes.has(finding.fix)) return [line];
+  const brief = listed.flatMap((finding) => {
+    const line = `${heading(plan, finding, options)}  ${printableLines(finding.message).join(' ')}`;
+    if (finding.accepted === undefined && shownFixes.has(finding.fix)) return [line];
     shownFixes.add(finding.fix);
     return [line, ...advice(finding, colors)];
   });
+  const rest = findings.length - framed.length - listed.length;
+  if (rest > 0) brief.push(colors.dim(`and ${rest} more of [${printable(findings[0]!.rule)}]; --format html or json lists all`));
   return [...framed.map((finding) => framedFinding(plan, finding, options)), brief];
 }
 

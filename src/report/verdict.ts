@@ -1,5 +1,5 @@
 import type { Finding, OmittedChange, Plan } from '../plan/types.js';
-import { count } from './text.js';
+import { count, groupBy } from './text.js';
 
 const HEADLINES = {
   blocked: 'Blocked',
@@ -14,7 +14,7 @@ export interface Verdict {
   headline: string;
   /** Such as `4 changes in 3 files, 1 blocker`. */
   tally: string;
-  /** Which clients the result serves, as a sentence. */
+  /** Which clients the result serves, and whether it is stateless, as sentences. */
   clients: string;
 }
 
@@ -22,6 +22,12 @@ export const OMISSION_REASONS: Record<OmittedChange['reason'], string> = {
   blocked: 'withheld while a blocker stands',
   'needs-omitted-change': 'needs a change that is left out',
   'not-selected': 'not selected',
+};
+
+const ONE_PROCESS: Record<string, string> = {
+  'bridged-entry': 'an entry point is bridged',
+  'held-ask': 'a call waits in the process for its answer',
+  'memory-store': 'its handles are kept in memory (see --store redis)',
 };
 
 const KINDS = ['blocker', 'warning', 'note', 'accepted'] as const;
@@ -41,14 +47,19 @@ export function openBlockers(plan: Plan): Finding[] {
   return plan.findings.filter((finding) => kindOf(finding) === 'blocker');
 }
 
-/** The findings with the gravest first. */
-export function rankedFindings(plan: Plan): Finding[] {
+/** The findings with blockers first. */
+function rankedFindings(plan: Plan): Finding[] {
   return plan.findings.toSorted((a, b) => KINDS.indexOf(kindOf(a)) - KINDS.indexOf(kindOf(b)));
+}
+
+/** The findings of each rule together, blockers first. */
+export function groupedFindings(plan: Plan): Finding[][] {
+  return [...groupBy(rankedFindings(plan), (finding) => `${kindOf(finding)} ${finding.rule}`).values()];
 }
 
 export function verdictOf(plan: Plan): Verdict {
   const status = statusOf(plan);
-  return { status, headline: HEADLINES[status], tally: tallyOf(plan), clients: clientsOf(plan) };
+  return { status, headline: HEADLINES[status], tally: tallyOf(plan), clients: clientsOf(plan) + processesOf(plan) };
 }
 
 function statusOf(plan: Plan): Verdict['status'] {
@@ -66,6 +77,12 @@ function tallyOf({ changes, files, findings }: Plan): string {
     return amount > 0 ? count(amount, kind === 'accepted' ? 'accepted finding' : kind) : [];
   });
   return [edits, ...found].join(', ');
+}
+
+function processesOf({ serves, oneProcess }: Plan): string {
+  if (!serves.includes('2026-07-28')) return '';
+  if (oneProcess.length === 0) return ' It is stateless: any replica can take any 2026 request.';
+  return ` It needs one process: ${oneProcess.map((cause) => ONE_PROCESS[cause] ?? `see ${cause}`).join(', and ')}.`;
 }
 
 function clientsOf(plan: Plan): string {

@@ -61,7 +61,7 @@ async function check(job: Job): Promise<VerifyReport> {
   if (discovery?.reply) {
     checks.push(...(await checkResults(target, discovery.reply)), ...(await checkServing(target)));
     if (isLegacyServed && !target.http) checks.push(await checkFallback(target));
-    const stranger = recording?.stranger ?? (isLegacyServed ? await admissionOf2025(target) : undefined);
+    const stranger = recording?.stranger ?? (legacy?.played ? await admissionOf2025(target) : undefined);
     if (target.http) checks.push(await checkStrangers(target, stranger));
   } else if (discovery) {
     checks.push(skip({ id: '2026-served', title: 'the other 2026 checks' }, 'the server does not speak 2026-07-28'));

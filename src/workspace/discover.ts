@@ -80,7 +80,7 @@ async function walk(cwd: string): Promise<string[]> {
   });
 }
 
-function findUp(folder: string, name: string): string | undefined {
+export function findUp(folder: string, name: string): string | undefined {
   if (existsSync(join(folder, name))) return folder;
   return dirname(folder) === folder ? undefined : findUp(dirname(folder), name);
 }

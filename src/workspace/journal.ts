@@ -45,8 +45,8 @@ export function findJournalRoot(path: string): string | undefined {
   return dirname(folder) === folder ? undefined : findJournalRoot(dirname(folder));
 }
 
-export function readJournal(root: string): Journal {
-  const file = join(root, JOURNAL_FILE);
+export function readJournal(root: string, name = JOURNAL_FILE): Journal {
+  const file = join(root, name);
   const text = readFileSync(file, 'utf8');
   let saved: (Partial<Journal> & { version?: number }) | null;
   try {

@@ -1,5 +1,8 @@
+import { rmSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { InputError } from './input-error.js';
-import { JOURNAL_FILE, closeJournal, findJournalRoot, readJournal, type JournalEntry } from './journal.js';
+import { JOURNAL_FILE, findJournalRoot, readJournal, type JournalEntry } from './journal.js';
+import { lastUndoFile } from './undo.js';
 import { swapTo, type Side } from './write-swap.js';
 import { holds, writeTarget } from './write-target.js';
 
@@ -22,20 +25,22 @@ export function refuseInterruptedWrite(path: string): void {
   );
 }
 
-/** Finishes or undoes an interrupted write. Returns its files, or nothing if no write was interrupted. */
+/** Finishes or undoes an interrupted write, or undoes the last one that was kept. Returns its files, if there is one. */
 export async function recoverWrite(path: string, side: Side): Promise<string[] | undefined> {
-  const root = findJournalRoot(path);
-  if (root === undefined) return undefined;
-  const journal = readJournal(root);
+  const interrupted = findJournalRoot(path);
+  const root = interrupted ?? resolve(path);
+  const name = interrupted ? JOURNAL_FILE : side === 'before' && lastUndoFile(root);
+  if (!name) return undefined;
+  const journal = readJournal(root, name);
   const edited = journal.files.filter((entry) => stateOf(root, entry) === 'edited since').map((entry) => entry.path);
   if (edited.length > 0) {
     throw new InputError(
-      `Edited since the write was interrupted: ${edited.join(', ')}. No file was changed.\n` +
-        `Take those edits back, or delete ${JOURNAL_FILE} to keep the tree as it is now.`,
+      `Edited since the write${interrupted ? ' was interrupted' : ''}: ${edited.join(', ')}. No file was changed.\n` +
+        `Take those edits back, or delete ${name} to keep the tree as it is now.`,
     );
   }
   await swapTo(side, root, journal);
-  closeJournal(root);
+  rmSync(join(root, name));
   return journal.files.map((entry) => entry.path);
 }
 

@@ -1,9 +1,11 @@
 import { existsSync, statSync } from 'node:fs';
 import { join, posix } from 'node:path';
+import { findUp } from './discover.js';
 import type { FileChange } from './file-change.js';
 import { InputError } from './input-error.js';
 import { JOURNAL_FILE, closeJournal, openJournal, type Journal, type JournalEntry } from './journal.js';
 import { uncommittedFiles } from './uncommitted.js';
+import { keepJournal } from './undo.js';
 import { refuseInterruptedWrite } from './write-recovery.js';
 import { naming, swapTo } from './write-swap.js';
 import { holds, writeTarget } from './write-target.js';
@@ -29,7 +31,8 @@ export async function writeFiles(root: string, files: readonly FileChange[], opt
     await rollBack(root, journal, error as Error);
     failUnchanged(error);
   }
-  closeJournal(root);
+  if (findUp(root, '.git')) closeJournal(root);
+  else keepJournal(root);
 }
 
 function failUnchanged(error: unknown): never {

@@ -5,7 +5,7 @@ import addFormats from 'ajv-formats';
 import { marked } from 'marked';
 import picocolors from 'picocolors';
 import { describe, expect, test } from 'vitest';
-import { formatMarkdown, formatSarif, plan } from '../../src/index.js';
+import { formatHtml, formatJson, formatMarkdown, formatSarif, plan } from '../../src/index.js';
 import { commandsAfterWrite } from '../../src/report/next-steps.js';
 import { formatSummary } from '../../src/report/summary.js';
 import { ROOT } from '../helpers/project.js';
@@ -30,6 +30,12 @@ describe('the summary', () => {
 Left out
   entry  withheld while a blocker stands
 
+accepted blocker project/a.ts:1 [some-rule]
+  It is wrong.
+  > 1 | one
+    2 | two
+  Accepted: we know
+
 blocker project/a.ts:2 [some-rule]
   It is wrong.
     1 | one
@@ -37,24 +43,34 @@ blocker project/a.ts:2 [some-rule]
     3 | three
   Fix: Mend it.
 
-accepted blocker project/a.ts:1 [some-rule]
-  It is wrong.
-  > 1 | one
-    2 | two
-  Accepted: we know
-
 2 changes in 1 file, 1 blocker, 1 accepted finding.
 The result serves 2025-11-25 clients only. 2026-07-28 clients are not served while a blocker stands.
 `);
   });
 
-  test('gives 200 changes and 200 findings about a line each, and loses none', () => {
+  test('gives 200 changes and 200 blockers about a line each, and loses none', () => {
     const text = summary({
       changes: many((index) => change(`mrtr:a.ts#t${index}`, { notes: ['The same note.'] })),
       findings: many((index) => finding({ message: `Wrong ${index}.` })),
     });
     expect(text.split('\n').length).toBeLessThan(430);
     expect(new Set(text.match(/#t\d+|Wrong \d+/g)).size).toBe(400);
+  });
+
+  test('gives 200 warnings of one rule a few lines, above the blocker', () => {
+    const text = summary({ findings: [finding(), ...many(() => finding({ severity: 'warning', rule: 'often' }))] });
+    expect(text.split('\n').length).toBeLessThan(30);
+    expect(text).toMatch(/and 192 more of \[often\].*\n\nblocker /);
+  });
+
+  test.each([
+    [[], 'It is stateless: any replica can take any 2026 request.'],
+    [['bridged-entry', 'held-ask'], 'It needs one process: an entry point is bridged, and a call waits in the process'],
+  ])('says whether the result is stateless, as every format does: %j', (oneProcess, sentence) => {
+    const rest = { serves: ['2025-11-25', '2026-07-28'], oneProcess };
+    for (const text of [summary(rest), ...[formatMarkdown, formatSarif, formatHtml].map((format) => format(planOf(rest)))])
+      expect(text).toContain(sentence);
+    expect(JSON.parse(formatJson(planOf(rest)))).toMatchObject({ stateless: oneProcess.length === 0, oneProcess });
   });
 
   test('shows escape sequences as text', () => {
@@ -88,10 +104,12 @@ describe('SARIF', () => {
     const log = JSON.parse(formatSarif(made));
     validate(log);
     expect(validate.errors).toBeNull();
+    for (const { shortDescription, fullDescription, help } of log.runs[0].tool.driver.rules)
+      expect([shortDescription, fullDescription, help].filter((each) => each?.text)).toHaveLength(3);
     return log.runs[0].results;
   }
 
-  test('has levels, suppressions and paths from the top of the repository', () => {
+  test('has levels and paths from the top of the repository, and no accepted finding', () => {
     const findings = [
       finding({ file: 'my café.ts', endLine: 3, link: 'https://example.com/spec#part' }),
       finding({ severity: 'note', accepted: 'we know' }),
@@ -102,7 +120,6 @@ describe('SARIF', () => {
     };
     expect(resultsOf(planOf({ findings, diffPrefix: 'app/' }))).toMatchObject([
       { ruleId: 'some-rule', level: 'error', locations: [{ physicalLocation }] },
-      { level: 'note', suppressions: [{ kind: 'inSource', justification: 'we know' }] },
     ]);
   });
 
@@ -131,12 +148,18 @@ describe('Markdown', () => {
     expect(page).toContain('Use <code>a&lt;b&gt;</code>.');
   });
 
+  test('leads with the blockers, and groups the findings of a rule', () => {
+    const findings = [finding(), ...[1, 3].map((line) => finding({ severity: 'warning', line }))];
+    const text = formatMarkdown(planOf({ findings, changes: [change('sdk-v2')] }));
+    expect(text.match(/^### .*|^- Also.*/gm)).toEqual(['### Blockers', '### Changes', '### Findings', '- Also at `a.ts:3`', '### Diff']);
+  });
+
   test('fits a GitHub comment, and says what it left out', () => {
     const text = formatMarkdown(
       planOf({
         files: many((index) => ({ path: `${index}.ts`, before: 'a\n', after: 'b\n'.repeat(500) })),
         changes: many((index) => change(`mrtr:a.ts#t${index}`, { notes: ['note '.repeat(40)] })),
-        findings: many(() => finding({ message: 'long '.repeat(40) })),
+        findings: many((index) => finding({ message: `long ${index}`.repeat(40) })),
       }),
     );
     expect(text.length).toBeLessThan(65_536);

@@ -23,8 +23,9 @@ export function commitAll(folder) {
   return folder;
 }
 
+/** The user's files. */
 export function treeOf(folder) {
-  return Object.fromEntries(Object.entries(readFiles(folder)).filter(([path]) => !path.startsWith('.git/')));
+  return Object.fromEntries(Object.entries(readFiles(folder)).filter(([path]) => !/^\.git\/|^\.mcp-stateless-undo-/.test(path)));
 }
 
 /** The first of these programs that is on PATH. Tests that need a missing one are skipped, except in CI. */
@@ -74,6 +75,7 @@ export function planOf(rest = {}) {
     omitted: [],
     findings: [],
     serves: ['2025-11-25'],
+    oneProcess: [],
     transports: ['stdio'],
     preview: () => files,
     source: (path) => files.find((file) => file.path === path)?.before,

@@ -2,7 +2,8 @@ import { chmodSync, existsSync, lstatSync, statSync, symlinkSync } from 'node:fs
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { apply } from '../../src/plan/apply.js';
-import { makeProject, writeFiles } from '../helpers/project.js';
+import { recoverWrite } from '../../src/workspace/write-recovery.js';
+import { readFiles, makeProject, writeFiles } from '../helpers/project.js';
 import { commitAll, git, planOf, treeOf } from './run.js';
 
 const BEFORE = { 'a.ts': 'a\n', 'my src/é.ts': 'b\n' };
@@ -22,6 +23,25 @@ test('keeps modes, also of a read-only file', async () => {
   await apply(planOf({ root, files }));
   expect(treeOf(root)).toEqual(AFTER);
   expect(Object.keys(BEFORE).map((path) => statSync(join(root, path)).mode & 0o777)).toEqual([0o775, 0o444]);
+});
+
+test('outside git each write can be undone, the last one first, unless a file was edited since', async () => {
+  const root = makeProject(BEFORE);
+  await apply(planOf({ root, files }));
+  await apply(planOf({ root, files: [{ path: 'a.ts', before: 'A\n', after: 'AA\n' }] }));
+  await recoverWrite(root, 'before');
+  expect(treeOf(root)).toEqual(AFTER);
+  writeFiles(root, { 'a.ts': 'mine\n' });
+  await expect(recoverWrite(root, 'before')).rejects.toThrow('Edited since the write: a.ts');
+  writeFiles(root, AFTER);
+  await recoverWrite(root, 'before');
+  expect(readFiles(root)).toEqual(BEFORE);
+});
+
+test('in git a write leaves no file of its own', async () => {
+  const root = commitAll(makeProject(BEFORE));
+  await apply(planOf({ root, files }));
+  expect(Object.keys(readFiles(root)).filter((path) => path.startsWith('.mcp'))).toEqual([]);
 });
 
 test('refuses a file that changed since it was read, or that has appeared', async () => {

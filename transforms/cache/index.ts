@@ -1,6 +1,7 @@
 // Gives a lifetime to the lists that are provably static. Without one the SDK says `ttlMs: 0`, and always `private`.
 import { Draft } from '../../src/edit/draft.js';
-import { type Report, type Rule, reportAt } from '../../src/edit/report.js';
+import type { Report } from '../../src/edit/report.js';
+import { defineRule } from '../../src/edit/rule.js';
 import { addServerOption } from '../../src/edit/server-options.js';
 import type { Model } from '../../src/model/model.js';
 import { type ServerSite, serversOf } from '../../src/model/servers/servers.js';
@@ -10,13 +11,13 @@ import type { Settings } from '../settings.js';
 import { NOTHING, type Outcome } from '../transform.js';
 import { staticLists } from './static-lists.js';
 
-const NOT_CACHED: Rule = {
-  rule: 'list-not-cached',
-  severity: 'note',
+const NOT_CACHED = defineRule({
+ id: 'list-not-cached', severity: 'note', summary: 'No list of a server could be given a lifetime.', page: 'server/utilities/caching', 
+ reasons: {
+ noneStatic: {
   message: 'No list of this server got a lifetime: none is provably static, or its options are not written in place.',
   fix: 'If you know that a list does not change, give it a ttlMs in the cacheHints option.',
-  page: 'server/utilities/caching',
-};
+ } } });
 
 export function cache(model: Model, { cacheTtl }: Settings): Outcome {
   if (!cacheTtl) return NOTHING;
@@ -29,7 +30,7 @@ export function cache(model: Model, { cacheTtl }: Settings): Outcome {
     const cacheHints = Object.fromEntries(lists.map((method) => [method, { ttlMs: String(cacheTtl) }]));
     if (lists.length > 0 && addServerOption(model, draft, server, { cacheHints }))
       draft.notes.push(`After a release, a client may go on using ${lists.join(', ')} for ${cacheTtl} ms.`);
-    else reports.push(reportAt(server.construction?.expression ?? server.site, NOT_CACHED));
+    else reports.push(NOT_CACHED.at(server.construction?.expression ?? server.site, 'noneStatic'));
   }
   return { drafts: [...drafts.values()].filter(({ edits }) => edits.size > 0), reports };
 }

@@ -1,23 +1,13 @@
 // Gives a hand-rolled server's results what 2026 asks of them. SDK 2 does that by itself.
 import type { Draft } from '../../src/edit/draft.js';
 import { addToEndpoint, draftFor } from '../../src/edit/endpoint.js';
-import { type Report, type Rule, reportAt } from '../../src/edit/report.js';
-import { connectCalls } from '../../src/model/entries/entries.js';
+import { type Rule, reportAt } from '../../src/edit/report.js';
 import { codeOf } from '../../src/model/hand-rolled/branches.js';
 import { type Endpoint, bodyOf, endpointsOf, initialiserOf } from '../../src/model/hand-rolled/servers.js';
 import type { Model } from '../../src/model/model.js';
-import { serversOf } from '../../src/model/servers/servers.js';
 import { isAccess, nameOf, unwrap, valueOfProperty } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Outcome } from '../transform.js';
-
-const FROM_SDK: Rule = {
-  rule: 'result-type-from-sdk',
-  severity: 'note',
-  message: 'SDK 2 adds resultType and the cache fields to the results that 2026 clients get, so no handler changes.',
-  fix: 'Do not add resultType by hand: 2025 clients would get it too, and they reject it on an empty result.',
-  page: 'basic/index',
-};
 
 const MISSING: Rule = {
   rule: 'result-type-missing',
@@ -29,7 +19,7 @@ const MISSING: Rule = {
 
 export function resultType(model: Model): Outcome {
   const endpoints = endpointsOf(model).filter(({ installed }) => !installed.has('addResultFields'));
-  return { drafts: endpoints.map((endpoint) => convert(model, endpoint)), reports: sdkNote(model) };
+  return { drafts: endpoints.map((endpoint) => convert(model, endpoint)), reports: [] };
 }
 
 function convert(model: Model, endpoint: Endpoint): Draft {
@@ -66,15 +56,4 @@ function notFoundCodes(model: Model, endpoint: Endpoint): Set<ts.Node> {
       (node) => ts.isPrefixUnaryExpression(node) && node.getText() === '-32002' && !ts.isLiteralTypeNode(node.parent),
     ),
   );
-}
-
-/** Once, and only while an SDK server has yet to be opened to 2026 clients. */
-function sdkNote(model: Model): Report[] {
-  if (
-    !model.mentions(/@modelcontextprotocol\//) ||
-    model.hasCode(/\b(?:serveStdio|serveModern\w*|createMcpHandler)\)?\(/)
-  )
-    return [];
-  const [server] = serversOf(model);
-  return server && connectCalls(model).length > 0 ? [reportAt(server.site.getFirstToken()!, FROM_SDK)] : [];
 }

@@ -1,5 +1,4 @@
 // The files that configure proxies, load balancers and clusters.
-import { type Report, type Rule, reportIn } from '../../src/edit/report.js';
 import type { Model } from '../../src/model/model.js';
 import { foldersOnHttp } from '../../src/model/packages.js';
 import { isTestFile } from '../../src/analysis/sources.js';
@@ -26,6 +25,6 @@ export function configFiles(model: Model): ConfigFile[] {
   );
 }
 
-export function reportMatches({ path, text }: ConfigFile, pattern: RegExp, rule: Rule): Report[] {
-  return [...text.matchAll(pattern)].map(({ index, 0: match }) => reportIn(path, index, index + match.length, rule));
+export function matchesIn({ path, text }: ConfigFile, pattern: RegExp): { path: string; start: number; end: number }[] {
+  return [...text.matchAll(pattern)].map(({ index, 0: match }) => ({ path, start: index, end: index + match.length }));
 }

@@ -11,12 +11,13 @@ import { noIdempotencyKey } from './no-idempotency-key.js';
 import { ownLogLevel } from './own-log-level.js';
 import { pilesUpPerRequest } from './piles-up-per-request.js';
 import { proxyHeaders } from './proxy-headers.js';
+import { reservedErrorCode } from './reserved-error-code.js';
 import { resourceNotFoundCode } from './resource-not-found-code.js';
 import { settingsDiffer } from './settings-differ.js';
 import { stickySessions } from './sticky-sessions.js';
 import { unstableToolOrder } from './unstable-tool-order.js';
 
-export const BLOCKING_CHECKS: Check[] = [lateRegistration, listPerConnection, settingsDiffer];
+export const BLOCKING_CHECKS: Check[] = [lateRegistration, listPerConnection, ownLogLevel, pilesUpPerRequest, settingsDiffer];
 
 export const ADVISING_CHECKS: Check[] = [
   deprecatedIncludeContext,
@@ -26,9 +27,8 @@ export const ADVISING_CHECKS: Check[] = [
   deprecatedSse,
   lostResumption,
   noIdempotencyKey,
-  ownLogLevel,
-  pilesUpPerRequest,
   proxyHeaders,
+  reservedErrorCode,
   resourceNotFoundCode,
   stickySessions,
   unstableToolOrder,

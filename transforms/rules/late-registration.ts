@@ -1,5 +1,6 @@
 // A 2026 request is answered as soon as its server is built, so the lists must be complete by then.
-import { type Report, type Rule, reportAt } from '../../src/edit/report.js';
+import type { Report } from '../../src/edit/report.js';
+import { defineRule } from '../../src/edit/rule.js';
 import { type Chain, chainsTo, iterationOf } from '../../src/model/servers/chains.js';
 import { listChangesOf } from '../../src/model/notifications/list-changes.js';
 import type { Model } from '../../src/model/model.js';
@@ -16,20 +17,20 @@ import {
 } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 
-const RULE: Rule = {
-  rule: 'late-registration',
-  severity: 'blocker',
+const RULE = defineRule({
+ id: 'late-registration', severity: 'blocker', summary: 'A server is returned before its lists are complete.', page: 'server/tools', rewriteOnly: true,
+ reasons: {
+ notAwaited: {
   message: 'This runs after the server is built. Each 2026 request gets a new server, which answers before then.',
   fix: 'Await it before the function that builds the server returns, or load the entries once, outside that function.',
-  page: 'server/tools',
-};
+ } } });
 
 export function lateRegistration(model: Model): Report[] {
   const { withSessions } = servingOf(model);
   return (withSessions.length > 0 ? listChangesOf(model) : [])
     .filter(({ servers }) => servers.some((server) => withSessions.includes(server)))
     .filter(({ call }) => chainsTo(model, call).some((chain) => chain.trigger === 'none' && isLate(model, chain)))
-    .map(({ call }) => reportAt(call, RULE));
+    .map(({ call }) => RULE.at(call, 'notAwaited'));
 }
 
 function isLate(model: Model, { steps }: Chain): boolean {

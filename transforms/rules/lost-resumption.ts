@@ -1,18 +1,19 @@
 // An event store lets only 2025 clients resume a stream.
-import { type Report, type Rule, reportAt } from '../../src/edit/report.js';
+import type { Report } from '../../src/edit/report.js';
+import { defineRule } from '../../src/edit/rule.js';
 import type { Model } from '../../src/model/model.js';
 import { HTTP_TRANSPORT, transportOption } from '../../src/model/entries/entries.js';
 import { isSdk } from '../../src/model/sdk.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 
-const RULE: Rule = {
-  rule: 'lost-resumption',
-  severity: 'warning',
+const RULE = defineRule({
+ id: 'lost-resumption', severity: 'warning', summary: 'An event store cannot resume the stream of a 2026 client.', page: 'basic/transports/streamable-http', 
+ reasons: {
+ eventStore: {
   message:
     'A 2026 client cannot resume a stream from this event store. It sends its request again, and misses the notifications in between.',
   fix: 'Make long calls safe to repeat, for example with --add idempotency, or return a handle that the client can poll.',
-  page: 'basic/transports/streamable-http',
-};
+ } } });
 
 export function lostResumption(model: Model): Report[] {
   if (!model.mentions(/eventStore/)) return [];
@@ -21,5 +22,5 @@ export function lostResumption(model: Model): Report[] {
     .filter(ts.isNewExpression)
     .filter((call) => isSdk(model.flow, call, HTTP_TRANSPORT))
     .flatMap((transport) => transportOption(model, transport, 'eventStore'))
-    .map((option) => reportAt(option, RULE));
+    .map((option) => RULE.at(option, 'eventStore'));
 }

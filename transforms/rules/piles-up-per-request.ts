@@ -1,5 +1,6 @@
 // Over HTTP a factory now runs for each request, so what it starts and never stops grows much faster than before.
-import { type Report, reportAt } from '../../src/edit/report.js';
+import type { Report } from '../../src/edit/report.js';
+import { defineRule } from '../../src/edit/rule.js';
 import { triggersOf } from '../../src/model/servers/chains.js';
 import { lazyTarget } from '../../src/analysis/effects/effects.js';
 import type { Model } from '../../src/model/model.js';
@@ -19,6 +20,20 @@ import {
 } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { isExternal } from '../../src/analysis/flow/values.js';
+
+const RULE = defineRule({
+  id: 'piles-up-per-request',
+  severity: 'blocker',
+  summary: 'Building a server starts something that is never stopped.',
+  page: 'basic/transports/streamable-http',
+  rewriteOnly: true,
+  reasons: {
+    neverUndone: (kind: string) => ({
+      message: `This adds one more ${kind} whenever a server is built, which would be for each 2026 request.`,
+      fix: 'Move it out of the function that builds the server, or undo it in the onclose of the server.',
+    }),
+  },
+});
 
 /** What can pile up, and the names of the calls that undo it. */
 const UNDONE_BY = {
@@ -41,13 +56,7 @@ export function pilesUpPerRequest(model: Model): Report[] {
     .flatMap((call) => {
       const kind = startedBy(model, call, perRequest);
       if (!kind || lazyTarget(model, call) || undoing.some((name) => UNDONE_BY[kind].test(name))) return [];
-      return reportAt(call.expression, {
-        rule: 'piles-up-per-request',
-        severity: 'warning',
-        message: `This adds one more ${kind} whenever a server is built, which is now for each 2026 request.`,
-        fix: 'Move it out of the function that builds the server, or undo it in the onclose of the server.',
-        page: 'basic/transports/streamable-http',
-      });
+      return RULE.at(call.expression, 'neverUndone', kind);
     });
 }
 

@@ -1,18 +1,26 @@
 // Settings that send a client back to the replica that holds its session.
-import type { Report, Rule } from '../../src/edit/report.js';
+import type { Report } from '../../src/edit/report.js';
+import { defineRule } from '../../src/edit/rule.js';
 import type { Model } from '../../src/model/model.js';
 import type { Settings } from '../settings.js';
-import { configFiles, reportMatches } from './config-files.js';
+import { configFiles, matchesIn } from './config-files.js';
 
-const page = 'basic/transports/streamable-http';
-
-const BY_HEADER: Rule = {
-  rule: 'sticky-sessions',
+const RULE = defineRule({
+  id: 'sticky-sessions',
   severity: 'warning',
-  message: 'This goes by the Mcp-Session-Id header, which 2026 clients do not send, so it treats them all as one.',
-  fix: 'Keep it for requests that have the header, and balance or limit the others in another way.',
-  page,
-};
+  summary: 'A proxy or a load balancer relies on sessions, which 2026 clients do not have.',
+  page: 'basic/transports/streamable-http',
+  reasons: {
+    byHeader: {
+      message: 'This goes by the Mcp-Session-Id header, which 2026 clients do not send, so it treats them all as one.',
+      fix: 'Keep it for requests that have the header, and balance or limit the others in another way.',
+    },
+    sticky: (store: Settings['store']) => ({
+      message: 'This keeps a client on one replica. 2026 has no sessions, and its clients need not keep a cookie or an address.',
+      fix: `Keep it for 2025 clients. For the others give all replicas one MCP_STATE_SECRET${store === 'redis' ? ' and MCP_STATE_URL' : ', and migrate with --stateless, or with --store redis if the server has handles'}.`,
+    }),
+  },
+});
 
 const SESSION_HEADER = /\bhttp_mcp_session_id\b|mcp-session-id/i;
 const ROUTES =
@@ -31,23 +39,15 @@ const STICKY = new RegExp(
 );
 
 export function stickySessions(model: Model, { store }: Settings): Report[] {
-  const sticky: Rule = {
-    rule: 'sticky-sessions',
-    severity: 'warning',
-    message:
-      'This keeps a client on one replica. 2026 has no sessions, and its clients need not keep a cookie or an address.',
-    fix: `Keep it for 2025 clients. For the others give all replicas one MCP_STATE_SECRET${store === 'redis' ? ' and MCP_STATE_URL' : ', and migrate with --store redis if the server has handles'}.`,
-    page,
-  };
   return configFiles(model).flatMap((file) => {
-    const byHeader = reportMatches(file, /\S.*/g, BY_HEADER).filter(({ start, end }) => {
+    const byHeader = matchesIn(file, /\S.*/g).filter(({ start, end }) => {
       const line = file.text.slice(start, end);
       return SESSION_HEADER.test(line) && ROUTES.test(line);
     });
-    const others = reportMatches(file, STICKY, sticky);
+    const others = matchesIn(file, STICKY);
     return [
-      ...byHeader,
-      ...others.filter(({ start }) => !byHeader.some((each) => each.start <= start && start < each.end)),
+      ...byHeader.map((place) => RULE.in(place, 'byHeader')),
+      ...others.filter(({ start }) => !byHeader.some((each) => each.start <= start && start < each.end)).map((place) => RULE.in(place, 'sticky', store)),
     ];
   });
 }

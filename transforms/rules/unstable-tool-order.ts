@@ -1,5 +1,6 @@
 // Clients cache the tool list, and models the prompt made from it, so its order should not change by chance.
-import { type Report, reportAt } from '../../src/edit/report.js';
+import type { Report } from '../../src/edit/report.js';
+import { defineRule } from '../../src/edit/rule.js';
 import { chainsTo, iterationOf } from '../../src/model/servers/chains.js';
 import { gatesAround } from '../../src/model/notifications/gates.js';
 import { influencesOn, resultsOf } from '../../src/model/notifications/influences.js';
@@ -9,6 +10,19 @@ import { handlersOf } from '../../src/model/servers/servers.js';
 import { calledName, enclosingFunction, findOwn, isAwait } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { isExternal } from '../../src/analysis/flow/values.js';
+
+const RULE = defineRule({
+  id: 'unstable-tool-order',
+  severity: 'warning',
+  summary: 'The order of the tools may change by chance.',
+  page: 'server/tools',
+  reasons: {
+    dependsOn: (cause: string) => ({
+      message: `The order of the tools depends on ${cause}, which defeats the caches of clients and models.`,
+      fix: 'Collect the tools first, and sort them by name.',
+    }),
+  },
+});
 
 export function unstableToolOrder(model: Model): Report[] {
   if (!model.mentions(/\.(?:map|forEach)\(\s*async|Math\.random|glob['"]|globby|\bselect\b[^;]*?\bfrom\b/i)) return [];
@@ -74,11 +88,5 @@ function isUnorderedQuery(call: ts.CallExpression): boolean {
 }
 
 function report(node: ts.Node, cause: string): Report {
-  return reportAt(node, {
-    rule: 'unstable-tool-order',
-    severity: 'warning',
-    message: `The order of the tools depends on ${cause}, which defeats the caches of clients and models.`,
-    fix: 'Collect the tools first, and sort them by name.',
-    page: 'server/tools',
-  });
+  return RULE.at(node, 'dependsOn', cause);
 }

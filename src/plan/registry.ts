@@ -1,0 +1,5 @@
+// Every rule. Each declares itself when its module loads.
+import '../../transforms/index.js';
+import './rules.js';
+
+export { RULES } from '../edit/rule.js';
