@@ -7,6 +7,11 @@ import { assetPath } from '../workspace/assets.js';
 import { InputError } from '../workspace/input-error.js';
 import { colorsFor } from './terminal.js';
 
+interface Page {
+  file: string;
+  text: string;
+}
+
 const MAX_TYPOS = 3;
 
 // A fenced block is matched too, so that a `# comment` inside one is not taken for a heading.
@@ -22,7 +27,10 @@ export function registerExplain(program: Command): void {
 
 async function explain(nameOrId: string): Promise<void> {
   const [name = ''] = nameOrId.replace(/^change\//, '').split(':');
-  const topics = await readTopics();
+  const pages = readPages();
+  const transforms = pages.filter(({ file }) => dirname(file) === 'transforms');
+  const topics = new Map(transforms.map(({ file, text }) => [basename(file, '.md'), text]));
+  if (!topics.has(name)) for (const [id, text] of await ruleTopics(pages)) topics.set(id, text);
   const text = topics.get(name);
   if (text === undefined) {
     const nearest = closest(name, [...topics.keys()]);
@@ -37,17 +45,19 @@ async function explain(nameOrId: string): Promise<void> {
   process.stdout.write(`${painted.trim()}\n`);
 }
 
-/** Each transform's page, and each declared rule's section, by name. */
-async function readTopics(): Promise<Map<string, string>> {
-  const { RULES } = await import('../plan/registry.js');
-  const pages = readdirSync(assetPath('docs'), { recursive: true, encoding: 'utf8' })
+function readPages(): Page[] {
+  return readdirSync(assetPath('docs'), { recursive: true, encoding: 'utf8' })
     .filter((file) => file.endsWith('.md'))
     .map((file) => ({ file, text: readFileSync(assetPath('docs', file), 'utf8') }));
+}
+
+/** Each declared rule with its section. The registry comes with the parser, so it is loaded only for a rule. */
+async function ruleTopics(pages: Page[]): Promise<[string, string][]> {
+  const { RULES } = await import('../plan/registry.js');
   const sections = new Map(pages.flatMap(({ text }) => ruleSections(text)));
-  const transforms = pages.filter(({ file }) => dirname(file) === 'transforms');
-  return new Map([
-    ...[...RULES.values()].map((rule): [string, string] => [rule.id, `${sections.get(rule.id)?.trim() ?? rule.summary}\n\n${weightOf(rule)}`]),
-    ...transforms.map(({ file, text }): [string, string] => [basename(file, '.md'), text]),
+  return [...RULES.values()].map((rule) => [
+    rule.id,
+    `${sections.get(rule.id)?.trim() ?? rule.summary}\n\n${weightOf(rule)}`,
   ]);
 }
 

@@ -13,9 +13,9 @@ type Formatter = (plan: Plan, invocation: Invocation, trial?: Trial) => string;
 const FORMATS = {
   diff: async (): Promise<Formatter> => (await import('../report/diff.js')).formatDiff,
   json: async (): Promise<Formatter> => {
-const { jsonReport } = await import('../report/json.js');
-return (plan, _invocation, trial) => jsonReport(plan, trial);
-},
+    const { jsonReport } = await import('../report/json.js');
+    return (plan, _invocation, trial) => jsonReport(plan, trial);
+  },
   html: async (): Promise<Formatter> => (await import('../report/html.js')).formatHtml,
   sarif: async (): Promise<Formatter> => (await import('../report/sarif.js')).formatSarif,
   markdown: async (): Promise<Formatter> => (await import('../report/markdown.js')).formatMarkdown,

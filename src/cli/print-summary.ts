@@ -15,7 +15,11 @@ export function printSummary(plan: Plan, nextSteps: string[][] = []): void {
 }
 
 /** Ends a run with its summary and what to do next. */
-export async function printOutcome(plan: Plan, invocation: Invocation, { written }: { written: boolean }): Promise<void> {
+export async function printOutcome(
+  plan: Plan,
+  invocation: Invocation,
+  { written }: { written: boolean },
+): Promise<void> {
   printSummary(plan, await nextSteps(plan, invocation, written));
 }
 
@@ -27,17 +31,23 @@ export async function nextSteps(plan: Plan, invocation: Invocation, written: boo
   // Such blockers stand for the changes that were left out. Accepting them would open a half-migrated server.
   const advice =
     reasons.has('not-selected') && !reasons.has('blocked')
-      ? commandLines('The blockers mark what was left out. Once this is committed, the rest is:', [shellWords(invocation.command)])
-      : commandLines('Fix each blocker, or accept it with `// mcp-stateless-ignore <rule>: <reason>`, and run again. See:', [
-          shellWords([...programWords(), 'explain', blocker.rule]),
-        ]);
+      ? commandLines('The blockers mark what was left out. Once this is committed, the rest is:', [
+          shellWords(invocation.command),
+        ])
+      : commandLines(
+          'Fix each blocker, or accept it with `// mcp-stateless-ignore <rule>: <reason>`, and run again. See:',
+          [shellWords([...programWords(), 'explain', blocker.rule])],
+        );
   return [...steps, advice];
 }
 
 function howToApply(invocation: Invocation): string[] {
   const start = programWords().length;
   const trial = shellWords([...invocation.command.toSpliced(start, 0, 'try'), ...invocation.selection]);
-  return commandLines("No file was changed. To run the project's own checks on this in a copy, and then to apply it:", [trial, writeCommand(invocation)]);
+  return commandLines("No file was changed. To run the project's own checks on this in a copy, and then to apply it:", [
+    trial,
+    writeCommand(invocation),
+  ]);
 }
 
 async function afterWrite(plan: Plan): Promise<string[][]> {
@@ -46,7 +56,9 @@ async function afterWrite(plan: Plan): Promise<string[][]> {
   const kept = lastUndoFile(plan.root);
   return [
     commandLines(`Wrote ${count(plan.files.length, 'file')}.${commands.length > 0 ? ' Next:' : ''}`, commands),
-    ...(kept ? [commandLines(`The project is not in git, so ${kept} keeps the old files. To put them back:`, [undo])] : []),
+    ...(kept
+      ? [commandLines(`The project is not in git, so ${kept} keeps the old files. To put them back:`, [undo])]
+      : []),
   ];
 }
 

@@ -54,7 +54,8 @@ async function runTry(words: string[], flags: TryFlags): Promise<void> {
 
   process.stderr.write(`\n${NOTICE}${command.length > 0 ? ', and its server' : ''}.\n`);
   const { tryPlan } = await import('../try/trial.js');
-  const onProgress = (step: string): void => void process.stderr.write(colorsFor(process.stderr).dim(`  ${printable(step)}\n`));
+  const onProgress = (step: string): void =>
+    void process.stderr.write(colorsFor(process.stderr).dim(`  ${printable(step)}\n`));
   await interruptible(async (signal) => {
     const { url, keep } = flags;
     const trial = await tryPlan(plan, { cwd: realpathSync('.'), command, url, verify, keep, signal, onProgress });

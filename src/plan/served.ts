@@ -16,8 +16,14 @@ const REFUSES_2025 = /\blegacy: ['"]reject['"]/;
 export function audit(model: Model, findings: Finding[]): Verdict & Pick<Plan, 'oneProcess'> {
   const verdicts = [
     servedByHand(model),
-    ...entryPointsOf(model).map(({ eras, transport }): Verdict => ({ serves: eras, transports: [transport === 'stdio' ? 'stdio' : 'http'] })),
-    ...servedByFrameworks(model).map(({ is2026, transports }): Verdict => ({ serves: is2026 ? ['2025-11-25', '2026-07-28'] : ['2025-11-25'], transports })),
+    ...entryPointsOf(model).map(({ eras, transport }): Verdict => ({
+      serves: eras,
+      transports: [transport === 'stdio' ? 'stdio' : 'http'],
+    })),
+    ...servedByFrameworks(model).map(({ is2026, transports }): Verdict => ({
+      serves: is2026 ? ['2025-11-25', '2026-07-28'] : ['2025-11-25'],
+      transports,
+    })),
   ];
   const serves = [...new Set(verdicts.flatMap((each) => each.serves))].sort();
   return {
@@ -28,7 +34,9 @@ export function audit(model: Model, findings: Finding[]): Verdict & Pick<Plan, '
 }
 
 function oneProcessCauses({ files }: Model, findings: Finding[]): string[] {
-  const rules = findings.map(({ rule }) => rule).filter((rule) => rule === BRIDGED_ENTRY || RULES.get(rule)?.needsOneProcess);
+  const rules = findings
+    .map(({ rule }) => rule)
+    .filter((rule) => rule === BRIDGED_ENTRY || RULES.get(rule)?.needsOneProcess);
   const usesMemory = files
     .filter(({ text }) => text.includes('memory-store'))
     .some((file) => importsOf(file).some(({ from }) => from === 'support:memory-store'));

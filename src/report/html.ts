@@ -82,7 +82,9 @@ function findingsSection(plan: Plan, title: string, groups: Finding[][]): Markup
 <summary>${others.length} more of <code>${group[0]!.rule}</code></summary>${others}</details>`;
     return others.length > 0 ? [first!, more] : [first!];
   });
-  return cards.length > 0 ? [markup`<section id="${title.toLowerCase()}" tabindex="-1"><h2>${title}</h2>${cards}</section>`] : [];
+  return cards.length > 0
+    ? [markup`<section id="${title.toLowerCase()}" tabindex="-1"><h2>${title}</h2>${cards}</section>`]
+    : [];
 }
 
 function findingCard(plan: Plan, finding: Finding): Markup {

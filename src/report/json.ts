@@ -14,6 +14,18 @@ export function jsonReport(plan: Plan, trial: Trial | undefined): string {
     path,
     status: before === undefined ? 'created' : after === undefined ? 'deleted' : 'modified',
   }));
-  const report = { version: 1, root, settings, serves, stateless, oneProcess, transports, changes, omitted, findings, files };
+  const report = {
+    version: 1,
+    root,
+    settings,
+    serves,
+    stateless,
+    oneProcess,
+    transports,
+    changes,
+    omitted,
+    findings,
+    files,
+  };
   return `${JSON.stringify({ ...report, trial, diff: formatDiff(plan) }, null, 2)}\n`;
 }

@@ -11,7 +11,8 @@ const ROOM = { changes: 15_000, omitted: 4_000, blockers: 14_000, findings: 12_0
 export function formatMarkdown(plan: Plan): string {
   const { headline, tally, clients } = verdictOf(plan);
   const groups = groupBy(groupedFindings(plan), ([first]) => kindOf(first!) === 'blocker');
-  const findings = (areBlockers: boolean): string[] => (groups.get(areBlockers) ?? []).flatMap((group) => ruleBlocks(plan, group));
+  const findings = (areBlockers: boolean): string[] =>
+    (groups.get(areBlockers) ?? []).flatMap((group) => ruleBlocks(plan, group));
   const report = [
     `## MCP 2026-07-28: ${headline}\n\n${tally}. ${clients}\n`,
     section('Blockers', findings(true), ROOM.blockers),
@@ -48,7 +49,8 @@ function omittedItem({ id, title, reason }: OmittedChange): string {
 /** The first finding of a rule in full, and the others in a line each. */
 function ruleBlocks(plan: Plan, [first, ...others]: Finding[]): string[] {
   const lines = others.map(({ file, line, message, fix, accepted }) => {
-    const advice = accepted === undefined ? fix !== first!.fix && ` **Fix:** ${prose(fix)}` : ` **Accepted:** ${prose(accepted)}`;
+    const advice =
+      accepted === undefined ? fix !== first!.fix && ` **Fix:** ${prose(fix)}` : ` **Accepted:** ${prose(accepted)}`;
     return `- Also at ${code(`${plan.diffPrefix}${file}:${line}`)}${message === first!.message ? '' : `: ${prose(message)}`}${advice || ''}\n`;
   });
   return [findingBlock(plan, first!), ...lines.map((line, index) => (index === lines.length - 1 ? `${line}\n` : line))];

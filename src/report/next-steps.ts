@@ -1,6 +1,12 @@
 import { basename, posix, relative } from 'node:path';
 import type { Plan } from '../plan/types.js';
-import { type ScriptManifest, installCommand, managerCommand, manifestIn, packageManagerOf } from '../workspace/package-manager.js';
+import {
+  type ScriptManifest,
+  installCommand,
+  managerCommand,
+  manifestIn,
+  packageManagerOf,
+} from '../workspace/package-manager.js';
 import { shellWords } from './text.js';
 
 /** What to run once a plan is written: install, build and verify. `program` is how the user starts this tool. */

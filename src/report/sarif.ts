@@ -13,9 +13,7 @@ const LEVELS = { blocker: 'error', warning: 'warning', note: 'note' } as const;
 export function formatSarif(plan: Plan): string {
   // GitHub ignores suppressions, and would open an alert for an accepted finding.
   const findings = plan.findings.filter(({ accepted }) => accepted === undefined);
-  const rules = new Map(
-    [...findings.map(findingRule), ...plan.changes.map(changeRule)].map((rule) => [rule.id, rule]),
-  );
+  const rules = new Map([...findings.map(findingRule), ...plan.changes.map(changeRule)].map((rule) => [rule.id, rule]));
   const results = [
     ...findings.map((finding) => findingResult(plan, finding)),
     ...plan.changes.map((change) => changeResult(plan, change)),
@@ -28,7 +26,10 @@ export function formatSarif(plan: Plan): string {
 
 function findingRule({ rule, link, message, fix }: Finding): ReportingDescriptor {
   const summary = RULES.get(rule)?.summary ?? message;
-  return { ...descriptor(rule, summary, summary, `${fix} For more, run \`mcp-stateless explain ${rule}\`.`), helpUri: link };
+  return {
+    ...descriptor(rule, summary, summary, `${fix} For more, run \`mcp-stateless explain ${rule}\`.`),
+    helpUri: link,
+  };
 }
 
 function changeRule({ transform }: Change): ReportingDescriptor {

@@ -23,7 +23,9 @@ export function formatSummary(plan: Plan, options: SummaryOptions, nextSteps: st
   const paint = { blocked: colors.red, partial: colors.yellow, ready: colors.green, done: colors.green }[status];
   const groups = groupedFindings(plan).toReversed();
   const findingBlocks = (areBlockers: boolean): string[][] =>
- groups.filter(([first]) => (kindOf(first!) === 'blocker') === areBlockers).flatMap((findings) => ruleBlocks(plan, findings, options));
+    groups
+      .filter(([first]) => (kindOf(first!) === 'blocker') === areBlockers)
+      .flatMap((findings) => ruleBlocks(plan, findings, options));
   const blocks = [
     titled('Changes', changeLines(plan.changes, colors), colors),
     titled('Left out', omissionLines(plan, colors), colors),
@@ -80,7 +82,8 @@ function ruleBlocks(plan: Plan, findings: readonly Finding[], options: SummaryOp
     return [line, ...advice(finding, colors)];
   });
   const rest = findings.length - framed.length - listed.length;
-  if (rest > 0) brief.push(colors.dim(`and ${rest} more of [${printable(findings[0]!.rule)}]; --format html or json lists all`));
+  if (rest > 0)
+    brief.push(colors.dim(`and ${rest} more of [${printable(findings[0]!.rule)}]; --format html or json lists all`));
   return [...framed.map((finding) => framedFinding(plan, finding, options)), brief];
 }
 

@@ -37,24 +37,32 @@ function stateOf({ before, after, newFailures }: StepResult, colors: Colors): st
   if (newFailures.length > 0) return colors.red(count(newFailures.length, 'new failure'));
   if (after === 'passed') return colors.green('passes');
   if (before === 'passed') return colors.dim('not run');
-  return colors.yellow(after === 'failed' ? 'failed before too, with nothing new' : 'failed before, so it was not compared');
+  return colors.yellow(
+    after === 'failed' ? 'failed before too, with nothing new' : 'failed before, so it was not compared',
+  );
 }
 
 function details({ kind, command, before, newFailures, output = '' }: StepResult, colors: Colors): string[] {
   const shown = newFailures.slice(0, FAILURES_PER_STEP).flatMap((failure) => {
     const { file, line, text } = failure;
     const place = file === undefined || text.includes(file) ? '' : `${file}${line ? `:${line}` : ''}  `;
-    return [`  ${printable(place + text)}`, ...(causeOf(failure) ? [colors.cyan(`    ${printable(causeOf(failure))}`)] : [])];
+    return [
+      `  ${printable(place + text)}`,
+      ...(causeOf(failure) ? [colors.cyan(`    ${printable(causeOf(failure))}`)] : []),
+    ];
   });
   if (newFailures.length > FAILURES_PER_STEP) shown.push(`  and ${newFailures.length - FAILURES_PER_STEP} more`);
   const needsOutput = newFailures.some(({ file }) => file === undefined) || (kind === 'server' && before === 'failed');
-  if (needsOutput && output) shown.push('  Its output ends:', ...printableLines(output).map((line) => colors.dim(`    ${line}`)));
+  if (needsOutput && output)
+    shown.push('  Its output ends:', ...printableLines(output).map((line) => colors.dim(`    ${line}`)));
   return shown.length > 0 ? [colors.bold(printable(command)), ...shown] : [];
 }
 
 function causeOf({ changes, touched }: NewFailure): string {
   if (changes.length === 0) return '';
-  const lead = { line: 'This line is from', file: 'This file is edited by', none: 'The likely cause is' }[touched ?? 'none'];
+  const lead = { line: 'This line is from', file: 'This file is edited by', none: 'The likely cause is' }[
+    touched ?? 'none'
+  ];
   return `${lead} ${changes.join(', ')}.`;
 }
 

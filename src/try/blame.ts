@@ -11,7 +11,9 @@ export function blamer(plan: Plan): (problem: Problem) => NewFailure {
   return (problem) => {
     const { file, line } = problem;
     const inFile = plan.changes.filter(({ files }) => file !== undefined && files.includes(file)).map(({ id }) => id);
-    const last = inFile.findLast((id) => line && getOrCreate(known, `${id} ${file}`, () => linesOf(plan, id, file!))(line));
+    const last = inFile.findLast(
+      (id) => line && getOrCreate(known, `${id} ${file}`, () => linesOf(plan, id, file!))(line),
+    );
     if (last) return { ...problem, changes: [last], touched: 'line' };
     return { ...problem, changes: inFile, ...(inFile.length > 0 && { touched: 'file' }) };
   };

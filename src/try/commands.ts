@@ -16,13 +16,21 @@ type Check = Exclude<StepKind, 'install' | 'server'>;
 /** For each kind, in running order, the ways to know its script, best first. They see `name: body`, with `-` in the name. */
 const SCRIPTS: Record<Check, RegExp[]> = {
   build: [/^build:/, /^compile:/],
-  types: [/^(?:type-?check|types-check|(?:check|lint|test)-(?:types?|ts|tsc)|tsc):/, /: (?!.*--watch).*\btsc\b.*--noEmit/],
+  types: [
+    /^(?:type-?check|types-check|(?:check|lint|test)-(?:types?|ts|tsc)|tsc):/,
+    /: (?!.*--watch).*\btsc\b.*--noEmit/,
+  ],
   format: [
     /^(?:(?:format|fmt|prettier)-(?:check|ci)|(?:check|lint|test)-(?:format|fmt|prettier)):/,
     /: (?:npx )?prettier\b.* (?:--check|-c|--list-different|-l)\b/,
     /^(?:format|fmt|prettier):/,
   ],
-  lint: [/^(?:lint-(?:check|ci)|check-lint):/, /^lint:/, /^(?:eslint|check):/, /: (?:npx )?(?:eslint|oxlint|biome (?:check|lint|ci))\b/],
+  lint: [
+    /^(?:lint-(?:check|ci)|check-lint):/,
+    /^lint:/,
+    /^(?:eslint|check):/,
+    /: (?:npx )?(?:eslint|oxlint|biome (?:check|lint|ci))\b/,
+  ],
   test: [/^test: (?!.*no test specified)/, /^test-(?:unit|ci|run):/],
 };
 

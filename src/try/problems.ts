@@ -7,7 +7,8 @@ import type { Problem } from './types.js';
 
 const FAILED_TEST = /^(?:\S+:test\S*: )?\s*(?:FAIL\b|not ok \d|[✖✗×✕] |● (?!Console)|\d+\) \S)/;
 /** tsc, ESLint, Prettier, Biome and oxlint, and the compact form that most other tools have. */
-const DIAGNOSTIC = /\berror TS\d+:|^\s+\d+:\d+\s+error\b|^\[(?:warn|error)\] \S+$|^\S+ \S+ .*━{3}|^\s*[x×] \w+[^(\s]*\(|^\S+:\d+:\d+:? \S/;
+const DIAGNOSTIC =
+  /\berror TS\d+:|^\s+\d+:\d+\s+error\b|^\[(?:warn|error)\] \S+$|^\S+ \S+ .*━{3}|^\s*[x×] \w+[^(\s]*\(|^\S+:\d+:\d+:? \S/;
 const ANY_ERROR = /error|\bERR_?|fail|cannot|✘/i;
 const TOTALS = /^\W*(?:\d+ (?:problems?|errors?|failing)|failing tests|Found \d)/;
 const LOCATION = /((?:[A-Za-z]:)?[^\s:()[\]'"`,]+\.\w{1,5})(?:[:(](\d+))?/g;
@@ -30,7 +31,9 @@ export function newProblems(before: Run, after: Run, folders: Folders): Problem[
     const index = earlier.indexOf(identityOf(problem));
     return index < 0 || !earlier.splice(index, 1);
   });
-  return fresh.length === 0 && before.passed ? [{ text: linesOf(after).at(-1) || 'It failed and printed nothing.' }] : fresh;
+  return fresh.length === 0 && before.passed
+    ? [{ text: linesOf(after).at(-1) || 'It failed and printed nothing.' }]
+    : fresh;
 }
 
 function linesOf({ output }: Run): string[] {
@@ -59,7 +62,8 @@ function placeIn(text: string, { bases, root }: Folders): Pick<Problem, 'file' |
   for (const [, name = '', line] of text.replaceAll('file://', '').matchAll(LOCATION)) {
     const path = bases.map((base) => resolve(base, name)).find((each) => existsSync(each) && statSync(each).isFile());
     const file = path && toPosix(relative(root, path));
-    if (file && !file.startsWith('../') && !file.includes('node_modules/')) return { file, ...(line && { line: Number(line) }) };
+    if (file && !file.startsWith('../') && !file.includes('node_modules/'))
+      return { file, ...(line && { line: Number(line) }) };
   }
   return undefined;
 }

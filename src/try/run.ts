@@ -18,7 +18,12 @@ export async function run([program = '', ...args]: string[], cwd: string, signal
   signal.throwIfAborted();
   const env = { ...withoutGitVariables(), ...SETTINGS, FORCE_COLOR: undefined, INIT_CWD: cwd, PWD: cwd };
   // Detached, it leads a process group that one signal can end.
-  const child = spawn(program, args, { cwd, env, stdio: ['ignore', 'pipe', 'pipe'], detached: process.platform !== 'win32' });
+  const child = spawn(program, args, {
+    cwd,
+    env,
+    stdio: ['ignore', 'pipe', 'pipe'],
+    detached: process.platform !== 'win32',
+  });
   const outputs = ['', '', ''];
   [child.stdout!, child.stderr!].forEach((stream, index) =>
     stream.setEncoding('utf8').on('data', (text: string) => {

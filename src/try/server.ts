@@ -81,6 +81,9 @@ async function isListening(url: string): Promise<boolean> {
     port: Number(port) || (protocol === 'https:' ? 443 : 80),
   });
   return once(socket, 'connect')
-    .then(() => true, () => false)
+    .then(
+      () => true,
+      () => false,
+    )
     .finally(() => socket.destroy());
 }

@@ -54,7 +54,9 @@ class Trier {
     const commands = commandsOf(await packageManagerOf(copy.top), copy.top, this.packages);
     const before = await this.runAll('before', commands);
     if (before[0]?.passed === false)
-      throw new InputError(`The project does not install as it is, so nothing can be tried.\n${tail(before[0].output)}`);
+      throw new InputError(
+        `The project does not install as it is, so nothing can be tried.\n${tail(before[0].output)}`,
+      );
     const hasServer = options.command.length > 0;
     if (hasServer) options.onProgress('before: recording the server');
     const recorded = hasServer ? await recordServer(copy, options) : undefined;

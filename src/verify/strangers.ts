@@ -40,7 +40,10 @@ export async function checkStrangers(target: Target, before: Admission | undefin
   return judge(STRANGERS, answered?.length ? `a result for ${answered.join(', ')}` : undefined);
 }
 
-async function asStranger<T>({ http, timeoutMs }: Target, knock: (stranger: Target) => Promise<T>): Promise<T | undefined> {
+async function asStranger<T>(
+  { http, timeoutMs }: Target,
+  knock: (stranger: Target) => Promise<T>,
+): Promise<T | undefined> {
   if (!http) return undefined;
   const address = { urls: http.urls.map(displayUrl), legacyUrls: http.legacyUrls.map(displayUrl), headers: {} };
   const stranger = new Target(address, timeoutMs);

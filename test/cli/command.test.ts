@@ -27,7 +27,7 @@ test('a dry run prints the patch that --write applies, and check tells the two s
 test('one step of several points to the rest, and not to accepting its blockers', () => {
   const asking = SERVER.replace('async () => (', 'async () => (await server.server.listRoots(), ');
   const { stderr } = cli(serverProject({ 'server.js': asking }), '--only', 'sdk-v2');
-  expect(stderr).toMatch(/unconverted-ask[^]*the rest is:\n {2}mcp-stateless\n$/);
+  expect(stderr).toMatch(/the rest is:\n {2}mcp-stateless\n\nblocker .*unconverted-ask/);
   expect(stderr).not.toContain('mcp-stateless-ignore');
 });
 

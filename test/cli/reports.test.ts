@@ -68,7 +68,10 @@ The result serves 2025-11-25 clients only. 2026-07-28 clients are not served whi
     [['bridged-entry', 'held-ask'], 'It needs one process: an entry point is bridged, and a call waits in the process'],
   ])('says whether the result is stateless, as every format does: %j', (oneProcess, sentence) => {
     const rest = { serves: ['2025-11-25', '2026-07-28'], oneProcess };
-    for (const text of [summary(rest), ...[formatMarkdown, formatSarif, formatHtml].map((format) => format(planOf(rest)))])
+    for (const text of [
+      summary(rest),
+      ...[formatMarkdown, formatSarif, formatHtml].map((format) => format(planOf(rest))),
+    ])
       expect(text).toContain(sentence);
     expect(JSON.parse(formatJson(planOf(rest)))).toMatchObject({ stateless: oneProcess.length === 0, oneProcess });
   });
@@ -151,7 +154,13 @@ describe('Markdown', () => {
   test('leads with the blockers, and groups the findings of a rule', () => {
     const findings = [finding(), ...[1, 3].map((line) => finding({ severity: 'warning', line }))];
     const text = formatMarkdown(planOf({ findings, changes: [change('sdk-v2')] }));
-    expect(text.match(/^### .*|^- Also.*/gm)).toEqual(['### Blockers', '### Changes', '### Findings', '- Also at `a.ts:3`', '### Diff']);
+    expect(text.match(/^### .*|^- Also.*/gm)).toEqual([
+      '### Blockers',
+      '### Changes',
+      '### Findings',
+      '- Also at `a.ts:3`',
+      '### Diff',
+    ]);
   });
 
   test('fits a GitHub comment, and says what it left out', () => {

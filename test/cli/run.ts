@@ -25,7 +25,9 @@ export function commitAll(folder) {
 
 /** The user's files. */
 export function treeOf(folder) {
-  return Object.fromEntries(Object.entries(readFiles(folder)).filter(([path]) => !/^\.git\/|^\.mcp-stateless-undo-/.test(path)));
+  return Object.fromEntries(
+    Object.entries(readFiles(folder)).filter(([path]) => !/^\.git\/|^\.mcp-stateless-undo-/.test(path)),
+  );
 }
 
 /** The first of these programs that is on PATH. Tests that need a missing one are skipped, except in CI. */

@@ -185,7 +185,9 @@ describe('a client without credentials', () => {
 
 test('lost logs, progress and list changes fail, and a reworded log message is a note', async () => {
   const lossy = await serve('migrated', { FAULT: 'lost-log,lost-progress,lost-list-change' });
-  const titles = failures(await replay([lossy], { era: '2026', timeoutMs: 4000 })).map(({ title }) => title.split(' ').at(-1));
+  const titles = failures(await replay([lossy], { era: '2026', timeoutMs: 4000 })).map(({ title }) =>
+    title.split(' ').at(-1),
+  );
   expect([...new Set(titles)]).toEqual(['logs', 'progress', 'changes']);
   const { outcome, checks } = await replay([await serve('migrated', { FAULT: 'reworded-log' })], { era: '2026' });
   expect([outcome, checks.filter(({ status }) => status === 'note').length]).toEqual(['passed', 3]);
@@ -194,5 +196,7 @@ test('lost logs, progress and list changes fail, and a reworded log message is a
 test('a recording of release 0.1 is compared in all that it holds', async () => {
   const earlier = { compare: fixture('recording-format-1.json') };
   expect(failures(await replay([migrated], earlier))).toEqual([]);
-  expect(blamed(await replay([await serve('migrated', { FAULT: 'repeated-effect' })], earlier))).toContain('2026-calls mrtr');
+  expect(blamed(await replay([await serve('migrated', { FAULT: 'repeated-effect' })], earlier))).toContain(
+    '2026-calls mrtr',
+  );
 });

@@ -12,12 +12,18 @@ import { NOTHING, type Outcome } from '../transform.js';
 import { staticLists } from './static-lists.js';
 
 const NOT_CACHED = defineRule({
- id: 'list-not-cached', severity: 'note', summary: 'No list of a server could be given a lifetime.', page: 'server/utilities/caching', 
- reasons: {
- noneStatic: {
-  message: 'No list of this server got a lifetime: none is provably static, or its options are not written in place.',
-  fix: 'If you know that a list does not change, give it a ttlMs in the cacheHints option.',
- } } });
+  id: 'list-not-cached',
+  severity: 'note',
+  summary: 'No list of a server could be given a lifetime.',
+  page: 'server/utilities/caching',
+  reasons: {
+    noneStatic: {
+      message:
+        'No list of this server got a lifetime: none is provably static, or its options are not written in place.',
+      fix: 'If you know that a list does not change, give it a ttlMs in the cacheHints option.',
+    },
+  },
+});
 
 export function cache(model: Model, { cacheTtl }: Settings): Outcome {
   if (!cacheTtl) return NOTHING;

@@ -7,13 +7,18 @@ import { supportCallee } from '../../src/model/sdk.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 
 const RULE = defineRule({
- id: 'deprecated-logging', severity: 'note', summary: 'The server logs to its client, which is deprecated.', page: 'server/utilities/logging', 
- reasons: {
- used: {
-  message:
-    'Logging to the client is deprecated. A 2026 client gets only the messages of a request that names a log level.',
-  fix: 'Write to stderr, or use OpenTelemetry.',
- } } });
+  id: 'deprecated-logging',
+  severity: 'note',
+  summary: 'The server logs to its client, which is deprecated.',
+  page: 'server/utilities/logging',
+  reasons: {
+    used: {
+      message:
+        'Logging to the client is deprecated. A 2026 client gets only the messages of a request that names a log level.',
+      fix: 'Write to stderr, or use OpenTelemetry.',
+    },
+  },
+});
 
 export function deprecatedLogging(model: Model): Report[] {
   const uses = wordsMatching(

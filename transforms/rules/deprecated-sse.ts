@@ -6,13 +6,18 @@ import { firstInEachPackage, wordsMatching } from '../../src/model/packages.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 
 const RULE = defineRule({
- id: 'deprecated-sse', severity: 'note', summary: 'The server has the HTTP+SSE transport, which is deprecated.', page: 'deprecated', 
- reasons: {
- used: {
-  message:
-    'The HTTP+SSE transport is deprecated, and 2026 clients cannot use it. Its route goes on serving older clients.',
-  fix: 'Point clients at the Streamable HTTP route, and remove this one when they have moved.',
- } } });
+  id: 'deprecated-sse',
+  severity: 'note',
+  summary: 'The server has the HTTP+SSE transport, which is deprecated.',
+  page: 'deprecated',
+  reasons: {
+    used: {
+      message:
+        'The HTTP+SSE transport is deprecated, and 2026 clients cannot use it. Its route goes on serving older clients.',
+      fix: 'Point clients at the Streamable HTTP route, and remove this one when they have moved.',
+    },
+  },
+});
 
 export function deprecatedSse(model: Model): Report[] {
   const uses = wordsMatching(model, /^SSEServerTransport$/).filter(

@@ -18,12 +18,18 @@ import {
 import { ts } from '../../src/analysis/syntax/typescript.js';
 
 const RULE = defineRule({
- id: 'late-registration', severity: 'blocker', summary: 'A server is returned before its lists are complete.', page: 'server/tools', rewriteOnly: true,
- reasons: {
- notAwaited: {
-  message: 'This runs after the server is built. Each 2026 request gets a new server, which answers before then.',
-  fix: 'Await it before the function that builds the server returns, or load the entries once, outside that function.',
- } } });
+  id: 'late-registration',
+  severity: 'blocker',
+  summary: 'A server is returned before its lists are complete.',
+  page: 'server/tools',
+  rewriteOnly: true,
+  reasons: {
+    notAwaited: {
+      message: 'This runs after the server is built. Each 2026 request gets a new server, which answers before then.',
+      fix: 'Await it before the function that builds the server returns, or load the entries once, outside that function.',
+    },
+  },
+});
 
 export function lateRegistration(model: Model): Report[] {
   const { withSessions } = servingOf(model);

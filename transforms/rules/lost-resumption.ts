@@ -7,13 +7,18 @@ import { isSdk } from '../../src/model/sdk.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 
 const RULE = defineRule({
- id: 'lost-resumption', severity: 'warning', summary: 'An event store cannot resume the stream of a 2026 client.', page: 'basic/transports/streamable-http', 
- reasons: {
- eventStore: {
-  message:
-    'A 2026 client cannot resume a stream from this event store. It sends its request again, and misses the notifications in between.',
-  fix: 'Make long calls safe to repeat, for example with --add idempotency, or return a handle that the client can poll.',
- } } });
+  id: 'lost-resumption',
+  severity: 'warning',
+  summary: 'An event store cannot resume the stream of a 2026 client.',
+  page: 'basic/transports/streamable-http',
+  reasons: {
+    eventStore: {
+      message:
+        'A 2026 client cannot resume a stream from this event store. It sends its request again, and misses the notifications in between.',
+      fix: 'Make long calls safe to repeat, for example with --add idempotency, or return a handle that the client can poll.',
+    },
+  },
+});
 
 export function lostResumption(model: Model): Report[] {
   if (!model.mentions(/eventStore/)) return [];

@@ -9,13 +9,19 @@ import { findAll } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 
 const RULE = defineRule({
- id: 'own-log-level', severity: 'blocker', summary: 'The server keeps a log level that a 2026 client never sets.', page: 'server/utilities/logging', rewriteOnly: true,
- reasons: {
- kept: {
-  message:
-    'This handler never runs for a 2026 client, so messages below the level that it keeps are dropped even when a request asks for them.',
-  fix: 'Remove the handler and your own level check. The SDK filters by level for clients of both eras.',
- } } });
+  id: 'own-log-level',
+  severity: 'blocker',
+  summary: 'The server keeps a log level that a 2026 client never sets.',
+  page: 'server/utilities/logging',
+  rewriteOnly: true,
+  reasons: {
+    kept: {
+      message:
+        'This handler never runs for a 2026 client, so messages below the level that it keeps are dropped even when a request asks for them.',
+      fix: 'Remove the handler and your own level check. The SDK filters by level for clients of both eras.',
+    },
+  },
+});
 
 export function ownLogLevel(model: Model): Report[] {
   if (!model.mentions(/logging\/setLevel/)) return [];

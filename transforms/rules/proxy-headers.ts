@@ -5,12 +5,18 @@ import type { Model } from '../../src/model/model.js';
 import { configFiles, matchesIn } from './config-files.js';
 
 const RULE = defineRule({
- id: 'proxy-headers', severity: 'warning', summary: 'A proxy lists request headers and leaves out the new ones.', page: 'basic/transports/streamable-http', 
- reasons: {
- missing: {
-  message: 'This lists request headers and leaves out Mcp-Method and Mcp-Name. A 2026 request without them is refused.',
-  fix: 'Allow and forward Mcp-Method, Mcp-Name and Mcp-Protocol-Version.',
- } } });
+  id: 'proxy-headers',
+  severity: 'warning',
+  summary: 'A proxy lists request headers and leaves out the new ones.',
+  page: 'basic/transports/streamable-http',
+  reasons: {
+    missing: {
+      message:
+        'This lists request headers and leaves out Mcp-Method and Mcp-Name. A 2026 request without them is refused.',
+      fix: 'Allow and forward Mcp-Method, Mcp-Name and Mcp-Protocol-Version.',
+    },
+  },
+});
 
 const ALLOW_LIST =
   /(?:access-?control-?|cors[-_])?allow(?:ed)?[-_]?headers\b(?![^\n]*(?:\*|request[-_]headers))|proxy_pass_request_headers\s+off/gi;
@@ -24,5 +30,5 @@ export function proxyHeaders(model: Model): Report[] {
       const lists = matchesIn(file, ALLOW_LIST);
       return lists.length > 0 || /expose/i.test(file.text) ? lists : matchesIn(file, SESSION_ITEM);
     })
-.map((place) => RULE.in(place, 'missing'));
+    .map((place) => RULE.in(place, 'missing'));
 }

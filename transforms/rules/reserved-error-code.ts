@@ -20,7 +20,10 @@ const RULE = defineRule({
   summary: 'The server uses an error code from the range that the specification now reserves.',
   page: 'basic/index',
   reasons: {
-    taken: (code: number) => ({ message: `A 2026 client takes the error code ${code} for ${MEANINGS[code]}.`, fix: FIX }),
+    taken: (code: number) => ({
+      message: `A 2026 client takes the error code ${code} for ${MEANINGS[code]}.`,
+      fix: FIX,
+    }),
     reserved: (code: number) => ({ message: `The error code ${code} is reserved for the specification.`, fix: FIX }),
   },
 });

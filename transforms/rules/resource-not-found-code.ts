@@ -35,7 +35,10 @@ export function resourceNotFoundCode(model: Model): Report[] {
     .filter((file) => onSdk.has(folderOf(model, file)))
     .flatMap((file) => findAll(file, ts.isPrefixUnaryExpression).filter((node) => /^-32_?002$/.test(node.getText())));
   return (['thrown', 'compared', 'written'] as const).flatMap((reason) =>
-    firstInEachPackage(model, codes.filter((code) => reasonFor(code) === reason)).map((code) => RULE.at(code, reason)),
+    firstInEachPackage(
+      model,
+      codes.filter((code) => reasonFor(code) === reason),
+    ).map((code) => RULE.at(code, reason)),
   );
 }
 

@@ -16,7 +16,8 @@ const RULE = defineRule({
       fix: 'Keep it for requests that have the header, and balance or limit the others in another way.',
     },
     sticky: (store: Settings['store']) => ({
-      message: 'This keeps a client on one replica. 2026 has no sessions, and its clients need not keep a cookie or an address.',
+      message:
+        'This keeps a client on one replica. 2026 has no sessions, and its clients need not keep a cookie or an address.',
       fix: `Keep it for 2025 clients. For the others give all replicas one MCP_STATE_SECRET${store === 'redis' ? ' and MCP_STATE_URL' : ', and migrate with --stateless, or with --store redis if the server has handles'}.`,
     }),
   },
@@ -47,7 +48,9 @@ export function stickySessions(model: Model, { store }: Settings): Report[] {
     const others = matchesIn(file, STICKY);
     return [
       ...byHeader.map((place) => RULE.in(place, 'byHeader')),
-      ...others.filter(({ start }) => !byHeader.some((each) => each.start <= start && start < each.end)).map((place) => RULE.in(place, 'sticky', store)),
+      ...others
+        .filter(({ start }) => !byHeader.some((each) => each.start <= start && start < each.end))
+        .map((place) => RULE.in(place, 'sticky', store)),
     ];
   });
 }

@@ -21,7 +21,11 @@ export function diffSteps(before: Transcript, after: Played, script: Script, era
     ...differences,
     ...announced('resource updates', before.updates, after.transcript.updates),
     // One too many only has a client fetch its list again.
-    ...announced('list changes', before.listChanges, after.transcript.listChanges?.filter((each) => before.listChanges?.includes(each))),
+    ...announced(
+      'list changes',
+      before.listChanges,
+      after.transcript.listChanges?.filter((each) => before.listChanges?.includes(each)),
+    ),
   ];
 }
 

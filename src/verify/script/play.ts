@@ -103,7 +103,8 @@ class Player {
   #note(client: string, method: string, params: JsonObject): void {
     const list = /^notifications\/(\w+)\/list_changed$/.exec(method)?.[1];
     if (list) this.#listChanges.add(`${list} to client ${client}`);
-    else if (method === 'notifications/resources/updated') this.#updates.add(`${String(params.uri)} to client ${client}`);
+    else if (method === 'notifications/resources/updated')
+      this.#updates.add(`${String(params.uri)} to client ${client}`);
     else if (method === 'notifications/message') this.#logs.push(without(params, '_meta'));
     else if (method === 'notifications/progress') this.#progress.push(without(params, '_meta', 'progressToken'));
   }
@@ -123,7 +124,8 @@ class Player {
     if (fault) throw new Error(fault);
     this.#variables.save(step.save, outcomes[0]?.result ?? outcomes[0]);
     // A 2025 server may log on another stream than that of the call. A 2026 client hears nothing outside a call.
-    if (conversation?.connection.capabilities.logging) await sleep(STRAGGLERS_MS, undefined, { signal: this.#target.signal });
+    if (conversation?.connection.capabilities.logging)
+      await sleep(STRAGGLERS_MS, undefined, { signal: this.#target.signal });
     const sent = conversation && !step.subscribe ? { logs: [...this.#logs], progress: [...this.#progress] } : {};
     return { questions, outcomes, effects: await gained(), ...sent };
   }
@@ -151,7 +153,8 @@ class Player {
 
   async #awaitAnnouncements(): Promise<void> {
     const { updates = [], listChanges = [] } = this.#performance.before ?? {};
-    const isMissing = (): boolean => this.#updates.size < updates.length || listChanges.some((each) => !this.#listChanges.has(each));
+    const isMissing = (): boolean =>
+      this.#updates.size < updates.length || listChanges.some((each) => !this.#listChanges.has(each));
     const deadline = Date.now() + this.#target.timeoutMs;
     do await sleep(SETTLE_MS, undefined, { signal: this.#target.signal });
     while (isMissing() && Date.now() < deadline);
