@@ -3,7 +3,7 @@
 import { existsSync, readFileSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { supportModuleOf } from '../src/analysis/sources.js';
+import { SUPPORT_FOLDER } from '../src/analysis/sources.js';
 import { CATALOG } from '../transforms/catalog.js';
 import { FIXTURES, copyProject, migrate, readFiles, writeFiles } from './helpers/project.js';
 
@@ -21,7 +21,7 @@ for (const transform of [...CATALOG.map(({ name }) => name), 'rules'].filter((na
 
       const { files, findings } = await migrate(project, options);
       const actual = Object.fromEntries(
-        files.filter(({ path }) => !supportModuleOf(path)).map(({ path, after }) => [path, after]),
+        files.filter(({ path }) => !path.includes(`${SUPPORT_FOLDER}/`)).map(({ path, after }) => [path, after]),
       );
       if (findings.length > 0)
         actual['findings.txt'] = findings

@@ -97,4 +97,10 @@ export const CATALOG: readonly CatalogEntry[] = [
     why: 'A server that serves only 2026 refuses their handshake, and has no ping, subscribe or log level.',
     alsoBridged: true,
   },
+  {
+    name: 'support',
+    summary: 'Updates the support modules that an earlier run copied',
+    why: 'They hold encryption, identity and leases, and a fix reaches a server only through its copies.',
+    alsoBridged: true,
+  },
 ];

@@ -22,6 +22,7 @@ import { retire2025 } from './retire-2025/index.js';
 import { ADVISING_CHECKS, BLOCKING_CHECKS } from './rules/index.js';
 import { sdkV2 } from './sdk-v2/index.js';
 import { handRolledSubscriptions } from './subscriptions/hand-rolled.js';
+import { support } from './support/index.js';
 import { subscriptions } from './subscriptions/index.js';
 import { tasks } from './tasks/index.js';
 import type { BridgeTransform, Check, Transform } from './transform.js';
@@ -44,6 +45,7 @@ export const TRANSFORMS: Record<string, Transform[]> = {
   'retire-2025': [retire2025, handRolledRetire],
   oauth: [oauth],
   client: [client],
+  support: [support],
 };
 
 /** By transform, the parts that a bridged package gets in its place. */

@@ -7,12 +7,14 @@ import { DEPENDENCY_SECTIONS, declaredRange } from '../workspace/manifest.js';
 import type { TextEdit } from '../workspace/text-edit.js';
 import type { Tree } from '../workspace/tree.js';
 import { SOURCE_FILE } from '../workspace/workspace.js';
+import { isNewFolder, usesByFolder } from './copies/folders.js';
+import { copiesFor, updateOf } from './copies/update.js';
 import { finish } from './code.js';
 import { type DependencyEdit, VERSIONS, allowsBelow, editManifest, packageName, pinnedLike } from './dependencies.js';
 import type { Draft } from './draft.js';
 import { addImports, dropUnusedImports, usesRequire } from './imports.js';
 import { lineEndingAt } from './style.js';
-import { type SupportFile, supportFiles, supportHome, supportSpecifier } from './support-files.js';
+import { supportHome, supportSpecifier } from './support-files.js';
 
 type Edits = Map<string, TextEdit[]>;
 
@@ -48,8 +50,9 @@ export function applyDrafts(model: Model, drafts: Draft[]): Tree {
   });
   tree = eachFile((path) => dropUnusedImports(model.sources.file(model.tree, path), parsed(path)));
 
+  tree = withNewCopies(model, tree.withFiles(new Map(drafts.flatMap(({ files }) => [...files]))));
+
   const extras: Edits = new Map();
-  for (const { path, text } of newSupportFiles(model, drafts)) extras.set(path, [{ start: 0, end: 0, text }]);
   const dependencies = drafts.flatMap((draft) => dependenciesOf(model, draft));
   for (const path of new Set(dependencies.map(({ manifest }) => manifest))) {
     const text = tree.text(path)!;
@@ -76,9 +79,14 @@ function headOf(text: string): string {
 
 /** Every file that a draft changes or brings. */
 export function filesOf(model: Model, draft: Draft): string[] {
-  const support = newSupportFiles(model, [draft]).map(({ path }) => path);
+  const support = [...copiesOf(model, draft).keys()].filter((path) => model.tree.text(path) === undefined);
   return [
-    ...new Set([...draft.edits.keys(), ...support, ...dependenciesOf(model, draft).map(({ manifest }) => manifest)]),
+    ...new Set([
+      ...draft.edits.keys(),
+      ...draft.files.keys(),
+      ...support,
+      ...dependenciesOf(model, draft).map(({ manifest }) => manifest),
+    ]),
   ].sort();
 }
 
@@ -94,21 +102,29 @@ export function withEdits(tree: Tree, edits: Edits): Tree {
   return tree.with(new Map(finished));
 }
 
-/** A copy that already exists is the user's, and is never overwritten. */
-function newSupportFiles(model: Model, drafts: Draft[]): SupportFile[] {
-  const requests = drafts.flatMap((draft) => draft.imports).filter(({ from }) => from.startsWith('support:'));
-  const files = requests.flatMap(({ path, from }) => {
-    const home = supportHome(model, path);
-    return model.memo(`${home.folder}/${from}${home.extension}`, () => supportFiles(home, from.slice(8)));
-  });
-  return [...new Set(files)].filter(({ path }) => model.tree.text(path) === undefined);
+/** A folder that this run makes grows with each change. One that was there before is left to the change `support`. */
+function withNewCopies(model: Model, tree: Tree): Tree {
+  const folders = [...usesByFolder(model, tree, tree.editedPaths())].filter(([folder]) => isNewFolder(model, folder));
+  return tree.withFiles(new Map(folders.flatMap(([folder, uses]) => [...updateOf(model, tree, folder, uses).texts])));
+}
+
+/** The support modules that a draft's own imports lead to, in a folder that this run makes. */
+function copiesOf(model: Model, draft: Draft): Map<string, string> {
+  return new Map(
+    draft.imports.flatMap(({ path, from, name }) => {
+      const home = from.startsWith('support:') && supportHome(model, path);
+      if (!home || !isNewFolder(model, home.folder)) return [];
+      const use = { module: from.slice('support:'.length), name };
+      return model.memo(`${home.folder}/${from}${home.extension}#${name}`, () => [...copiesFor(home, [use])]);
+    }),
+  );
 }
 
 function dependenciesOf(model: Model, draft: Draft): DependencyEdit[] {
   const imported = [
     ...draft.imports.map(({ path, from }) => ({ path, name: packageName(from) })),
-    ...newSupportFiles(model, [draft]).flatMap(({ path, packages }) =>
-      packages.map((from) => ({
+    ...[...copiesOf(model, draft), ...draft.files].flatMap(([path, text = '']) =>
+      [...text.matchAll(/(?:from |require\()'([^'.][^']*)'/g)].map(([, from = '']) => ({
         path,
         name: from.startsWith('node:') && path.endsWith('ts') ? '@types/node' : packageName(from),
       })),

@@ -21,6 +21,8 @@ export class Draft {
   /** What the user is told if this change is left out: a blocker wherever 2026 clients would be harmed. */
   readonly ifSkipped: Report[] = [];
   readonly edits = new Map<string, TextEdit[]>();
+  /** Whole files that it writes. Undefined deletes one. */
+  readonly files = new Map<string, string | undefined>();
   readonly imports: ImportRequest[] = [];
   readonly dependencies: DependencyEdit[] = [];
 
@@ -119,6 +121,7 @@ export class Draft {
 
   /** As `import`, from a module of `src/support`, which is copied into the project with whatever it imports. */
   support(anchor: ts.Node, module: string, name: string, options: { isType?: boolean } = {}): string {
+    if (!this.needs.includes('support')) this.needs.push('support');
     return this.import(anchor, name, `support:${module}`, options);
   }
 }

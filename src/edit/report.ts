@@ -18,6 +18,7 @@ export interface Report extends Omit<Rule, 'page'> {
   start: number;
   end: number;
   link?: string;
+  diff?: string;
 }
 
 export function reportAt(node: ts.Node, rule: Rule): Report {

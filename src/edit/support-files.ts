@@ -1,13 +1,14 @@
 // Where a package's support modules go, and in which language.
-import { readFileSync } from 'node:fs';
 import { posix } from 'node:path';
 import type { Model } from '../model/model.js';
 import { SUPPORT_FOLDER, isTestFile, supportModuleOf } from '../analysis/sources.js';
 import { TYPESCRIPT_FILE, isTypeScript } from '../analysis/syntax/syntax.js';
 import type { ts } from '../analysis/syntax/typescript.js';
-import { assetPath } from '../workspace/assets.js';
 import type { Package } from '../workspace/manifest.js';
 import { importsOf, usesRequire } from './imports.js';
+
+/** The one module that is the user's to edit. It is written once. */
+export const IDENTITY_MODULE = 'identity';
 
 export interface SupportHome {
   folder: string;
@@ -80,27 +81,12 @@ export function supportSpecifier(home: SupportHome, importer: string, module: st
   return relative.startsWith('..') ? relative : `./${relative}`;
 }
 
-export interface SupportFile {
-  path: string;
-  text: string;
-  /** The specifiers of the packages that it imports. */
-  packages: string[];
-}
-
-/** A module and those that it imports. */
-export function supportFiles(home: SupportHome, first: string): SupportFile[] {
-  const needed = new Set([first]);
-  const files: SupportFile[] = [];
-  for (const module of needed) {
-    const packages: string[] = [];
-    const source = readFileSync(assetPath('dist', 'support', `${module}.${home.form}`), 'utf8');
-    const text = source.replace(/(from |require\()'([^']+)'/g, (all, lead: string, specifier: string) => {
-      const sibling = /^\.\/(.+)\.js$/.exec(specifier)?.[1];
-      if (sibling) needed.add(sibling);
-      else packages.push(specifier);
-      return sibling ? `${lead}'./${sibling}${home.importedAs}'` : all;
-    });
-    files.push({ path: posix.join(home.folder, module + home.extension), text, packages });
-  }
-  return files;
+/** Whether a file is one that the tool manages, and that a reviewer may pass over. */
+export function isSupportFile(path: string): boolean {
+  const isInFolder = posix.basename(posix.dirname(path)) === SUPPORT_FOLDER;
+  return (
+    isInFolder &&
+    supportModuleOf(path) !== IDENTITY_MODULE &&
+    (supportModuleOf(path) !== undefined || /\/(?:copies\.json|\.gitattributes)$/.test(path))
+  );
 }

@@ -9,7 +9,7 @@ const known = new WeakMap<Workspace, Map<string, ReadonlySet<string>>>();
 
 /** The folders of the packages that a draft changes. */
 export function homesOf(tree: Tree, draft: Draft): string[] {
-  const paths = [...draft.edits.keys(), ...draft.dependencies.map(({ manifest }) => manifest)];
+  const paths = [...draft.edits.keys(), ...draft.files.keys(), ...draft.dependencies.map(({ manifest }) => manifest)];
   return [...new Set(paths.map((path) => tree.packageOf(path).folder))];
 }
 

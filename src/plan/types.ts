@@ -17,6 +17,8 @@ export interface Finding {
   fix: string;
   /** The part of the specification that the finding rests on. */
   link?: string;
+  /** A unified diff that the user may want to apply by hand. */
+  diff?: string;
   /** The reason given in an `mcp-stateless-ignore` comment. An accepted blocker withholds nothing. */
   accepted?: string;
 }

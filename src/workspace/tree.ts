@@ -5,7 +5,8 @@ import { type TextEdit, applyEdits, offsetBefore, orderEdits } from './text-edit
 import type { Workspace } from './workspace.js';
 
 interface Revision {
-  text: string;
+  /** Undefined for a file that is deleted. */
+  text: string | undefined;
   /** The edits that led here, one list for each step. */
   history: TextEdit[][];
 }
@@ -22,7 +23,7 @@ export class Tree {
   }
 
   text(path: string): string | undefined {
-    return this.revisions.get(path)?.text ?? this.workspace.read(path);
+    return this.revisions.has(path) ? this.revisions.get(path)!.text : this.workspace.read(path);
   }
 
   /** Editing a file that does not exist creates it. */
@@ -35,6 +36,16 @@ export class Tree {
       revisions.set(path, { text: applyEdits(this.text(path) ?? '', ordered), history });
     }
     return [...edits.values()].some((list) => list.length > 0) ? new Tree(this.workspace, revisions) : this;
+  }
+
+  /** Sets whole files. Undefined deletes one. */
+  withFiles(texts: ReadonlyMap<string, string | undefined>): Tree {
+    const revisions = [...texts].map(([path, text]): [string, Revision] => [path, { text, history: [] }]);
+    return texts.size > 0 ? new Tree(this.workspace, new Map([...this.revisions, ...revisions])) : this;
+  }
+
+  editedPaths(): string[] {
+    return [...this.revisions.keys()];
   }
 
   /** The line, in the file as the user has it, that an offset in this tree came from. */

@@ -27,6 +27,8 @@ export class Workspace {
   sources: string[] = [];
   /** Source files that stay as they are: those outside the named paths, and ignored ones that use SDK 1. */
   otherSources: string[] = [];
+  /** Source files that `--ignore` covers. What they import must stay. */
+  ignoredSources: string[] = [];
   readonly links = new Set<string>();
 
   private constructor(location: Location, ignore: string[]) {
@@ -48,6 +50,7 @@ export class Workspace {
     const found = [...new Set((await Promise.all(location.named.map(list))).flat())];
     workspace.files = found.filter((file) => !workspace.isIgnored(file));
     workspace.sources = workspace.files.filter((file) => SOURCE_FILE.test(file));
+    workspace.ignoredSources = found.filter((file) => SOURCE_FILE.test(file) && workspace.isIgnored(file));
     const named = new Set(workspace.sources);
     workspace.otherSources = (location.named.includes('') ? found : await list('')).filter(
       (file) => SOURCE_FILE.test(file) && !named.has(file) && (!workspace.isIgnored(file) || workspace.usesSdk1(file)),

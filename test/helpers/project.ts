@@ -48,7 +48,8 @@ export function copyProject(source) {
 export function writeFiles(folder, files) {
   for (const [path, text] of Object.entries(files)) {
     mkdirSync(dirname(join(folder, path)), { recursive: true });
-    writeFileSync(join(folder, path), text);
+    if (text === undefined) rmSync(join(folder, path));
+    else writeFileSync(join(folder, path), text);
   }
 }
 

@@ -23,10 +23,11 @@ export interface Caller {
 /** Stands for all callers who bring no credentials, and so cannot be told apart. */
 export const ANONYMOUS = 'anonymous';
 
-const CREDENTIAL = /auth|cookie|key|token|jwt|secret|passw|session|user|email|client-id|tenant|org|account|workspace/;
+export const CREDENTIAL =
+  /auth|cookie|key|token|jwt|secret|passw|session|user|email|client-id|tenant|org|account|workspace/;
 /** Headers that say nothing of the caller, or that change from one request to the next. */
-const INCIDENTAL = new RegExp(
-  '^(?::|mcp-|content-|accept|sec-|if-|x-(?:b3|datadog|envoy|vercel)-|cf-(?!access)|x-forwarded-(?:for|port|proto)$)|' +
+export const INCIDENTAL = new RegExp(
+  '^(?::|mcp-(?:session|protocol|method|name|param)|content-|accept|sec-|if-|x-(?:b3|datadog|envoy|vercel)-|cf-(?!access)|x-forwarded-(?:for|port|proto)$)|' +
     '^(?:user-agent|connection|keep-alive|transfer-encoding|origin|referer|forwarded|via|baggage|dpop)$|' +
     'trace|(?:request|correlation|event)-?id|idempotency|[cx]srf|signature|nonce|timestamp|date$|-ip$',
 );
