@@ -17,7 +17,7 @@ const fingerprints = new Map<string, string>();
  * parentheses and braces, and the order and extensions of imports make no difference.
  */
 export function fingerprint(path: string, text: string): string {
-  const language = /ts$/.test(path) ? 'ts' : 'js';
+  const language = path.endsWith('ts') ? 'ts' : 'js';
   return getOrCreate(fingerprints, `${language} ${text}`, () => {
     const parsed = parse(`copy.${language}`, text);
     const parts = 'file' in parsed ? partsOf(parsed.file) : [text];
