@@ -17,11 +17,10 @@ import { type Fields, addLayer, currentRequest } from '../requests/request.js';
 
 export function enableAsks(endpoint: Endpoint, redeem?: Redeem): void {
   replayRounds(endpoint, redeem);
+  endpoint.replays = true;
   endpoint.listeners.push((message, exchange) => {
     if (message.id === undefined || !exchange) return;
-    const response = responseTo(message, exchange);
-    // The sender may note what it waits for only after it has written the question.
-    setImmediate(() => void exchange.dispatch(response).catch(() => {}));
+    exchange.session.tell(responseTo(message, exchange), exchange);
   });
 }
 
@@ -31,7 +30,8 @@ export function askWhenReady(endpoint: Endpoint): void {
   addLayer(endpoint, 'roots', async (request, next) => {
     const round = branches.getStore()?.round;
     if (isAnswered || !round) return next();
-    await exchangeOf(request).dispatch({ jsonrpc: '2.0', method: CLIENT_READY });
+    const exchange = exchangeOf(request);
+    await exchange.session.send({ jsonrpc: '2.0', method: CLIENT_READY }, exchange);
     // One turn for the question to go out, one for its answer to come in, and one for the code that takes it.
     for (let turn = 0; turn < 3; turn++) await nextTurn();
     if (Object.keys(round.questions).length > 0) return pauseRound();
@@ -41,7 +41,6 @@ export function askWhenReady(endpoint: Endpoint): void {
 }
 
 function responseTo({ id, method = '', params }: Message, exchange: Exchange): Message {
-  if (method === 'ping') return { jsonrpc: '2.0', id, result: {} };
   const round = branches.getStore()?.round;
   if (!round || round.isFinished || !isDeclared(method, params, exchange))
     return errorResponse(id, -32601, 'Method not found');

@@ -1,8 +1,10 @@
 // The checks that a 2026-07-28 request must pass before the server's own code sees it.
+import { type Route, headerOf } from './jsonrpc-route.js';
 import { type Message, META, errorResponse } from './jsonrpc.js';
 import type { Fields } from '../requests/request.js';
 
 export const VERSION = '2026-07-28';
+export const HEADER_MISMATCH = -32020;
 
 const REMOVED = /^(?:initialize|ping|logging\/setLevel|resources\/(?:un)?subscribe|tasks\/.*)$/;
 const NAMED_BY = new Map([
@@ -21,7 +23,7 @@ export function unsupportedVersion(id: Message['id'], requested: unknown): Messa
 }
 
 /** The error to answer with, if there is one. */
-export function faultIn(message: Message, headers: Headers | undefined): Message | undefined {
+export function faultIn(message: Message, route: Route | undefined, extraMethods: string[] = []): Message | undefined {
   const { id, method, params } = message;
   if (message.jsonrpc !== '2.0' || typeof method !== 'string' || !['string', 'number'].includes(typeof id))
     return errorResponse(id, -32600, 'Invalid Request');
@@ -30,8 +32,8 @@ export function faultIn(message: Message, headers: Headers | undefined): Message
   if (typeof version !== 'string') return errorResponse(id, -32602, `_meta lacks ${META}protocolVersion`);
 
   const mismatch = (name: string, expected: unknown): Message | undefined =>
-    headers && decoded(headers.get(name), name) !== expected
-      ? errorResponse(id, -32020, `Header mismatch: ${name} is missing or differs from the body`)
+    route && (name === 'Mcp-Name' ? decoded(headerOf(route, name)) : headerOf(route, name)) !== expected
+      ? errorResponse(id, HEADER_MISMATCH, mismatchOf(name))
       : undefined;
   const wrongVersion =
     mismatch('MCP-Protocol-Version', version) ?? (version === VERSION ? undefined : unsupportedVersion(id, version));
@@ -45,12 +47,18 @@ export function faultIn(message: Message, headers: Headers | undefined): Message
   return (
     mismatch('Mcp-Method', method) ??
     (name === undefined ? undefined : mismatch('Mcp-Name', name)) ??
-    (REMOVED.test(method) ? errorResponse(id, -32601, `Method not found: ${VERSION} has no ${method}`) : undefined)
+    (REMOVED.test(method) && !extraMethods.includes(method) ? errorResponse(id, -32601, `Method not found: ${VERSION} has no ${method}`) : undefined)
   );
 }
 
-/** A name that a header cannot carry comes in Base64. */
-function decoded(value: string | null, header: string): string | null {
-  const encoded = header === 'Mcp-Name' ? /^=\?base64\?([A-Za-z\d+/]*={0,2})\?=$/.exec(value ?? '') : null;
-  return encoded ? Buffer.from(encoded[1]!, 'base64').toString() : value;
+export function mismatchOf(header: string): string {
+  return `Header mismatch: ${header} is missing or differs from the body`;
+}
+
+/** A value that a header cannot carry comes in Base64. Undefined if it is malformed. */
+export function decoded(value: string | undefined): string | undefined {
+  const encoded = /^=\?base64\?(.*)\?=$/.exec(value ?? '')?.[1];
+  if (encoded === undefined) return /^[\t -~]*$/.test(value ?? '') ? value : undefined;
+  const bytes = Buffer.from(encoded, 'base64');
+  return bytes.toString('base64') === encoded ? bytes.toString() : undefined;
 }

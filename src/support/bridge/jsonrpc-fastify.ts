@@ -1,8 +1,10 @@
-// For a route of Fastify.
+// For a hand-rolled route of Fastify.
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
-import { Readable } from 'node:stream';
-import { type Call, respond } from './jsonrpc-http.js';
-import { standInRequest, standInResponse, webHeaders, whenGone } from './jsonrpc-stand-in.js';
+import { PassThrough, Readable } from 'node:stream';
+import { respond } from './jsonrpc-http.js';
+import { whenGone } from './jsonrpc-node-io.js';
+import type { Reply as Answer, Route } from './jsonrpc-route.js';
+import { inherit, standInRequest, standInResponse } from './jsonrpc-stand-in.js';
 import { type Endpoint, type Message, forOwnCode, handlersFor } from './jsonrpc.js';
 import type { Credentials } from '../requests/caller.js';
 
@@ -25,24 +27,25 @@ type Handler = (this: unknown, request: Request, reply: Reply) => unknown;
 
 export function fastifyRoute<H>(endpoint: Endpoint, handler: H): H {
   return function (this: unknown, request: Request, reply: Reply): unknown {
-    const call = (inner: Call): Promise<Response | undefined> => {
+    const call: Route['call'] = (inner, body) => {
       const [own] = handlersFor(endpoint, inner.method, [handler as Handler]);
       if (!own) return Promise.resolve(undefined);
-      const raw = standInRequest(request.raw, inner);
-      const { res, response } = standInResponse(reply.raw, raw, inner.signal);
+      const raw = inherit(standInRequest(request.raw.socket, inner), request.raw);
+      const { res, reply: answer } = standInResponse(raw, body);
       const standIn = standInReply(reply, res);
       const given = overriding(request, { raw, method: inner.method, headers: raw.headers, body: inner.body });
       return new Promise((resolve, reject) => {
-        void response.then(resolve);
+        void answer.then(resolve);
         const sendReturned = (value: unknown): unknown =>
           value === undefined || value === standIn || res.headersSent || standIn.send(value);
         Promise.resolve(own.call(this, given, standIn)).then(sendReturned, reject);
       });
     };
     const message = request.method === 'POST' ? (request.body as Message | undefined) : undefined;
-    const route = { headers: webHeaders(request.headers), auth: request.auth, signal: whenGone(reply.raw), call };
+    const [url, { headers, auth }] = [request.raw.url ?? '/', request];
+    const route = { url, headers, caller: { url, headers, auth, req: request }, signal: whenGone(reply.raw), call };
     const pending = respond(endpoint, message, route);
-    if (pending) return pending.then((response) => send(response, reply));
+    if (pending) return pending.then((answer) => send(answer, reply));
     if (message) request.body = forOwnCode(endpoint, message);
     return (handler as Handler).call(this, request, reply);
   } as H;
@@ -74,7 +77,9 @@ function standInReply(real: Reply, res: ServerResponse): Reply {
   return reply;
 }
 
-function send(response: Response, reply: Reply): Reply {
-  response.headers.forEach((value, name) => reply.header(name, value));
-  return reply.code(response.status).send(response.body ? Readable.fromWeb(response.body as never) : undefined);
+function send({ status, headers, body }: Answer, reply: Reply): Reply {
+  for (const [name, value] of Object.entries(headers)) if (value !== undefined) reply.header(name, value);
+  const stream = new PassThrough().once('close', () => body.hangUp());
+  void body.read((text) => stream.write(text)).then(() => stream.end());
+  return reply.code(status).send(stream);
 }

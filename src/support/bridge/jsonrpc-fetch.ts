@@ -1,6 +1,8 @@
-// For a route that returns a `Response`: Hono's, or one that takes a plain `Request`.
-import { type Call, MAX_BODY_BYTES, OWN_HEADERS, respond, tooLarge } from './jsonrpc-http.js';
-import { type Endpoint, type Message, forOwnCode, handlersFor, parseMessage } from './jsonrpc.js';
+// For a hand-rolled route that returns a `Response`: Hono's, or one that takes a plain `Request`.
+import { OWN_HEADERS } from './jsonrpc-http-session.js';
+import { MAX_BODY_BYTES } from './jsonrpc-http.js';
+import { respondTo, textOf } from './jsonrpc-web.js';
+import { type Endpoint, forOwnCode, handlersFor, parseMessage } from './jsonrpc.js';
 
 type Handler<T> = (this: unknown, first: T, ...rest: unknown[]) => Response | Promise<Response>;
 
@@ -17,7 +19,7 @@ export function fetchRoute<H>(endpoint: Endpoint, handler: H): H {
       const [own] = handlersFor(endpoint, given.method, [handler as Handler<Request>]);
       return own?.call(this, overriding(request, partsOf(given)), ...rest);
     };
-    return serve(endpoint, request, () => textOf(request), run);
+    return serve(endpoint, request, () => textOf(request, MAX_BODY_BYTES), run);
   } as H;
 }
 
@@ -46,7 +48,7 @@ export function honoRoute<H>(endpoint: Endpoint, handler: H): H {
       c.status(200);
       return copy;
     };
-    return serve(endpoint, raw, () => (raw.bodyUsed ? c.req.text() : textOf(raw)), run);
+    return serve(endpoint, raw, () => (raw.bodyUsed ? c.req.text() : textOf(raw, MAX_BODY_BYTES)), run, c);
   }) as H;
 }
 
@@ -55,32 +57,16 @@ async function serve(
   request: Request,
   readText: () => Promise<string | undefined>,
   run: (request: Request, isHidden: boolean) => Promise<Response | undefined>,
+  context: object = request,
 ): Promise<Response> {
-  const { url, headers, signal } = request;
   const text = request.method === 'POST' ? await readText() : '';
-  const message = text ? parseMessage(text) : undefined;
-  const requestFor = ({ body, ...call }: Call): Request =>
-    new Request(url, { ...call, ...(body && { body: JSON.stringify(body) }) });
-  const call = (inner: Call): Promise<Response | undefined> => run(requestFor(inner), true);
-  const answer =
-    text === undefined
-      ? tooLarge(endpoint, headers)
-      : respond(endpoint, message, { headers, auth: undefined, signal, call });
+  const answer = respondTo(endpoint, request, text, (inner) => run(inner, true), { context });
   if (answer) return answer;
-  const body = forOwnCode(endpoint, message) as Message;
-  return (await run(body === message ? request : requestFor({ method: 'POST', headers, body, signal }), false))!;
-}
-
-/** Undefined past the limit. The body stays unread for the route. */
-async function textOf(request: Request): Promise<string | undefined> {
-  const reader = request.clone().body?.getReader();
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for (let part = await reader?.read(); part && !part.done; part = await reader!.read()) {
-    chunks.push(part.value);
-    if ((size += part.value.length) > MAX_BODY_BYTES) return void reader!.cancel().catch(() => {});
-  }
-  return Buffer.concat(chunks).toString();
+  const message = text ? parseMessage(text) : undefined;
+  const body = forOwnCode(endpoint, message);
+  if (body === message) return (await run(request, false))!;
+  const { url, headers, signal } = request;
+  return (await run(new Request(url, { method: 'POST', headers, signal, body: JSON.stringify(body) }), false))!;
 }
 
 function partsOf(

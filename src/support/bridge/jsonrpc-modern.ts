@@ -1,66 +1,89 @@
 // Opens an endpoint to 2026-07-28 clients. Each of their requests goes through the server's own checks and branches.
-import { VERSION, faultIn, unsupportedVersion } from './jsonrpc-envelope.js';
-import { callOwnCode, greet, greetOnce } from './jsonrpc-handshake.js';
-import { type Endpoint, type Exchange, type Message, META, errorResponse, exchangeOf } from './jsonrpc.js';
-import { type Fields, type McpRequest, addLayer, runRequest } from '../requests/request.js';
-import { ANONYMOUS, userOf } from '../requests/caller.js';
+import { userOf } from '../requests/caller.js';
+import { type Fields, type McpRequest, addLayer, rpcError, runRequest } from '../requests/request.js';
 import { withState } from '../state/state.js';
+import { VERSION, faultIn, unsupportedVersion } from './jsonrpc-envelope.js';
+import { acknowledgement, endOfStream } from './jsonrpc-filter.js';
+import { callOwnCode, greet, greetOnce, introductionOf } from './jsonrpc-handshake.js';
+import { nextId } from './jsonrpc-session.js';
+import { type Endpoint, type Exchange, type Message, META, errorResponse, exchangeOf, isCall } from './jsonrpc.js';
 
 const MCP_METHOD = /^(?:initialize|ping|(?:tools|prompts|resources|completion|logging|notifications)\/.*)$/;
 
-export function serve2026(endpoint: Endpoint, options: { legacy?: 'serve' | 'reject' } = {}): void {
+export function serve2026(endpoint: Endpoint, options: { legacy?: 'serve' | 'reject' | undefined } = {}): void {
   addLayer(endpoint, 'session-data', (request, next) => (endpoint.inSession ?? greeted)(request, next));
-  endpoint.answer = (message, exchange): Promise<Message> => answer(endpoint, message, exchange);
+  endpoint.answer = answer;
   if (options.legacy === 'reject') endpoint.refuse = refuse2025;
 
   async function greeted(request: McpRequest, next: () => Promise<Fields>): Promise<Fields> {
-    if (!exchangeOf(request).http) return greetOnce(endpoint, request).then(next);
+    if (!exchangeOf(request).http) return greetOnce(request).then(next);
     // These two have no other way through the route's own checks.
     const isAnsweredHere = request.method === 'server/discover' || request.method === 'subscriptions/listen';
     if (endpoint.introduction && !endpoint.readsClient && !isAnsweredHere) return next();
-    return withState({ handle: '', owner: request.user, values: new Map() }, () => greet(endpoint, request).then(next));
+    return withState({ handle: '', owner: request.user, values: new Map() }, () => greet(request).then(next));
   }
 }
 
 function refuse2025(message: Message): Message | undefined {
-  const first = ([] as Message[]).concat(message).find((each) => MCP_METHOD.test(each?.method ?? ''));
+  const first = ([] as Message[]).concat(message).find((each) => each?.jsonrpc && MCP_METHOD.test(each.method ?? ''));
   return first && unsupportedVersion(first.id, first.params?.['protocolVersion'] ?? '2025-11-25');
 }
 
-async function answer(endpoint: Endpoint, message: Message, exchange: Exchange): Promise<Message> {
-  const fault = faultIn(message, exchange.http?.headers);
+async function answer(message: Message, exchange: Exchange): Promise<Message> {
+  const { endpoint, http } = exchange;
+  const fault = faultIn(message, http?.route, endpoint.extraMethods);
   if (fault) return fault;
   const request = (exchange.request = describe(message, exchange));
-  const response = await runRequest(endpoint, request, () => handle(endpoint, request)).then(
+  const run = (): Promise<Fields> => runRequest(endpoint, request, () => handle(request));
+  const admitted = (): Promise<Fields> =>
+    endpoint.admit?.(request, run) ?? run().finally(() => http && exchange.session.hangUp());
+  const response = await (endpoint.hold?.(request, admitted) ?? admitted()).then(
     (result): Message => ({ jsonrpc: '2.0', id: message.id, result }),
     (error: Message['error']): Message => {
       if (typeof error?.code !== 'number') throw error;
       return errorResponse(message.id, error.code, error.message, error.data);
     },
   );
-  exchange.http?.closeStreams();
   return endpoint.finish?.(response, request) ?? response;
 }
 
-async function handle(endpoint: Endpoint, request: McpRequest): Promise<Fields> {
+async function handle(request: McpRequest): Promise<Fields> {
   const exchange = exchangeOf(request);
-  if (request.method === 'server/discover') return discovery(exchange.introduction ?? endpoint.introduction ?? {});
+  const { endpoint, session } = exchange;
+  if (request.method === 'server/discover') return discovery(introductionOf(exchange));
   if (request.method === 'subscriptions/listen') return (endpoint.listen ?? nothingToHear)(request);
-  if (endpoint.listeners.length > 0 && /\/(?:call|get|read)$/.test(request.method)) await exchange.http?.openStream();
-  return callOwnCode(exchange, request.method, request.params, exchange.id);
+  const mayHear = endpoint.listeners.length > 0 && isCall(request.method);
+  if (mayHear && (session.id || !endpoint.admit)) await session.openStream(exchange);
+  return forward(request);
 }
 
-function discovery({ protocolVersion: _agreed, serverInfo: _inMeta, ...rest }: Fields): Fields {
-  return { supportedVersions: [VERSION], capabilities: {}, ...rest };
+/** Clients that share a session may use the same ids and progress tokens, so the server gets ours. */
+export async function forward(request: McpRequest, method = request.method, params = request.params): Promise<Fields> {
+  const exchange = exchangeOf(request);
+  const { session, signal } = exchange;
+  if (signal.aborted) throw rpcError(-32603, 'The request was cancelled');
+  const id = (exchange.sentAs = nextId());
+  const meta = params['_meta'] as Fields | undefined;
+  const own = meta?.['progressToken'] === undefined ? params : { ...params, _meta: { ...meta, progressToken: id } };
+  const cancel = (): void => {
+    const notice = { jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId: id } };
+    const hangUp = (): void => session.hangUp(id);
+    session.send(notice, exchange.round ?? exchange).then(hangUp, hangUp);
+  };
+  signal.addEventListener('abort', cancel);
+  return callOwnCode(exchange, method, own, { id }).finally(() => signal.removeEventListener('abort', cancel));
+}
+
+function discovery({ protocolVersion: _agreed, serverInfo: _inMeta, capabilities, ...rest }: Fields): Fields {
+  const { tasks: _only2025, ...own } = (capabilities ?? {}) as Fields;
+  return { supportedVersions: [VERSION], capabilities: own, ...rest };
 }
 
 /** On a server that tells of no changes, a stream is acknowledged with an empty filter and closed. */
 async function nothingToHear(request: McpRequest): Promise<Fields> {
   const exchange = exchangeOf(request);
-  const _meta = { [`${META}subscriptionId`]: exchange.id };
-  const params = { _meta, notifications: {} };
-  exchange.notify({ jsonrpc: '2.0', method: 'notifications/subscriptions/acknowledged', params });
-  return { _meta };
+  exchange.notify(acknowledgement(exchange.id, {}));
+  return endOfStream(exchange.id);
 }
 
 /** The server's code gets the parameters without what only 2026 knows. */
@@ -70,11 +93,13 @@ function describe({ method = '', params: received = {} }: Message, exchange: Exc
   const own = meta.filter(([key]) => !key.startsWith(META));
   return {
     method,
-    received: structuredClone(received),
+    // A hand-rolled route is handed these very objects, and may change them.
+    received: exchange.endpoint.admit ? received : (JSON.parse(JSON.stringify(received)) as Fields),
     params: own.length > 0 ? { ...params, _meta: Object.fromEntries(own) } : params,
     envelope: Object.fromEntries(meta.filter(([key]) => key.startsWith(META))),
-    user: exchange.http ? userOf(exchange.http) : ANONYMOUS,
-    caller: exchange.http,
+    get user(): string {
+      return (exchange.user ??= userOf(exchange.http?.route.caller ?? { headers: {} }));
+    },
     requestState,
     inputResponses: inputResponses as Fields | undefined,
     context: exchange,

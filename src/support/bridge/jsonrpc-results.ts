@@ -1,4 +1,5 @@
 // What 2026-07-28 adds to results. 2025 clients get none of it, since they reject an empty result that has more.
+import { introductionOf } from './jsonrpc-handshake.js';
 import { type Endpoint, type Message, META, exchangeOf } from './jsonrpc.js';
 import { type Fields, addLayer } from '../requests/request.js';
 
@@ -12,7 +13,7 @@ export function addResultFields(endpoint: Endpoint): void {
   endpoint.finish = (response, request): Message => {
     const { error, result = {} } = response;
     if (error) return error.code === RESOURCE_NOT_FOUND ? { ...response, error: { ...error, code: -32602 } } : response;
-    const serverInfo = (exchangeOf(request).introduction ?? endpoint.introduction)?.['serverInfo'];
+    const serverInfo = introductionOf(exchangeOf(request))['serverInfo'];
     const isCacheable = CACHEABLE.test(request.method) && result['resultType'] !== 'input_required';
     return {
       ...response,

@@ -1,54 +1,65 @@
 // JSON-RPC messages in HTTP bodies: plain JSON, or server-sent events.
+import { Body } from './jsonrpc-route.js';
 import { type Message, parseMessage } from './jsonrpc.js';
 
 const KEEP_ALIVE_MS = 15_000;
 
-/** The messages of a body, as they arrive. */
-export async function* messagesIn(response: Response, signal: AbortSignal): AsyncGenerator<Message> {
-  const reader = response.body?.getReader();
-  if (!reader) return;
-  const stop = (): void => void reader.cancel().catch(() => {});
-  if (signal.aborted) stop();
-  signal.addEventListener('abort', stop);
-  const decoder = new TextDecoder();
-  let text = '';
-  for (let part = await reader.read(); !part.done; part = await reader.read()) {
-    text += decoder.decode(part.value, { stream: true });
-    if (/^\s*[{[]/.test(text)) continue;
-    const events = text.split(/\r?\n\r?\n/);
-    text = events.pop()!;
-    for (const event of events) {
-      const data = [...event.matchAll(/^data: ?(.*)$/gm)].map((match) => match[1]).join('\n');
-      yield* ([] as Message[]).concat(parseMessage(data) ?? []);
-    }
-  }
-  yield* ([] as Message[]).concat(parseMessage(text) ?? []);
+/** A comment has none of these. */
+export interface ServerEvent {
+  event?: string;
+  data?: string;
+  id?: string;
+  retry?: string;
 }
 
-export function eventStream(headers: Headers): {
-  response: Response;
-  send(message: Message): void;
-  end(message: Message): void;
-} {
-  let controller: ReadableStreamDefaultController<Uint8Array> | undefined;
-  const write = (text: string): void => controller?.enqueue(new TextEncoder().encode(text));
-  const timer = setInterval(write, KEEP_ALIVE_MS, ':\n\n');
-  const stop = (): void => {
-    controller = undefined;
-    clearInterval(timer);
-  };
-  const body = new ReadableStream<Uint8Array>({ start: (given): void => void (controller = given), cancel: stop });
-  const send = (message: Message): void => write(`event: message\ndata: ${JSON.stringify(message)}\n\n`);
-  headers.set('content-type', 'text/event-stream');
-  headers.set('cache-control', 'no-cache, no-transform');
-  headers.set('x-accel-buffering', 'no');
-  return {
-    response: new Response(body, { headers }),
-    send,
-    end(message) {
-      send(message);
-      controller?.close();
-      stop();
-    },
-  };
+/** A JSON body counts as one event. Resolves at the end of the body. */
+export async function readEvents(body: Body, onEvent: (event: ServerEvent) => void): Promise<void> {
+  let text = '';
+  let isJson: boolean | undefined;
+  await body.read((more) => {
+    const seam = Math.max(0, text.length - 3);
+    text += more;
+    if (text.trim()) isJson ??= /^\s*[{[]/.test(text);
+    if (isJson || !/\n\r?\n/.test(text.slice(seam))) return;
+    const blocks = text.split(/\r?\n\r?\n/);
+    text = blocks.pop()!;
+    for (const block of blocks) onEvent(parseEvent(block));
+  });
+  if (isJson) onEvent({ data: text });
+}
+
+function parseEvent(block: string): ServerEvent {
+  const event: ServerEvent = {};
+  for (const line of block.split(/\r?\n/)) {
+    const [start, field] = /^(event|data|id|retry): ?/.exec(line) ?? [];
+    if (!start) continue;
+    const value = line.slice(start.length);
+    event[field as keyof ServerEvent] =
+      field === 'data' && event.data !== undefined ? `${event.data}\n${value}` : value;
+  }
+  return event;
+}
+
+export function messagesIn({ data }: ServerEvent): Message[] {
+  return ([] as Message[]).concat((data && parseMessage(data)) || []).filter(Boolean);
+}
+
+export const STREAM_HEADERS = {
+  'content-type': 'text/event-stream',
+  'cache-control': 'no-cache, no-transform',
+  'x-accel-buffering': 'no',
+};
+
+export const COMMENT = ':\n\n';
+
+export function toEvent(message: Message): string {
+  return `event: message\ndata: ${JSON.stringify(message)}\n\n`;
+}
+
+/** A body that is never silent for long. */
+export function eventStream(): Body {
+  const body = new Body();
+  const timer = setInterval(() => (body.isEnded ? clearInterval(timer) : body.write(COMMENT)), KEEP_ALIVE_MS);
+  timer.unref?.();
+  return body;
 }

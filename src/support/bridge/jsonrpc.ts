@@ -1,6 +1,7 @@
-// An MCP endpoint that dispatches JSON-RPC by itself. Its own code sees one kind of message, whichever era sent it.
-import type { Credentials } from '../requests/caller.js';
-import type { Fields, McpRequest } from '../requests/request.js';
+// An endpoint stands between 2026 clients and code that speaks 2025: a hand-rolled dispatcher, or a bridged entry.
+import type { Fields, Layer, McpRequest } from '../requests/request.js';
+import type { HeaderMap, Reply, Route } from './jsonrpc-route.js';
+import type { Session } from './jsonrpc-session.js';
 
 export const META = 'io.modelcontextprotocol/';
 
@@ -38,11 +39,20 @@ export interface Endpoint extends EndpointOptions {
   refuse?: (message: Message) => Message | undefined;
   /** Adds what 2026 asks of a response. */
   finish?: (response: Message, request: McpRequest) => Message;
+  /** Parks a call at its question, and takes its retries. */
+  hold?: Layer;
+  /** A call that asks is answered by running it again. */
+  replays?: boolean;
+  /** Finds the lasting session that a request belongs to, before anything else looks at the request. */
+  admit?: Layer;
+  isSameCaller?: (a: Exchange, b: Exchange) => boolean;
+  /** Methods that 2026 has only in an extension, which a layer of this endpoint answers. */
+  extraMethods?: string[];
   /** Runs a 2026 request inside a session of the server's own. */
-  inSession?: (request: McpRequest, next: () => Promise<Fields>) => Promise<Fields>;
+  inSession?: Layer;
   listen?: (request: McpRequest) => Promise<Fields>;
   /** Each hears the requests and notifications that the server's code sends to a 2026 client. */
-  listeners: ((message: Message, exchange: Exchange | undefined) => void)[];
+  listeners: ((message: Message, exchange: Exchange | undefined, session: Session) => void)[];
   /** The handlers of the GET and DELETE routes. An empty list stands for the POST route's own. */
   routes: { GET?: unknown[]; DELETE?: unknown[] };
   /** The latest answer of the branch that introduces the server. */
@@ -53,22 +63,27 @@ export interface Endpoint extends EndpointOptions {
 export interface Exchange {
   endpoint: Endpoint;
   id: Message['id'];
-  /** Hands a message to the server's own code. For a request, resolves with the response. */
-  dispatch(message: Message): Promise<Message | undefined>;
+  /** The 2025 client that stands for this request before the server's own code. */
+  session: Session;
   /** Sends the client a notification ahead of the response. */
   notify(message: Message): void;
   /** Aborted when the client cancels. */
   signal: AbortSignal;
   request?: McpRequest;
-  introduction?: Fields;
+  /** Who is calling, once the server's own middleware has said so. */
+  user?: string;
+  /** The id under which the server's code got this request. It is the progress token too. */
+  sentAs?: number;
+  /** The latest retry, if the call has been held. */
+  round?: Exchange;
   http?: {
-    headers: Headers;
-    auth: Credentials | undefined;
-    /** The session that the server's code is shown. The client never learns it. */
-    sessionId?: string;
-    openStream(): Promise<void>;
-    closeStreams(): void;
-    endSession(): Promise<void>;
+    route: Route;
+    /** The route's latest reply. */
+    reply?: Reply;
+    /** The headers that the route's replies add to ours. */
+    headers: HeaderMap;
+    /** Sends a byte, so that a proxy does not cut a slow call. */
+    keepAlive(): void;
   };
 }
 
@@ -95,6 +110,15 @@ export function handlersFor<H>(endpoint: Endpoint, method: string, own: H[]): H[
 
 export function exchangeOf(request: McpRequest): Exchange {
   return request.context as Exchange;
+}
+
+/** The methods in reply to which a client can be asked. */
+export function isCall(method: string | undefined): boolean {
+  return method === 'tools/call' || method === 'prompts/get' || method === 'resources/read';
+}
+
+export function isRequest({ method, id }: Message): boolean {
+  return method !== undefined && id !== undefined;
 }
 
 export function isModernMessage(message: Message | undefined): boolean {
