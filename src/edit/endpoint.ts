@@ -45,13 +45,13 @@ export function handlersThatKnowMcp(model: Model, { handlers }: Entry): ts.Node[
 }
 
 /** Puts a call around some neighbouring arguments, or around a function that is declared in place. */
-export function wrapHandlers(draft: Draft, handlers: ts.Node[], opening: string): void {
+export function wrapHandlers(draft: Draft, handlers: ts.Node[], opening: string, closing = ')'): void {
   const [first, last] = [handlers[0]!, handlers.at(-1)!];
   if (first !== last) {
     draft.wrap(first, opening, '');
-    return draft.wrap(last, '', ')');
+    return draft.wrap(last, '', closing);
   }
-  if (!ts.isFunctionDeclaration(first) && !ts.isMethodDeclaration(first)) return draft.wrap(first, opening, ')');
+  if (!ts.isFunctionDeclaration(first) && !ts.isMethodDeclaration(first)) return draft.wrap(first, opening, closing);
   const has = (kind: ts.SyntaxKind): boolean => first.modifiers?.some((each) => each.kind === kind) ?? false;
   const name = first.name && copyOf(first.name);
   const isMethod = ts.isMethodDeclaration(first);
@@ -62,5 +62,5 @@ export function wrapHandlers(draft: Draft, handlers: ts.Node[], opening: string)
       : `export const ${name} = `;
   const keyword = `${has(ts.SyntaxKind.AsyncKeyword) ? 'async ' : ''}function `;
   draft.replaceRange(first, first.getStart(), first.parameters.pos - 1, head + opening + keyword);
-  draft.replaceRange(first, first.end, first.end, isMethod ? ')' : code(first)`);`);
+  draft.replaceRange(first, first.end, first.end, isMethod ? closing : code(first)`${closing};`);
 }

@@ -69,6 +69,11 @@ export class HeldCall<Round extends OpenRound = OpenRound> {
     return this.open?.round;
   }
 
+  /** Whether the client was given an ask under this key, which still waits. */
+  isShowing(key: string): boolean {
+    return this.shown.includes(key) && this.asks.has(key);
+  }
+
   /** Resolves with the client's answer, unchecked, or rejects with `Unanswered`. Roots are asked for once. */
   async ask(question: Question, options: { timeout?: number; signal?: AbortSignal | undefined } = {}): Promise<Fields> {
     if (missingCapability(this.request, question)) throw new Unanswered('undeclared', 'Method not found');

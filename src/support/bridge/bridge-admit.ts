@@ -1,4 +1,5 @@
 // Finds the session for a bridged HTTP request, and sees to it that the request passes the server's own checks.
+import { ANONYMOUS } from '../requests/caller.js';
 import { type Fields, type McpRequest, currentRequest, toolError } from '../requests/request.js';
 import { onShutdown } from '../serving/shutdown.js';
 import { type HandleOptions, enableHandles, onHandleCreated, onHandleExpired } from '../state/handles.js';
@@ -92,6 +93,7 @@ export function createHttpBridge(options: HttpBridgeOptions): HttpBridge {
     }
     // Discovery is where a client connects, so it passes the checks that only a handshake meets.
     if (request.method === 'server/discover') await pool.closeIdle(keyOf(exchange));
+    if (options.sharedServer && options.sse) await pool.closeIdle();
     return inside(await opened(request, isForHandle), request, next, isForHandle);
   }
 
@@ -133,7 +135,7 @@ export function createHttpBridge(options: HttpBridgeOptions): HttpBridge {
       return lease;
     } catch (error) {
       if (!NO_ROOM.includes(exchange.http!.reply?.status ?? 0)) throw error;
-      const own = pool.leasesOf(lease.key).find(({ users }) => users[0] !== undefined && users[0] !== 'anonymous');
+      const own = pool.leasesOf(lease.key).find(({ users }) => users[0] !== undefined && users[0] !== ANONYMOUS);
       if (own && !isForHandle && request.method !== 'server/discover') return own;
       if (isRetry || !(await pool.closeIdle())) throw error;
       return opened(request, isForHandle, true);

@@ -3,7 +3,9 @@
 import { Server, type IncomingMessage, type ServerResponse } from 'node:http';
 import { Server as SecureServer } from 'node:https';
 import { Server as NetServer, type Socket } from 'node:net';
+import type { Credentials } from '../requests/caller.js';
 import { processWide } from '../requests/request.js';
+import { onServerClose } from '../serving/shutdown.js';
 import { type HttpBridge, type HttpBridgeOptions, createHttpBridge } from './bridge-admit.js';
 import { peerOf, standInSocket } from './bridge-socket.js';
 import { MAX_BODY_BYTES, claims2026, respond, tooLarge } from './jsonrpc-http.js';
@@ -96,7 +98,7 @@ function routeOf(server: NetServer, real: IncomingMessage, realResponse: ServerR
     socket.once('close', () => res.destroy());
     passing.add(req);
     server.emit('request', req, res);
-    return { ...(await reply), caller: { url, headers, req } };
+    return { ...(await reply), caller: { url, headers, req, auth: (req as { auth?: Credentials }).auth } };
   };
   const route = { url, headers, caller: { url, headers }, peer: peer.key, signal: whenGone(realResponse), call };
   servers.set(route, server);
@@ -111,7 +113,6 @@ function closeWith(server: NetServer, { pool }: HttpBridge): void {
   watched.add(server);
   const closeSessions = (): void =>
     void pool.closeAll(({ session }) => servers.get(session.latest!.http!.route) === server);
-  const close = server.close.bind(server);
-  server.close = (...args): NetServer => (closeSessions(), close(...args));
+  onServerClose({ socket: { server } }, closeSessions);
   server.on('close', closeSessions);
 }

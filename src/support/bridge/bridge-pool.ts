@@ -2,7 +2,7 @@
 import { userOf } from '../requests/caller.js';
 import type { McpRequest } from '../requests/request.js';
 import { handleLifetimeMs } from '../state/handles.js';
-import { SseSession, streamUrlOf } from './bridge-sse.js';
+import { SseSession } from './bridge-sse.js';
 import { clientOf, introduce, sayReady } from './jsonrpc-handshake.js';
 import { HttpSession, NOT_PASSED } from './jsonrpc-http-session.js';
 import type { Audience } from './jsonrpc-session.js';
@@ -22,7 +22,7 @@ export interface PoolOptions {
   sse?: string;
   /** Beside `sse`: there may be a Streamable HTTP route too, which is tried first. */
   streamable?: boolean;
-  /** One server or transport serves all clients, so a session is never ended to make way for another. */
+  /** One server or transport serves all clients, so a caller has one session, which is kept as long as it can be. */
   sharedServer?: boolean;
 }
 
@@ -87,16 +87,15 @@ export class Pool {
   private async introduce(lease: Lease, request: McpRequest): Promise<void> {
     const exchange = exchangeOf(request);
     const { sse, streamable } = this.options;
-    const streamUrl = sse && streamUrlOf(exchange.http!.route.url, sse);
     const attempt = async (session: HttpSession): Promise<void> => {
       exchange.session = lease.session = Object.assign(session, { streamWaitMs: STREAM_WAIT_MS });
       await introduce(request);
       lease.users.push(lastUserOf(exchange));
     };
-    const overSse = (): Promise<void> => attempt(new SseSession(exchange.endpoint, streamUrl!));
-    if (streamUrl && !streamable) return overSse();
+    const overSse = (): Promise<void> => attempt(new SseSession(exchange.endpoint, sse!));
+    if (sse && !streamable) return overSse();
     return attempt(new HttpSession(exchange.endpoint)).catch((error: unknown) => {
-      if (!streamUrl || ![404, 405].includes(exchange.http!.reply?.status ?? 0)) throw error;
+      if (!sse || ![404, 405].includes(exchange.http!.reply?.status ?? 0)) throw error;
       return overSse();
     });
   }
@@ -143,9 +142,11 @@ export class Pool {
   leave(lease: Lease, request: McpRequest): void {
     lease.requests.delete(request);
     if (lease.requests.size > 0 || lease.use === 'handle' || !this.callers.get(lease.key)?.leases.has(lease)) return;
-    if (this.options.sharedServer && lease.session.id) return;
+    const isOnly = this.options.sharedServer && lease.session.id;
+    // A Streamable HTTP transport that has been closed cannot serve again.
+    if (isOnly && !(lease.session instanceof SseSession)) return;
     this.idle.add(lease);
-    lease.timer = setTimeout(() => void this.expire(lease), Math.min(IDLE_MS, handleLifetimeMs()));
+    lease.timer = setTimeout(() => void this.expire(lease), Math.min(isOnly ? Infinity : IDLE_MS, handleLifetimeMs()));
     lease.timer.unref?.();
     if (this.idle.size > MAX_IDLE) void this.close([...this.idle][0]!);
   }

@@ -1,24 +1,25 @@
 // A 2025 client of HTTP+SSE. It opens the server's stream, and posts to the address that the stream names.
 import { HttpSession } from './jsonrpc-http-session.js';
-import { type HeaderMap, Refusal, pathOf } from './jsonrpc-route.js';
+import { type HeaderMap, Refusal, type Reply, headerOf, pathOf } from './jsonrpc-route.js';
 import type { Endpoint, Exchange, Message } from './jsonrpc.js';
 
-/** The stream that a 2026 request's URL stands for: `/mcp` in it is read as the stream's path. */
-export function streamUrlOf(url: string, ssePath: string): string | undefined {
-  const path = pathOf(url);
-  if (`${path}/`.includes(`${ssePath}/`)) return url;
+/** Where the stream may be: with its path in place of `/mcp`, below the request's URL, or at that very URL. */
+function streamUrlsOf(url: string, ssePath: string): string[] {
+  const path = pathOf(url).replace(/\/$/, '');
   const at = `${path}/`.lastIndexOf('/mcp/');
-  return at < 0 ? undefined : url.slice(0, at) + ssePath + url.slice(at + '/mcp'.length);
+  if (at < 0 || `${path}/`.includes(`${ssePath}/`)) return [url];
+  const query = url.slice(pathOf(url).length);
+  return [...new Set([url.slice(0, at) + ssePath + url.slice(at + '/mcp'.length), path + ssePath + query, url])];
 }
 
 export class SseSession extends HttpSession {
-  private readonly streamUrl: string;
+  private readonly ssePath: string;
   private postUrl: Promise<string> | undefined;
   private isEnded = false;
 
-  constructor(endpoint: Endpoint, streamUrl: string) {
+  constructor(endpoint: Endpoint, ssePath: string) {
     super(endpoint);
-    this.streamUrl = streamUrl;
+    this.ssePath = ssePath;
   }
 
   protected override async deliver(message: Message, exchange: Exchange): Promise<void> {
@@ -31,12 +32,21 @@ export class SseSession extends HttpSession {
   }
 
   private async connect(exchange: Exchange): Promise<string> {
-    const reply = (await this.call(exchange, { method: 'GET', url: this.streamUrl }))!;
-    await this.accept(reply, exchange);
+    for (const url of streamUrlsOf(exchange.http!.route.url, this.ssePath)) {
+      const reply = (await this.call(exchange, { method: 'GET', url }))!;
+      if (reply.status === 404) continue;
+      await this.accept(reply, exchange);
+      if (headerOf(reply, 'content-type')?.includes('event-stream')) return this.readFrom(reply, url);
+    }
+    throw new Refusal(404, 'Not Found');
+  }
+
+  /** Resolves with the address that the stream's first event names. */
+  private readFrom(reply: Reply, url: string): Promise<string> {
     return new Promise((resolve, reject) => {
       const reading = this.readStream(reply.body, ({ event, data }) => {
         if (event !== 'endpoint' || !data) return;
-        const { pathname, search, searchParams } = new URL(data, `http://server${this.streamUrl}`);
+        const { pathname, search, searchParams } = new URL(data, `http://server${url}`);
         this.id = searchParams.get('sessionId') ?? pathname + search;
         resolve(pathname + search);
       });

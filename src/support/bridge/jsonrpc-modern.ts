@@ -1,5 +1,5 @@
 // Opens an endpoint to 2026-07-28 clients. Each of their requests goes through the server's own checks and branches.
-import { userOf } from '../requests/caller.js';
+import { ANONYMOUS, userOf } from '../requests/caller.js';
 import { type Fields, type McpRequest, addLayer, rpcError, runRequest } from '../requests/request.js';
 import { withState } from '../state/state.js';
 import { VERSION, faultIn, unsupportedVersion } from './jsonrpc-envelope.js';
@@ -91,6 +91,7 @@ function describe({ method = '', params: received = {} }: Message, exchange: Exc
   const { _meta, requestState, inputResponses, ...params } = received;
   const meta = Object.entries(_meta as Fields);
   const own = meta.filter(([key]) => !key.startsWith(META));
+  const caller = exchange.http?.route.caller;
   return {
     method,
     // A hand-rolled route is handed these very objects, and may change them.
@@ -98,8 +99,9 @@ function describe({ method = '', params: received = {} }: Message, exchange: Exc
     params: own.length > 0 ? { ...params, _meta: Object.fromEntries(own) } : params,
     envelope: Object.fromEntries(meta.filter(([key]) => key.startsWith(META))),
     get user(): string {
-      return (exchange.user ??= userOf(exchange.http?.route.caller ?? { headers: {} }));
+      return (exchange.user ??= caller ? userOf(caller) : ANONYMOUS);
     },
+    caller,
     requestState,
     inputResponses: inputResponses as Fields | undefined,
     context: exchange,

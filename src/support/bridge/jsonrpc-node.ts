@@ -1,6 +1,6 @@
 // For a hand-rolled route of node:http or Express.
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import type { Credentials } from '../requests/request.js';
+import type { Credentials } from '../requests/caller.js';
 import { MAX_BODY_BYTES, respond, tooLarge } from './jsonrpc-http.js';
 import { peek, sendReply, whenGone } from './jsonrpc-node-io.js';
 import type { Route } from './jsonrpc-route.js';

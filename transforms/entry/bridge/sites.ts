@@ -1,0 +1,45 @@
+// Where a package's code opens itself to clients. The bridge reads only the wire, so a wrong guess here changes nothing.
+import { isTestFile } from '../../../src/analysis/sources.js';
+import { bindingOf } from '../../../src/analysis/syntax/scope.js';
+import { calledName, findAll, pathOf } from '../../../src/analysis/syntax/syntax.js';
+import { ts } from '../../../src/analysis/syntax/typescript.js';
+import { ANY_TRANSPORT } from '../../../src/model/entries/entries.js';
+import type { Model } from '../../../src/model/model.js';
+import { sdkValues } from '../../../src/model/sdk.js';
+
+export interface Site {
+  /** The `new` of a transport, or where a hand-rolled server takes its messages. */
+  node: ts.Node;
+  kind: 'stdio' | 'http' | 'sse';
+  /** It is handed a `Request`, and not Node's own. */
+  isWeb: boolean;
+}
+
+export function filesIn(model: Model, folder: string): ts.SourceFile[] {
+  return model.files.filter(({ fileName }) => !isTestFile(fileName) && model.tree.packageOf(fileName).folder === folder);
+}
+
+export function transportsIn(model: Model, folder: string): Site[] {
+  return filesIn(model, folder)
+    .filter(({ text }) => text.includes('Transport'))
+    .flatMap((file) => findAll(file, ts.isNewExpression))
+    .flatMap((node): Site[] => {
+      const name = classOf(model, node);
+      if (!name) return [];
+      const kind = name.startsWith('Stdio') ? 'stdio' : name.startsWith('SSE') ? 'sse' : 'http';
+      return [{ node, kind, isWeb: name.startsWith('Web') }];
+    });
+}
+
+function classOf(model: Model, node: ts.NewExpression): string | undefined {
+  const declaration = ts.isIdentifier(node.expression) ? bindingOf(node.expression)?.declaration : undefined;
+  const imported = declaration && ts.isImportSpecifier(declaration) ? declaration.propertyName?.text : undefined;
+  const name = `${imported ?? calledName(node)}()`;
+  if (ANY_TRANSPORT.test(name)) return name;
+  const mayBeSubclass = /Transport/.test(name) || model.mentions(/extends [\w.]*ServerTransport\b/);
+  return mayBeSubclass ? sdkValues(model.flow, node, ANY_TRANSPORT)[0]?.path : undefined;
+}
+
+export function byFile(sites: Site[]): Site[] {
+  return sites.filter((site, index) => sites.findIndex(({ node }) => pathOf(node) === pathOf(site.node)) === index);
+}
