@@ -2,6 +2,7 @@ import { handRolledCache } from './cache/hand-rolled.js';
 import { cache } from './cache/index.js';
 import { client } from './client/index.js';
 import { cors } from './cors/index.js';
+import { bridgeEntries, retireBehindBridges } from './entry/bridge/index.js';
 import { handRolledEntry } from './entry/hand-rolled.js';
 import { entry } from './entry/index.js';
 import { frameworks } from './frameworks/index.js';
@@ -49,7 +50,10 @@ export const TRANSFORMS: Record<string, Transform[]> = {
 };
 
 /** By transform, the parts that a bridged package gets in its place. */
-export const BRIDGE: Record<string, BridgeTransform[]> = {};
+export const BRIDGE: Record<string, BridgeTransform[]> = {
+  entry: [bridgeEntries],
+  'retire-2025': [retireBehindBridges],
+};
 
 /** The checks that may find a blocker. */
 export const CHECKS: Check[] = BLOCKING_CHECKS;

@@ -5,6 +5,7 @@ import { enclosingFunction } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 import type { Model } from '../model.js';
 import { isSdk, supportCallee } from '../sdk.js';
+import { bridgeFor, bridgesOf } from './bridges.js';
 import { type Connection, type TransportKind, connectionsOf, dispatchCalls } from './entries.js';
 
 export type Era = '2025-11-25' | '2026-07-28';
@@ -25,9 +26,14 @@ export function entryPointsOf(model: Model): EntryPoint[] {
       return hasLegacyCode ? { ...entry, eras: ['2025-11-25', '2026-07-28'] } : entry;
     });
     const legacy = connections
-      .filter((each) => !isOpen(model, each))
+      .filter((each) => !isOpen(model, each) && !bridgeFor(model, each.call, each.kind))
       .map(({ call, kind }): EntryPoint => ({ node: call, transport: kind, eras: ['2025-11-25'] }));
-    return [...modern, ...legacy];
+    const bridged = bridgesOf(model).map(({ call, kind, refuses2025: isModernOnly }): EntryPoint => ({
+      node: call,
+      transport: kind === 'stdio' ? 'stdio' : 'http',
+      eras: isModernOnly ? ['2026-07-28'] : ['2025-11-25', '2026-07-28'],
+    }));
+    return [...modern, ...bridged, ...legacy];
   });
 }
 
