@@ -63,7 +63,13 @@ function unchanged<T>(this: T): T {
   return this;
 }
 
-const SETTERS = { setTimeout: unchanged, setNoDelay: unchanged, setKeepAlive: unchanged, ref: unchanged, unref: unchanged };
+const SETTERS = {
+  setTimeout: unchanged,
+  setNoDelay: unchanged,
+  setKeepAlive: unchanged,
+  ref: unchanged,
+  unref: unchanged,
+};
 
 export function standInSocket({ members }: Peer): Socket {
   const socket = new StandInSocket().on('error', () => {});

@@ -47,7 +47,9 @@ export function faultIn(message: Message, route: Route | undefined, extraMethods
   return (
     mismatch('Mcp-Method', method) ??
     (name === undefined ? undefined : mismatch('Mcp-Name', name)) ??
-    (REMOVED.test(method) && !extraMethods.includes(method) ? errorResponse(id, -32601, `Method not found: ${VERSION} has no ${method}`) : undefined)
+    (REMOVED.test(method) && !extraMethods.includes(method)
+      ? errorResponse(id, -32601, `Method not found: ${VERSION} has no ${method}`)
+      : undefined)
   );
 }
 

@@ -66,7 +66,7 @@ export class HttpSession extends Session {
   /** A server may end a stream early, for the client to come back with the id of its last event. */
   private async readAnswer(first: Reply, exchange: Exchange, id: Message['id']): Promise<void> {
     const last: ServerEvent = {};
-    for (let reply: Reply | undefined = first; reply && reply.status < 300; ) {
+    for (let reply: Reply | undefined = first; reply && reply.status < 300;) {
       await readEvents(reply.body, (event) => {
         Object.assign(last, event);
         if (!event.data && isCall(exchange.request?.method)) (exchange.round ?? exchange).http!.keepAlive();
@@ -122,7 +122,8 @@ export class HttpSession extends Session {
     for (const name of Object.keys(route.headers)) if (!NOT_PASSED.test(name)) headers[name] = route.headers[name];
     if (call.method !== 'POST') delete headers['content-type'];
     if (call.method === 'GET') headers['accept'] = 'text/event-stream';
-    if ((call.body as Message | undefined)?.method !== this.endpoint.introducedBy) Object.assign(headers, this.headers());
+    if ((call.body as Message | undefined)?.method !== this.endpoint.introducedBy)
+      Object.assign(headers, this.headers());
     const body = new Body();
     for (const earlier of this.bodies.keys()) if (earlier.isEnded) this.bodies.delete(earlier);
     this.bodies.set(body, id);

@@ -21,7 +21,9 @@ export function claims2026(request: { headers: HeaderMap }): boolean {
 
 export function tooLarge(endpoint: Endpoint, request: { headers: HeaderMap }, limit: number): Reply | undefined {
   const isOurs = claims2026(request) || (endpoint.refuse && headerOf(request, 'mcp-protocol-version'));
-  return endpoint.answer && isOurs ? json(errorResponse(null, -32600, `The body is over ${limit} bytes`), 413) : undefined;
+  return endpoint.answer && isOurs
+    ? json(errorResponse(null, -32600, `The body is over ${limit} bytes`), 413)
+    : undefined;
 }
 
 function json(message: Message, status: number, headers?: HeaderMap): Reply {

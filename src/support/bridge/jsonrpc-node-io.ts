@@ -17,7 +17,8 @@ export function peek(req: IncomingMessage, limit: number): Promise<Buffer> {
     function take(): void {
       if (req.readableLength > 0) size += chunks[chunks.push(req.read() as Buffer) - 1]!.length;
       const mayBeJson = /^\s*(?:[{[]|$)/.test(chunks[0]?.toString('latin1', 0, 64) ?? '');
-      const isComplete = req.complete || size === Number(req.headers['content-length']);
+      // Over HTTP/2, `complete` waits for the end to be read, after which nothing can be put back.
+      const isComplete = req.complete || (req as { _readableState?: { ended: boolean } })._readableState?.ended;
       if (!isComplete && mayBeJson && size <= limit) return;
       const body = Buffer.concat(chunks);
       req.off('readable', take).unshift(body);
@@ -25,7 +26,7 @@ export function peek(req: IncomingMessage, limit: number): Promise<Buffer> {
       setImmediate(resolve, body);
     }
     const { 'content-length': length, 'transfer-encoding': encoding } = req.headers;
-    if (Number(length ?? (encoding ?? req.httpVersionMajor > 1 ? 1 : 0))) req.on('readable', take);
+    if (Number(length ?? ((encoding ?? req.httpVersionMajor > 1) ? 1 : 0))) req.on('readable', take);
     else resolve(Buffer.alloc(0));
   });
 }

@@ -38,7 +38,13 @@ export function nodeRoute<H>(endpoint: Endpoint, ...handlers: H[]): H {
     const pending =
       raw && raw.length > MAX_BODY_BYTES
         ? tooLarge(endpoint, req, MAX_BODY_BYTES)
-        : respond(endpoint, message, { url, headers, caller: { url, headers, auth, req }, signal: whenGone(res), call });
+        : respond(endpoint, message, {
+            url,
+            headers,
+            caller: { url, headers, auth, req },
+            signal: whenGone(res),
+            call,
+          });
     if (pending) {
       req.resume();
       return sendReply(await pending, res);

@@ -76,7 +76,8 @@ export function standInResponse(req: IncomingMessage, body: Body): { res: Server
     begin(502);
     body.end();
     // To destroy a request that is unread would destroy its socket, which may be a real one.
-    process.nextTick(() => (close(), req.readableEnded || req.resume()));
+    if (!res.destroyed && !req.destroyed) req.emit('close');
+    close();
     return res;
   }
 

@@ -69,7 +69,8 @@ async function listen(request: McpRequest): Promise<Fields> {
 
   // Without sessions, the server's one list of subscriptions is every client's.
   const unwatched = stream.http && !session.id ? [] : uris.filter((uri) => !watchedBy(audience).includes(uri));
-  if (signal.aborted) for (const each of audience.sessions) await tell(each, stream, 'resources/unsubscribe', unwatched);
+  if (signal.aborted)
+    for (const each of audience.sessions) await tell(each, stream, 'resources/unsubscribe', unwatched);
   return endOfStream(stream.id);
 }
 

@@ -97,6 +97,7 @@ function headerMapOf(headers: Headers): HeaderMap {
 
 function webHeaders(headers: HeaderMap): Headers {
   const result = new Headers();
-  for (const [name, value] of Object.entries(headers)) for (const each of [value ?? []].flat()) result.append(name, each);
+  for (const [name, value] of Object.entries(headers))
+    for (const each of [value ?? []].flat()) result.append(name, each);
   return result;
 }

@@ -14,14 +14,17 @@ export function bodyLimitIn(files: ts.SourceFile[]): number | undefined {
     .filter(({ text }) => /limit|maxRequestBodySize/i.test(text))
     .flatMap((file) => findAll(file, (node) => ts.isPropertyAssignment(node) || ts.isShorthandPropertyAssignment(node)))
     .filter(isBodyLimit)
-    .map((property) => bytesOf((property as ts.PropertyAssignment).initializer ?? (property as ts.ShorthandPropertyAssignment).name));
+    .map((property) =>
+      bytesOf((property as ts.PropertyAssignment).initializer ?? (property as ts.ShorthandPropertyAssignment).name),
+    );
   const mib = Math.min(MOST_MIB, Math.ceil(Math.max(0, ...limits.map((each) => each || Infinity)) / MIB));
   return mib > DEFAULT_MIB ? mib : undefined;
 }
 
 function isBodyLimit(property: ts.Node): boolean {
   const [name, call] = [nameOf(property) ?? '', property.parent.parent];
-  const isParser = ts.isCallExpression(call) && /^(?:json|raw|text|bodyParser|getRawBody|useBodyParser)$/.test(calledName(call) ?? '');
+  const isParser =
+    ts.isCallExpression(call) && /^(?:json|raw|text|bodyParser|getRawBody|useBodyParser)$/.test(calledName(call) ?? '');
   return /^(?:maxRequestBodySize|bodyLimit|jsonLimit)$/.test(name) || (name === 'limit' && isParser);
 }
 
@@ -36,6 +39,7 @@ function bytesOf(expression: ts.Node, depth = 0): number {
   if (ts.isBinaryExpression(node) && node.operatorToken.kind === ts.SyntaxKind.AsteriskToken)
     return bytesOf(node.left, depth) * bytesOf(node.right, depth);
   const declaration = ts.isIdentifier(node) && depth < 5 ? bindingOf(node)?.declaration : undefined;
-  const isConstant = declaration && ts.isVariableDeclaration(declaration) && declaration.parent.flags & ts.NodeFlags.Const;
+  const isConstant =
+    declaration && ts.isVariableDeclaration(declaration) && declaration.parent.flags & ts.NodeFlags.Const;
   return isConstant && declaration.initializer ? bytesOf(declaration.initializer, depth + 1) : NaN;
 }

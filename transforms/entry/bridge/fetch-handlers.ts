@@ -1,5 +1,12 @@
 // The handlers that a platform calls with a `Request`.
-import { calledName, findAll, nameOf, propertyNamed, unwrap, valueOfProperty } from '../../../src/analysis/syntax/syntax.js';
+import {
+  calledName,
+  findAll,
+  nameOf,
+  propertyNamed,
+  unwrap,
+  valueOfProperty,
+} from '../../../src/analysis/syntax/syntax.js';
 import { ts } from '../../../src/analysis/syntax/typescript.js';
 import { importsOf } from '../../../src/edit/imports.js';
 
@@ -26,9 +33,13 @@ export function fetchHandlersIn(file: ts.SourceFile): FetchHandler[] {
     const last = call.arguments.at(-1);
     if (!last) return [];
     if (call.expression.getText() === 'Deno.serve') return [{ form: 'value', node: last }];
-    return calledName(call) === 'serve' || adapters.includes(call.expression.getText()) ? holderOfFetch(call.arguments[0]!) : [];
+    return calledName(call) === 'serve' || adapters.includes(call.expression.getText())
+      ? holderOfFetch(call.arguments[0]!)
+      : [];
   });
-  return served.length > 0 ? served : file.statements.filter(ts.isExportAssignment).flatMap(({ expression }) => holderOfFetch(expression));
+  return served.length > 0
+    ? served
+    : file.statements.filter(ts.isExportAssignment).flatMap(({ expression }) => holderOfFetch(expression));
 }
 
 function holderOfFetch(expression: ts.Node): FetchHandler[] {
@@ -42,7 +53,10 @@ function holderOfFetch(expression: ts.Node): FetchHandler[] {
 function hasFetch({ text, parent }: ts.Identifier): boolean {
   return findAll(parent.getSourceFile(), ts.isVariableDeclaration).some(({ name, initializer }) => {
     const value = name.getText() === text && initializer ? unwrap(initializer) : undefined;
-    return value && (ts.isObjectLiteralExpression(value) ? propertyNamed(value, 'fetch') : /^new \w*Hono\b/.test(value.getText()));
+    return (
+      value &&
+      (ts.isObjectLiteralExpression(value) ? propertyNamed(value, 'fetch') : /^new \w*Hono\b/.test(value.getText()))
+    );
   });
 }
 

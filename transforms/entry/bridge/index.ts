@@ -24,7 +24,12 @@ export function bridgeEntries(model: Model, settings: Settings, folders: Readonl
       const sites = transportsIn(model, folder);
       const { drafts, reports } = joinOutcomes([
         ...sites.filter(({ kind }) => kind === 'stdio').map((site, index) => overStdio(model, site, index)),
-        overHttp(model, settings, folder, sites.filter(({ kind }) => kind !== 'stdio')),
+        overHttp(
+          model,
+          settings,
+          folder,
+          sites.filter(({ kind }) => kind !== 'stdio'),
+        ),
       ]);
       const isBridged = drafts.length > 0 || bridgesOf(model).some((each) => each.folder === folder);
       return { drafts, reports, bridged: isBridged ? [folder] : [] };
@@ -36,11 +41,18 @@ function overStdio(model: Model, { node }: Site, index: number): Outcome {
   const statement = statementAround(node);
   const isAbove = ({ call }: { call: ts.Node }): boolean => {
     const { parent } = statementAround(call);
-    return pathOf(call) === pathOf(node) && call.pos < node.pos && ts.findAncestor(statement, (each) => each === parent) !== undefined;
+    return (
+      pathOf(call) === pathOf(node) &&
+      call.pos < node.pos &&
+      ts.findAncestor(statement, (each) => each === parent) !== undefined
+    );
   };
   if (bridgesOf(model).some((each) => each.kind === 'stdio' && isAbove(each))) return NOTHING;
   if (hasOwnStreams(node)) return { drafts: [], reports: [NO_PLACE.at(node, 'ownStreams')] };
-  const draft = new Draft(`entry:${pathOf(node)}#bridge-stdio${index > 0 ? `-${index + 1}` : ''}`, 'Serve 2026 clients on stdio, through a bridge');
+  const draft = new Draft(
+    `entry:${pathOf(node)}#bridge-stdio${index > 0 ? `-${index + 1}` : ''}`,
+    'Serve 2026 clients on stdio, through a bridge',
+  );
   placeStdioBridge(draft, node);
   return { drafts: [draft], reports: [] };
 }
@@ -49,7 +61,10 @@ function overStdio(model: Model, { node }: Site, index: number): Outcome {
 function hasOwnStreams(node: ts.Node): boolean {
   const [input] = ts.isNewExpression(node) ? (node.arguments ?? []) : [];
   const opensDescriptor = input && /\bfd: 1\b|writeSync\(1\b/.test(node.getSourceFile().text);
-  return Boolean(opensDescriptor) || (input !== undefined && !/^(?:undefined|void 0|(?:process\.)?stdin)$/.test(input.getText()));
+  return (
+    Boolean(opensDescriptor) ||
+    (input !== undefined && !/^(?:undefined|void 0|(?:process\.)?stdin)$/.test(input.getText()))
+  );
 }
 
 function overHttp(model: Model, settings: Settings, folder: string, sites: Site[]): Outcome {
@@ -68,8 +83,12 @@ function overHttp(model: Model, settings: Settings, folder: string, sites: Site[
   const options = httpOptions(model, settings, folder, sites, hasSessions ? 'all' : []);
   const draft = new Draft(`entry:${pathOf(first.node)}#bridge-http`, 'Serve 2026 clients over HTTP, through a bridge');
   for (const handler of handlers) placeFetchBridge(draft, handler, printOptions(handler.node, options));
-  for (const { node } of isFetch ? [] : byFile(sites)) placeHttpBridge(draft, node.getSourceFile(), printOptions(node, options));
-  if (options.sse) draft.notes.push(`2026 clients come at /mcp, or at the stream's own URL. Each passes the checks of ${options.sse}.`);
+  for (const { node } of isFetch ? [] : byFile(sites))
+    placeHttpBridge(draft, node.getSourceFile(), printOptions(node, options));
+  if (options.sse)
+    draft.notes.push(
+      `2026 clients come at /mcp, or at the stream's own URL. Each passes the checks of ${options.sse}.`,
+    );
   if (options.handles) draft.notes.push("A handle stands for one of the server's own sessions.");
   return { drafts: [draft], reports: [] };
 }

@@ -25,7 +25,13 @@ export interface HttpOptions {
 }
 
 /** `tools` are those that use what the server keeps for a session. */
-export function httpOptions(model: Model, settings: Settings, folder: string, sites: Site[], tools: string[] | 'all'): HttpOptions {
+export function httpOptions(
+  model: Model,
+  settings: Settings,
+  folder: string,
+  sites: Site[],
+  tools: string[] | 'all',
+): HttpOptions {
   const stream = sites.find(({ kind }) => kind === 'sse');
   const isShared = connectionsOf(model).some(
     ({ call, kind, hasSessions, buildsServer }) =>
@@ -34,7 +40,10 @@ export function httpOptions(model: Model, settings: Settings, folder: string, si
   const maxBodyMib = bodyLimitIn(filesIn(model, folder));
   return {
     ...(tools.length > 0 && { handles: { tools, ...handleNames(model, settings) } }),
-    ...(stream && { sse: ssePathOf(model, stream.node) ?? '/sse', streamable: sites.some(({ kind }) => kind === 'http') }),
+    ...(stream && {
+      sse: ssePathOf(model, stream.node) ?? '/sse',
+      streamable: sites.some(({ kind }) => kind === 'http'),
+    }),
     sharedServer: isShared || sites.some(isOnlyTransport),
     asks: tools !== 'all' && model.hasCode(ASKS),
     paramHeaders: model.mentions(/x-mcp-header/),

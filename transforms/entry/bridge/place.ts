@@ -27,7 +27,9 @@ export function placeStdioBridge(draft: Draft, node: ts.Node, options: string[] 
 
 /** Above the file's one `listen` call, or else below its imports. */
 export function placeHttpBridge(draft: Draft, file: ts.SourceFile, options: string[]): void {
-  const listens = findAll(file, ts.isCallExpression).filter((call) => calledName(call) === 'listen' && receiverOf(call));
+  const listens = findAll(file, ts.isCallExpression).filter(
+    (call) => calledName(call) === 'listen' && receiverOf(call),
+  );
   const call = `${draft.support(file, 'bridge-http', 'bridgeHttp')}(${objectOf(options)})`;
   const lines = `${COMMENT}\n${code(file)`${call};`}`;
   const listen = listens.length === 1 ? statementAround(listens[0]!) : undefined;
@@ -44,17 +46,28 @@ export function placeHttpBridge(draft: Draft, file: ts.SourceFile, options: stri
 export function placeFetchBridge(draft: Draft, handler: FetchHandler, options: string[]): void {
   const { node } = handler;
   const callee = draft.support(node, 'bridge-fetch', 'bridgeFetch');
-  const rest = (more: string[] = []): string => [objectOf([...options, ...more])].filter(Boolean).map((each) => `, ${each}`).join('');
+  const rest = (more: string[] = []): string =>
+    [objectOf([...options, ...more])]
+      .filter(Boolean)
+      .map((each) => `, ${each}`)
+      .join('');
   if (handler.form === 'value') return wrapHandlers(draft, [node], `${callee}(`, `${rest()})`);
   if (handler.form === 'member') {
     const member = `${node.getText()}.fetch`;
-    return draft.addBefore(statementAround(node), `${COMMENT}\n${code(node)`${member} = ${callee}(${member}${rest()});`}`);
+    return draft.addBefore(
+      statementAround(node),
+      `${COMMENT}\n${code(node)`${member} = ${callee}(${member}${rest()});`}`,
+    );
   }
   // The module's own name for the handler stays, since its other handlers may call it.
   const file = node.getSourceFile();
   const name = freeName(file, 'bridgedPost');
-  const methods = Object.entries(handler.siblings).map(([verb, local]) => (verb === local ? verb : `${verb}: ${local}`));
-  const line = code(node)`const ${name} = ${callee}(${handler.local}${rest([`methods: ${objectOf(methods) || '{}'}`])});`;
+  const methods = Object.entries(handler.siblings).map(([verb, local]) =>
+    verb === local ? verb : `${verb}: ${local}`,
+  );
+  const line = code(
+    node,
+  )`const ${name} = ${callee}(${handler.local}${rest([`methods: ${objectOf(methods) || '{}'}`])});`;
   if (!ts.isExportSpecifier(node)) draft.replaceRange(node, node.getStart(), node.end + 1, '');
   else if (node.parent.elements.length > 1) draft.removeItems(node.parent.elements, [node]);
   else draft.remove(node.parent.parent);

@@ -7,7 +7,8 @@ export const NO_PLACE = defineRule({
   page: 'basic/transports',
   reasons: {
     ownStreams: {
-      message: "This transport is given streams of its own, and the bridge stands only on the process's stdin and stdout.",
+      message:
+        "This transport is given streams of its own, and the bridge stands only on the process's stdin and stdout.",
       fix: 'Let it use process.stdin and process.stdout, or serve the streams with serveStdio(factory, { transport }).',
     },
     noHandler: {

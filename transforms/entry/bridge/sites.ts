@@ -16,7 +16,9 @@ export interface Site {
 }
 
 export function filesIn(model: Model, folder: string): ts.SourceFile[] {
-  return model.files.filter(({ fileName }) => !isTestFile(fileName) && model.tree.packageOf(fileName).folder === folder);
+  return model.files.filter(
+    ({ fileName }) => !isTestFile(fileName) && model.tree.packageOf(fileName).folder === folder,
+  );
 }
 
 export function transportsIn(model: Model, folder: string): Site[] {

@@ -14,7 +14,12 @@ function pathAround(model: Model, node: ts.Node, seen: Set<ts.Node>): string | u
     each && model.flow.strings(each).find((text) => text.startsWith('/'));
   for (let [inner, outer] = [node, node.parent]; outer; [inner, outer] = [outer, outer.parent]) {
     const compared = ts.isIfStatement(outer) && inner === outer.thenStatement ? operandsOf(outer.expression) : [];
-    const found = ts.isCallExpression(outer) && isMount(outer) ? [outer.arguments[0]] : ts.isCaseClause(outer) ? [outer.expression] : compared;
+    const found =
+      ts.isCallExpression(outer) && isMount(outer)
+        ? [outer.arguments[0]]
+        : ts.isCaseClause(outer)
+          ? [outer.expression]
+          : compared;
     const path = found.map(pathIn).find(Boolean);
     if (path) return path;
   }
