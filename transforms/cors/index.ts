@@ -4,7 +4,7 @@ import { defineRule } from '../../src/edit/rule.js';
 import { styleOf } from '../../src/edit/style.js';
 import type { Model } from '../../src/model/model.js';
 import { folderOf, foldersOnHttp } from '../../src/model/packages.js';
-import { enclosingFunction, pathOf } from '../../src/analysis/syntax/syntax.js';
+import { pathOf } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { getOrCreate } from '../../src/workspace/get-or-create.js';
 import { NOTHING, type Outcome } from '../transform.js';
@@ -48,16 +48,12 @@ export function cors(model: Model): Outcome {
     extend(draft, node, missing);
     draft.ifSkipped.push(NOT_ALLOWED.at(node, 'skipped'));
   }
-  const untraced = all.filter(({ value, literals }) => literals.length === 0 && !echoesRequest(value));
+  const untraced = all.filter(({ isUntraced }) => isUntraced);
   return { drafts: [...drafts.values()], reports: untraced.map(({ value }) => NOT_ALLOWED.at(value, 'untraced')) };
 }
 
 function namesMcpHeader({ literals }: HeaderList): boolean {
   return literals.some(({ names }) => names.some((name) => name.startsWith('mcp-')));
-}
-
-function echoesRequest(value: ts.Node): boolean {
-  return /access-control-request-headers/i.test((enclosingFunction(value) ?? value).getText());
 }
 
 /** The new names follow the list's own case and spacing. */

@@ -7,14 +7,19 @@ import { calledName, isAccess, nameOf, outermost, pathOf, unwrap } from '../../s
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { MEMBERS } from './context-members.js';
 import { sdkTypeName } from './declared-types.js';
+import { isFlatParameter, isFlatValue } from './own-types.js';
 
-/** `shared` is a parameter that takes the context from one caller, and options of the same look from another. */
-export type Role = 'context' | 'shared' | 'other';
+/**
+ * `shared` is a parameter that takes the context from one caller, and options of the same look from another.
+ * `flat` has a type of the project's own. Both go on reading the members where they were.
+ */
+export type Role = 'context' | 'shared' | 'flat' | 'other';
 
 const roles = new WeakMap<Flow, Map<ts.Node, Role>>();
 
 export function roleOf(flow: Flow, node: ts.Node): Role {
   if (!isSdk(flow, node, CONTEXT)) return 'other';
+  if (!ts.isParameter(node) && isFlatValue(flow, node)) return 'flat';
   const slot = ts.isParameter(node) ? node : bindingOf(unwrap(node))?.declaration;
   if (!slot || !ts.isParameter(slot)) return 'context';
   const known = roles.get(flow) ?? new Map<ts.Node, Role>();
@@ -25,6 +30,7 @@ export function roleOf(flow: Flow, node: ts.Node): Role {
 /** A wrapper that serves handlers with and without arguments makes each of their parameters look like the context. */
 function roleOfParameter(flow: Flow, parameter: ts.ParameterDeclaration): Role {
   if (sdkTypeName(flow, parameter.type) === 'RequestHandlerExtra') return 'context';
+  if (isFlatParameter(flow, parameter)) return 'flat';
   const isNamedSo = /^_?(?:extra|ctx|context)/i.test(nameOf(parameter) ?? '');
   const { parameters } = parameter.parent;
   if (!isNamedSo && parameters.slice(parameters.indexOf(parameter) + 1).some((each) => isSdk(flow, each, CONTEXT)))

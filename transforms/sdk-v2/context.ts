@@ -1,5 +1,4 @@
 // The flat `extra` of SDK 1 becomes the structured context of SDK 2.
-import { code } from '../../src/edit/code.js';
 import type { Flow } from '../../src/analysis/flow/flow.js';
 import { argumentsOf, parametersOf } from '../../src/analysis/flow/link.js';
 import { bindingOf } from '../../src/analysis/syntax/scope.js';
@@ -8,9 +7,11 @@ import { isTestFile } from '../../src/analysis/sources.js';
 import {
   type FunctionNode,
   type Invocation,
+  findAll,
   isAccess,
   isFunction,
   isInvocation,
+  isTypeScript,
   nameOf,
   pathOf,
   unwrap,
@@ -20,8 +21,9 @@ import { ts } from '../../src/analysis/syntax/typescript.js';
 import { MEMBERS, hasMoved, moveAccess } from './context-members.js';
 import { contextName, moveParameterPattern, moveVariablePattern } from './context-patterns.js';
 import { membersRead, roleOf } from './context-roles.js';
-import { membersOfType, resolveType, typeDeclarationOf } from './declared-types.js';
+import { membersOfType } from './declared-types.js';
 import type { Migration } from './migration.js';
+import { entersFlatSlot, expectsFlat, isFlatType, isRegistered } from './own-types.js';
 import { UNTRACED } from './rules.js';
 
 export function moveContexts(migration: Migration, file: ts.SourceFile): void {
@@ -29,6 +31,7 @@ export function moveContexts(migration: Migration, file: ts.SourceFile): void {
   /** The new name of each function's context. */
   const names = new Map<ts.Node, string>();
   const renamed = new Set<ts.Node>();
+  const wrapped = new Set<ts.Node>();
   walk(file, (node) => {
     if (migration.gone.has(node)) return false;
     if (ts.isParameter(node)) moveParameter(migration, node, names, renamed);
@@ -36,9 +39,18 @@ export function moveContexts(migration: Migration, file: ts.SourceFile): void {
     else if (isInvocation(node)) keepOldMembers(migration, node);
     else if (isAccess(node) && hasMoved(nameOf(node)) && holdsContext(flow, node.expression, nameOf(node)!))
       moveAccess(migration, node);
+    else if (entersOwnType(migration, node)) wrapped.add(node);
     return true;
   });
-  for (const node of renamed) if (!migration.gone.has(node)) migration.replace(node, 'ctx');
+  for (const node of renamed) if (!migration.gone.has(node) && !wrapped.has(node)) migration.replace(node, 'ctx');
+  for (const node of wrapped)
+    migration.replace(node, `${migration.draft.support(node, 'extra', 'withExtra')}(${renamed.has(node) ? 'ctx' : node.getText()})`);
+}
+
+function entersOwnType(migration: Migration, node: ts.Node): boolean {
+  const binding = ts.isIdentifier(node) && isTypeScript(node) && !isTestFile(pathOf(node)) ? bindingOf(node) : undefined;
+  if (!binding || !ts.isParameter(binding.declaration) || binding.declaration.name === node || isAccess(node.parent)) return false;
+  return roleOf(migration.flow, node) === 'context' && entersFlatSlot(migration.flow, node, flatFields(migration));
 }
 
 /** The context, or an object that it was spread into. */
@@ -64,11 +76,11 @@ function moveParameter(
   renamed: Set<ts.Node>,
 ): void {
   const { name, parent: fn } = parameter;
-  if (!isFunction(fn))
-    return nameOf(parameter) === 'extra' && !/onmessage/.test(nameOf(fn.parent) ?? '')
-      ? retype(migration, parameter)
-      : undefined;
-  if (roleOf(migration.flow, parameter) !== 'context') return;
+  if (!isFunction(fn)) return;
+  const role = roleOf(migration.flow, parameter);
+  if (role === 'shared' && /^_?(?:extra|ctx|context)/i.test(nameOf(parameter) ?? '') && membersRead(parameter).some(hasMoved) && isRegistered(migration.flow, parameter))
+    migration.report(parameter, UNTRACED, 'sharedHandler');
+  if (role !== 'context') return;
   retype(migration, parameter);
   if (ts.isObjectBindingPattern(name) && name.elements.some((each) => MEMBERS.has(nameOf(each) ?? ''))) {
     if (!isSimple(migration, name)) return;
@@ -105,28 +117,40 @@ function isSimple(migration: Migration, pattern: ts.ObjectBindingPattern): boole
   return !odd;
 }
 
-/** A type of the project's own that lists some members of `extra` no longer describes the context. */
+/** The SDK calls a handler with its own context. The annotation says so, and the type that it named stays as it is. */
 function retype(migration: Migration, { type }: ts.ParameterDeclaration): void {
-  const { flow } = migration;
-  const members = type ? membersOfType(flow, type).map(nameOf) : [];
-  if (!type || !members.some(hasMoved) || !members.every((member) => member === undefined || MEMBERS.has(member)))
-    return;
-  const resolved = resolveType(flow, type);
-  const declaration = ts.isTypeReferenceNode(resolved) ? typeDeclarationOf(flow, resolved.typeName) : resolved;
-  if (!declaration || migration.gone.has(declaration)) return;
-  const context = migration.name(declaration, migration.hasServer ? 'ServerContext' : 'BaseContext', { isType: true });
-  if (!ts.isInterfaceDeclaration(declaration)) return migration.replace(declaration, context);
-  const head = declaration.modifiers?.map((each) => `${each.getText()} `).join('') ?? '';
-  migration.replace(declaration, code(declaration)`${head}type ${declaration.name.text} = ${context};`);
+  const { flow, draft, gone } = migration;
+  if (!type || !isFlatType(flow, type)) return;
+  const others = membersOfType(flow, type).filter((each) => !MEMBERS.has(nameOf(each) ?? 'sessionId'));
+  const context = migration.name(type, migration.hasServer ? 'ServerContext' : 'BaseContext', { isType: true });
+  migration.replace(type, others.length > 0 ? `${context} & { ${others.map((each) => each.getText().replace(/[;,]$/, '')).join('; ')} }` : context);
+  // One that nothing names any more would fail `noUnusedLocals`.
+  const { declaration, references = [] } = (ts.isTypeReferenceNode(type) && bindingOf(type.typeName)) || {};
+  const isLocal = declaration && (ts.isTypeAliasDeclaration(declaration) || ts.isInterfaceDeclaration(declaration));
+  if (!isLocal || declaration.modifiers || !references.every((each) => gone.has(each))) return;
+  draft.remove(declaration);
+  migration.forget(declaration);
+}
+
+/** The names of the fields, in any file, whose type is one of the project's own for the flat context. */
+function flatFields({ model, flow }: Migration): Set<string> {
+  return model.memo(flatFields, () => {
+    const fields = [...flow.files]
+      .filter(isTypeScript)
+      .flatMap((file) => findAll(file, (node) => ts.isPropertySignature(node) || ts.isPropertyDeclaration(node)));
+    return new Set(fields.flatMap((each) => (isFlatType(flow, (each as ts.PropertySignature).type) && nameOf(each)) || []));
+  });
 }
 
 /** Another package, or a function that also takes plain options, goes on finding the members where they were. */
 function keepOldMembers({ flow, draft }: Migration, call: Invocation): void {
   argumentsOf(call).forEach((argument, index) => {
-    if (!ts.isIdentifier(unwrap(argument)) || roleOf(flow, argument) !== 'context' || isTestFile(pathOf(call))) return;
+    const value = unwrap(argument);
+    if (!(ts.isIdentifier(value) || isAccess(value)) || roleOf(flow, argument) !== 'context' || isTestFile(pathOf(call))) return;
     const isShared = flow.callees(call).some((fn) => {
       const parameter = parametersOf(fn)[index];
-      return parameter && roleOf(flow, parameter) === 'shared' && membersRead(parameter).some(hasMoved);
+      const role = parameter && roleOf(flow, parameter);
+      return role === 'flat' || (role === 'shared' && membersRead(parameter!).some(hasMoved));
     });
     const isForeign =
       !supportCallee(flow, call) &&
@@ -138,6 +162,6 @@ function keepOldMembers({ flow, draft }: Migration, call: Invocation): void {
             !/^(?:sdk|global|util|async_hooks)$/.test(value.module) &&
             !/\b(?:debug|info|warn|error|log|trace)$/.test(value.path),
         );
-    if (isShared || isForeign) draft.wrap(argument, `${draft.support(call, 'extra', 'withExtra')}(`, ')');
+    if (isShared || isForeign || expectsFlat(flow, call, index)) draft.wrap(argument, `${draft.support(call, 'extra', 'withExtra')}(`, ')');
   });
 }

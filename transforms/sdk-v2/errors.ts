@@ -1,85 +1,81 @@
 // SDK 2 tells errors of the protocol from its own, which have string codes, and from those of HTTP.
-import { quoted } from '../../src/edit/style.js';
-import { isSdk } from '../../src/model/sdk.js';
-import {
-  enclosingFunction,
-  findAll,
-  isAccess,
-  nameOf,
-  outermost,
-  unwrap,
-  walk,
-} from '../../src/analysis/syntax/syntax.js';
+import { isTestFile, supportModuleOf } from '../../src/analysis/sources.js';
+import { calledName, findAll, isAccess, nameOf, outermost, walk } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
+import { install } from '../../src/edit/install.js';
+import { isSdk } from '../../src/model/sdk.js';
+import { serversOf } from '../../src/model/servers/servers.js';
+import { type ErrorFacts, LOCAL_CODES, NAMES_OLD_ERROR, isInstanceOf, keepErrorReads } from './error-reads.js';
 import type { Migration } from './migration.js';
 import { UNTRACED } from './rules.js';
 
-/** The codes that left the protocol's enum, with the numbers that they had. */
-const LOCAL_CODES = new Map([
-  ['ConnectionClosed', -32000],
-  ['RequestTimeout', -32001],
-]);
+const SENDS_REQUEST =
+  /\.(?:elicitInput|createMessage|listRoots|ping|request)\s*[(<]|\bsendRequest\b|modelcontextprotocol\/sdk\/(?:dist\/\w+\/)?client/;
 
-export function moveErrors(migration: Migration, file: ts.SourceFile): void {
-  if (!/ConnectionClosed|RequestTimeout|StreamableHTTPError|['"]McpError['"]|auth\/errors/.test(file.text)) return;
-  const { flow } = migration;
-  const guards = new Map<ts.BinaryExpression, boolean>();
+export function moveErrors(migration: Migration): void {
+  const { model, home } = migration;
+  const { tree, sources } = model;
+  // A helper that sorts errors by number or by name need not import the SDK.
+  const helpers = tree.workspace.sources
+    .filter((path) => !supportModuleOf(path) && tree.packageOf(path).folder === home.folder)
+    .filter((path) => NAMES_OLD_ERROR.test(tree.text(path) ?? '') || /\.code\s*===?\s*40[134]\b/.test(tree.text(path) ?? ''))
+    .flatMap((path) => sources.file(tree, path) ?? []);
+  const usesSdk = migration.hasServer || migration.hasClient;
+  const files = [...new Set([...migration.files, ...(usesSdk ? helpers : [])])];
+  const own = files.filter(({ fileName }) => !isTestFile(fileName));
+  const factsOf = (texts: ts.SourceFile[]): ErrorFacts => ({
+    sendsRequests: usesSdk && texts.some(({ text }) => SENDS_REQUEST.test(text)),
+    hasHttpClient: texts.some(({ text }) => text.includes('StreamableHTTPClientTransport')),
+    testsLocalCodes: texts.some(({ text }) => /\b(?:ConnectionClosed|RequestTimeout)\b|(?<!code['"]?: )-3200[01]\b/.test(text)),
+    testsNames: usesSdk && texts.some(({ text }) => /['"`/|(](?:McpError|StreamableHTTPError)['"`/|)$]/.test(text)),
+  });
+  const [facts, withTests] = [factsOf(own), factsOf(files)];
+  for (const file of files) {
+    const known = own.includes(file) ? facts : withTests;
+    moveErrorClasses(migration, file, known);
+    keepErrorReads(migration, file, known);
+  }
+  if (own.some(({ text }) => /\b(?:new|extends) Client\b/.test(text)) && migration.hasClient) keepCodesOnTheWire(migration);
+}
+
+function moveErrorClasses(migration: Migration, file: ts.SourceFile, { sendsRequests }: ErrorFacts): void {
+  if (!/ConnectionClosed|RequestTimeout|StreamableHTTPError|McpError|auth\/errors/.test(file.text)) return;
+  const { flow, draft } = migration;
   walk(file, (node) => {
     if (migration.gone.has(node)) return false;
-    if (isAccess(node) && LOCAL_CODES.has(nameOf(node) ?? '') && isSdk(flow, node.expression, /^ErrorCode$/))
-      moveLocalCode(migration, node, guards);
-    if (ts.isStringLiteral(node) && node.text === 'McpError' && nameOf(comparedWith(node) ?? node) === 'name')
-      migration.replace(node, quoted(node, 'ProtocolError'));
+    if (LOCAL_CODES.has(nameOf(node) ?? '')) moveLocalCode(migration, node);
     if (ts.isNewExpression(node) && isSdk(flow, node.expression, /^StreamableHTTPError$/))
       moveHttpConstruction(migration, node);
-    if (isInstanceOf(node) && isSdk(flow, node.right, /^StreamableHTTPError$/)) moveHttpStatus(migration, node);
-    if (
-      isInstanceOf(node) &&
+    if (!isInstanceOf(node)) return true;
+    if (isSdk(flow, node.right, /^StreamableHTTPError$/)) moveHttpStatus(migration, node);
+    else if (sendsRequests && flow.values(node.right).every(({ kind }) => kind === 'external') && isSdk(flow, node.right, /^McpError$/)) {
+      const guard = draft.support(node, 'errors', 'isProtocolError');
+      // `!(a instanceof B)` has its parentheses already.
+      const [open, close] = ts.isParenthesizedExpression(node.parent) ? [node.parent.getStart(), node.parent.end] : [node.getStart(), node.end];
+      draft.replaceRange(node, open, node.left.getStart(), `${guard}(`);
+      draft.replaceRange(node, node.left.end, close, ')');
+      migration.forget(node.right);
+    } else if (
       /sdk\/client\/auth/.test(file.text) &&
       isSdk(flow, node.right, /^(?:OAuth|Invalid\w+|AccessDenied|UnauthorizedClient|Server)Error$/)
     )
       migration.report(node, UNTRACED, 'oauthClass');
     return true;
   });
-  for (const [guard, isOnlyLocal] of guards) {
-    const sdkError = migration.name(guard, 'SdkError');
-    const [open, close] = ts.isBinaryExpression(guard.parent) ? ['(', ')'] : ['', ''];
-    if (isOnlyLocal) migration.replace(guard.right, sdkError);
-    else migration.draft.wrap(guard, open, ` || ${guard.left.getText()} instanceof ${sdkError}${close}`);
-  }
 }
 
-function isInstanceOf(node: ts.Node): node is ts.BinaryExpression {
-  return ts.isBinaryExpression(node) && node.operatorToken.kind === ts.SyntaxKind.InstanceOfKeyword;
-}
-
-/** The other side of `===`, or the subject of the `switch` that a `case` belongs to. */
-function comparedWith(node: ts.Node): ts.Node | undefined {
-  const value = outermost(node);
-  const { parent } = value;
-  if (ts.isCaseClause(parent)) return unwrap(parent.parent.parent.expression);
-  if (!ts.isBinaryExpression(parent) || !/^[!=]==?$/.test(parent.operatorToken.getText())) return undefined;
-  return unwrap(parent.left === value ? parent.right : parent.left);
-}
-
-/** A code that is compared is one that the SDK threw. Any other goes on the wire, and keeps its number. */
-function moveLocalCode(migration: Migration, code: ts.Node, guards: Map<ts.BinaryExpression, boolean>): void {
+/** The code keeps its number everywhere, whoever throws it. Errors of the SDK are read in the old way to match. */
+function moveLocalCode(migration: Migration, code: ts.Node): void {
+  const { flow, draft } = migration;
   const name = nameOf(code)!;
-  const subject = comparedWith(code);
-  if (!subject) return migration.replace(code, `${LOCAL_CODES.get(name)} /* ${name} */`);
-  migration.replace(code, `${migration.name(code, 'SdkErrorCode')}.${name}`);
-  const error = isAccess(subject) ? unwrap(subject.expression).getText() : undefined;
-  const tests = findAll(enclosingFunction(code) ?? code.getSourceFile(), isInstanceOf);
-  const guard = tests.findLast(
-    (each) => each.pos < code.pos && each.left.getText() === error && isSdk(migration.flow, each.right, /^McpError$/),
+  if (ts.isBindingElement(code) && isSdk(flow, code, /^ErrorCode\.\w+$/)) migration.report(code, UNTRACED, 'codePattern', name);
+  if (!isAccess(code) || !isSdk(flow, code.expression, /^ErrorCode$/)) return;
+  const { parent } = outermost(code);
+  const isThrown = ts.isNewExpression(parent) && calledName(parent) === 'McpError';
+  migration.replace(
+    code,
+    isThrown ? `${LOCAL_CODES.get(name)} /* ${name} */` : `${draft.support(code, 'errors', 'LocalErrorCode')}.${name}`,
   );
-  if (!guard) return;
-  const condition = guard.parent;
-  const isPair =
-    ts.isBinaryExpression(condition) &&
-    condition.operatorToken.getText() === '&&' &&
-    condition.right === outermost(code).parent;
-  guards.set(guard, isPair && !guards.has(guard));
 }
 
 function moveHttpConstruction(migration: Migration, construction: ts.NewExpression): void {
@@ -105,8 +101,19 @@ function moveHttpStatus(migration: Migration, guard: ts.BinaryExpression): void 
   const isShared = scope
     .flatMap((part) => findAll(part, isInstanceOf))
     .some((each) => each !== guard && each.left.getText() === error);
-  for (const read of reads) {
+  const { draft } = migration;
+  for (const read of reads.filter((each) => !migration.gone.has(each))) {
     if (!isShared) migration.replace(read.name, 'status');
-    else migration.report(read, UNTRACED, 'sharedStatus');
+    else draft.wrap(read.expression, `Number(${draft.support(read, 'errors', 'asSdk1Error')}(`, ')');
+    if (isShared) draft.wrap(read, '', ')');
+    migration.forget(read);
   }
+}
+
+/** A gateway's handler mostly lets the failure of its upstream call through. */
+function keepCodesOnTheWire({ model, draft, home }: Migration): void {
+  const servers = serversOf(model).filter(
+    ({ site, isLowLevel }) => isLowLevel && model.tree.packageOf(site.getSourceFile().fileName).folder === home.folder,
+  );
+  for (const server of servers) install(model, draft, server, { module: 'errors', name: 'keepErrorCodes' });
 }

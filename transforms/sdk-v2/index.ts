@@ -6,19 +6,24 @@ import { getOrCreate } from '../../src/workspace/get-or-create.js';
 import { type Package, declaredRange } from '../../src/workspace/manifest.js';
 import { NOTHING, type Outcome } from '../transform.js';
 import { assumeSdkObjects } from './assumptions.js';
+import { keepIssuerUnadvertised } from './auth-router.js';
 import { checkUnnamedFiles, linkPackages } from './boundaries.js';
+import { declareCapabilities } from './capabilities.js';
 import { moveContexts } from './context.js';
 import { moveErrors } from './errors.js';
+import { checkForeignServer } from './foreign-servers.js';
 import { oldFrameworks, reportFrameworks } from './frameworks.js';
 import { dropTypeArguments } from './generics.js';
 import { dropResultSchema, moveHandler } from './handlers.js';
 import { moveImports, sdkSpecifiers } from './imports.js';
 import { mapSupportModules } from './jest-config.js';
 import { reportLeftovers } from './leftovers.js';
+import { liftLimits } from './limits.js';
 import { checkZodOverride, moveManifest, removeSdk1 } from './manifest.js';
 import { Migration } from './migration.js';
 import { moveMocks } from './mocks.js';
 import { CLIENT_NOTE, ORIGIN_NOTE, SERVER_NOTES } from './notes.js';
+import { keepOnePage } from './paging.js';
 import { checkPeers } from './peers.js';
 import { moveRegistration } from './registrations.js';
 import { STILL_SDK_1 } from './rules.js';
@@ -56,11 +61,16 @@ function migrate(migration: Migration): Migration {
       moveCompletable(migration, call);
       moveHandler(migration, call);
       dropResultSchema(migration, call);
+      keepOnePage(migration, call);
+      keepIssuerUnadvertised(migration, call);
       checkZodMix(migration, call);
+      checkForeignServer(migration, call);
     }
-    moveErrors(migration, file);
     moveContexts(migration, file);
   }
+  moveErrors(migration);
+  declareCapabilities(migration);
+  liftLimits(migration);
   moveTestDoubles(migration);
   moveSpies(migration);
   for (const file of files) {

@@ -38,6 +38,12 @@ export function reportLeftovers(migration: Migration, file: ts.SourceFile): void
     else if (ts.isObjectLiteralElementLike(node) || ts.isClassElement(node)) checkDeclaration(migration, node);
     else if (ts.isBindingElement(node) && KNOWN_PRIVATE.test(nameOf(node) ?? ''))
       migration.report(node, PRIVATE, 'used', nameOf(node)!);
+    else if (ts.isStringLiteral(node) && node.text === 'setRequestHandler' && !ts.isLiteralTypeNode(node.parent) && !isAccess(node.parent) && file.text.includes('Proxy'))
+      migration.report(node, UNTRACED, 'handlerHook', node.text);
+    else if ((ts.isExpressionWithTypeArguments(node) || ts.isNewExpression(node)) && isSdk(migration.flow, node.expression, /^Protocol$/))
+      migration.report(node, UNTRACED, 'ownProtocol');
+    else if (ts.isTypeReferenceNode(node) && isSdk(migration.flow, node.typeName, /^Protocol$/))
+      migration.report(node, UNTRACED, 'ownProtocol');
     else if (
       ts.isStringLiteral(node) &&
       /^(?:npm|jsr):@modelcontextprotocol\/sdk|^https:.*\/@modelcontextprotocol\/sdk@/.test(node.text)
@@ -57,7 +63,18 @@ function checkMember(migration: Migration, access: Access): void {
   )
     return migration.report(access, TASKS, 'used', name === 'experimental' ? 'experimental.tasks' : name);
   if (REGISTER_NAMES.has(name)) return checkOldMethod(migration, access, name);
+  if (/^set(?:Request|Notification)Handler$/.test(name)) checkHandlerHook(migration, access, name);
   checkPrivateMember(migration, access);
+}
+
+/** A wrapper that looks at its first argument would no longer find a schema there, and an alias would be given one. */
+function checkHandlerHook(migration: Migration, access: Access, name: string): void {
+  const { parent } = outermost(access);
+  const isCalled = ts.isCallExpression(parent) && unwrap(parent.expression) === access;
+  const isTested = ts.isTypeOfExpression(parent) || ts.isIfStatement(parent) || ts.isPrefixUnaryExpression(parent);
+  const values = migration.flow.values(access.expression);
+  const isOwn = values.length > 0 && !isSdk(migration.flow, access.expression, /./);
+  if (!isCalled && !isTested && !isOwn) migration.report(access, UNTRACED, 'handlerHook', name);
 }
 
 function checkOldMethod(migration: Migration, access: Access, name: string): void {

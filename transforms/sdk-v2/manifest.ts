@@ -92,7 +92,7 @@ function raiseZod({ draft, home, model: { tree } }: Migration, wanted: string): 
 /** Each SDK 2 package, and whether only tests import it. */
 function importedPackages({ imported, draft }: Migration): Map<string, boolean> {
   const support = draft.imports
-    .filter(({ from }) => from.startsWith('support:') && from !== 'support:overloads' && from !== 'support:errors')
+    .filter(({ from }) => /^support:(?:zod|extra|custom|test|stdio)/.test(from))
     .map(({ path }) => ({ path, from: SERVER }));
   const needs = new Map<string, boolean>();
   for (const { path, from } of [...imported, ...support]) {

@@ -30,6 +30,8 @@ export class Migration {
   readonly kept = new Set<ts.Node>();
   /** The SDK 2 modules that the rewritten imports name. */
   readonly imported: { path: string; from: string }[] = [];
+  /** The schemas of the prompts that need no adapter. */
+  readonly plainPrompts: ts.Node[] = [];
   /** Whether something still needs the SDK 1 package. */
   keepsSdk1 = false;
   readonly hasServer: boolean;

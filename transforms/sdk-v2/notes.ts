@@ -9,4 +9,7 @@ export const ORIGIN_NOTE =
   'On localhost, createMcpExpressApp() now also refuses a foreign Origin. List others in allowedOrigins.';
 
 export const CLIENT_NOTE =
-  'Client code moves too. Its list calls now fetch every page, and calling an unknown tool on an SDK 2 server rejects.';
+  'Client code moves too. A listTools() that does no paging now fetches every page, and calling an unknown tool on an SDK 2 server rejects.';
+
+export const LIMIT_NOTE =
+  'Your SDK 1 read a request body of any size, and SDK 2 stops at 4 MiB. maxRequestBodySize keeps it so; lower it to what your tools need.';

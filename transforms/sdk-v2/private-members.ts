@@ -5,8 +5,6 @@ import { isSdk } from '../../src/model/sdk.js';
 import {
   type Access,
   calledName,
-  isAccess,
-  isAssignment,
   isFunction,
   nameOf,
   outermost,
@@ -14,6 +12,7 @@ import {
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { REGISTERED } from './assumptions.js';
 import type { Migration } from './migration.js';
+import { isChanged, usePublicForm } from './public-forms.js';
 import { PRIVATE, REVIEW } from './rules.js';
 
 export const SDK_OBJECT = /^(?:(?:Mcp)?Server|Client|\w+Transport)\(\)(?:\.server)?$/;
@@ -34,7 +33,7 @@ const ASKS =
 
 export function checkPrivateMember(migration: Migration, access: Access): void {
   const name = nameOf(access) ?? '';
-  if (!isPrivate(migration.flow, access, name)) return;
+  if (!isPrivate(migration.flow, access, name) || usePublicForm(migration, access)) return;
   if (stillWorks(migration, access, name)) migration.report(access, REVIEW, 'stillPrivate', name);
   else migration.report(access, PRIVATE, 'used', name);
 }
@@ -43,13 +42,6 @@ function stillWorks({ model }: Migration, access: Access, name: string): boolean
   if (name === '_requestHandlers') return onlyWraps(access, model.mentions(ASKS));
   if (UNCHANGED.test(name)) return !isChanged(access);
   return name.startsWith('_registered') && readsOnlyNames(access);
-}
-
-function isChanged(access: ts.Node): boolean {
-  const use = outermost(access);
-  const { parent } = use;
-  if (isAccess(parent)) return isChanged(parent);
-  return ts.isDeleteExpression(parent) || (isAssignment(parent) && parent.left === use);
 }
 
 function isPrivate(flow: Flow, access: Access, name: string): boolean {

@@ -1,7 +1,10 @@
 // Results that code reads, whose types are stricter in SDK 2.
+import type { Flow } from '../../src/analysis/flow/flow.js';
+import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import { isSdk } from '../../src/model/sdk.js';
-import { type Access, enclosingFunction, isAccess, nameOf } from '../../src/analysis/syntax/syntax.js';
+import { type Access, enclosingFunction, findAll, isAccess, nameOf } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
+import { declaredType, resolveType, sdkTypeName } from './declared-types.js';
 import type { Migration } from './migration.js';
 import { hasSdkBefore } from './versions.js';
 
@@ -10,11 +13,54 @@ const FIRST_STRICT = '1.23.0';
 
 export function fitRead(migration: Migration, access: Access): void {
   const owner = access.expression;
-  if (nameOf(owner) === 'structuredContent' && isSdk(migration.flow, owner, /^Client\(\)\.\w+\(\)\.structuredContent$/))
-    return migration.cast(owner, 'Record<string, unknown>');
+  if (nameOf(access) === 'structuredContent' && isToolResult(migration.flow, owner)) fitStructured(migration, access);
   const type = nameOf(access) === 'text' && !ts.isOptionalChain(access) && textTypeOf(migration, owner);
   if (type && !isTested(owner) && hasSdkBefore(migration.model, migration.home, FIRST_STRICT))
     migration.cast(owner, migration.name(owner, type, { isType: true }));
+}
+
+/** `const { structuredContent } = result` */
+export function fitPattern(migration: Migration, element: ts.BindingElement): void {
+  const holder = element.parent.parent;
+  const source = ts.isVariableDeclaration(holder) && !holder.type ? holder.initializer : holder;
+  if (nameOf(element) !== 'structuredContent' || !source || !isToolResult(migration.flow, source)) return;
+  for (const use of bindingOf(element.name)?.references ?? []) fitStructured(migration, use);
+}
+
+function isToolResult(flow: Flow, node: ts.Node): boolean {
+  const type = declaredType(flow, node);
+  if (type) return /^(?:CallToolResult|ToolResultContent)$/.test(sdkTypeName(flow, type) ?? '') || /\['callTool'\]|CallToolResultSchema/.test(resolveType(flow, type).getText());
+  return isSdk(flow, node, /^(?:Client\(\)\.\w+|CallToolResultSchema\.parse)\(\)$/);
+}
+
+/** Structured content was an object, and may now be any JSON. A use that takes anything needs no assertion. */
+function fitStructured(migration: Migration, read: ts.Node): void {
+  const isSure = ts.isNonNullExpression(read.parent);
+  const value = isSure ? read.parent : read;
+  const { parent } = value;
+  const takesAnything =
+    ts.isAssertionExpression(parent) ||
+    ts.isIfStatement(parent) ||
+    ts.isPrefixUnaryExpression(parent) ||
+    ts.isTypeOfExpression(parent) ||
+    ts.isDeleteExpression(parent) ||
+    ts.isTemplateSpan(parent) ||
+    (ts.isConditionalExpression(parent) && parent.condition === value) ||
+    (ts.isBinaryExpression(parent) && parent.left === value && !/^(?:\?\?|\|\|)$/.test(parent.operatorToken.getText())) ||
+    (ts.isCallExpression(parent) && /^(?:expect|assert\b.*|console\.\w+|JSON\.stringify|.*\.(?:safeP|p)arse)$/.test(parent.expression.getText()));
+  if (takesAnything) return;
+  // A use that did not guard against `undefined` had been narrowed, which an assertion would undo.
+  const mayBeMissing =
+    !isSure &&
+    (isAccess(parent) ? parent.questionDotToken !== undefined : !(isNarrowed(read) || ts.isSpreadAssignment(parent)) || ts.isBinaryExpression(parent));
+  migration.cast(value, `Record<string, unknown>${mayBeMissing ? ' | undefined' : ''}`);
+}
+
+function isNarrowed(read: ts.Node): boolean {
+  const text = read.getText();
+  const tests = findAll(enclosingFunction(read) ?? read.getSourceFile(), (each) => ts.isIfStatement(each) || ts.isConditionalExpression(each) || ts.isBinaryExpression(each));
+  const conditionOf = (each: ts.Node): ts.Node => ts.isIfStatement(each) ? each.expression : ts.isConditionalExpression(each) ? each.condition : (each as ts.BinaryExpression).left;
+  return tests.map(conditionOf).some((each) => each.end <= read.pos && each.getText().includes(text));
 }
 
 /** The kind with a `text`, of sampled content, a prompt's message or a resource's contents. */

@@ -10,7 +10,7 @@ import { REGISTERED } from './assumptions.js';
 import type { Migration } from './migration.js';
 import { configKeys } from './overloads.js';
 import { UNTRACED } from './rules.js';
-import { adaptConfig, shapeWrapper } from './schemas.js';
+import { adaptConfig, wrapShape } from './schemas.js';
 
 export const REGISTER_NAMES = new Map([
   ['tool', 'registerTool'],
@@ -23,11 +23,11 @@ export function moveRegistration(migration: Migration, call: ts.CallExpression):
   const name = calledName(call) ?? '';
   const args = call.arguments;
   if (name === 'update' && args[0] && isSdk(flow, receiverOf(call), REGISTERED))
-    return adaptConfig(migration, args[0], undefined);
+    return adaptConfig(migration, args[0], undefined, isSdk(flow, receiverOf(call), /rompt\(\)$/));
   if (!/^(?:tool|prompt|resource|registerTool|registerPrompt)$/.test(name)) return;
   if (!isSdk(flow, receiverOf(call), MCP_SERVER) || isOwnMethod(flow, call, name)) return;
   if (name.startsWith('register'))
-    return args[1] && !ts.isSpreadElement(args[1]) ? adaptConfig(migration, args[1], args.at(-1)) : undefined;
+    return args[1] && !ts.isSpreadElement(args[1]) ? adaptConfig(migration, args[1], args.at(-1), name === 'registerPrompt') : undefined;
 
   const register = REGISTER_NAMES.get(name)!;
   const callee = unwrap(call.expression) as Access;
@@ -79,6 +79,8 @@ function sortAtRunTime({ draft, zod }: Migration, method: string, middle: ts.Exp
   const [first, last] = [middle[0]!, middle.at(-1)!];
   const calls = [draft.support(first, 'overloads', `${method}Config`)];
   if (zod.needsAdapter) calls.unshift(draft.support(first, 'zod3', 'withZod3'));
+  else if (method === 'prompt') calls.unshift(draft.support(first, 'zod4', 'withShapes'));
+  if (method === 'prompt') calls.unshift(draft.support(first, 'prompt-arguments', 'withPromptArguments'));
   draft.edit(pathOf(first), { start: first.getStart(), end: first.getStart(), text: `${calls.join('(')}(` });
   draft.edit(pathOf(last), { start: last.end, end: last.end, text: ')'.repeat(calls.length) });
 }
@@ -91,9 +93,8 @@ function gather(migration: Migration, middle: ts.Expression[], keys: string[], c
     migration.draft.edit(pathOf(first), { start: at, end: at, text: added, rank });
   middle.forEach((argument, index) => {
     const key = keys[index]!;
-    const wrapper = key.endsWith('Schema') ? shapeWrapper(migration, argument, callback) : undefined;
-    if (wrapper) migration.draft.wrap(argument, `${wrapper}(`, ')');
-    if (wrapper || argument.getText() !== key) insert(argument.getStart(), `${key}: `, 0.9);
+    const isWrapped = key.endsWith('Schema') && wrapShape(migration, argument, key, callback);
+    if (isWrapped || argument.getText() !== key) insert(argument.getStart(), `${key}: `, 0.9);
   });
 
   const hasOwnLines = startsLine(first) && startsLine(callback);

@@ -11,10 +11,11 @@ import {
   valueOfProperty,
 } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
+import { quoted } from '../../src/edit/style.js';
 import type { Migration } from './migration.js';
 import { KNOWN_TAG, RESULTS, type Result, embedsResource, fits, returnsFit, tagsIn, typeFits } from './result-types.js';
 
-/** Past this many assertions in one handler, a single annotation is the smaller change. */
+/** Past this many assertions in one handler, a single one on the handler is the smaller change. */
 const MAX_ASSERTIONS = 3;
 const TOOL_KEY = /^(?:name|title|description|inputSchema|outputSchema|annotations|icons|_meta)$/;
 
@@ -26,39 +27,35 @@ export function fitResults(migration: Migration, method: string, callback: ts.Ex
   if (!isFunction(handler)) {
     const functions = flow.functions(callback);
     if (functions.length === 0 || !functions.every((fn) => returnsFit(flow, fn, result, 1)))
-      migration.cast(callback, 'never');
+      leaveUnchecked(migration, method, callback);
   } else if (handler.type) {
-    if (!typeFits(flow, handler.type, result)) returnAnything(migration, handler);
+    if (!typeFits(flow, handler.type, result)) leaveUnchecked(migration, method, callback);
   } else {
     const misfits = flow.returned(handler).filter((each) => !fits(flow, each, result, 0));
-    if (misfits.length > MAX_ASSERTIONS) returnAnything(migration, handler);
+    if (misfits.length > MAX_ASSERTIONS || !misfits.every((each) => overlaps(flow, each, result))) leaveUnchecked(migration, method, callback);
     else for (const each of misfits) assertResult(migration, each, result);
   }
 }
 
-function returnAnything(migration: Migration, handler: FunctionNode): void {
-  const loose = hasModifier(handler, ts.SyntaxKind.AsyncKeyword) ? 'Promise<any>' : 'any';
-  if (handler.type) return migration.replace(handler.type, loose);
-  const { text } = handler.getSourceFile();
-  const { parameters } = handler;
-  if (text[parameters.pos - 1] !== '(') return migration.draft.wrap(parameters[0]!, '(', `): ${loose}`);
-  const close = text.indexOf(')', parameters.end) + 1;
-  migration.draft.replaceRange(handler, close, close, `: ${loose}`);
+/** The handler's parameters keep their types, and the SDK goes on checking its result when it runs. */
+function leaveUnchecked(migration: Migration, method: string, callback: ts.Expression): void {
+  const type = migration.draft.support(callback, 'sdk1-types', 'UncheckedHandler', { isType: true });
+  migration.cast(callback, `${type}<${quoted(callback, method)}>`);
+}
+
+function toolsOf(returned: ts.Expression, { list }: Result): ts.Node | undefined {
+  const inner = unwrap(returned);
+  const tools = list === 'tools' && ts.isObjectLiteralExpression(inner) && propertyNamed(inner, 'tools');
+  return tools ? valueOfProperty(tools) : undefined;
 }
 
 function assertResult(migration: Migration, returned: ts.Expression, result: Result): void {
   const { flow } = migration;
   const inner = unwrap(returned);
-  const tools = result.list === 'tools' && ts.isObjectLiteralExpression(inner) && propertyNamed(inner, 'tools');
-  if (tools) {
-    const list = valueOfProperty(tools);
-    const route = areTools(flow, list) && !isReadonly(flow, list) ? '' : 'unknown as ';
-    return migration.cast(list, `${route}${migration.name(list, 'Tool', { isType: true })}[]`);
-  }
+  const tools = toolsOf(returned, result);
+  if (tools) return migration.cast(tools, `${migration.name(tools, 'Tool', { isType: true })}[]`);
   const type = migration.name(returned, result.type, { isType: true });
-  const route =
-    result.list === 'tools' || isReadonly(flow, returned) || isForeign(flow, returned, result) ? 'unknown as ' : '';
-  if (!ts.isCallExpression(inner)) return migration.cast(returned, route + type);
+  if (!ts.isCallExpression(inner)) return migration.cast(returned, type);
   const callees = flow.callees(inner);
   const isAsync = (fn: FunctionNode): boolean =>
     hasModifier(fn, ts.SyntaxKind.AsyncKeyword) || /^Promise\b/.test(fn.type?.getText() ?? '');
@@ -67,11 +64,16 @@ function assertResult(migration: Migration, returned: ts.Expression, result: Res
   const all = (test: (fn: FunctionNode) => boolean): boolean => callees.length > 0 && callees.every(test);
   migration.cast(
     returned,
-    route + (all(isAsync) ? `Promise<${type}>` : all(isPlain) ? type : `${type} | Promise<${type}>`),
+    all(isAsync) ? `Promise<${type}>` : all(isPlain) ? type : `${type} | Promise<${type}>`,
   );
 }
 
-// TypeScript refuses an assertion between types that do not overlap. The three tests below find those cases.
+/** TypeScript refuses an assertion between types that do not overlap. */
+function overlaps(flow: Flow, returned: ts.Expression, result: Result): boolean {
+  const tools = toolsOf(returned, result);
+  if (tools) return areTools(flow, tools) && !isReadonly(flow, tools);
+  return result.list !== 'tools' && !isReadonly(flow, returned) && !isForeign(flow, returned, result);
+}
 
 function areTools(flow: Flow, list: ts.Node): boolean {
   const items = flow.members(list, undefined);

@@ -61,10 +61,29 @@ export const UNTRACED = defineRule({
       message: 'The OAuth client of SDK 2 throws one class, OAuthError, so this test would never match.',
       fix: "Compare the error's code instead.",
     },
-    sharedStatus: {
-      message:
-        'The HTTP status is now in `status` on one of the classes that are tested here, and in `code` on another.',
-      fix: 'Test each class in a branch of its own.',
+    codePattern: (name: string): Wording => ({
+      message: `${name} has left the enum that this takes it from.`,
+      fix: `Write ErrorCode.${name} where the code is used.`,
+    }),
+    authProvider: {
+      message: "SDK 2's router would advertise an iss parameter that this provider may not send, and the provider could not be traced.",
+      fix: 'Write the options as an object in the call.',
+    },
+    handlerHook: (name: string): Wording => ({
+      message: `This wraps or passes on ${name}(), which in SDK 2 is given the name of a method where it was given a schema.`,
+      fix: 'Wrap the handlers where they are registered.',
+    }),
+    ownProtocol: {
+      message: "This builds on the SDK's Protocol class, whose type parameters and abstract members have changed.",
+      fix: 'Use a Server or a Client, with handlers for methods of your own.',
+    },
+    jsonSchema: {
+      message: 'This is JSON Schema where the SDK expects zod. SDK 1 made the best of it, and SDK 2 refuses to start.',
+      fix: 'Write the schema with zod.',
+    },
+    sharedHandler: {
+      message: 'This handler gets its context from the SDK, whose members have moved, and from callers that pass the old ones.',
+      fix: 'Register a function that calls this one with the context.',
     },
     urlImport: { message: 'This imports SDK 1 by a URL.', fix: 'Import it by its package name.' },
     wholeModule: {
@@ -103,6 +122,19 @@ export const UNTRACED = defineRule({
       message: 'SDK 2 ignores `requestInfo` from a transport.',
       fix: 'Pass a web Request as `request` too.',
     },
+  },
+});
+
+export const DEPENDENCY = defineRule({
+  id: 'sdk-dependency',
+  severity: 'blocker',
+  summary: 'A dependency makes the server or the client, with its own SDK 1.',
+  rewriteOnly: true,
+  reasons: {
+    makes: (name: string): Wording => ({
+      message: `This comes from ${name}, which builds it with its own copy of the SDK. Objects of SDK 1 and SDK 2 do not mix.`,
+      fix: `Upgrade ${name} to a release on SDK 2, then accept this finding with // mcp-stateless-ignore sdk-dependency.`,
+    }),
   },
 });
 
@@ -168,12 +200,16 @@ export const KEPT = defineRule({
 export const REVIEW = defineRule({
   id: 'sdk-review',
   severity: 'warning',
-  summary: 'Code that no client depends on, mostly a test, may need an edit for SDK 2.',
+  summary: 'Some code, mostly a test, may need an edit for SDK 2.',
   reasons: {
     testLeftOut: leftOut,
     stillPrivate: (name: string): Wording => ({
       message: `${name} is private to the SDK. This use works as before in SDK 2.6, but may not in a later version.`,
       fix: 'Keep your own record of what you register, or go through a client on an InMemoryTransport.',
+    }),
+    allPages: (name: string, method: string): Wording => ({
+      message: `Without a cursor, ${name}() of SDK 2 fetches every page, and throws after 64. A test or a subclass replaces it, so it was left.`,
+      fix: `For one page, call request({ method: '${method}', params }).`,
     }),
     messagePrefix: {
       message: 'SDK 2 no longer puts "MCP error <code>: " before a message.',

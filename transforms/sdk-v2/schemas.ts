@@ -6,21 +6,45 @@ import { isTypeScript, nameOf, unwrap, valueOfProperty } from '../../src/analysi
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { declaredType, membersOfType } from './declared-types.js';
 import type { Migration } from './migration.js';
+import { hasPlainFields } from './prompt-schemas.js';
 import { formOf, isLooseShape, isLooseType, needsFirstOverload, wantsEveryKey } from './raw-shapes.js';
+import { UNTRACED } from './rules.js';
 
 const SCHEMA_KEY = /^(?:input|output|args|params)Schema$/;
 
-/** The function to put around the shape of a `tool()` or `prompt()`. Its line changes anyway, so a literal gets one. */
-export function shapeWrapper(migration: Migration, shape: ts.Expression, callback: ts.Expression): string | undefined {
+/** Wraps the shape of a `tool()` or `prompt()`, and says if it did. Its line changes anyway, so a literal is wrapped. */
+export function wrapShape(migration: Migration, shape: ts.Expression, key: string, callback: ts.Expression): boolean {
+  checkIsZod(migration, shape);
   const literal = unwrap(shape);
   const isEmpty = ts.isObjectLiteralExpression(literal) && literal.properties.length === 0;
   const isHandy = ts.isObjectLiteralExpression(literal) && !isEmpty && zodNamespace(shape, true) !== undefined;
   const isNeeded = (migration.zod.needsAdapter && !isEmpty) || typesNeedSchema(migration.flow, shape, callback);
-  return isHandy || isNeeded ? wrapperFor(migration, shape, callback) : undefined;
+  const isOdd = key === 'argsSchema' && isOddPrompt(migration, shape);
+  return (isHandy || isNeeded || isOdd) && wrapSchema(migration, shape, callback, isOdd);
+}
+
+function wrapSchema(migration: Migration, schema: ts.Node, callback: ts.Expression | undefined, isOdd: boolean): boolean {
+  const { draft } = migration;
+  const calls = [isOdd && draft.support(schema, 'prompt-arguments', 'promptArguments'), wrapperFor(migration, schema, callback)].filter(Boolean);
+  if (calls.length > 0) draft.wrap(schema, `${calls.join('(')}(`, ')'.repeat(calls.length));
+  return calls.length > 0;
+}
+
+function isOddPrompt({ flow, zod, plainPrompts }: Migration, schema: ts.Node): boolean {
+  const isPlain = hasPlainFields(flow, schema, zod.needsAdapter);
+  if (isPlain) plainPrompts.push(schema);
+  return !isPlain;
+}
+
+/** SDK 1 took JSON Schema for annotations, or listed no arguments for it. */
+function checkIsZod(migration: Migration, schema: ts.Node): void {
+  const types = migration.flow.members(schema, 'type');
+  if (types.length > 0 && types.every((value) => value.kind === 'string' && value.node.text === 'object'))
+    migration.report(schema, UNTRACED, 'jsonSchema');
 }
 
 /** Wraps the schemas in a `register…()` call where they need it, and those in an `update()` always. */
-export function adaptConfig(migration: Migration, config: ts.Expression, callback: ts.Expression | undefined): void {
+export function adaptConfig(migration: Migration, config: ts.Expression, callback: ts.Expression | undefined, isPrompt = false): void {
   const { flow, draft, zod } = migration;
   const literal = unwrap(config);
   if (supportCallee(flow, literal)) return;
@@ -31,7 +55,11 @@ export function adaptConfig(migration: Migration, config: ts.Expression, callbac
   const traced = hidden
     .flatMap((part) => flow.values(part))
     .flatMap((value) => (value.kind === 'object' ? [...value.node.properties] : []));
+  for (const schema of schemasAmong([...written, ...traced])) checkIsZod(migration, schema);
+  const isHidden = hidden.some((part) => mayHoldSchema(flow, part));
+  const isOdd = isPrompt && (isHidden || schemasAmong(written).some((schema) => isOddPrompt(migration, schema)));
   const isNeeded =
+    isOdd ||
     zod.needsAdapter ||
     !callback ||
     (isTypeScript(config) &&
@@ -39,16 +67,14 @@ export function adaptConfig(migration: Migration, config: ts.Expression, callbac
         configNeedsSchemas(flow, [...written, ...traced], callback)));
   if (!isNeeded) return;
 
-  if (hidden.some((part) => mayHoldSchema(flow, part))) {
+  if (isHidden) {
     const wrapper = zod.needsAdapter
       ? draft.support(config, 'zod3', 'withZod3')
       : draft.support(config, 'zod4', 'withShapes');
-    return draft.wrap(config, `${wrapper}(`, ')');
+    const calls = [...(isOdd ? [draft.support(config, 'prompt-arguments', 'withPromptArguments')] : []), wrapper];
+    return draft.wrap(config, `${calls.join('(')}(`, ')'.repeat(calls.length));
   }
-  for (const schema of schemasAmong(written)) {
-    const wrapper = wrapperFor(migration, schema, callback);
-    if (wrapper) draft.wrap(schema, `${wrapper}(`, ')');
-  }
+  for (const schema of schemasAmong(written)) wrapSchema(migration, schema, callback, isOdd);
 }
 
 function wrapperFor(

@@ -8,7 +8,7 @@ import { MEMBERS } from './context-members.js';
 import { resolveType, sdkTypeName } from './declared-types.js';
 import type { Migration } from './migration.js';
 import { formOf } from './raw-shapes.js';
-import { fitRead } from './read-results.js';
+import { fitPattern, fitRead } from './read-results.js';
 import { REGISTER_NAMES } from './registrations.js';
 import { zodNamespace } from './schemas.js';
 
@@ -19,6 +19,7 @@ export function moveTypes(migration: Migration, file: ts.SourceFile): void {
     if (migration.gone.has(node)) return false;
     if (ts.isIndexedAccessTypeNode(node)) moveKeys(migration, node.objectType, node.indexType);
     if (isAccess(node)) fitRead(migration, node);
+    if (ts.isBindingElement(node)) fitPattern(migration, node);
     const name = ts.isTypeReferenceNode(node)
       ? node.typeName
       : ts.isExpressionWithTypeArguments(node)
@@ -55,6 +56,8 @@ function moveKeys(migration: Migration, owner: ts.TypeNode, keys: ts.TypeNode, i
   if (name === 'McpServer' && isPick)
     for (const key of literals.filter(({ text }) => REGISTER_NAMES.has(text)))
       migration.replace(key, quoted(key, REGISTER_NAMES.get(key.text)!));
+  if (name === 'CallToolResult' && !isPick && /^.structuredContent.$/.test(keys.getText()))
+    migration.replace(keys.parent, ts.isTypeReferenceNode(keys.parent.parent) || !ts.isTypeNode(keys.parent.parent) ? 'Record<string, unknown> | undefined' : '(Record<string, unknown> | undefined)');
   if (name !== 'RequestHandlerExtra') return;
   const paths = literals.map(({ text }) => (MEMBERS.get(text) || text).split(/\??\./));
   if (isPick) return migration.replace(keys, [...new Set(paths.map(([group]) => quoted(keys, group!)))].join(' | '));

@@ -1,6 +1,6 @@
 // Calls that combine zod schemas with the SDK's.
 import { isSdk } from '../../src/model/sdk.js';
-import { calledName, nameOf, receiverOf } from '../../src/analysis/syntax/syntax.js';
+import { calledName, contains, receiverOf } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { type Value, isExternal } from '../../src/analysis/flow/values.js';
 import type { Migration } from './migration.js';
@@ -11,17 +11,13 @@ export function moveCompletable(migration: Migration, call: ts.CallExpression): 
   const { flow, draft } = migration;
   const [schema] = call.arguments;
   if (!schema || !isSdk(flow, call.expression, /^completable$/) || migration.zod.needsAdapter) return;
-  if (nameOf(call.parent) === 'optional') return;
+  // Any other completer is in a prompt that gets the `promptArguments` adapter.
+  if (!ts.isPropertyAssignment(call.parent) || !migration.plainPrompts.some((each) => contains(each, call))) return;
   let link: ts.Node = schema;
-  while (ts.isCallExpression(link) && /^(?:describe|meta)$/.test(calledName(link) ?? '')) link = receiverOf(link)!;
-  const inner =
-    ts.isCallExpression(link) && calledName(link) === 'optional' && link.arguments.length === 0 && receiverOf(link);
-  const isOptional = flow
-    .values(schema)
-    .some((value) => value.kind === 'external' && /optional\(\)(?:\.describe\(\))?$/.test(value.path));
-  if (inner) draft.replaceRange(link, inner.end, link.end, '');
-  // A second optional around the completer keeps the first one's description where it was.
-  if (inner || isOptional) draft.wrap(call, '', '.optional()');
+  while (ts.isCallExpression(link) && calledName(link) === 'describe') link = receiverOf(link)!;
+  if (!ts.isCallExpression(link) || calledName(link) !== 'optional') return;
+  draft.replaceRange(link, receiverOf(link)!.end, link.end, '');
+  draft.wrap(call, '', '.optional()');
 }
 
 export function checkZodMix(migration: Migration, call: ts.CallExpression): void {

@@ -1,4 +1,11 @@
 // Types that SDK 1 exported and SDK 2 does not.
+import type { RequestMethod, RequestTypeMap, ServerContext } from '@modelcontextprotocol/server';
+
+/** A handler whose result the compiler takes on trust, as it did with SDK 1. Give the result its type to drop this. */
+export type UncheckedHandler<Method extends RequestMethod> = (
+  request: RequestTypeMap[Method],
+  ctx: ServerContext,
+) => never;
 
 export interface AnySchema {
   _input: any;

@@ -1,0 +1,73 @@
+// Private fields of SDK 1 that a public method or getter gives too.
+import { isTestFile } from '../../src/analysis/sources.js';
+import { type Access, findAll, isAssignment, isTypeScript, nameOf, outermost, propertyNamed } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
+import { lineStart } from '../../src/edit/style.js';
+import { sdkValues } from '../../src/model/sdk.js';
+import { declaredType, membersOfType } from './declared-types.js';
+import type { Migration } from './migration.js';
+
+const OF_SERVER = new Map([
+  ['_clientCapabilities', 'getClientCapabilities()'],
+  ['_clientVersion', 'getClientVersion()'],
+  ['_capabilities', 'getCapabilities()'],
+  ['_transport', 'transport'],
+]);
+const OF_CLIENT = new Map([
+  ['_serverCapabilities', 'getServerCapabilities()'],
+  ['_serverVersion', 'getServerVersion()'],
+  ['_instructions', 'getInstructions()'],
+  ['_transport', 'transport'],
+]);
+
+/** False, with no edit made, for a field that has no public form or that is written to. */
+export function usePublicForm(migration: Migration, access: Access): boolean {
+  const { flow, draft } = migration;
+  const field = nameOf(access)!;
+  const forms = sdkValues(flow, access.expression, /./).map(({ path }) =>
+    (path === 'Client()' ? OF_CLIENT : /^(?:Server\(\)|McpServer\(\)\.server)$/.test(path) ? OF_SERVER : undefined)?.get(field),
+  );
+  const [form] = forms;
+  if (!form || forms.some((each) => each !== form) || isChanged(access)) return false;
+
+  const dot = access.questionDotToken ? '?.' : '.';
+  if (ts.isPropertyAccessExpression(access)) migration.replace(access.name, form);
+  else draft.replaceRange(access, access.expression.end, access.end, dot + form);
+  if (isTypeScript(access)) {
+    retypeMember(migration, access, field, form);
+    dropExpectedError(migration, access);
+  }
+  for (const file of migration.files.filter(({ fileName, text }) => isTestFile(fileName) && text.includes(field)))
+    for (const double of findAll(file, ts.isObjectLiteralExpression)) extendDouble(migration, double, field, form);
+  return true;
+}
+
+export function isChanged(access: ts.Node): boolean {
+  const use = outermost(access);
+  const { parent } = use;
+  if (ts.isPropertyAccessExpression(parent) || ts.isElementAccessExpression(parent)) return isChanged(parent);
+  return ts.isDeleteExpression(parent) || (isAssignment(parent) && parent.left === use);
+}
+
+/** A type that was written to get at the field describes the public form instead, with the type that it had. */
+function retypeMember({ flow, draft }: Migration, access: Access, field: string, form: string): void {
+  const type = declaredType(flow, access.expression);
+  const member = type && membersOfType(flow, type).find((each) => nameOf(each) === field);
+  if (!member || !ts.isPropertySignature(member) || !member.type) return;
+  if (!form.endsWith('()')) return draft.replace(member.name, form);
+  draft.replaceRange(member, member.getStart(), (member.questionToken ?? member.name).end, form);
+  if (member.questionToken) draft.wrap(member.type, '', ' | undefined');
+}
+
+/** The compiler refuses a `@ts-expect-error` above a line that has no error. */
+function dropExpectedError({ draft }: Migration, access: Access): void {
+  const { text, fileName } = access.getSourceFile();
+  const end = lineStart(text, access.end);
+  const start = lineStart(text, Math.max(0, end - 1));
+  if (/^\s*\/\/\s*@ts-(?:expect-error|ignore)\b/.test(text.slice(start, end))) draft.edit(fileName, { start, end, text: '' });
+}
+
+function extendDouble({ draft }: Migration, double: ts.ObjectLiteralExpression, field: string, form: string): void {
+  if (!propertyNamed(double, field) || propertyNamed(double, form.replace('()', ''))) return;
+  draft.append(double, [`${form.endsWith('()') ? form : `get ${form}()`} { return this.${field}; }`]);
+}
