@@ -103,16 +103,21 @@ export function addImports(
           `${isType ? 'type ' : ''}${name}${local === name ? '' : `${asRequire ? ':' : ' as'} ${local}`}`,
       );
     const distinct = [...new Set(items)].filter((item) => !item.startsWith('type ') || !items.includes(item.slice(5)));
-    const last = existing.find((each) => each.from === from && !each.isTypeOnly && each.list?.length)?.list?.at(-1);
+    const hosts = existing.filter((each) => each.from === from && each.list?.length);
+    // Types join a statement of types, where the file keeps one.
+    const typeHost = distinct.every((item) => item.startsWith('type ')) && hosts.find(({ isTypeOnly }) => isTypeOnly);
+    const last = (typeHost || hosts.find(({ isTypeOnly }) => !isTypeOnly))?.list?.at(-1);
     if (last) {
       const separator = startsLine(last) ? `,\n${indentOf(last)}` : ', ';
-      edits.push({ start: last.end, end: last.end, text: separator + distinct.join(separator) });
+      edits.push({ start: last.end, end: last.end, text: separator + distinct.map((item) => (typeHost ? item.slice(5) : item)).join(separator) });
       continue;
     }
     const [names, source] = [distinct.join(', '), quoted(styled, specifier(from), quoteOfImports(run))];
     const line = asRequire
       ? code(styled)`const { ${names} } = require(${source});`
-      : code(styled)`import { ${names} } from ${source};`;
+      : distinct.every((item) => item.startsWith('type '))
+        ? code(styled)`import type { ${names.replaceAll('type ', '')} } from ${source};`
+        : code(styled)`import { ${names} } from ${source};`;
     edits.push(lineBelow(file, importAbove(run, from)?.statement ?? file.statements.find(isDirective), line));
   }
   const top = edits.findLast(({ text }) => text.endsWith('\n'));

@@ -84,7 +84,7 @@ function valuesBeside(name: ts.Node): ts.Node[] {
     return [value ? valueOfProperty(value) : name];
   }
   if (isAccess(parent)) return isAssignment(parent.parent) && parent.parent.left === parent ? [parent.parent.right] : [];
-  const items = ts.isCallExpression(parent) ? parent.arguments : ts.isArrayLiteralExpression(parent) ? parent.elements : [];
+  const items: readonly ts.Expression[] = ts.isCallExpression(parent) ? parent.arguments : ts.isArrayLiteralExpression(parent) ? parent.elements : [];
   const next = items[items.indexOf(key as ts.Expression) + 1];
   // Anything else reads the header, or lists it among others.
   const isPair = next && (ts.isCallExpression(parent) || (items.length === 2 && !/^access-control-/i.test(textOf(next))));

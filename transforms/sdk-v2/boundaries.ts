@@ -56,7 +56,7 @@ export function checkUnnamedFiles(migration: Migration): void {
 }
 
 /** A file and all that import it, however indirectly. */
-function importersOf(model: Model, path: string): Set<string> {
+export function importersOf(model: Model, path: string): Set<string> {
   const importers = model.memo(importersOf, () => {
     const { sources, otherSources } = model.tree.workspace;
     const found = new Map<string, string[]>();

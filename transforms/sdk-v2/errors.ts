@@ -1,13 +1,15 @@
 // SDK 2 tells errors of the protocol from its own, which have string codes, and from those of HTTP.
 import { isTestFile, supportModuleOf } from '../../src/analysis/sources.js';
-import { calledName, findAll, isAccess, nameOf, outermost, walk } from '../../src/analysis/syntax/syntax.js';
+import { calledName, findAll, isAccess, nameOf, outermost, pathOf, walk } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { install } from '../../src/edit/install.js';
 import { isSdk } from '../../src/model/sdk.js';
 import { serversOf } from '../../src/model/servers/servers.js';
+import { importersOf } from './boundaries.js';
 import { type ErrorFacts, LOCAL_CODES, NAMES_OLD_ERROR, isInstanceOf, keepErrorReads } from './error-reads.js';
 import type { Migration } from './migration.js';
 import { UNTRACED } from './rules.js';
+import { SDK_1 } from './symbols.js';
 
 const SENDS_REQUEST =
   /\.(?:elicitInput|createMessage|listRoots|ping|request)\s*[(<]|\bsendRequest\b|modelcontextprotocol\/sdk\/(?:dist\/\w+\/)?client/;
@@ -35,7 +37,7 @@ export function moveErrors(migration: Migration): void {
     moveErrorClasses(migration, file, known);
     keepErrorReads(migration, file, known);
   }
-  if (own.some(({ text }) => /\b(?:new|extends) Client\b/.test(text)) && migration.hasClient) keepCodesOnTheWire(migration);
+  if (migration.hasClient) keepCodesOnTheWire(migration, own.filter(({ text }) => /\b(?:new|extends) [\w.]*Client\b/.test(text) && text.includes(SDK_1)));
 }
 
 function moveErrorClasses(migration: Migration, file: ts.SourceFile, { sendsRequests }: ErrorFacts): void {
@@ -111,9 +113,11 @@ function moveHttpStatus(migration: Migration, guard: ts.BinaryExpression): void 
 }
 
 /** A gateway's handler mostly lets the failure of its upstream call through. */
-function keepCodesOnTheWire({ model, draft, home }: Migration): void {
+function keepCodesOnTheWire({ model, draft, home }: Migration, clients: ts.SourceFile[]): void {
+  const programs = new Set(clients.flatMap(({ fileName }) => [...importersOf(model, fileName)]));
+  const meetsClient = (path: string): boolean => [...importersOf(model, path)].some((each) => programs.has(each) && !isTestFile(each));
   const servers = serversOf(model).filter(
-    ({ site, isLowLevel }) => isLowLevel && model.tree.packageOf(site.getSourceFile().fileName).folder === home.folder,
+    ({ site, isLowLevel }) => isLowLevel && model.tree.packageOf(pathOf(site)).folder === home.folder && meetsClient(pathOf(site)),
   );
   for (const server of servers) install(model, draft, server, { module: 'errors', name: 'keepErrorCodes' });
 }
