@@ -109,7 +109,11 @@ export function addImports(
     const last = (typeHost || hosts.find(({ isTypeOnly }) => !isTypeOnly))?.list?.at(-1);
     if (last) {
       const separator = startsLine(last) ? `,\n${indentOf(last)}` : ', ';
-      edits.push({ start: last.end, end: last.end, text: separator + distinct.map((item) => (typeHost ? item.slice(5) : item)).join(separator) });
+      edits.push({
+        start: last.end,
+        end: last.end,
+        text: separator + distinct.map((item) => (typeHost ? item.slice(5) : item)).join(separator),
+      });
       continue;
     }
     const [names, source] = [distinct.join(', '), quoted(styled, specifier(from), quoteOfImports(run))];

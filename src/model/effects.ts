@@ -57,7 +57,10 @@ const SUPPORT: Library = {
       'pure returns(new,arguments)',
       'fromShape fromZod3 promptArguments toolConfig promptConfig methodOf rpcError toolError redis{Store,Tasks} InMemoryTaskStore NegotiatingClient',
     ],
-    ['keeps(arguments) calls(later) gives(data) returns(same,0)', 'enable* with* trackRequests taskTool keepErrorCodes'],
+    [
+      'keeps(arguments) calls(later) gives(data) returns(same,0)',
+      'enable* with* trackRequests taskTool keepErrorCodes',
+    ],
     ['writes returns(data)', 'InMemoryTaskStore().*'],
     ['keeps(arguments) calls(later) gives(data) returns(primitive)', 'on*'],
   ],

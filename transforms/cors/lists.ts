@@ -49,7 +49,10 @@ export function headerLists(model: Model): HeaderList[] {
     .flatMap((file) => findAll(file, () => true))
     .flatMap((node): HeaderList[] => {
       const values = ts.isObjectLiteralElementLike(node) ? optionValue(node) : headerValues(node);
-      return values.map((value) => ({ value, ...(value === node && !HEADER_LINE.test(textOf(node)) ? UNTRACED : literalsOf(model, value, [])) }));
+      return values.map((value) => ({
+        value,
+        ...(value === node && !HEADER_LINE.test(textOf(node)) ? UNTRACED : literalsOf(model, value, [])),
+      }));
     });
 }
 
@@ -83,11 +86,17 @@ function valuesBeside(name: ts.Node): ts.Node[] {
     const value = parent.name === key ? parent : propertyNamed(parent.parent, 'value');
     return [value ? valueOfProperty(value) : name];
   }
-  if (isAccess(parent)) return isAssignment(parent.parent) && parent.parent.left === parent ? [parent.parent.right] : [];
-  const items: readonly ts.Expression[] = ts.isCallExpression(parent) ? parent.arguments : ts.isArrayLiteralExpression(parent) ? parent.elements : [];
+  if (isAccess(parent))
+    return isAssignment(parent.parent) && parent.parent.left === parent ? [parent.parent.right] : [];
+  const items: readonly ts.Expression[] = ts.isCallExpression(parent)
+    ? parent.arguments
+    : ts.isArrayLiteralExpression(parent)
+      ? parent.elements
+      : [];
   const next = items[items.indexOf(key as ts.Expression) + 1];
   // Anything else reads the header, or lists it among others.
-  const isPair = next && (ts.isCallExpression(parent) || (items.length === 2 && !/^access-control-/i.test(textOf(next))));
+  const isPair =
+    next && (ts.isCallExpression(parent) || (items.length === 2 && !/^access-control-/i.test(textOf(next))));
   return isPair ? [next] : [];
 }
 
@@ -98,29 +107,39 @@ function literalsOf(model: Model, value: ts.Node, seen: ts.Node[]): Found {
     const found = parts.map((part) => literalsOf(model, part, [...seen, node]));
     return { literals: found.flatMap(({ literals }) => literals), isUntraced: found.some((each) => each.isUntraced) };
   };
-  const own = (nodes: Literal[]): Found['literals'] => nodes.map((each) => ({ node: each, names: namesIn(model, each) }));
-  if (ts.isTemplateExpression(node) || ts.isStringLiteralLike(node)) return { literals: own([node]), isUntraced: false };
+  const own = (nodes: Literal[]): Found['literals'] =>
+    nodes.map((each) => ({ node: each, names: namesIn(model, each) }));
+  if (ts.isTemplateExpression(node) || ts.isStringLiteralLike(node))
+    return { literals: own([node]), isUntraced: false };
   if (ts.isConditionalExpression(node)) return next(node.whenTrue, node.whenFalse);
-  if (ts.isBinaryExpression(node) && /^(?:\|\||\?\?)$/.test(node.operatorToken.getText())) return next(node.left, node.right);
+  if (ts.isBinaryExpression(node) && /^(?:\|\||\?\?)$/.test(node.operatorToken.getText()))
+    return next(node.left, node.right);
   if (ts.isBinaryExpression(node) && node.operatorToken.kind === ts.SyntaxKind.PlusToken) {
-    const last = next(node.right).literals.map((each) => ({ ...each, names: [...namesIn(model, node.left), ...each.names] }));
+    const last = next(node.right).literals.map((each) => ({
+      ...each,
+      names: [...namesIn(model, node.left), ...each.names],
+    }));
     if (last.length > 0) return { literals: last, isUntraced: false };
   }
   const receiver = ts.isCallExpression(node) && /^(?:join|toString)$/.test(calledName(node) ?? '') && receiverOf(node);
   if (receiver) return next(receiver);
   const declaration = bindingOf(node)?.declaration;
-  const isConstant = declaration && ts.isVariableDeclaration(declaration) && declaration.parent.flags & ts.NodeFlags.Const;
+  const isConstant =
+    declaration && ts.isVariableDeclaration(declaration) && declaration.parent.flags & ts.NodeFlags.Const;
   if (isConstant && declaration.initializer) return next(declaration.initializer);
   if (ts.isArrayLiteralExpression(node) && !node.elements.every(ts.isSpreadElement))
     return { literals: own([node]), isUntraced: false };
 
-  const traced = model.flow.values(node).flatMap((each) => (each.kind === 'string' || each.kind === 'array' ? [each.node] : []));
+  const traced = model.flow
+    .values(node)
+    .flatMap((each) => (each.kind === 'string' || each.kind === 'array' ? [each.node] : []));
   if (traced.length > 0 && !ts.isCallExpression(node) && !ts.isArrayLiteralExpression(node))
     return { literals: own(traced), isUntraced: false };
   // A value that is worked out: from a set, by a function, or by sifting what the browser asked for.
   const scope = REQUESTED.test((enclosingFunction(node) ?? node).getText()) ? (enclosingFunction(node) ?? node) : node;
   const drawnOn = own(listsUnder(model, scope)).filter(({ names }) => names.some((name) => TELLTALE.test(name)));
-  const isEcho = REQUESTED.test(node.getText()) && !/\.(?:filter|every|some|test|match|replace)\(/.test(scope.getText());
+  const isEcho =
+    REQUESTED.test(node.getText()) && !/\.(?:filter|every|some|test|match|replace)\(/.test(scope.getText());
   return { literals: drawnOn, isUntraced: drawnOn.length === 0 && !isEcho };
 }
 
@@ -133,7 +152,8 @@ function listsUnder({ flow }: Model, root: ts.Node): Literal[] {
       const isArray = ts.isArrayLiteralExpression(node) && node.elements.some(ts.isStringLiteralLike);
       if (isArray || /^[\w-]+(?:, ?[\w-]+)+$/.test(textOf(node))) lists.add(node as Literal);
       const declaration = ts.isIdentifier(node) ? bindingOf(node)?.declaration : undefined;
-      if (declaration && ts.isVariableDeclaration(declaration) && declaration.initializer) roots.add(declaration.initializer);
+      if (declaration && ts.isVariableDeclaration(declaration) && declaration.initializer)
+        roots.add(declaration.initializer);
       if (!ts.isIdentifier(node) && !isAccess(node)) return !isArray;
       for (const value of flow.values(node)) {
         const isSet = value.kind === 'external' && value.path === 'Set()';

@@ -1,6 +1,13 @@
 // SDK 2 throws for a handler or a notification whose capability was not declared. Early versions of SDK 1 did not.
 import { type Flow, indexOf } from '../../src/analysis/flow/flow.js';
-import { calledName, enclosingStatement, isTypeScript, nameOf, receiverOf, unwrap } from '../../src/analysis/syntax/syntax.js';
+import {
+  calledName,
+  enclosingStatement,
+  isTypeScript,
+  nameOf,
+  receiverOf,
+  unwrap,
+} from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { code } from '../../src/edit/code.js';
 import { addServerOption } from '../../src/edit/server-options.js';
@@ -47,7 +54,10 @@ export function declareCapabilities(migration: Migration): void {
       (ts.isNewExpression(site) ? { site, construction: site, isLowLevel: true } : undefined);
     if (owner && addServerOption(model, draft, owner, { capabilities })) continue;
     for (const [name, call] of [...needed].filter(([, each]) => calledName(each) === 'setRequestHandler'))
-      draft.addBefore(enclosingStatement(call), code(call)`${receiverOf(call)!.getText()}.registerCapabilities({ ${name}: {} });`);
+      draft.addBefore(
+        enclosingStatement(call),
+        code(call)`${receiverOf(call)!.getText()}.registerCapabilities({ ${name}: {} });`,
+      );
   }
 }
 

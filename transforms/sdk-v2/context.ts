@@ -44,12 +44,17 @@ export function moveContexts(migration: Migration, file: ts.SourceFile): void {
   });
   for (const node of renamed) if (!migration.gone.has(node) && !wrapped.has(node)) migration.replace(node, 'ctx');
   for (const node of wrapped)
-    migration.replace(node, `${migration.draft.support(node, 'extra', 'withExtra')}(${renamed.has(node) ? 'ctx' : node.getText()})`);
+    migration.replace(
+      node,
+      `${migration.draft.support(node, 'extra', 'withExtra')}(${renamed.has(node) ? 'ctx' : node.getText()})`,
+    );
 }
 
 function entersOwnType(migration: Migration, node: ts.Node): boolean {
-  const binding = ts.isIdentifier(node) && isTypeScript(node) && !isTestFile(pathOf(node)) ? bindingOf(node) : undefined;
-  if (!binding || !ts.isParameter(binding.declaration) || binding.declaration.name === node || isAccess(node.parent)) return false;
+  const binding =
+    ts.isIdentifier(node) && isTypeScript(node) && !isTestFile(pathOf(node)) ? bindingOf(node) : undefined;
+  if (!binding || !ts.isParameter(binding.declaration) || binding.declaration.name === node || isAccess(node.parent))
+    return false;
   return roleOf(migration.flow, node) === 'context' && entersFlatSlot(migration.flow, node, flatFields(migration));
 }
 
@@ -78,7 +83,12 @@ function moveParameter(
   const { name, parent: fn } = parameter;
   if (!isFunction(fn)) return;
   const role = roleOf(migration.flow, parameter);
-  if (role === 'shared' && /^_?(?:extra|ctx|context)/i.test(nameOf(parameter) ?? '') && membersRead(parameter).some(hasMoved) && isRegistered(migration.flow, parameter))
+  if (
+    role === 'shared' &&
+    /^_?(?:extra|ctx|context)/i.test(nameOf(parameter) ?? '') &&
+    membersRead(parameter).some(hasMoved) &&
+    isRegistered(migration.flow, parameter)
+  )
     migration.report(parameter, UNTRACED, 'sharedHandler');
   if (role !== 'context') return;
   retype(migration, parameter);
@@ -123,7 +133,12 @@ function retype(migration: Migration, { type }: ts.ParameterDeclaration): void {
   if (!type || !isFlatType(flow, type)) return;
   const others = membersOfType(flow, type).filter((each) => !MEMBERS.has(nameOf(each) ?? 'sessionId'));
   const context = migration.name(type, migration.hasServer ? 'ServerContext' : 'BaseContext', { isType: true });
-  migration.replace(type, others.length > 0 ? `${context} & { ${others.map((each) => each.getText().replace(/[;,]$/, '')).join('; ')} }` : context);
+  migration.replace(
+    type,
+    others.length > 0
+      ? `${context} & { ${others.map((each) => each.getText().replace(/[;,]$/, '')).join('; ')} }`
+      : context,
+  );
   // One that nothing names any more would fail `noUnusedLocals`.
   const { declaration, references = [] } = (ts.isTypeReferenceNode(type) && bindingOf(type.typeName)) || {};
   const isLocal = declaration && (ts.isTypeAliasDeclaration(declaration) || ts.isInterfaceDeclaration(declaration));
@@ -138,7 +153,9 @@ function flatFields({ model, flow }: Migration): Set<string> {
     const fields = [...flow.files]
       .filter(isTypeScript)
       .flatMap((file) => findAll(file, (node) => ts.isPropertySignature(node) || ts.isPropertyDeclaration(node)));
-    return new Set(fields.flatMap((each) => (isFlatType(flow, (each as ts.PropertySignature).type) && nameOf(each)) || []));
+    return new Set(
+      fields.flatMap((each) => (isFlatType(flow, (each as ts.PropertySignature).type) && nameOf(each)) || []),
+    );
   });
 }
 
@@ -146,7 +163,12 @@ function flatFields({ model, flow }: Migration): Set<string> {
 function keepOldMembers({ flow, draft }: Migration, call: Invocation): void {
   argumentsOf(call).forEach((argument, index) => {
     const value = unwrap(argument);
-    if (!(ts.isIdentifier(value) || isAccess(value)) || roleOf(flow, argument) !== 'context' || isTestFile(pathOf(call))) return;
+    if (
+      !(ts.isIdentifier(value) || isAccess(value)) ||
+      roleOf(flow, argument) !== 'context' ||
+      isTestFile(pathOf(call))
+    )
+      return;
     const isShared = flow.callees(call).some((fn) => {
       const parameter = parametersOf(fn)[index];
       const role = parameter && roleOf(flow, parameter);
@@ -162,6 +184,7 @@ function keepOldMembers({ flow, draft }: Migration, call: Invocation): void {
             !/^(?:sdk|global|util|async_hooks)$/.test(value.module) &&
             !/\b(?:debug|info|warn|error|log|trace)$/.test(value.path),
         );
-    if (isShared || isForeign || expectsFlat(flow, call, index)) draft.wrap(argument, `${draft.support(call, 'extra', 'withExtra')}(`, ')');
+    if (isShared || isForeign || expectsFlat(flow, call, index))
+      draft.wrap(argument, `${draft.support(call, 'extra', 'withExtra')}(`, ')');
   });
 }

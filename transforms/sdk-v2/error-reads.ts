@@ -41,9 +41,10 @@ const SENDS = /^(?:Client\(\)\.\w+|.*\.(?:elicitInput|createMessage|listRoots|pi
 export function keepErrorReads(migration: Migration, file: ts.SourceFile, facts: ErrorFacts): void {
   const testsWording =
     OLD_WORDING.test(file.text) &&
-    findAll(file, (node) => ts.isStringLiteralLike(node) || ts.isRegularExpressionLiteral(node) || ts.isTemplateHead(node)).some(
-      (node) => OLD_WORDING.test(node.getText()),
-    );
+    findAll(
+      file,
+      (node) => ts.isStringLiteralLike(node) || ts.isRegularExpressionLiteral(node) || ts.isTemplateHead(node),
+    ).some((node) => OLD_WORDING.test(node.getText()));
   if (!facts.sendsRequests && !facts.testsNames && !testsWording) return;
   const hasChanged = (read: ts.Node, member: string | undefined, error: ts.Node): boolean => {
     if (member === 'code') return facts.sendsRequests && readsLocalCode(migration, read, error, facts);
@@ -61,7 +62,8 @@ export function keepErrorReads(migration: Migration, file: ts.SourceFile, facts:
       const owner = node.expression;
       const error = isAccess(owner) && nameOf(owner) === 'constructor' ? owner.expression : owner;
       // The call goes inside an assertion, and must not cut an optional chain in two.
-      if (!(ts.isOptionalChain(error) && !node.questionDotToken) && hasChanged(node, nameOf(node), error)) view(innermost(error));
+      if (!(ts.isOptionalChain(error) && !node.questionDotToken) && hasChanged(node, nameOf(node), error))
+        view(innermost(error));
     } else if (ts.isCallExpression(node) && node.expression.getText() === 'String' && node.arguments[0]) {
       if (isErrorLike(node.arguments[0]) && hasChanged(node, 'message', node.arguments[0])) view(node.arguments[0]);
     } else if (ts.isVariableDeclaration(node) && ts.isObjectBindingPattern(node.name)) {
@@ -80,7 +82,10 @@ export function keepErrorReads(migration: Migration, file: ts.SourceFile, facts:
 function nameCaught({ draft }: Migration, { block }: ts.CatchClause, pattern: ts.ObjectBindingPattern): void {
   draft.replace(pattern, 'thrown');
   const end = block.getText().includes(';') ? ';' : '';
-  draft.addBefore(block.statements[0]!, `const ${pattern.getText()} = ${draft.support(block, 'errors', 'asSdk1Error')}(thrown)${end}`);
+  draft.addBefore(
+    block.statements[0]!,
+    `const ${pattern.getText()} = ${draft.support(block, 'errors', 'asSdk1Error')}(thrown)${end}`,
+  );
 }
 
 function readsLocalCode(migration: Migration, read: ts.Node, error: ts.Node, facts: ErrorFacts): boolean {
@@ -93,7 +98,8 @@ function readsLocalCode(migration: Migration, read: ts.Node, error: ts.Node, fac
   if (tests.some(isLocal)) return true;
   const isOther = (other: ts.Node): boolean => isLiteral(other) || isSdk(flow, other, /^ErrorCode\.\w+$/);
   const asksType = ts.isTypeOfExpression(outermost(read).parent);
-  if (!asksType && tests.length > 0 && tests.every(isOther) && usesOf(read).every((use) => testsOf(use).length > 0)) return false;
+  if (!asksType && tests.length > 0 && tests.every(isOther) && usesOf(read).every((use) => testsOf(use).length > 0))
+    return false;
   const isGuarded = findAll(enclosingFunction(read) ?? read.getSourceFile(), isInstanceOf).some(
     ({ left, right }) => left.getText() === unwrap(error).getText() && isSdk(flow, right, /^McpError$/),
   );
@@ -121,7 +127,8 @@ function usesOf(read: ts.Node): ts.Node[] {
 function testsOf(read: ts.Node): ts.Node[] {
   return usesOf(read).flatMap((value): ts.Node[] => {
     const { parent } = value;
-    if (ts.isSwitchStatement(parent)) return parent.caseBlock.clauses.filter(ts.isCaseClause).map((each) => each.expression);
+    if (ts.isSwitchStatement(parent))
+      return parent.caseBlock.clauses.filter(ts.isCaseClause).map((each) => each.expression);
     if (ts.isBinaryExpression(parent) && /^(?:[!=]==?|[<>]=?|in)$/.test(parent.operatorToken.getText()))
       return [unwrap(parent.left === value ? parent.right : parent.left)];
     if (ts.isElementAccessExpression(parent) && parent.argumentExpression === value) return [parent.expression];

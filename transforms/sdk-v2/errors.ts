@@ -20,7 +20,9 @@ export function moveErrors(migration: Migration): void {
   // A helper that sorts errors by number or by name need not import the SDK.
   const helpers = tree.workspace.sources
     .filter((path) => !supportModuleOf(path) && tree.packageOf(path).folder === home.folder)
-    .filter((path) => NAMES_OLD_ERROR.test(tree.text(path) ?? '') || /\.code\s*===?\s*40[134]\b/.test(tree.text(path) ?? ''))
+    .filter(
+      (path) => NAMES_OLD_ERROR.test(tree.text(path) ?? '') || /\.code\s*===?\s*40[134]\b/.test(tree.text(path) ?? ''),
+    )
     .flatMap((path) => sources.file(tree, path) ?? []);
   const usesSdk = migration.hasServer || migration.hasClient;
   const files = [...new Set([...migration.files, ...(usesSdk ? helpers : [])])];
@@ -28,7 +30,9 @@ export function moveErrors(migration: Migration): void {
   const factsOf = (texts: ts.SourceFile[]): ErrorFacts => ({
     sendsRequests: usesSdk && texts.some(({ text }) => SENDS_REQUEST.test(text)),
     hasHttpClient: texts.some(({ text }) => text.includes('StreamableHTTPClientTransport')),
-    testsLocalCodes: texts.some(({ text }) => /\b(?:ConnectionClosed|RequestTimeout)\b|(?<!code['"]?: )-3200[01]\b/.test(text)),
+    testsLocalCodes: texts.some(({ text }) =>
+      /\b(?:ConnectionClosed|RequestTimeout)\b|(?<!code['"]?: )-3200[01]\b/.test(text),
+    ),
     testsNames: usesSdk && texts.some(({ text }) => /['"`/|(](?:McpError|StreamableHTTPError)['"`/|)$]/.test(text)),
   });
   const [facts, withTests] = [factsOf(own), factsOf(files)];
@@ -37,7 +41,11 @@ export function moveErrors(migration: Migration): void {
     moveErrorClasses(migration, file, known);
     keepErrorReads(migration, file, known);
   }
-  if (migration.hasClient) keepCodesOnTheWire(migration, own.filter(({ text }) => /\b(?:new|extends) [\w.]*Client\b/.test(text) && text.includes(SDK_1)));
+  if (migration.hasClient)
+    keepCodesOnTheWire(
+      migration,
+      own.filter(({ text }) => /\b(?:new|extends) [\w.]*Client\b/.test(text) && text.includes(SDK_1)),
+    );
 }
 
 function moveErrorClasses(migration: Migration, file: ts.SourceFile, { sendsRequests }: ErrorFacts): void {
@@ -50,10 +58,16 @@ function moveErrorClasses(migration: Migration, file: ts.SourceFile, { sendsRequ
       moveHttpConstruction(migration, node);
     if (!isInstanceOf(node)) return true;
     if (isSdk(flow, node.right, /^StreamableHTTPError$/)) moveHttpStatus(migration, node);
-    else if (sendsRequests && flow.values(node.right).every(({ kind }) => kind === 'external') && isSdk(flow, node.right, /^McpError$/)) {
+    else if (
+      sendsRequests &&
+      flow.values(node.right).every(({ kind }) => kind === 'external') &&
+      isSdk(flow, node.right, /^McpError$/)
+    ) {
       const guard = draft.support(node, 'errors', 'isProtocolError');
       // `!(a instanceof B)` has its parentheses already.
-      const [open, close] = ts.isParenthesizedExpression(node.parent) ? [node.parent.getStart(), node.parent.end] : [node.getStart(), node.end];
+      const [open, close] = ts.isParenthesizedExpression(node.parent)
+        ? [node.parent.getStart(), node.parent.end]
+        : [node.getStart(), node.end];
       draft.replaceRange(node, open, node.left.getStart(), `${guard}(`);
       draft.replaceRange(node, node.left.end, close, ')');
       migration.forget(node.right);
@@ -70,7 +84,8 @@ function moveErrorClasses(migration: Migration, file: ts.SourceFile, { sendsRequ
 function moveLocalCode(migration: Migration, code: ts.Node): void {
   const { flow, draft } = migration;
   const name = nameOf(code)!;
-  if (ts.isBindingElement(code) && isSdk(flow, code, /^ErrorCode\.\w+$/)) migration.report(code, UNTRACED, 'codePattern', name);
+  if (ts.isBindingElement(code) && isSdk(flow, code, /^ErrorCode\.\w+$/))
+    migration.report(code, UNTRACED, 'codePattern', name);
   if (!isAccess(code) || !isSdk(flow, code.expression, /^ErrorCode$/)) return;
   const { parent } = outermost(code);
   const isThrown = ts.isNewExpression(parent) && calledName(parent) === 'McpError';
@@ -115,9 +130,11 @@ function moveHttpStatus(migration: Migration, guard: ts.BinaryExpression): void 
 /** A gateway's handler mostly lets the failure of its upstream call through. */
 function keepCodesOnTheWire({ model, draft, home }: Migration, clients: ts.SourceFile[]): void {
   const programs = new Set(clients.flatMap(({ fileName }) => [...importersOf(model, fileName)]));
-  const meetsClient = (path: string): boolean => [...importersOf(model, path)].some((each) => programs.has(each) && !isTestFile(each));
+  const meetsClient = (path: string): boolean =>
+    [...importersOf(model, path)].some((each) => programs.has(each) && !isTestFile(each));
   const servers = serversOf(model).filter(
-    ({ site, isLowLevel }) => isLowLevel && model.tree.packageOf(pathOf(site)).folder === home.folder && meetsClient(pathOf(site)),
+    ({ site, isLowLevel }) =>
+      isLowLevel && model.tree.packageOf(pathOf(site)).folder === home.folder && meetsClient(pathOf(site)),
   );
   for (const server of servers) install(model, draft, server, { module: 'errors', name: 'keepErrorCodes' });
 }

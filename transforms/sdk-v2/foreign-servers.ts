@@ -13,7 +13,8 @@ import { declaredType, sdkTypeName } from './declared-types.js';
 import type { Migration } from './migration.js';
 import { DEPENDENCY } from './rules.js';
 
-const USES_SERVER = /^(?:connect|tool|prompt|resource|register(?:Tool|Prompt|Resource)|set(?:Request|Notification)Handler)$/;
+const USES_SERVER =
+  /^(?:connect|tool|prompt|resource|register(?:Tool|Prompt|Resource)|set(?:Request|Notification)Handler)$/;
 
 export function checkForeignServer(migration: Migration, call: ts.CallExpression): void {
   const { flow, home, model } = migration;
@@ -27,7 +28,9 @@ export function checkForeignServer(migration: Migration, call: ts.CallExpression
     if (value.kind !== 'external' || isBuiltin(value.module) || !/^[@\w]/.test(value.module)) return false;
     const manifests = [home.manifest, model.tree.packageOf('package.json').manifest];
     const isDeclared = manifests.some((manifest) => declaredRange(manifest, packageName(value.module)));
-    return isDeclared && !ONLY_HOLDS.test(value.module) && !FRAMEWORKS.some(({ modules }) => modules.test(value.module));
+    return (
+      isDeclared && !ONLY_HOLDS.test(value.module) && !FRAMEWORKS.some(({ modules }) => modules.test(value.module))
+    );
   };
   const values = flow
     .values(receiver)

@@ -38,9 +38,18 @@ export function reportLeftovers(migration: Migration, file: ts.SourceFile): void
     else if (ts.isObjectLiteralElementLike(node) || ts.isClassElement(node)) checkDeclaration(migration, node);
     else if (ts.isBindingElement(node) && KNOWN_PRIVATE.test(nameOf(node) ?? ''))
       migration.report(node, PRIVATE, 'used', nameOf(node)!);
-    else if (ts.isStringLiteral(node) && node.text === 'setRequestHandler' && !ts.isLiteralTypeNode(node.parent) && !isAccess(node.parent) && file.text.includes('Proxy'))
+    else if (
+      ts.isStringLiteral(node) &&
+      node.text === 'setRequestHandler' &&
+      !ts.isLiteralTypeNode(node.parent) &&
+      !isAccess(node.parent) &&
+      file.text.includes('Proxy')
+    )
       migration.report(node, UNTRACED, 'handlerHook', node.text);
-    else if ((ts.isExpressionWithTypeArguments(node) || ts.isNewExpression(node)) && isSdk(migration.flow, node.expression, /^Protocol$/))
+    else if (
+      (ts.isExpressionWithTypeArguments(node) || ts.isNewExpression(node)) &&
+      isSdk(migration.flow, node.expression, /^Protocol$/)
+    )
       migration.report(node, UNTRACED, 'ownProtocol');
     else if (ts.isTypeReferenceNode(node) && isSdk(migration.flow, node.typeName, /^Protocol$/))
       migration.report(node, UNTRACED, 'ownProtocol');

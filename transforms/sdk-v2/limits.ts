@@ -1,7 +1,15 @@
 // SDK 2 limits the size of a message where some versions of SDK 1 did not. There the limit is lifted.
 import { type Flow, indexOf } from '../../src/analysis/flow/flow.js';
 import { isTestFile } from '../../src/analysis/sources.js';
-import { type Invocation, calledName, isAccess, nameOf, propertyNamed, receiverOf, unwrap } from '../../src/analysis/syntax/syntax.js';
+import {
+  type Invocation,
+  calledName,
+  isAccess,
+  nameOf,
+  propertyNamed,
+  receiverOf,
+  unwrap,
+} from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { isSdk } from '../../src/model/sdk.js';
 import type { Migration } from './migration.js';
@@ -9,7 +17,8 @@ import { LIMIT_NOTE } from './notes.js';
 import { hasSdkBefore, specifiersOf } from './versions.js';
 
 const HTTP_TRANSPORT = /^(?:WebStandard)?StreamableHTTPServerTransport$/;
-const PARSES_BODIES = /\b(?:express|bodyParser|express_\d\.default)\.json\b|\bjson\(\s*[{)].*\)\)?;?$|createMcpExpressApp/m;
+const PARSES_BODIES =
+  /\b(?:express|bodyParser|express_\d\.default)\.json\b|\bjson\(\s*[{)].*\)\)?;?$|createMcpExpressApp/m;
 
 export function liftLimits(migration: Migration): void {
   const { model, flow, home, draft } = migration;
@@ -40,7 +49,10 @@ function readsBody(flow: Flow, call: Invocation, all: Invocation[], hasParser: b
   if (!isSdk(flow, receiverOf(call), /StreamableHTTPServerTransport\(\)$/)) return false;
   const body = bodyOf(call);
   if (body) return !hasParser && isAccess(unwrap(body)) && nameOf(unwrap(body)) === 'body';
-  const route = ts.findAncestor(call, (each) => ts.isCallExpression(each) && /^(?:post|all)$/.test(calledName(each) ?? ''));
+  const route = ts.findAncestor(
+    call,
+    (each) => ts.isCallExpression(each) && /^(?:post|all)$/.test(calledName(each) ?? ''),
+  );
   return route !== undefined || !all.some(bodyOf);
 }
 

@@ -31,7 +31,10 @@ function parametersIn(flow: Flow): Parameters {
     const slots = calls.flatMap((call) => contextSlotsOf(flow, call));
     const typed = calls.flatMap((call) =>
       (call.arguments ?? []).flatMap((argument, index) =>
-        isTypeScript(call) && ts.isIdentifier(argument) && isSdk(flow, argument, CONTEXT) && expectsFlat(flow, call, index)
+        isTypeScript(call) &&
+        ts.isIdentifier(argument) &&
+        isSdk(flow, argument, CONTEXT) &&
+        expectsFlat(flow, call, index)
           ? flow.callees(call).flatMap((fn) => parametersOf(fn)[index] ?? [])
           : [],
       ),

@@ -21,12 +21,20 @@ export function keepOnePage(migration: Migration, call: ts.CallExpression): void
   const callee = unwrap(call.expression);
   if (!method || isTestFile(pathOf(call)) || !isSdk(flow, receiverOf(call), /^Client\(\)$/)) return;
   const [params] = call.arguments;
-  const showsPaging = params !== undefined || /cursor/i.test((enclosingFunction(call) ?? call.getSourceFile()).getText());
+  const showsPaging =
+    params !== undefined || /cursor/i.test((enclosingFunction(call) ?? call.getSourceFile()).getText());
   // `callTool` checks a result against the output schema that only `listTools` remembers.
   if (name === 'listTools' && !showsPaging && files.some(({ text }) => text.includes('.callTool('))) return;
 
-  const isDoubled = files.some(({ fileName, text }) => isTestFile(fileName) && new RegExp(`\\b${name}['"]?\\s*[:=)]`).test(text));
-  if (isDoubled || flow.callees(call).length > 0 || !ts.isPropertyAccessExpression(callee) || call.arguments.some(ts.isSpreadElement)) {
+  const isDoubled = files.some(
+    ({ fileName, text }) => isTestFile(fileName) && new RegExp(`\\b${name}['"]?\\s*[:=)]`).test(text),
+  );
+  if (
+    isDoubled ||
+    flow.callees(call).length > 0 ||
+    !ts.isPropertyAccessExpression(callee) ||
+    call.arguments.some(ts.isSpreadElement)
+  ) {
     if (showsPaging) migration.reports.push(REVIEW.at(call, 'allPages', name, method));
     return;
   }

@@ -2,13 +2,7 @@
 import { type Flow, indexOf } from '../../src/analysis/flow/flow.js';
 import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import { isSdk } from '../../src/model/sdk.js';
-import {
-  type Access,
-  calledName,
-  isFunction,
-  nameOf,
-  outermost,
-} from '../../src/analysis/syntax/syntax.js';
+import { type Access, calledName, isFunction, nameOf, outermost } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { REGISTERED } from './assumptions.js';
 import type { Migration } from './migration.js';

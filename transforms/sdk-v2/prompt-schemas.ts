@@ -36,7 +36,9 @@ function zodSteps(flow: Flow, expression: ts.Node): string[] | undefined {
   const receiver = ts.isCallExpression(node) ? receiverOf(node) : undefined;
   const name = receiver && calledName(node as ts.CallExpression);
   if (!receiver || !name) return undefined;
-  const isZod = flow.values(receiver).some((each) => ['zod', 'zod/v3', 'zod/v4'].some((from) => isExternal(each, from, /^z?$/)));
+  const isZod = flow
+    .values(receiver)
+    .some((each) => ['zod', 'zod/v3', 'zod/v4'].some((from) => isExternal(each, from, /^z?$/)));
   const earlier = isZod ? [] : zodSteps(flow, receiver);
   return earlier && [...earlier, name];
 }

@@ -1,6 +1,14 @@
 // Private fields of SDK 1 that a public method or getter gives too.
 import { isTestFile } from '../../src/analysis/sources.js';
-import { type Access, findAll, isAssignment, isTypeScript, nameOf, outermost, propertyNamed } from '../../src/analysis/syntax/syntax.js';
+import {
+  type Access,
+  findAll,
+  isAssignment,
+  isTypeScript,
+  nameOf,
+  outermost,
+  propertyNamed,
+} from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { lineStart } from '../../src/edit/style.js';
 import { sdkValues } from '../../src/model/sdk.js';
@@ -25,7 +33,12 @@ export function usePublicForm(migration: Migration, access: Access): boolean {
   const { flow, draft } = migration;
   const field = nameOf(access)!;
   const forms = sdkValues(flow, access.expression, /./).map(({ path }) =>
-    (path === 'Client()' ? OF_CLIENT : /^(?:Server\(\)|McpServer\(\)\.server)$/.test(path) ? OF_SERVER : undefined)?.get(field),
+    (path === 'Client()'
+      ? OF_CLIENT
+      : /^(?:Server\(\)|McpServer\(\)\.server)$/.test(path)
+        ? OF_SERVER
+        : undefined
+    )?.get(field),
   );
   const [form] = forms;
   if (!form || forms.some((each) => each !== form) || isChanged(access)) return false;
@@ -64,7 +77,8 @@ function dropExpectedError({ draft }: Migration, access: Access): void {
   const { text, fileName } = access.getSourceFile();
   const end = lineStart(text, access.end);
   const start = lineStart(text, Math.max(0, end - 1));
-  if (/^\s*\/\/\s*@ts-(?:expect-error|ignore)\b/.test(text.slice(start, end))) draft.edit(fileName, { start, end, text: '' });
+  if (/^\s*\/\/\s*@ts-(?:expect-error|ignore)\b/.test(text.slice(start, end)))
+    draft.edit(fileName, { start, end, text: '' });
 }
 
 function extendDouble({ draft }: Migration, double: ts.ObjectLiteralExpression, field: string, form: string): void {

@@ -29,7 +29,11 @@ export function fitPattern(migration: Migration, element: ts.BindingElement): vo
 
 function isToolResult(flow: Flow, node: ts.Node): boolean {
   const type = declaredType(flow, node);
-  if (type) return /^(?:CallToolResult|ToolResultContent)$/.test(sdkTypeName(flow, type) ?? '') || /\['callTool'\]|CallToolResultSchema/.test(resolveType(flow, type).getText());
+  if (type)
+    return (
+      /^(?:CallToolResult|ToolResultContent)$/.test(sdkTypeName(flow, type) ?? '') ||
+      /\['callTool'\]|CallToolResultSchema/.test(resolveType(flow, type).getText())
+    );
   return isSdk(flow, node, /^(?:Client\(\)\.\w+|CallToolResultSchema\.parse)\(\)$/);
 }
 
@@ -46,20 +50,33 @@ function fitStructured(migration: Migration, read: ts.Node): void {
     ts.isDeleteExpression(parent) ||
     ts.isTemplateSpan(parent) ||
     (ts.isConditionalExpression(parent) && parent.condition === value) ||
-    (ts.isBinaryExpression(parent) && parent.left === value && !/^(?:\?\?|\|\|)$/.test(parent.operatorToken.getText())) ||
-    (ts.isCallExpression(parent) && /^(?:expect|assert\b.*|console\.\w+|JSON\.stringify|.*\.(?:safeP|p)arse)$/.test(parent.expression.getText()));
+    (ts.isBinaryExpression(parent) &&
+      parent.left === value &&
+      !/^(?:\?\?|\|\|)$/.test(parent.operatorToken.getText())) ||
+    (ts.isCallExpression(parent) &&
+      /^(?:expect|assert\b.*|console\.\w+|JSON\.stringify|.*\.(?:safeP|p)arse)$/.test(parent.expression.getText()));
   if (takesAnything) return;
   // A use that did not guard against `undefined` had been narrowed, which an assertion would undo.
   const mayBeMissing =
     !isSure &&
-    (isAccess(parent) ? parent.questionDotToken !== undefined : !(isNarrowed(read) || ts.isSpreadAssignment(parent)) || ts.isBinaryExpression(parent));
+    (isAccess(parent)
+      ? parent.questionDotToken !== undefined
+      : !(isNarrowed(read) || ts.isSpreadAssignment(parent)) || ts.isBinaryExpression(parent));
   migration.cast(value, `Record<string, unknown>${mayBeMissing ? ' | undefined' : ''}`);
 }
 
 function isNarrowed(read: ts.Node): boolean {
   const text = read.getText();
-  const tests = findAll(enclosingFunction(read) ?? read.getSourceFile(), (each) => ts.isIfStatement(each) || ts.isConditionalExpression(each) || ts.isBinaryExpression(each));
-  const conditionOf = (each: ts.Node): ts.Node => ts.isIfStatement(each) ? each.expression : ts.isConditionalExpression(each) ? each.condition : (each as ts.BinaryExpression).left;
+  const tests = findAll(
+    enclosingFunction(read) ?? read.getSourceFile(),
+    (each) => ts.isIfStatement(each) || ts.isConditionalExpression(each) || ts.isBinaryExpression(each),
+  );
+  const conditionOf = (each: ts.Node): ts.Node =>
+    ts.isIfStatement(each)
+      ? each.expression
+      : ts.isConditionalExpression(each)
+        ? each.condition
+        : (each as ts.BinaryExpression).left;
   return tests.map(conditionOf).some((each) => each.end <= read.pos && each.getText().includes(text));
 }
 

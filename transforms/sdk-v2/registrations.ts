@@ -27,7 +27,9 @@ export function moveRegistration(migration: Migration, call: ts.CallExpression):
   if (!/^(?:tool|prompt|resource|registerTool|registerPrompt)$/.test(name)) return;
   if (!isSdk(flow, receiverOf(call), MCP_SERVER) || isOwnMethod(flow, call, name)) return;
   if (name.startsWith('register'))
-    return args[1] && !ts.isSpreadElement(args[1]) ? adaptConfig(migration, args[1], args.at(-1), name === 'registerPrompt') : undefined;
+    return args[1] && !ts.isSpreadElement(args[1])
+      ? adaptConfig(migration, args[1], args.at(-1), name === 'registerPrompt')
+      : undefined;
 
   const register = REGISTER_NAMES.get(name)!;
   const callee = unwrap(call.expression) as Access;

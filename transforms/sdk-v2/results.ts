@@ -32,7 +32,8 @@ export function fitResults(migration: Migration, method: string, callback: ts.Ex
     if (!typeFits(flow, handler.type, result)) leaveUnchecked(migration, method, callback);
   } else {
     const misfits = flow.returned(handler).filter((each) => !fits(flow, each, result, 0));
-    if (misfits.length > MAX_ASSERTIONS || !misfits.every((each) => overlaps(flow, each, result))) leaveUnchecked(migration, method, callback);
+    if (misfits.length > MAX_ASSERTIONS || !misfits.every((each) => overlaps(flow, each, result)))
+      leaveUnchecked(migration, method, callback);
     else for (const each of misfits) assertResult(migration, each, result);
   }
 }
@@ -62,10 +63,7 @@ function assertResult(migration: Migration, returned: ts.Expression, result: Res
   const isPlain = (fn: FunctionNode): boolean =>
     !isAsync(fn) && flow.returned(fn).every((each) => ts.isObjectLiteralExpression(unwrap(each)));
   const all = (test: (fn: FunctionNode) => boolean): boolean => callees.length > 0 && callees.every(test);
-  migration.cast(
-    returned,
-    all(isAsync) ? `Promise<${type}>` : all(isPlain) ? type : `${type} | Promise<${type}>`,
-  );
+  migration.cast(returned, all(isAsync) ? `Promise<${type}>` : all(isPlain) ? type : `${type} | Promise<${type}>`);
 }
 
 /** TypeScript refuses an assertion between types that do not overlap. */

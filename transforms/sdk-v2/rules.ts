@@ -66,7 +66,8 @@ export const UNTRACED = defineRule({
       fix: `Write ErrorCode.${name} where the code is used.`,
     }),
     authProvider: {
-      message: "SDK 2's router would advertise an iss parameter that this provider may not send, and the provider could not be traced.",
+      message:
+        "SDK 2's router would advertise an iss parameter that this provider may not send, and the provider could not be traced.",
       fix: 'Write the options as an object in the call.',
     },
     handlerHook: (name: string): Wording => ({
@@ -82,7 +83,8 @@ export const UNTRACED = defineRule({
       fix: 'Write the schema with zod.',
     },
     sharedHandler: {
-      message: 'This handler gets its context from the SDK, whose members have moved, and from callers that pass the old ones.',
+      message:
+        'This handler gets its context from the SDK, whose members have moved, and from callers that pass the old ones.',
       fix: 'Register a function that calls this one with the context.',
     },
     urlImport: { message: 'This imports SDK 1 by a URL.', fix: 'Import it by its package name.' },

@@ -23,9 +23,17 @@ export function wrapShape(migration: Migration, shape: ts.Expression, key: strin
   return (isHandy || isNeeded || isOdd) && wrapSchema(migration, shape, callback, isOdd);
 }
 
-function wrapSchema(migration: Migration, schema: ts.Node, callback: ts.Expression | undefined, isOdd: boolean): boolean {
+function wrapSchema(
+  migration: Migration,
+  schema: ts.Node,
+  callback: ts.Expression | undefined,
+  isOdd: boolean,
+): boolean {
   const { draft } = migration;
-  const calls = [isOdd && draft.support(schema, 'prompt-arguments', 'promptArguments'), wrapperFor(migration, schema, callback)].filter(Boolean);
+  const calls = [
+    isOdd && draft.support(schema, 'prompt-arguments', 'promptArguments'),
+    wrapperFor(migration, schema, callback),
+  ].filter(Boolean);
   if (calls.length > 0) draft.wrap(schema, `${calls.join('(')}(`, ')'.repeat(calls.length));
   return calls.length > 0;
 }
@@ -44,7 +52,12 @@ function checkIsZod(migration: Migration, schema: ts.Node): void {
 }
 
 /** Wraps the schemas in a `register…()` call where they need it, and those in an `update()` always. */
-export function adaptConfig(migration: Migration, config: ts.Expression, callback: ts.Expression | undefined, isPrompt = false): void {
+export function adaptConfig(
+  migration: Migration,
+  config: ts.Expression,
+  callback: ts.Expression | undefined,
+  isPrompt = false,
+): void {
   const { flow, draft, zod } = migration;
   const literal = unwrap(config);
   if (supportCallee(flow, literal)) return;

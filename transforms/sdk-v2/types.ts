@@ -57,7 +57,12 @@ function moveKeys(migration: Migration, owner: ts.TypeNode, keys: ts.TypeNode, i
     for (const key of literals.filter(({ text }) => REGISTER_NAMES.has(text)))
       migration.replace(key, quoted(key, REGISTER_NAMES.get(key.text)!));
   if (name === 'CallToolResult' && !isPick && /^.structuredContent.$/.test(keys.getText()))
-    migration.replace(keys.parent, ts.isTypeReferenceNode(keys.parent.parent) || !ts.isTypeNode(keys.parent.parent) ? 'Record<string, unknown> | undefined' : '(Record<string, unknown> | undefined)');
+    migration.replace(
+      keys.parent,
+      ts.isTypeReferenceNode(keys.parent.parent) || !ts.isTypeNode(keys.parent.parent)
+        ? 'Record<string, unknown> | undefined'
+        : '(Record<string, unknown> | undefined)',
+    );
   if (name !== 'RequestHandlerExtra') return;
   const paths = literals.map(({ text }) => (MEMBERS.get(text) || text).split(/\??\./));
   if (isPick) return migration.replace(keys, [...new Set(paths.map(([group]) => quoted(keys, group!)))].join(' | '));
