@@ -71,8 +71,8 @@ function holderOf(site: ts.Node): string | undefined {
 /** Lets support code find the request in progress. Every layer does that too. */
 export function trackRequests(model: Model, draft: Draft, servers: ServerSite[]): void {
   const hasLayer = (server: ServerSite): boolean =>
-    model.mentions(/\benable(?:Replay|Handles)\(/) &&
-    installed(model, server, /^enable(?:Replay|Handles)$/) !== undefined;
+    model.mentions(/\b(?:enable(?:Replay|Handles)|replayWhereAllowed|holdAsks)\(/) &&
+    installed(model, server, /^(?:enable(?:Replay|Handles)|replayWhereAllowed|holdAsks)$/) !== undefined;
   for (const server of servers.filter((each) => !hasLayer(each)))
     install(model, draft, server, { module: 'request', name: 'trackRequests' });
 }

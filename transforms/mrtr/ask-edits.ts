@@ -17,7 +17,7 @@ import {
 import type { Model } from '../../src/model/model.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 
-/** `isOwnHandler` says whether a function is handed straight to the SDK, so that it can return a pause. */
+/** `isOwnHandler` says whether a function is replayed and only the SDK calls it, so that it can return a pause. */
 export function rewriteAsk(model: Model, draft: Draft, ask: Ask, isOwnHandler: (fn: FunctionNode) => boolean): void {
   const { call, kind, spelling } = ask;
   const schema = spelling === 'method' ? undefined : ownSchemaOf(call);

@@ -6,17 +6,14 @@ import { MAY_ASK } from '../../src/model/asks/asks.js';
 import { codeOf } from '../../src/model/hand-rolled/branches.js';
 import { type Question, isAtStartUp, questionsOf } from '../../src/model/hand-rolled/messages.js';
 import { type Endpoint, bodyOf, endpointsOf, hasStream } from '../../src/model/hand-rolled/servers.js';
-import { usesOf } from '../../src/model/hand-rolled/session-uses.js';
-import { sessionsOf } from '../../src/model/hand-rolled/sessions.js';
 import type { Model } from '../../src/model/model.js';
-import { mutatedBy, mutationAt } from '../../src/analysis/effects/places.js';
-import { Replay } from '../../src/model/asks/replay.js';
+import { AskPaths } from '../../src/model/asks/paths.js';
+import { proveReplay } from '../../src/model/asks/replay.js';
+import { effectsOf } from '../../src/model/effects.js';
 import {
   type FunctionNode,
   calledName,
-  contains,
   enclosingFunction,
-  findOwn,
   isAssignment,
   isFunction,
   outermostAwait,
@@ -25,7 +22,8 @@ import {
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Settings } from '../settings.js';
 import type { Outcome } from '../transform.js';
-import { blockersOf, describeReplay, writeReplay } from './replay-edits.js';
+import { describeSteps, heldAt } from './findings.js';
+import { writeSteps } from './step-edits.js';
 
 function askRule(message: string, fix: string): Rule {
   return { rule: 'hand-rolled-ask', severity: 'blocker', message, fix, page: 'basic/patterns/mrtr' };
@@ -46,10 +44,6 @@ const QUEUED = askRule(
 const URL_ERROR = askRule(
   'The error -32042 is gone in 2026, and a 2026 client would not open its page.',
   'Send elicitation/create with mode "url", and await the answer.',
-);
-const UNTRACED = askRule(
-  'This changes the session before a question, and would do so again when the call comes back with the answer.',
-  'Take the session from its container in the handler, and not from the request object. Or make the change after the question.',
 );
 const SKIPPED = askRule('A 2026 client cannot be sent a request.', 'Apply the mrtr change.');
 
@@ -123,48 +117,15 @@ function convert(model: Model, draft: Draft, endpoint: Endpoint, questions: Ques
     body.map((part): FunctionNode | undefined => (isFunction(part) ? part : enclosingFunction(part))),
   );
   const inCalls = codeOf(model, body);
-  // A session is followed back through the route to its container. What the handshake made outlives the request.
-  const setUp = codeOf(model, bodyOf(endpoint, new RegExp(`^${endpoint.introducedBy}$`)));
-  const reach = new Set([...endpoint.code].filter(isFunction).filter((fn) => inCalls.has(fn) || !setUp.has(fn)));
-  const replay = new Replay(
-    model,
-    [...roots].filter((root) => root !== undefined),
-    questions.flatMap((each) => sitesOf(model, each)),
-    reach,
-  );
-
-  for (const nodes of [replay.steps, replay.rereads, replay.timers])
-    for (const node of nodes) if (!inCalls.has(node) || preparesResponse(node)) nodes.delete(node);
-  replay.problems.splice(
-    0,
-    Infinity,
-    ...replay.problems.filter(({ node }) => inCalls.has(node) && !preparesResponse(node)),
-  );
-  writeReplay(model, draft, replay);
-  draft.notes.push(describeReplay('A call that asks', replay));
-  return [
-    ...blockersOf(replay),
-    ...untracedChanges(model, endpoint, replay, reach).map((node) => reportAt(node, UNTRACED)),
-  ];
-}
-
-/** Changes to a session that reaches the call by way of the request object, where the replay cannot follow it. */
-function untracedChanges(model: Model, endpoint: Endpoint, replay: Replay, reach: Set<FunctionNode>): ts.Node[] {
-  const sessions = sessionsOf(model, endpoint);
-  const uses = sessions ? [...usesOf(model, endpoint, sessions)] : [];
-  const path = [...replay.path, ...replay.asks];
-  const before = codeOf(
-    model,
-    path.flatMap((call) => findOwn(enclosingFunction(call)!, (node) => ts.isExpression(node) && node.end <= call.pos)),
-  );
-  return [...before].filter((node) => {
-    const mutation = mutationAt(model, node);
-    return (
-      mutation &&
-      uses.some((use) => contains(mutation.target, use)) &&
-      mutatedBy(model, mutation, reach).places.size === 0
-    );
-  });
+  const effects = effectsOf(model);
+  const functions = [...roots].filter((root) => root !== undefined);
+  const sites = questions.filter((each) => !isAtStartUp(model, endpoint, each)).flatMap((each) => sitesOf(model, each));
+  const paths = new AskPaths(effects, effects.summaryOf(functions), sites);
+  const proof = proveReplay(model, functions, paths, (node) => !inCalls.has(node) || preparesResponse(node));
+  if ('stop' in proof) return [{ ...heldAt(model, sites[0]!, 'This call', proof.stop), severity: 'blocker' }];
+  writeSteps(model, draft, proof.steps);
+  draft.notes.push(describeSteps('A call that asks', proof.steps));
+  return [];
 }
 
 /** Each round has a response of its own, which needs its headers. */

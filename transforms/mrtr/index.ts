@@ -1,164 +1,175 @@
-// Turns asks into multi round-trip returns, and keeps the code before them safe to run again.
-import { Draft } from '../../src/edit/draft.js';
-import { install } from '../../src/edit/install.js';
-import type { Report } from '../../src/edit/report.js';
-import { type Ask, MENTIONS_ASK, asksOf, MAY_ASK } from '../../src/model/asks/asks.js';
-import { type Hook, supportHooks } from '../../src/model/servers/hooks.js';
-import type { Model } from '../../src/model/model.js';
-import { isReached, reachOf } from '../../src/analysis/effects/reach.js';
-import { Replay } from '../../src/model/asks/replay.js';
-import { type Handler, type ServerSite, handlersOf, serversAt, serversOf } from '../../src/model/servers/servers.js';
+// Lets a server ask a 2026 client. A handler that is proven safe to run again returns its question; any other is held.
 import { type FunctionNode, type Invocation, pathOf } from '../../src/analysis/syntax/syntax.js';
-import type { ts } from '../../src/analysis/syntax/typescript.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
+import { Draft } from '../../src/edit/draft.js';
+import { install, installed } from '../../src/edit/install.js';
+import type { Report } from '../../src/edit/report.js';
+import { askersOf } from '../../src/model/asks/askers.js';
+import { MENTIONS_ASK, asksOf } from '../../src/model/asks/asks.js';
+import { handedToLibraries, mentionsOfAsks } from '../../src/model/asks/interception.js';
+import { outlastsCall } from '../../src/model/asks/strays.js';
+import type { Model } from '../../src/model/model.js';
+import { type ServerSite, serversAt, serversOf } from '../../src/model/servers/servers.js';
+import { folderOf } from '../../src/model/packages.js';
 import type { Settings } from '../settings.js';
 import { NOTHING, type Outcome } from '../transform.js';
 import { rewriteAsk } from './ask-edits.js';
-import { leftovers } from './leftovers.js';
-import { blockersOf, cleanUpsAfterAsks, describeReplay, writeReplay } from './replay-edits.js';
-import { readyHooks, rewriteHook, rootsChangedHooks } from './roots.js';
-import { problemAt, unconverted, untraced } from './rules.js';
+import { type Decision, type Verdict, decide } from './decide.js';
+import { describe, describeSteps, heldAt, longLoopsOf } from './findings.js';
+import { hookBlockers, rewriteHook } from './roots.js';
+import { HELD, LATE_CLEAN_UP, OUTSIDE, UNCONVERTED } from './rules.js';
+import { allowReplayIn, writeSteps } from './step-edits.js';
 import { completionNotices, rewriteUrlUse, urlErrors } from './url-mode.js';
 
-/** A handler or a hook that asks. */
-interface Asker {
-  name: string;
-  at: ts.Node;
-  replay: Replay;
-  servers: ServerSite[];
-  /** What it reaches that is still in its 2025 form. */
-  asks: Ask[];
-  urlUses: Invocation[];
-  hook?: Hook;
+type SetUp = (draft: Draft, servers: ServerSite[]) => void;
+
+export function mrtr(model: Model, { store }: Settings): Outcome {
+  if (serversOf(model).length === 0 || (!model.mentions(MENTIONS_ASK) && handedToLibraries(model).length === 0))
+    return NOTHING;
+  const errors = urlErrors(model);
+  const decision = decide(model, errors.length > 0);
+  const served = new Set<ServerSite>();
+  const setUp: SetUp = (draft, servers) => {
+    for (const server of servers) {
+      served.add(server);
+      const name = decision.modeOf(server);
+      if (name === 'holdAsks') install(model, draft, server, { module: 'hold-asks', name });
+      else {
+        const rest =
+          store === 'redis' ? (anchor: ts.Node): string => draft.support(anchor, 'redis', 'redeemInRedis') : undefined;
+        install(model, draft, server, { module: 'replay', name, rest });
+      }
+    }
+  };
+
+  const blockers = decision.hooks.flatMap((hook) => hookBlockers(model, hook));
+  const drafts = [
+    ...handlerDrafts(model, decision.verdicts, setUp),
+    ...(blockers.length === 0 ? hookDrafts(model, decision, setUp) : []),
+    ...urlDrafts(model, [...errors, ...completionNotices(model)], setUp),
+  ];
+  drafts.push(...netDrafts(model, served, setUp));
+  return {
+    drafts: drafts.filter(({ edits }) => edits.size > 0),
+    reports: [...blockers, ...reportsOf(model, decision)],
+  };
 }
 
-export function mrtr(model: Model, settings: Settings): Outcome {
-  if (!model.mentions(MENTIONS_ASK)) return NOTHING;
-  const asks = asksOf(model);
-  const urlUses = [...urlErrors(model), ...completionNotices(model)];
-  const askers = [...handlerAskers(model, asks, urlUses), ...hookAskers(model, asks)];
-  const settled = supportHooks(model, /^on(?:ClientReadyWithRoots|RootsChanged)$/).map(
-    ({ functions }) =>
-      new Replay(
-        model,
-        functions,
-        asks.map(({ call }) => call),
-      ),
+function reportsOf(model: Model, { verdicts, strays }: Decision): Report[] {
+  const outside = strays.filter(({ isOutside }) => isOutside);
+  const unseen = strays.filter(
+    ({ ask, isOutside }) => !isOutside && !askersOf(model).some(({ paths }) => paths.asks.has(ask)),
   );
-  const reports = leftovers(model, [...askers.map(({ replay }) => replay), ...settled]);
+  return [
+    ...outside.map(({ ask, node }) => OUTSIDE.at(ask, 'background', describe(model, node))),
+    ...unseen.map(({ ask, node }) => HELD.at(ask, 'unregistered', 'This ask', describe(model, node), '')),
+    ...verdicts.flatMap(({ name, paths, proof }) => {
+      if ('steps' in proof) return proof.cleanUps.map((block) => LATE_CLEAN_UP.at(block, 'finally'));
+      const late = paths.links.filter(
+        (link) => outlastsCall(paths, link) && !outside.some(({ node }) => node === link.node),
+      );
+      const [first] = [...paths.asks].filter((ask) => !outside.some((each) => each.ask === ask));
+      if (late.length === 0) return first ? [heldAt(model, first, name, proof.stop)] : [];
+      return late.flatMap((link) =>
+        paths.asksFrom(link).map((ask) => OUTSIDE.at(ask, 'not-awaited', describe(model, link.node))),
+      );
+    }),
+    ...askersOf(model).flatMap(({ paths }) => longLoopsOf(paths)),
+  ];
+}
 
-  const drafts: Draft[] = [];
-  for (const group of groupsOf(askers.filter((asker) => asker.asks.length + asker.urlUses.length > 0 || asker.hook))) {
+/** Handlers that share a function on the way to an ask change together, since it is rewritten once. */
+function handlerDrafts(model: Model, verdicts: Verdict[], setUp: SetUp): Draft[] {
+  const shares = (a: Verdict, b: Verdict): boolean => [...a.paths.functions].some((fn) => b.paths.functions.has(fn));
+  const groups = verdicts.reduce<Verdict[][]>((earlier, verdict) => {
+    const joined = earlier.filter((group) => group.some((other) => shares(verdict, other)));
+    return [...earlier.filter((group) => !joined.includes(group)), [...joined.flat(), verdict]];
+  }, []);
+  const ids = groups.map(([first]) => `mrtr:${pathOf(first!.handler.registration)}#${first!.name}`);
+  return groups.map((group, index) => {
+    const repeats = ids.slice(0, index).filter((id) => id === ids[index]).length;
+    const title = `Ask through input_required in ${group.map(({ name }) => name).join(', ')}`;
+    const draft = new Draft(repeats > 0 ? `${ids[index]}~${repeats + 1}` : ids[index]!, title, ['sdk-v2']);
+    const mayReturn = (fn: FunctionNode): boolean =>
+      model.flow.callersOf(fn).length === 0 &&
+      group.some(({ handler }) => handler.callback === fn) &&
+      group.every(({ paths, proof }) => 'steps' in proof || !paths.functions.has(fn));
+    for (const ask of new Set(group.flatMap(({ asks }) => asks))) {
+      rewriteAsk(model, draft, ask, mayReturn);
+      draft.ifSkipped.push(UNCONVERTED.at(ask.call, 'skipped'));
+    }
+    for (const fn of new Set(group.flatMap(({ marked }) => marked))) allowReplayIn(draft, fn);
+    for (const { name, handler, proof } of group) {
+      if ('steps' in proof) writeSteps(model, draft, proof.steps);
+      setUp(draft, handler.servers);
+      draft.notes.push(
+        'steps' in proof
+          ? describeSteps(name, proof.steps)
+          : `${name} waits at its ask, as it did, and nothing in it runs twice.`,
+      );
+    }
+    return draft;
+  });
+}
+
+function hookDrafts(model: Model, { hooks, verdicts }: Decision, setUp: SetUp): Draft[] {
+  if (!hooks[0]) return [];
+  const draft = new Draft(`mrtr:${pathOf(hooks[0].node)}#roots`, 'Ask for roots before the calls that need them', [
+    'sdk-v2',
+    'initialize',
+  ]);
+  const isOwn = (call: ts.Node): boolean =>
+    hooks.some(({ paths }) => paths.asks.has(call)) && !verdicts.some(({ paths }) => paths.asks.has(call));
+  for (const ask of asksOf(model))
+    if (ask.spelling !== 'converted' && isOwn(ask.call)) rewriteAsk(model, draft, ask, () => false);
+  for (const hook of hooks) {
+    const servers = serversAt(model, hook.server);
+    rewriteHook(model, draft, hook);
+    setUp(draft, servers.length > 0 ? servers : serversOf(model));
+    draft.ifSkipped.push(...[hook.node, ...hook.paths.asks].map((node) => UNCONVERTED.at(node, 'skipped')));
+  }
+  draft.notes.push(
+    'A 2026 client is asked for its roots before each call that depends on them, and your hook then runs.',
+  );
+  return [draft];
+}
+
+function urlDrafts(model: Model, uses: Invocation[], setUp: SetUp): Draft[] {
+  return [...new Set(uses.map(pathOf))].map((path) => {
+    const draft = new Draft(`mrtr:${path}#url-mode`, 'Send URL elicitation in the form that each client takes', [
+      'sdk-v2',
+    ]);
+    for (const use of uses.filter((each) => pathOf(each) === path)) {
+      rewriteUrlUse(draft, use);
+      setUp(draft, serversNear(model, use));
+      draft.ifSkipped.push(UNCONVERTED.at(use, 'skipped'));
+    }
+    return draft;
+  });
+}
+
+/** A server with no ask that was traced still gets the net, if its code names one or a package is given the means. */
+function netDrafts(model: Model, served: ReadonlySet<ServerSite>, setUp: SetUp): Draft[] {
+  const signs = [...mentionsOfAsks(model), ...handedToLibraries(model).map(({ node }) => node)];
+  return serversOf(model).flatMap((server, index) => {
+    const sign = served.has(server) ? undefined : signs.find((each) => serversNear(model, each).includes(server));
+    if (!sign || installed(model, server, /^(?:enableReplay|replayWhereAllowed|holdAsks)$/)) return [];
     const draft = new Draft(
-      idOf(group[0]!, drafts),
-      `Ask through input_required in ${group.map(({ name }) => name).join(', ')}`,
+      `mrtr:${pathOf(server.site)}#hold${index > 0 ? `~${index + 1}` : ''}`,
+      'Hold the questions of code that was not traced',
       ['sdk-v2'],
     );
-    const blockers = group.flatMap((asker) => rewrite(model, draft, asker, settings));
-    reports.push(...blockers);
-    if (blockers.length > 0) continue;
-    drafts.push(draft);
-    reports.push(...group.flatMap(({ replay }) => cleanUpsAfterAsks(model, replay)));
-  }
-  for (const use of urlUses.filter((each) => !askers.some((asker) => asker.urlUses.includes(each)))) {
-    const id = `mrtr:${pathOf(use)}#url-mode`;
-    const draft =
-      drafts.find((each) => each.id === id) ??
-      drafts[drafts.push(new Draft(id, 'Send the URL completion notice only to 2025 clients', ['sdk-v2'])) - 1]!;
-    rewriteUrlUse(draft, use);
-    draft.ifSkipped.push(unconverted(use));
-  }
-  return { drafts, reports };
+    setUp(draft, [server]);
+    draft.notes.push(
+      `${describe(model, sign)} may ask the client. If it does, the call waits for the answer in this process.`,
+    );
+    draft.ifSkipped.push(UNCONVERTED.at(sign, 'may-ask'));
+    return [draft];
+  });
 }
 
-function rewrite(model: Model, draft: Draft, asker: Asker, { store }: Settings): Report[] {
-  const { replay, hook, servers, asks, urlUses } = asker;
-  if (servers.length === 0) return asks.map(({ call }) => untraced(call));
-  const isOwnHandler = (fn: FunctionNode): boolean => handlersOf(model).some(({ callback }) => callback === fn);
-  for (const ask of asks) rewriteAsk(model, draft, ask, isOwnHandler);
-  for (const use of urlUses) rewriteUrlUse(draft, use);
-  writeReplay(model, draft, replay);
-  const rest =
-    store === 'redis' ? (anchor: ts.Node): string => draft.support(anchor, 'redis', 'redeemInRedis') : undefined;
-  for (const server of servers) install(model, draft, server, { module: 'replay', name: 'enableReplay', rest });
-
-  draft.ifSkipped.push(...[...asks.map(({ call }) => call), ...urlUses, ...(hook ? [hook.node] : [])].map(unconverted));
-  if (hook) draft.needs.push('initialize');
-  draft.notes.push(
-    hook
-      ? `A 2026 client is asked for its roots before each call that depends on ${asker.name}.`
-      : describeReplay(asker.name, replay),
-  );
-  if (!hook)
-    return [
-      ...blockersOf(replay),
-      ...[...replay.floating.values()].flat().map((ask) => problemAt(ask, 'outside-request')),
-    ];
-  const questions = asks
-    .filter(({ kind }) => kind !== 'listRoots')
-    .map(({ call }) => problemAt(call, 'outside-request'));
-  return [...blockersOf(replay), ...questions, ...rewriteHook(model, draft, hook, replay)];
-}
-
-function handlerAskers(model: Model, asks: Ask[], urlUses: Invocation[]): Asker[] {
-  const sites = asks.map(({ call }) => call);
-  return handlersOf(model)
-    .filter(({ method }) => MAY_ASK.test(method))
-    .flatMap((handler: Handler) => {
-      const reach = reachOf(model, handler);
-      const uses = urlUses.filter((use) => isReached(reach, use));
-      if (uses.length === 0 && !sites.some((site) => isReached(reach, site))) return [];
-      const replay = new Replay(model, handler, sites);
-      return [
-        {
-          name: handler.name ?? handler.method,
-          at: handler.registration,
-          replay,
-          servers: handler.servers,
-          asks: open(asks, replay),
-          urlUses: uses,
-        },
-      ];
-    });
-}
-
-function hookAskers(model: Model, asks: Ask[]): Asker[] {
-  const sites = asks.map(({ call }) => call);
-  const describe = (name: string, hook: Hook): Asker => {
-    const replay = new Replay(model, hook.functions, sites);
-    const servers = serversAt(model, hook.server);
-    return {
-      name,
-      at: hook.node,
-      replay,
-      servers: servers.length > 0 ? servers : serversOf(model),
-      asks: open(asks, replay),
-      urlUses: [],
-      hook,
-    };
-  };
-  const ready = readyHooks(model)
-    .map((hook) => describe('the start-up hook', hook))
-    .filter(({ replay }) => replay.asks.size + replay.problems.length > 0);
-  return [...ready, ...rootsChangedHooks(model).map((hook) => describe('the roots listener', hook))];
-}
-
-function open(asks: Ask[], replay: Replay): Ask[] {
-  const blocked = new Set(replay.problems.flatMap((each) => each.asks));
-  return asks.filter(({ call, spelling }) => spelling !== 'converted' && (replay.asks.has(call) || blocked.has(call)));
-}
-
-/** Handlers that share an ask change together, since it is rewritten once. */
-function groupsOf(askers: Asker[]): Asker[][] {
-  const shares = (a: Asker, b: Asker): boolean =>
-    a.asks.some((ask) => b.asks.includes(ask)) || Boolean(a.hook && b.hook);
-  return askers.reduce<Asker[][]>((groups, asker) => {
-    const joined = groups.filter((group) => group.some((other) => shares(asker, other)));
-    return [...groups.filter((group) => !joined.includes(group)), [...joined.flat(), asker]];
-  }, []);
-}
-
-function idOf({ at, name, hook }: Asker, earlier: Draft[]): string {
-  const wanted = `mrtr:${pathOf(at)}#${hook ? 'roots' : name}`;
-  const repeats = earlier.filter(({ id }) => id === wanted || id.startsWith(`${wanted}~`)).length;
-  return repeats > 0 ? `${wanted}~${repeats + 1}` : wanted;
+/** Those of the same package, or all where it has none and so is a library of the others. */
+function serversNear(model: Model, node: ts.Node): ServerSite[] {
+  const own = serversOf(model).filter(({ site }) => folderOf(model, site) === folderOf(model, node));
+  return own.length > 0 ? own : serversOf(model);
 }

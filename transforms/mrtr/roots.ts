@@ -1,109 +1,105 @@
 // Roots that are fetched when a client connects, or when it says that they changed.
+import { enclosingFunction, hasModifier } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Draft } from '../../src/edit/draft.js';
 import type { Report } from '../../src/edit/report.js';
 import { quoted } from '../../src/edit/style.js';
-import { declarationsOf } from '../../src/analysis/flow/declarations.js';
-import { ownEffect } from '../../src/analysis/effects/effects.js';
+import { MAY_ASK, asksOf } from '../../src/model/asks/asks.js';
+import { AskPaths } from '../../src/model/asks/paths.js';
+import { chainEnd, floatingStatement } from '../../src/model/asks/promises.js';
+import { effectsOf } from '../../src/model/effects.js';
+import type { Model } from '../../src/model/model.js';
 import {
   type Hook,
   isPerConnection,
-  lastingChanges,
   notificationHooks,
   runsOverHttp,
   supportHooks,
 } from '../../src/model/servers/hooks.js';
-import { gravest } from '../../src/analysis/effects/library-effects.js';
-import type { Model } from '../../src/model/model.js';
-import { reachOf } from '../../src/analysis/effects/reach.js';
-import { chainEnd, floatingStatement } from '../../src/model/asks/promises.js';
-import type { Replay } from '../../src/model/asks/replay.js';
-import { isUse } from '../../src/analysis/syntax/scope.js';
 import { handlersOf } from '../../src/model/servers/servers.js';
-import { enclosingFunction, findOwn, hasModifier, isAccess, isInvocation } from '../../src/analysis/syntax/syntax.js';
 import { joinTools, toolsReaching } from '../../src/model/servers/tool-names.js';
-import { ts } from '../../src/analysis/syntax/typescript.js';
-import { problemAt, sharedRoots } from './rules.js';
+import { describe } from './findings.js';
+import { OUTSIDE, SHARED_ROOTS } from './rules.js';
 
-const ROOTS_CHANGED = 'notifications/roots/list_changed';
-
-export function readyHooks(model: Model): Hook[] {
-  return supportHooks(model, /^onClient(?:Ready|Arrives)$/);
+export interface RootsHook extends Hook {
+  /** The support function that runs it for 2026 clients, before the calls that depend on it. */
+  through: 'onClientReadyWithRoots' | 'onRootsChanged';
+  paths: AskPaths;
 }
 
-export function rootsChangedHooks(model: Model): Hook[] {
-  return model.mentions(/roots\/list_changed/) ? notificationHooks(model, ROOTS_CHANGED) : [];
+/** The start-up hooks that ask, and the listeners for changed roots. */
+export function rootsHooksOf(model: Model): RootsHook[] {
+  const effects = effectsOf(model);
+  const sites = asksOf(model).map(({ call }) => call);
+  const withPaths = (hooks: Hook[], through: RootsHook['through']): RootsHook[] =>
+    hooks.map((hook) => ({ ...hook, through, paths: new AskPaths(effects, effects.summaryOf(hook), sites) }));
+  const listeners = model.mentions(/roots\/list_changed/)
+    ? notificationHooks(model, 'notifications/roots/list_changed')
+    : [];
+  return [
+    ...withPaths(supportHooks(model, /^onClient(?:Ready|Arrives)$/), 'onClientReadyWithRoots').filter(
+      ({ paths }) => paths.asks.size > 0,
+    ),
+    ...withPaths(listeners, 'onRootsChanged'),
+  ];
 }
 
-/** Moves a hook to the support function that runs it for 2026 clients, before the calls that depend on it. */
-export function rewriteHook(model: Model, draft: Draft, hook: Hook, replay: Replay): Report[] {
+export function hookBlockers(model: Model, hook: RootsHook): Report[] {
+  const { paths } = hook;
+  const questions = asksOf(model).filter(({ call, kind }) => kind !== 'listRoots' && paths.asks.has(call));
+  const unawaited = paths.links.filter(({ node }) => floatingStatement(node) && !mayWait(node, hook));
+  const shared = (runsOverHttp(model, hook) ? paths.summary.writes : []).filter(
+    ({ node, place }) => !/sessionId|sessionKey|clientKey/.test(node.getText()) && !isPerConnection(model, place),
+  );
+  return [
+    ...questions.map(({ call }) => OUTSIDE.at(call, 'at-start')),
+    ...unawaited.flatMap((link) =>
+      paths.asksFrom(link).map((ask) => OUTSIDE.at(ask, 'not-awaited', describe(model, link.node))),
+    ),
+    ...shared.map(({ node }) => SHARED_ROOTS.at(node, 'shared')),
+  ];
+}
+
+function mayWait(call: ts.Node, hook: Hook): boolean {
+  const fn = enclosingFunction(call)!;
+  return hasModifier(fn, ts.SyntaxKind.AsyncKeyword) || (fn === hook.callback && !fn.type);
+}
+
+export function rewriteHook(model: Model, draft: Draft, hook: RootsHook): void {
   const call = hook.node as ts.CallExpression;
-  const isReady = readyHooks(model).some(({ node }) => node === call);
-  const callee = draft.support(call, 'roots', isReady ? 'onClientReadyWithRoots' : 'onRootsChanged');
-  if (isReady) draft.replace(call.expression, callee);
+  const callee = draft.support(call, 'roots', hook.through);
+  if (hook.through === 'onClientReadyWithRoots') draft.replace(call.expression, callee);
   else {
     draft.replaceRange(call, call.getStart(), call.arguments.pos, `${callee}(`);
     draft.replace(call.arguments[0]!, hook.server.getText());
   }
-  const changes = lastingChanges(model, hook.functions);
-  // An object may be reached under other names, so only variables that are set whole can be followed to their readers.
-  const isFollowable =
-    changes.every(({ mutation }) => mutation.kind === 'assigns' && ts.isIdentifier(mutation.target)) &&
-    !/^(?:io|write)$/.test(
-      gravest(
-        [...reachOf(model, hook.functions)]
-          .flatMap((fn) => findOwn(fn, isInvocation))
-          .map((each) => ownEffect(model, each)),
-      ),
-    );
-  const tools = isFollowable
-    ? dependentTools(
-        model,
-        changes.flatMap(({ places }) => places),
-      )
-    : undefined;
-  if (tools)
-    draft.replaceRange(
-      call,
-      hook.callback.end,
-      hook.callback.end,
-      `, { tools: [${tools.map((name) => quoted(call, name)).join(', ')}] }`,
-    );
-
-  const shared = runsOverHttp(model, hook)
-    ? changes.filter(
-        ({ mutation, places }) =>
-          !/sessionId|sessionKey|clientKey/.test(mutation.node.getText()) &&
-          places.some((place) => !isPerConnection(model, place)),
-      )
-    : [];
-  const unawaited = [...replay.floating].flatMap(([floating, asks]) => (waitFor(draft, floating, hook) ? [] : asks));
-  return [
-    ...shared.map(({ mutation }) => sharedRoots(mutation.node)),
-    ...unawaited.map((ask) => problemAt(ask, 'outside-request')),
-  ];
+  const tools = dependentTools(model, hook)?.map((name) => quoted(call, name));
+  if (tools) draft.replaceRange(call, hook.callback.end, hook.callback.end, `, { tools: [${tools.join(', ')}] }`);
+  for (const { node } of hook.paths.links) if (floatingStatement(node)) waitFor(draft, node);
 }
 
 /** No call may act before the roots are in, so a hook must wait for what it used to leave running. */
-function waitFor(draft: Draft, call: ts.Node, hook: Hook): boolean {
+function waitFor(draft: Draft, call: ts.Node): void {
   const [statement, fn] = [floatingStatement(call)!, enclosingFunction(call)!];
-  const isAsync = hasModifier(fn, ts.SyntaxKind.AsyncKeyword);
-  if (!isAsync && (fn !== hook.callback || fn.type)) return false;
-  if (!isAsync) draft.replaceRange(fn, fn.getStart(), fn.getStart(), 'async ');
+  if (!hasModifier(fn, ts.SyntaxKind.AsyncKeyword)) draft.replaceRange(fn, fn.getStart(), fn.getStart(), 'async ');
   if (ts.isVoidExpression(statement))
     draft.replaceRange(statement, statement.getStart(), statement.expression.getStart(), 'await ');
   else draft.wrap(chainEnd(call), 'await ', '');
-  return true;
 }
 
 /** The tools that read what the hook sets, when those are only some and nothing else reads it. */
-function dependentTools(model: Model, places: ts.Node[]): string[] | undefined {
-  const handlers = handlersOf(model).filter(({ method }) =>
-    /^(?:tools\/call|prompts\/get|resources\/read)$/.test(method),
+function dependentTools(model: Model, { paths }: RootsHook): string[] | undefined {
+  const { writes, calls, unknowns } = paths.summary;
+  const acts = calls.some(({ node, row }) => row.outside === 'writes' && !paths.asks.has(node));
+  // An object may be reached under other names, so only variables that are set whole can be followed to their readers.
+  if (acts || unknowns.length > 0 || !writes.every(({ kind, target }) => kind === 'assigns' && ts.isIdentifier(target)))
+    return undefined;
+  const handlers = handlersOf(model).filter(({ method }) => MAY_ASK.test(method));
+  const summaries = handlers.map((handler) => effectsOf(model).summaryOf(handler));
+  if (summaries.some((each) => each.unknowns.some(({ reason }) => reason !== 'no-row'))) return undefined;
+  const uses = summaries.map(({ reads }) =>
+    reads.filter(({ place }) => writes.some((each) => each.place === place)).map(({ node }) => node),
   );
-  const reads = (node: ts.Node): boolean =>
-    (isAccess(node) || (ts.isIdentifier(node) && isUse(node))) &&
-    declarationsOf(model, node).some((declaration) => places.includes(declaration));
-  const uses = handlers.map((handler) => [...reachOf(model, handler)].flatMap((fn) => findOwn(fn, reads)));
   if (handlers.some(({ method }, index) => method !== 'tools/call' && uses[index]!.length > 0)) return undefined;
   const tools = joinTools(handlers.map((handler, index) => toolsReaching(model, handler, uses[index]!)));
   return tools === 'all' || tools.length === 0 || uses.every((each) => each.length > 0) ? undefined : tools;

@@ -1,90 +1,161 @@
-import { type Report, type Rule, reportAt } from '../../src/edit/report.js';
-import type { Problem } from '../../src/model/asks/steps.js';
-import type { ts } from '../../src/analysis/syntax/typescript.js';
+import { defineRule } from '../../src/edit/rule.js';
 
 const page = 'basic/patterns/mrtr';
 
-const PROBLEMS: Record<Problem, Omit<Rule, 'severity' | 'page'>> = {
-  lock: {
-    rule: 'ask-in-transaction',
-    message:
-      'A transaction or a lock is open while the client is asked. A 2026 call ends at its question, and may never be retried.',
-    fix: 'Ask first. Then open the transaction, check that what the user saw still holds, and act.',
-  },
-  'live-value': {
-    rule: 'live-value-across-ask',
-    message:
-      'A connection, process or waiting promise is kept across an ask. The next round cannot get it back, and may be on another replica.',
-    fix: 'Open it after the last ask, or close it before the first and keep only plain data.',
-  },
-  'shared-object': {
-    rule: 'shared-object-across-ask',
-    message:
-      'An object is added to or taken from shared state before an ask, and changed through a local name. The next round would change a copy.',
-    fix: 'Keep its id, and look the object up again after the ask.',
-  },
-  'tangled-effect': {
-    rule: 'tangled-effect',
-    message:
-      "This has an effect that must happen once, and in the same expression asks or changes the handler's own variables, which must happen in each round.",
-    fix: 'Let the effect return a plain value, and ask or assign in a statement of its own.',
-  },
-  'outside-request': {
-    rule: 'ask-outside-request',
-    message:
-      'This asks the client when no call is waiting for the answer. A 2026 client can be asked only in reply to tools/call, prompts/get or resources/read.',
-    fix: 'Await the ask in the handler that needs the answer, or return the information in a result.',
-  },
-  'unknown-callback': {
-    rule: 'ask-in-unknown-callback',
-    message:
-      'An ask is inside a callback of a library. A pause never returns from that callback, so a slot or a lock that the library holds would not be freed.',
-    fix: 'Ask before the call, and pass the answer in.',
-  },
-};
+/** `who` is the handler, `what` the code that stopped the proof, and `way` the calls that lead to it. */
+const held = (why: string, fix: string) => (who: string, what: string, way: string) => ({
+  message: `${who} waits for its answer in this process, so the retry must reach the same one. ${why.replace('…', () => what)}${way}`,
+  fix: `To go stateless, ${fix}`,
+});
 
-export function problemAt(node: ts.Node, problem: Problem): Report {
-  return reportAt(node, { ...PROBLEMS[problem], severity: 'blocker', page });
-}
+export const HELD = defineRule({
+  id: 'held-ask',
+  severity: 'warning',
+  summary: 'A handler could not be proven safe to run again, so its call waits in the process for the answer.',
+  page,
+  needsOneProcess: true,
+  rewriteOnly: true,
+  reasons: {
+    unknown: held(
+      'It cannot be run again, because before the ask ….',
+      'move that call after the last ask, wrap it in `once` or `remember`, or declare it in a comment such as `// mcp-stateless: reads` or `// mcp-stateless: writes`.',
+    ),
+    tangled: held(
+      '… has an effect that must happen once, and also asks or changes the variables of the call, which must happen in each round.',
+      'let the effect return a plain value, and ask or assign in a statement of its own.',
+    ),
+    'live-value': held(
+      '… gives a value that is not plain data, and a later round could not get it back.',
+      'make it after the last ask, or take plain data from it inside `remember`.',
+    ),
+    'shared-object': held(
+      '… takes an object from shared state or puts one there, and a later round would have only a copy.',
+      'keep its id or the fields that you need, and look the object up again after the ask.',
+    ),
+    narrowed: held(
+      '… must be kept to one run, and TypeScript would forget inside `remember` what a test has told it.',
+      'put the value in a `const` first, and test that.',
+    ),
+    'not-awaited': held(
+      '… is not awaited where it stands, so what runs before the ask is not known.',
+      'await it at once.',
+    ),
+    locks: held(
+      '… opens a transaction or takes a lock that stays open across the ask.',
+      'ask first. Then open the transaction, check that what the user saw still holds, and act.',
+    ),
+    defers: held(
+      '… leaves a callback to run later, and each round would leave another.',
+      'move it after the last ask, or wrap it in `once`.',
+    ),
+    callback: held(
+      'The ask is in a callback that … runs, which may hold a lock, repeat it or never see it end.',
+      'ask before that call, and pass the answer in.',
+    ),
+    concurrent: held(
+      '… must be kept to one run, and runs beside other asks in an order that may change.',
+      'gather the answers first, and act when they are all in.',
+    ),
+    unsupported: held('… is a form that is not followed.', 'ask from a plain `async` function, outside it.'),
+    'clean-up': held(
+      '… must run if the ask times out, and a replayed call that nobody comes back to runs nothing.',
+      'take nothing before the ask that must be given back, or let it expire by itself.',
+    ),
+    signal: held('… has a signal of its own, which no later round would have.', 'give the ask a `timeout` instead.'),
+    intercepted: held(
+      '… may run with each call of the handler, and so would run in each round.',
+      'wrap the handler where it is registered, or declare a library call in a comment such as `// mcp-stateless: pure`.',
+    ),
+    'shared-ask': held(
+      'It has no function of its own on the way to …, which a held handler reaches too.',
+      'deal with the other handler.',
+    ),
+    unregistered: held(
+      'It is reached through …, and no handler could be traced there.',
+      'call it from a handler that is registered on the server in this project.',
+    ),
+  },
+});
 
-export function unconverted(ask: ts.Node): Report {
-  return reportAt(ask, {
-    rule: 'unconverted-ask',
-    severity: 'blocker',
-    message: 'This sends a request to the client, which a 2026 client cannot receive.',
-    fix: 'Apply the mrtr change for this handler.',
-    page,
-  });
-}
+export const OUTSIDE = defineRule({
+  id: 'ask-outside-request',
+  severity: 'blocker',
+  summary: 'The client is asked when no call is waiting for the answer.',
+  page,
+  rewriteOnly: true,
+  reasons: {
+    background: (start: string) => ({
+      message: `This asks the client from ${start}, when no call is waiting. A 2026 client can be asked only in reply to tools/call, prompts/get or resources/read.`,
+      fix: 'Await the ask in the handler that needs the answer.',
+    }),
+    'not-awaited': (start: string) => ({
+      message: `Nothing waits for ${start}, so its call may have ended before this asks.`,
+      fix: 'Await it in the handler.',
+    }),
+    'at-start': {
+      message: 'This asks when a client connects, and a 2026 client can be asked only in reply to a call.',
+      fix: 'Ask in the first call that needs the answer.',
+    },
+  },
+});
 
-export function untraced(node: ts.Node): Report {
-  return reportAt(node, {
-    rule: 'untraced-ask',
-    severity: 'blocker',
-    message:
-      'This seems to ask the client, but no way could be traced to it from a handler of a server in this project.',
-    fix: 'Call the SDK method directly from code that a registered handler calls. If this is no ask, accept the finding.',
-    page,
-  });
-}
+export const UNCONVERTED = defineRule({
+  id: 'unconverted-ask',
+  severity: 'blocker',
+  summary: 'The change that lets a 2026 client be asked was left out.',
+  page,
+  reasons: {
+    skipped: {
+      message: 'This sends a request to the client, which a 2026 client cannot receive.',
+      fix: 'Apply the mrtr change for this handler.',
+    },
+    'may-ask': {
+      message: 'This may send a request to the client, which a 2026 client cannot receive.',
+      fix: 'Apply the mrtr change that holds its questions.',
+    },
+  },
+});
 
-export function sharedRoots(node: ts.Node): Report {
-  return reportAt(node, {
-    rule: 'shared-roots',
-    severity: 'blocker',
-    message:
-      "One client's roots are kept here in state that all HTTP clients share, so they would restrict or admit the others.",
-    fix: 'Keep them in a variable of the function that builds the server.',
-    page: 'client/roots',
-  });
-}
+export const SHARED_ROOTS = defineRule({
+  id: 'shared-roots',
+  severity: 'blocker',
+  summary: "One client's roots are kept in state that all HTTP clients share.",
+  page: 'client/roots',
+  rewriteOnly: true,
+  reasons: {
+    shared: {
+      message:
+        "One client's roots are kept here in state that all HTTP clients share, so they would restrict or admit the others.",
+      fix: 'Keep them in a variable of the function that builds the server.',
+    },
+  },
+});
 
-export function lateCleanUp(block: ts.Node): Report {
-  return reportAt(block, {
-    rule: 'clean-up-after-ask',
-    severity: 'warning',
-    message: 'This runs when the call ends. If a 2026 client never comes back with its answer, it does not run at all.',
-    fix: 'If it gives something back, take that after the ask, or let it expire by itself.',
-    page,
-  });
-}
+export const LATE_CLEAN_UP = defineRule({
+  id: 'clean-up-after-ask',
+  severity: 'warning',
+  summary: 'A `finally` around an ask does not run if the client never comes back.',
+  page,
+  rewriteOnly: true,
+  reasons: {
+    finally: {
+      message:
+        'This runs when the call ends. If a 2026 client never comes back with its answer, it does not run at all.',
+      fix: 'If it must run for each call, remove `allowReplay()` or use `holdAsks` in place of `enableReplay`.',
+    },
+  },
+});
+
+export const MANY_ROUNDS = defineRule({
+  id: 'many-rounds',
+  severity: 'warning',
+  summary: 'A loop may ask more often than a client will answer in one call.',
+  page,
+  reasons: {
+    loop: {
+      message:
+        'Each turn of this loop that asks takes a round, and the official 2026 client gives up after ten by default.',
+      fix: 'Ask about all the items in one form, or under `Promise.all`, whose questions go out in one round.',
+    },
+  },
+});

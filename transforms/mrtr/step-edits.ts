@@ -1,24 +1,13 @@
-// Puts one step inside `once` or `remember`.
-import { code } from '../../src/edit/code.js';
-import type { Draft } from '../../src/edit/draft.js';
-import { quoted } from '../../src/edit/style.js';
-import { mutationsIn } from '../../src/analysis/effects/effects.js';
-import type { Model } from '../../src/model/model.js';
-import { mutationAt } from '../../src/analysis/effects/places.js';
-import { reachOf } from '../../src/analysis/effects/reach.js';
-import { unprovenUses } from '../../src/model/asks/narrowing.js';
-import { chainEnd, isAwaited, isDiscarded } from '../../src/model/asks/promises.js';
-import { freeName } from '../../src/analysis/syntax/scope.js';
+// Writes `once`, `remember` and `allowReplay` where a proof needs them.
 import {
+  type FunctionNode,
   calledName,
   findAll,
   findOwn,
-  hasModifier,
   isAccess,
   isAssignment,
   isAwait,
   isInvocation,
-  isStatementList,
   nameOf,
   outermost,
   outermostAwait,
@@ -27,30 +16,36 @@ import {
   unwrap,
 } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
+import { code } from '../../src/edit/code.js';
+import type { Draft } from '../../src/edit/draft.js';
+import { quoted, styleOf } from '../../src/edit/style.js';
+import type { Step } from '../../src/model/asks/steps.js';
+import { effectsOf } from '../../src/model/effects.js';
+import type { Model } from '../../src/model/model.js';
 import { getOrCreate } from '../../src/workspace/get-or-create.js';
 
-export function writeStep(model: Model, draft: Draft, step: ts.Node, isOpened: boolean): void {
-  const label = quoted(step, labelOf(model, step));
-  const name = isDiscarded(step) ? 'once' : 'remember';
-  for (const use of unprovenUses(model, step, isOpened)) draft.wrap(use, '', '!');
-  if (!isOpened) wrapWhole(model, draft, step, `${draft.support(step, 'once', name)}(${label}, `);
-  else if (isAssignment(step)) splitAssignment(model, draft, step);
-  else wrapCallee(draft, step as ts.CallExpression, `${draft.support(step, 'once', `${name}On`)}(${label}, `);
+export function writeSteps(model: Model, draft: Draft, steps: Step[]): void {
+  const inOrder = steps.toSorted(
+    (a, b) => pathOf(a.node).localeCompare(pathOf(b.node), 'en') || a.node.pos - b.node.pos,
+  );
+  for (const step of inOrder) {
+    const { node, keepsValue, isCallOnly } = step;
+    const callee = draft.support(node, 'once', `${keepsValue ? 'remember' : 'once'}${isCallOnly ? 'On' : ''}`);
+    const head = `${callee}(${quoted(node, labelOf(model, node))}, `;
+    if (isCallOnly) wrapCallee(draft, node as ts.CallExpression, head);
+    else wrapWhole(draft, step, head);
+  }
 }
 
-function wrapWhole(model: Model, draft: Draft, step: ts.Node, head: string): void {
-  // A promise that nobody waits for must not hold up the pause.
-  const isFloating =
-    isInvocation(step) &&
-    isDiscarded(step) &&
-    !isAwaited(step) &&
-    chainEnd(step) === step &&
-    model.flow.callees(step).some((fn) => hasModifier(fn, ts.SyntaxKind.AsyncKeyword));
-  const [open, close] = isAssignment(step) ? ['(', ')'] : [isFloating ? 'void ' : '', ''];
-  const waits = findOwn(step, isAwait).length > 0;
+function wrapWhole(draft: Draft, { node, isFloating }: Step, head: string): void {
+  const needsBrackets = isAssignment(node) || node.getText().startsWith('{');
+  const [open, close] = needsBrackets ? ['(', ')'] : [isFloating ? 'void ' : '', ''];
+  const waits = findOwn(node, isAwait).length > 0;
   const [before, after] = [`${head}${waits ? 'async ' : ''}() => ${open}`, `${close})`];
-  if (waits && !isAwait(outermost(step).parent)) draft.wrap(step, `(await ${before}`, `${after})`);
-  else draft.wrap(step, before, after);
+  const { parent } = outermost(node);
+  if (!waits || isAwait(parent)) draft.wrap(node, before, after);
+  else if (ts.isExpression(parent)) draft.wrap(node, `(await ${before}`, `${after})`);
+  else draft.wrap(node, `await ${before}`, after);
 }
 
 function wrapCallee(draft: Draft, call: ts.CallExpression, head: string): void {
@@ -62,31 +57,21 @@ function wrapCallee(draft: Draft, call: ts.CallExpression, head: string): void {
   draft.wrap(callee.expression, head, continuesChain ? ')?' : ')');
 }
 
-/** `total += await ask()` becomes two statements, so that only the second is kept. */
-function splitAssignment(model: Model, draft: Draft, step: ts.BinaryExpression): void {
-  const [label, target] = [labelOf(model, step), step.left.getText()];
-  const camel = label.replace(/(?:^|\W+)(\w)/g, (_all, letter: string) => letter.toUpperCase());
-  const names = model.memo(splitAssignment, () => new Map<ts.Node, string>());
-  const value = getOrCreate(names, step, () => freeName(step.getSourceFile(), `new${camel}`));
-  let [operator, start] = [step.operatorToken.getText(), ''];
-  const changes = mutationsIn(model, [step.right, ...reachOf(model, [step.right])]);
-  if (operator !== '=' && changes.some((change) => change.target.getText() === target)) {
-    // The target is read before the right side, which changes it.
-    const remember = draft.support(step, 'once', 'remember');
-    start = `${remember}(${quoted(step, `${label}-before`)}, () => ${target}) ${operator.slice(0, -1)} (`;
-    draft.replaceRange(step, step.end, step.end, ')');
-    operator = '=';
+export function allowReplayIn(draft: Draft, fn: FunctionNode): void {
+  const body = fn.body!;
+  const line = code(fn)`${draft.support(fn, 'replay', 'allowReplay')}();`;
+  if (ts.isBlock(body)) {
+    const first = body.statements.find(
+      (each) => !(ts.isExpressionStatement(each) && ts.isStringLiteral(each.expression)),
+    );
+    return draft.addBefore(first!, line);
   }
-  const needsBlock = !isStatementList(step.parent.parent);
-  draft.replaceRange(
-    step,
-    step.getStart(),
-    step.right.getStart(),
-    `${needsBlock ? '{ ' : ''}const ${value} = ${start}`,
-  );
-  const once = draft.support(step, 'once', 'once');
-  const store = code(step)`${once}(${quoted(step, label)}, () => (${target} ${operator} ${value}));`;
-  draft.addAfter(step.parent, store + (needsBlock ? ' }' : ''));
+  const arrow = (fn as ts.ArrowFunction).equalsGreaterThanToken;
+  const gap = body.getSourceFile().text.slice(arrow.end, body.getStart());
+  const [{ indent }, end] = [styleOf(fn), line.endsWith(';') ? ';' : ''];
+  const comments = gap.trim() && `${indent}${gap.trim()}\n`;
+  draft.replaceRange(arrow, arrow.end, body.getStart(), ` {\n${indent}${line}\n${comments}${indent}return `);
+  draft.wrap(fn, '', `${end}\n}`);
 }
 
 /** A name for a step, the same in every draft and unique in its file. */
@@ -108,7 +93,7 @@ function describeStep(model: Model, step: ts.Node): string {
   const isNamed =
     ts.isVariableDeclaration(parent) || ts.isPropertyAssignment(parent) || ts.isPropertyDeclaration(parent);
   if (isNamed && ts.isIdentifier(parent.name)) return parent.name.text;
-  const subject = mutationAt(model, step)?.target ?? step;
+  const subject = effectsOf(model).mutationAt(step)?.target ?? step;
   if (ts.isTaggedTemplateExpression(subject)) return subject.tag.getText().split('.').at(-1)!;
   if (isInvocation(subject)) return calledName(subject) ?? 'step';
   const names = findAll(subject, isAccess)

@@ -7,6 +7,7 @@ import { type Invocation, calledName, receiverOf } from '../../src/analysis/synt
 import { ts } from '../../src/analysis/syntax/typescript.js';
 
 export function urlErrors(model: Model): Invocation[] {
+  if (!model.mentions(/UrlElicitationRequired|-32042/)) return [];
   return model
     .callsNamed(/./)
     .filter((call) => ts.isNewExpression(call) && isUrlError(model, call) && !supportCallee(model.flow, call.parent));

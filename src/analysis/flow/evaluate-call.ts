@@ -16,6 +16,8 @@ const PASSES_THROUGH = /^(?:Object\.(?:freeze|assign)|Promise\.(?:resolve|all)|A
 /** The support functions that return one of their arguments, or what it returns. */
 const SUPPORT_RESULTS: Record<string, { index: number; called?: boolean; member?: string }> = {
   enableReplay: { index: 0 },
+  replayWhereAllowed: { index: 0 },
+  holdAsks: { index: 0 },
   newConnection: { index: 0 },
   beforeConnect: { index: 0 },
   withSessionData: { index: 0 },

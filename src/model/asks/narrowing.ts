@@ -1,6 +1,5 @@
 // TypeScript forgets, inside a callback, what it had learnt about properties and `let` variables. Nor does it learn
 // anything from a test or an assignment that has moved into one.
-import type { Model } from '../model.js';
 import { assignmentsTo, bindingOf, isUse } from '../../analysis/syntax/scope.js';
 import {
   enclosingFunction,
@@ -27,20 +26,17 @@ export function narrowedUses(step: ts.Node): ts.Node[] {
   );
 }
 
-/** The uses that were known not to be null, and need a `!` once the step is in a callback. */
-export function unprovenUses(model: Model, step: ts.Node, isOpened: boolean): ts.Node[] {
+/** Whether later code may rely on what a test or an assignment in this step tells the compiler. */
+export function narrowsLater(step: ts.Node): boolean {
   const fn = enclosingFunction(step);
-  if (!fn || !isTypeScript(step)) return [];
-  const proves = (node: ts.Node): boolean =>
-    isNullTested(node) ||
-    (isTarget(node) && mayBeNull(model, node) && !isNull((node.parent as ts.BinaryExpression).right));
-  const all = findOwn(fn, isNarrowable);
-  const inside = (isOpened ? [] : narrowedUses(step)).filter((use) =>
-    all.some((node) => node.end <= step.getStart() && textOf(node) === textOf(use) && proves(node)),
-  );
+  if (!fn || !isTypeScript(step)) return false;
   const subject = isAssignment(step) ? step.left : step;
-  const later = proves(subject) ? all.filter((node) => node.pos >= step.end && textOf(node) === textOf(subject)) : [];
-  return [...inside, ...later].filter((use) => needsType(use) && !isNullTested(use) && !isTarget(use));
+  const test = ts.findAncestor(subject, (node) => (ts.isExpression(node) ? narrows(node) : 'quit'));
+  const isOrdered = ts.isBinaryExpression(subject.parent) && /^[<>]/.test(subject.parent.operatorToken.getText());
+  if (!test || isOrdered || !isNarrowable(subject) || /^(?:length|size)$/.test(nameOf(subject) ?? '')) return false;
+  const isSame = (node: ts.Node): boolean =>
+    node.pos >= step.end && isNarrowable(node) && textOf(node) === textOf(subject);
+  return findOwn(fn, isSame).some((use) => needsType(use) && !isNullTested(use) && !isTarget(use));
 }
 
 /** Whether all that matters of a value is that it is there. */
@@ -62,13 +58,6 @@ function isNull(node: ts.Node): boolean {
 
 function isTarget(node: ts.Node): boolean {
   return isAssignment(node.parent) && node.parent.left === node;
-}
-
-/** Without a type checker, any declaration of that name counts. */
-function mayBeNull(model: Model, node: ts.Node): boolean {
-  if (ts.isElementAccessExpression(node)) return true;
-  const name = (ts.isIdentifier(node) ? node.text : nameOf(node))?.replaceAll('$', '\\$');
-  return model.mentions(new RegExp(`${name}(?:\\?:|:[^=;\\n]*\\b(?:null|undefined)\\b)`));
 }
 
 /** A template takes any type, and `?.`, `??` and `!` take a missing value. */
@@ -98,6 +87,8 @@ function narrows(node: ts.Node): boolean {
   return (
     ts.isBinaryExpression(parent) &&
     parent.left === node &&
-    (isAssignment(parent) || /^(?:&&|\|\|)$/.test(parent.operatorToken.getText()))
+    (parent.operatorToken.kind === ts.SyntaxKind.EqualsToken ||
+      /^(?:\?\?|\|\|)=$/.test(parent.operatorToken.getText()) ||
+      /^(?:&&|\|\|)$/.test(parent.operatorToken.getText()))
   );
 }

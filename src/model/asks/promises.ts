@@ -1,11 +1,10 @@
 // What becomes of the promise or the value that a call returns.
-import type { Model } from '../model.js';
-import { type Binding, bindingOf } from '../../analysis/syntax/scope.js';
 import {
   calledName,
   isAccess,
   isAssignment,
   isAwait,
+  isFunction,
   nameOf,
   outermost,
   outermostAwait,
@@ -13,10 +12,10 @@ import {
 } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 
-export const CHAINS = /^(?:then|catch|finally)$/;
+const CHAINS = /^(?:then|catch|finally)$/;
 
 /** `Promise.all` and its kin. */
-export function isCombinator(node: ts.Node): boolean {
+function isCombinator(node: ts.Node): boolean {
   return (
     ts.isCallExpression(node) &&
     receiverOf(node)?.getText() === 'Promise' &&
@@ -63,25 +62,22 @@ export function isAwaited(node: ts.Node): boolean {
   return isAwait(chainEnd(node).parent);
 }
 
-/** The variable that a value is put in. */
-export function variableHolding(node: ts.Node): Binding | undefined {
-  const { parent } = outermostAwait(node);
-  if (ts.isVariableDeclaration(parent)) return bindingOf(parent.name);
-  return isAssignment(parent) ? bindingOf(parent.left) : undefined;
+/** Whether a call is `then`, `catch` or `finally`. */
+export function isChained(call: ts.Node): boolean {
+  return ts.isCallExpression(call) && CHAINS.test(calledName(call) ?? '');
 }
 
-/** The expressions whose promises a variable holds before anything waits for them. */
-export function promisesIn(model: Model, identifier: ts.Node): ts.Node[] {
-  const binding = bindingOf(identifier);
-  if (!binding || !ts.isVariableDeclaration(binding.declaration) || binding.declaration.name === identifier) return [];
-  const pushed = binding.references.flatMap(({ parent }) =>
-    isAccess(parent) && nameOf(parent) === 'push' && ts.isCallExpression(parent.parent)
-      ? [...parent.parent.arguments]
-      : [],
-  );
-  const sources = [binding.declaration.initializer ?? [], pushed].flat();
-  return sources.filter(
-    (source) =>
-      (ts.isCallExpression(source) || ts.isNewExpression(source)) && model.flow.functions(source).length === 0,
-  );
+/** How its function waits for a promise: alone, in a `Promise.all`, or in no way that is understood. */
+export function waitFor(node: ts.Node): 'alone' | 'together' | undefined {
+  const outer = chainEnd(node);
+  const { parent } = outer;
+  if (isAwait(parent) || ts.isReturnStatement(parent) || (isFunction(parent) && parent.body === outer)) return 'alone';
+  if (ts.isConditionalExpression(parent)) return parent.condition === outer ? undefined : waitFor(parent);
+  if (ts.isBinaryExpression(parent))
+    return parent.right === outer && /^(?:&&|\|\||\?\?)$/.test(parent.operatorToken.getText())
+      ? waitFor(parent)
+      : undefined;
+  const group = ts.isArrayLiteralExpression(parent) ? outermost(parent).parent : parent;
+  const isAll = isCombinator(group) && /^all/.test(calledName(group as ts.CallExpression)!);
+  return isAll && waitFor(group) ? 'together' : undefined;
 }

@@ -1,215 +1,265 @@
-// Follows a handler to its asks, and finds what must be done so that running it again changes nothing.
-import { fieldInitializers } from '../../analysis/effects/effects.js';
-import type { Model } from '../model.js';
-import { reachOf, wrappersOf } from '../../analysis/effects/reach.js';
-import { supportCallee } from '../sdk.js';
-import type { Handler } from '../servers/servers.js';
+// Proves that a handler may run again from the top after each answer, and finds what must be kept to one run.
+// Whatever is not understood stops the proof, and the handler's asks are then held.
+import type { Unknown } from '../../analysis/effects/calls.js';
+import type { Effects } from '../../analysis/effects/summaries.js';
+import { asyncBodyOf } from '../../analysis/flow/evaluate-call.js';
+import { calleeOf, isCall } from '../../analysis/library/call-row.js';
 import {
   type FunctionNode,
-  type Invocation,
   calledName,
   contains,
-  findAll,
+  enclosingFunction,
   findOwn,
-  isAssignment,
-  isInvocation,
-  unwrap,
+  hasModifier,
+  isFunction,
+  outermost,
+  outermostAwait,
+  receiverOf,
 } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
-import { type Ahead, NOTHING_AHEAD, either, withAsks, withWrites } from './ahead.js';
-import { DEFERS, ITERATES, callbackProblem } from './callbacks.js';
-import { walkBackwards } from './control.js';
-import { HOLDS_WHILE, releases } from './live.js';
-import { canOpen, operandsOf, whyOpen } from './operands.js';
-import { floatingStatement, isCombinator } from './promises.js';
-import { SharedState } from './shared-state.js';
-import { type Problem, StepJudge } from './steps.js';
-import { Trail } from './trail.js';
+import { effectsOf } from '../effects.js';
+import type { Model } from '../model.js';
+import { isSdk, supportCallee } from '../sdk.js';
+import { changesOf } from './changes.js';
+import { CleanUps } from './clean-ups.js';
+import { type Hazard, Hazards, ownExpressions } from './hazards.js';
+import { mayPrecede } from './order.js';
+import type { AskPaths, Link } from './paths.js';
+import { chainEnd, isChained, waitFor } from './promises.js';
+import { type Obstacle, type Step, type Surroundings, stepAround } from './steps.js';
 
-type Back = (node: ts.Node, after: Ahead) => Ahead;
+export type Cause =
+  | Obstacle
+  | 'unknown'
+  | 'locks'
+  | 'defers'
+  | 'callback'
+  | 'concurrent'
+  | 'unsupported'
+  | 'clean-up'
+  | 'signal'
+  | 'intercepted'
+  | 'shared-ask';
 
-const ALREADY_KEPT = /^(?:once|remember|untilPause)$/;
+/** What stopped a proof. */
+export interface Stop {
+  cause: Cause;
+  node: ts.Node;
+  /** The calls that lead to it from the handler, outermost first. */
+  chain: ts.Node[];
+  unknown?: Unknown | undefined;
+}
 
-export class Replay {
-  /** The asks that the handler reaches while its request is open. */
-  readonly asks = new Set<ts.Node>();
-  /** Effects and values to keep to one run. */
-  readonly steps = new Set<ts.Node>();
-  /** The steps whose operands each round works out again. */
-  readonly opened = new Set<ts.Node>();
-  /** Reads of the outside world that each round makes again. */
-  readonly rereads = new Set<ts.Node>();
-  readonly timers = new Set<ts.Node>();
-  /** Races and groups that could carry on after a pause. */
-  readonly races = new Set<ts.Node>();
-  /** Callbacks and expressions that run side by side and have steps in them. */
-  readonly branches = new Set<ts.Node>();
-  /** Promises that lead to an ask and that nothing waits for. */
-  readonly floating = new Map<ts.Node, readonly ts.Node[]>();
-  /** The calls through which asks are reached. */
-  readonly path = new Set<ts.Node>();
-  readonly problems: { node: ts.Node; problem: Problem; asks: readonly ts.Node[] }[] = [];
+export type Proof =
+  { stop: Stop } | { steps: Step[]; /** The effects that run only if the client comes back. */ cleanUps: ts.Node[] };
 
+interface Frame {
+  chain: ts.Node[];
+  /** Whether an ask may follow once this function has returned. */
+  asksAfter: boolean;
+  /** Whether other calls run beside it, in an order that may differ between rounds. */
+  isConcurrent: boolean;
+  /** Whether the handler ends when this function does. */
+  isTail: boolean;
+}
+
+/** `isPerRequest` picks out the code that serves a request and not a call, and that each round should run. */
+export function proveReplay(
+  model: Model,
+  roots: readonly FunctionNode[],
+  paths: AskPaths,
+  isPerRequest: (node: ts.Node) => boolean = () => false,
+): Proof {
+  const prover = new Prover(model, paths, isPerRequest);
+  for (const root of roots.filter((each) => paths.functions.has(each))) {
+    const stop = prover.visit(root, { chain: [], asksAfter: false, isConcurrent: false, isTail: true });
+    if (stop) return { stop };
+  }
+  const all = [...prover.steps.values()];
+  const covers = ({ node, isCallOnly }: Step, inner: ts.Node): boolean =>
+    node !== inner && contains(isCallOnly ? (node as ts.CallExpression).expression : node, inner);
+  const steps = all.filter(({ node }) => !all.some((outer) => covers(outer, node)));
+  const late = prover.cleanUps.obstacleTo(steps);
+  return late
+    ? { stop: { cause: 'clean-up', node: late.node, chain: late.chain } }
+    : { steps, cleanUps: prover.cleanUps.withEffects() };
+}
+
+class Prover {
+  readonly steps = new Map<ts.Node, Step>();
+  readonly cleanUps: CleanUps;
   private readonly model: Model;
-  private readonly state: SharedState;
-  private readonly judge: StepJudge;
-  private readonly stack: FunctionNode[] = [];
-  private stepsMet = 0;
+  private readonly effects: Effects;
+  private readonly paths: AskPaths;
+  private readonly hazards: Hazards;
+  private readonly isPerRequest: (node: ts.Node) => boolean;
+  private readonly visited = new Map<ts.Node, Set<string>>();
 
-  /** `reach` holds the functions that run for one request, where that is more than the handler's own. */
-  constructor(model: Model, from: Handler | FunctionNode[], sites: readonly ts.Node[], reach?: Set<FunctionNode>) {
-    const start = new Trail(model, sites);
+  constructor(model: Model, paths: AskPaths, isPerRequest: (node: ts.Node) => boolean) {
+    this.isPerRequest = isPerRequest;
     this.model = model;
-    this.state = new SharedState(model, reach ?? reachOf(model, from));
-    this.judge = new StepJudge(model, this.state, (node) => start.asksWithin(node).length > 0);
-    const trail = (Array.isArray(from) ? [] : wrappersOf(from.callback)).reduce(
-      (known, call) => model.flow.callees(call).reduce((each, fn) => each.into(fn, call), known),
-      start,
-    );
-    for (const fn of Array.isArray(from) ? from : from.functions) this.walk(fn, NOTHING_AHEAD, trail);
+    this.effects = effectsOf(model);
+    this.paths = paths;
+    this.hazards = new Hazards(model, paths.summary);
+    this.cleanUps = new CleanUps(this.effects, paths, this.hazards);
   }
 
-  private walk(fn: FunctionNode, after: Ahead, trail: Trail): Ahead {
-    // A function that calls itself is a loop: all its asks lie ahead.
-    if (this.stack.includes(fn)) return withAsks(after, trail.asksOf(fn));
-    this.stack.push(fn);
-    const before = [...fn.parameters.map(({ initializer }) => initializer), fn.body].reduceRight(
-      (next: Ahead, part) =>
-        walkBackwards(part, next, { leave: after, jump: NOTHING_AHEAD }, (node, ahead, back) =>
-          this.visit(node, ahead, back, trail),
-        ),
-      after,
-    );
-    this.stack.pop();
-    return before;
-  }
+  visit(part: ts.Node, frame: Frame): Stop | undefined {
+    const key = [frame.asksAfter, frame.isConcurrent, frame.isTail].join();
+    const keys = this.visited.get(part) ?? new Set();
+    if (keys.has(key)) return undefined;
+    this.visited.set(part, keys.add(key));
 
-  private visit(node: ts.Node, after: Ahead, back: Back, trail: Trail): Ahead | undefined {
-    const held = ts.isIdentifier(node) ? trail.asksHeldBy(node) : [];
-    if (held.length > 0) return withAsks(after, held);
-    if (isInvocation(node)) {
-      if (ALREADY_KEPT.test(supportCallee(this.model.flow, node) ?? '')) return after;
-      const before = this.visitAsking(node, after, back, trail);
-      if (before) return isCombinator(node) ? before : inOrder(partsOf(this.model, node), before, back);
+    const links = this.paths.linksIn(part);
+    const ends = links.map(({ node }) => groupOf(node));
+    const isBefore = (node: ts.Node): boolean => frame.asksAfter || ends.some((end) => mayPrecede(node, end));
+    const [odd] = findOwn(part, (node) => isUnsupported(node) && (node === part || links.length > 0));
+    if (odd) return { cause: 'unsupported', node: odd, chain: frame.chain };
+    for (const node of ownExpressions(part)) {
+      const link = links.find((each) => each.node === node);
+      const stop = link
+        ? this.follow(link, frame, isBefore(node))
+        : isBefore(node)
+          ? this.settle(part, node, links, frame)
+          : undefined;
+      if (stop) return stop;
     }
-    if (after.asks.length === 0) return undefined;
+    return undefined;
+  }
 
-    const ahead = isInvocation(node) && releases(node) ? { ...after, unreleased: [] } : after;
-    const verdict = this.judge.judge(node, ahead);
-    if (verdict.kind === 'problem') return this.block(node, verdict.problem, ahead);
-    if (verdict.kind === 'timer') return (this.timers.add(node), ahead);
-    if (verdict.kind === 'keep') {
-      const before = withWrites(ahead, verdict.writes, verdict.isEffect);
-      if (!verdict.part) return this.keep(node, before, back, trail);
-      // The collection is kept, and what the handler does with it is judged as any other code.
-      const rest = isInvocation(node)
-        ? this.walkCallbacks(node, inOrder(node.arguments ?? [], before, back), trail)
-        : back((node as ts.ElementAccessExpression).argumentExpression, before);
-      return this.keep(verdict.part, rest, back, trail);
+  /** Goes down a call that leads to an ask. */
+  private follow(link: Link, frame: Frame, asksAfter: boolean): Stop | undefined {
+    const { node, callees, callbacks } = link;
+    const stop = (cause: Cause, unknown?: Unknown): Stop => ({ cause, node, chain: frame.chain, unknown });
+    if (!ts.isCallExpression(node)) return stop('unsupported');
+    const wait = waitFor(node);
+    const { row, unknown } = this.effects.callAt(node);
+    const isAsk = this.paths.asks.has(node);
+    const isMap = calledName(node) === 'map' && wait === 'together';
+    const runsInTurn = row?.callbacks === 'now' && row.returns === 'result' && row.gives !== 'total';
+    if (!isAsk && row && (unknown || !(isMap || runsInTurn)))
+      return callbacks.some((each) => this.paths.functions.has(each))
+        ? stop('callback')
+        : stop('unknown', unknown ?? { node, reason: 'no-row' });
+    if (!wait) return stop('not-awaited');
+    this.cleanUps.note(node, frame.chain, frame.isTail);
+    if (isAsk) return this.hasOwnSignal(node) ? stop('signal') : undefined;
+
+    const { parent } = outermostAwait(chainEnd(node));
+    const isConcurrent = frame.isConcurrent || wait === 'together';
+    const isTail = frame.isTail && (ts.isReturnStatement(parent) || isFunction(parent));
+    const inner = { chain: [...frame.chain, node], asksAfter: asksAfter || isConcurrent, isConcurrent, isTail };
+    for (const target of [...callees, ...callbacks].filter(
+      (each) => inner.asksAfter || this.paths.functions.has(each),
+    )) {
+      const found = this.visit(target, inner);
+      if (found) return found;
     }
-
-    const before = withWrites(ahead, (verdict.kind === 'repeat' && verdict.writes) || [], false);
-    if (!isInvocation(node))
-      return isAssignment(node) ? inOrder(operandsOf(this.model, node), before, back) : undefined;
-    if (verdict.kind === 'repeat' && verdict.isRead) this.rereads.add(node);
-    const callees = trail.calleesOf(node);
-    const inside =
-      callees.length === 0
-        ? this.walkCallbacks(node, before, trail)
-        : either(before, ...(verdict.kind === 'descend' ? this.walkCallees(node, before, trail) : []));
-    return inOrder(partsOf(this.model, node), inside, back);
+    return undefined;
   }
 
-  /** What is inside a step runs once with it, unless it must stay outside. */
-  private keep(step: ts.Node, ahead: Ahead, back: Back, trail: Trail): Ahead {
-    const reason = whyOpen(this.model, step, this.state, trail);
-    const isOpened = reason !== undefined && canOpen(step, trail);
-    if (reason === 'meaning' && !isOpened)
-      return this.block(step, 'tangled-effect', withAsks(ahead, trail.asksWithin(step)));
-    this.steps.add(step);
-    this.stepsMet++;
-    if (!isOpened) return ahead;
-    this.opened.add(step);
-    return inOrder(operandsOf(this.model, step), ahead, back);
+  /** Only the request's own signal is the same thing in each round. */
+  private hasOwnSignal(ask: ts.CallExpression): boolean {
+    const { flow } = this.model;
+    const signals = ask.arguments
+      .slice(1)
+      .filter((each) => !isSdk(flow, each, /./))
+      .flatMap((each) => flow.members(each, 'signal'));
+    return signals.some((each) => each.kind === 'external' && each.module !== 'sdk' && /Abort/.test(each.path));
   }
 
-  private block(node: ts.Node, problem: Problem, ahead: Ahead): Ahead {
-    this.problems.push({ node, problem, asks: ahead.unreleased.length > 0 ? ahead.unreleased : ahead.asks });
-    return ahead;
-  }
-
-  /** What lies ahead once the call's arguments are worked out. Undefined unless it asks, or waits for an ask. */
-  private visitAsking(call: Invocation, after: Ahead, back: Back, trail: Trail): Ahead | undefined {
-    const name = calledName(call) ?? '';
-    const isOwn = trail.calleesOf(call).length > 0;
-    const asks = trail.asksRunBy(call);
-    const awaited = (call.arguments ?? []).flatMap((argument) => trail.pendingAsks(argument));
-    if (awaited.length > 0 && (isCombinator(call) || isOwn)) {
-      if (name !== 'allSettled') this.races.add(call);
-      const during = withAsks(after, awaited);
-      if (!isOwn) return this.visitGroup(call, during, back);
-      if (asks.length === 0) return either(during, ...this.walkCallees(call, during, trail));
-    }
-    if (asks.length === 0) return undefined;
-
-    const inPromise = ts.findAncestor(call.parent, (node) => this.races.has(node) && ts.isNewExpression(node));
-    if (floatingStatement(call) && !inPromise && (isOwn || !DEFERS.test(name))) this.floating.set(call, asks);
-    if (this.state.storesPromiseOf(call)) this.problems.push({ node: call, problem: 'live-value', asks });
-    this.path.add(call);
-    if (trail.isAsk(call)) return (this.asks.add(call), withAsks(after, [call]));
-    if (HOLDS_WHILE.test(name) && trail.givenFunctions(call).some((fn) => trail.asksOf(fn).length > 0))
-      this.problems.push({ node: call.expression, problem: 'lock', asks });
-    if (isOwn) return either(...this.walkCallees(call, after, trail));
-
-    if (name === 'Promise') this.races.add(call);
-    const problem = callbackProblem(this.model, call);
-    if (problem) this.problems.push({ node: call.expression, problem, asks });
-    return problem ? after : this.walkCallbacks(call, ITERATES.test(name) ? withAsks(after, asks) : after, trail);
-  }
-
-  private visitGroup(group: Invocation, during: Ahead, back: Back): Ahead {
-    const list = unwrap(group.arguments![0]!);
-    if (!ts.isArrayLiteralExpression(list)) return back(list, during);
-    // Branches count their steps apart only where they might meet the same one, in a function that they call.
-    const sharing: ts.Node[] = [];
-    const befores = list.elements.map((element) => {
-      const met = this.stepsMet;
-      const before = back(element, during);
-      const own = [...this.steps].filter((step) => contains(element, step));
-      const isWrappable = !ts.isSpreadElement(element) && findAll(element, ts.isAwaitExpression).length === 0;
-      if (isWrappable && this.stepsMet - met > own.length) sharing.push(element);
-      return before;
+  /** Makes one expression safe to run again: as it is, as a step, or by steps inside the functions that it runs. */
+  private settle(part: ts.Node, node: ts.Node, links: Link[], frame: Frame): Stop | undefined {
+    if (this.isPerRequest(node) || this.isWrapped(node)) return undefined;
+    const { callees, callbacks } = this.paths.linkAt(part, node);
+    const own = this.hazards.at(node);
+    const all = [...own, ...this.hazards.within([...callees, ...callbacks])];
+    if (all.length === 0 || this.isInLog(node, all)) return undefined;
+    const stop = (cause: Cause, { node: at, chain, unknown }: Hazard = { ...all[0]!, node, chain: [] }): Stop => ({
+      cause,
+      node: at,
+      chain: at === node ? frame.chain : [...frame.chain, node, ...chain],
+      unknown,
     });
-    if (sharing.length > 1) sharing.forEach((element) => this.branches.add(element));
-    return either(...befores);
+    const fatal = own.find(isFatal) ?? own.find(({ kind }) => kind === 'defers');
+    if (fatal) return stop(fatal.kind as Cause, fatal);
+    const inside = all.find(isFatal);
+    const step = inside ? 'tangled' : stepAround(this.surroundings(part, links), node);
+    if (typeof step !== 'string') return frame.isConcurrent ? stop('concurrent') : void this.steps.set(step.node, step);
+
+    const { row } = isCall(node) ? this.effects.callAt(node) : {};
+    const isInTurn = (target: ts.Node): boolean =>
+      !isFunction(target) ||
+      !hasModifier(target, ts.SyntaxKind.AsyncKeyword) ||
+      (waitFor(node) === 'alone' && (!row || isChained(node)));
+    const targets = [...callees, ...callbacks];
+    // A step for each comparison would be right, but nobody would want to read it.
+    const isSort = ts.isCallExpression(node) && /^(?:sort|toSorted)$/.test(calledName(node) ?? '');
+    const mayEnter = own.length === 0 && row?.returns !== 'resolved' && !isSort && targets.every(isInTurn);
+    if (!mayEnter) return inside ? stop(inside.kind as Cause, inside) : stop(step);
+    for (const target of targets) {
+      const found = this.visit(target, { ...frame, chain: [...frame.chain, node], asksAfter: true, isTail: false });
+      if (found) return found;
+    }
+    return undefined;
   }
 
-  private walkCallees(call: Invocation, after: Ahead, trail: Trail): Ahead[] {
-    return trail.calleesOf(call).map((fn) => this.walk(fn, after, trail.into(fn, call)));
-  }
-
-  /** The callbacks of a library's function, which we take to be run at once. */
-  private walkCallbacks(call: Invocation, after: Ahead, trail: Trail): Ahead {
-    const name = calledName(call) ?? '';
-    if (DEFERS.test(name)) return after;
-    const befores = (call.arguments ?? []).flatMap((argument) =>
-      trail.functionsIn(argument).map((fn) => {
-        const met = this.stepsMet;
-        const before = this.walk(fn, after, trail);
-        const waits = trail.asksOf(fn).length > 0 || findOwn(fn, ts.isAwaitExpression).length > 0;
-        const isConcurrent = waits && /^(?:map|flatMap)$/.test(name) && !supportCallee(this.model.flow, argument);
-        if (isConcurrent && this.stepsMet > met) this.branches.add(argument);
-        return ITERATES.test(name) ? this.walk(fn, either(after, before), trail) : before;
-      }),
+  /** The author has already kept it to one run. */
+  private isWrapped(node: ts.Node): boolean {
+    const name = (call: ts.Node | undefined): string => (call && supportCallee(this.model.flow, call)) ?? '';
+    if (!ts.isCallExpression(node)) return false;
+    return (
+      /^(?:once|remember)$/.test(name(node)) ||
+      [node.expression, receiverOf(node)].some((each) => /^(?:once|remember)On$/.test(name(each)))
     );
-    return either(after, ...befores);
+  }
+
+  /** A line in the server's own log may be written again, with the time and the numbers of that round. */
+  private isInLog(node: ts.Node, hazards: Hazard[]): boolean {
+    const statement = ts.findAncestor(node, (each) => ts.isStatement(each) || isFunction(each));
+    const isLog = statement && ts.isExpressionStatement(statement) && this.effects.onlyLogs(statement);
+    const changesLocals = (): boolean => this.effects.summaryOf(statement!).writes.length > 0;
+    return Boolean(isLog) && hazards.every(({ kind }) => kind === 'varies') && !changesLocals();
+  }
+
+  private surroundings(part: ts.Node, links: Link[]): Surroundings {
+    const { effects, hazards, paths } = this;
+    const nodes = links.map(({ node }) => node);
+    const isLate = (use: ts.Node): boolean =>
+      enclosingFunction(use) !== part || nodes.some((link) => mayPrecede(link, use));
+    const isSent = (node: ts.Node): boolean => {
+      const { parent } = outermost(node);
+      if (isCall(parent)) return paths.asks.has(parent) && calleeOf(parent) !== node;
+      return (
+        (ts.isObjectLiteralElement(parent) ||
+          ts.isObjectLiteralExpression(parent) ||
+          ts.isArrayLiteralExpression(parent)) &&
+        isSent(parent)
+      );
+    };
+    return { effects, hazards, changes: changesOf(this.model), call: paths.summary, links: nodes, isLate, isSent };
   }
 }
 
-function partsOf(model: Model, call: Invocation): ts.Node[] {
-  return [call.expression, ...(call.arguments ?? []), ...fieldInitializers(model, call)];
+function isFatal({ kind }: Hazard): boolean {
+  return kind === 'unknown' || kind === 'locks';
 }
 
-function inOrder(parts: readonly ts.Node[], after: Ahead, back: Back): Ahead {
-  return parts.reduceRight((ahead, part) => back(part, ahead), after);
+/** All of a `Promise.all` has started by the time that one of its asks pauses. */
+function groupOf(link: ts.Node): ts.Node {
+  return waitFor(link) === 'together'
+    ? ts.findAncestor(chainEnd(link).parent, (each) => ts.isCallExpression(each))!
+    : link;
+}
+
+/** A generator, `for await` and `using` run code at places where none is written. */
+function isUnsupported(node: ts.Node): boolean {
+  if (ts.isVariableDeclarationList(node)) return (node.flags & ts.NodeFlags.Using) !== 0;
+  if (ts.isForOfStatement(node)) return node.awaitModifier !== undefined;
+  const { parent } = outermost(node);
+  return (
+    isFunction(node) &&
+    node.asteriskToken !== undefined &&
+    !(ts.isCallExpression(parent) && asyncBodyOf(parent) === node)
+  );
 }

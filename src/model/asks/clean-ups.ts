@@ -1,0 +1,108 @@
+// An ask that nobody answers times out, and its `catch` and `finally` run. A replayed call that nobody comes back to
+// runs neither, so it may not have taken anything that they give back.
+import type { Effects } from '../../analysis/effects/summaries.js';
+import { calledName, contains, isFunction, outermostAwait } from '../../analysis/syntax/syntax.js';
+import { ts } from '../../analysis/syntax/typescript.js';
+import { type Hazard, type Hazards, ownExpressions } from './hazards.js';
+import { leaves, mayPrecede, triesAround } from './order.js';
+import type { AskPaths } from './paths.js';
+import { chainEnd } from './promises.js';
+import type { Step } from './steps.js';
+
+export class CleanUps {
+  /** Each with the calls that lead to it. */
+  private readonly blocks = new Map<ts.Node, ts.Node[]>();
+  /** A `catch` after which the handler carries on. */
+  private carriesOn: Pick<Hazard, 'node' | 'chain'> | undefined;
+  private readonly effects: Effects;
+  private readonly paths: AskPaths;
+  private readonly hazards: Hazards;
+
+  constructor(effects: Effects, paths: AskPaths, hazards: Hazards) {
+    this.effects = effects;
+    this.paths = paths;
+    this.hazards = hazards;
+  }
+
+  /** Notes what runs when a call that leads to an ask fails. */
+  note(link: ts.Node, chain: ts.Node[], isTail: boolean): void {
+    for (const { tryBlock, catchClause, finallyBlock } of triesAround(link)) {
+      if (finallyBlock) this.blocks.set(finallyBlock, chain);
+      if (!catchClause || !contains(tryBlock, link)) continue;
+      const { block } = catchClause;
+      this.blocks.set(block, chain);
+      const ends = leaves(block) && (isTail || !block.getText().includes('return'));
+      if (!ends) this.carriesOn ??= { node: catchClause, chain };
+    }
+    const end = chainEnd(link);
+    const { parent } = outermostAwait(end);
+    for (let node = link.parent; contains(end, node); node = node.parent) {
+      if (!ts.isCallExpression(node)) continue;
+      const [onFailure] = node.arguments.slice(calledName(node) === 'then' ? 1 : 0);
+      if (!onFailure) continue;
+      for (const fn of this.effects.flow.functions(onFailure)) this.blocks.set(fn, chain);
+      const ends = node === end && isTail && (ts.isReturnStatement(parent) || isFunction(parent));
+      if (calledName(node) !== 'finally' && !ends) this.carriesOn ??= { node, chain };
+    }
+  }
+
+  /** The code that would have undone a step, or acted on a timeout that the author set. */
+  obstacleTo(steps: Step[]): Pick<Hazard, 'node' | 'chain'> | undefined {
+    if (this.blocks.size === 0 && !this.carriesOn) return undefined;
+    const taking = steps.filter(({ hazards }) => hazards.some((each) => isLasting(each) && this.mayBeUndone(each)));
+    const { flow } = this.effects;
+    const hasTimeout = [...this.paths.asks].some((ask) =>
+      (ask as ts.CallExpression).arguments
+        .slice(1)
+        .some((each) =>
+          flow.values(each).some((value) => value.kind === 'object' && /\btimeout\b/.test(value.node.getText())),
+        ),
+    );
+    const takes = taking.length > 0;
+    for (const [block, chain] of takes || hasTimeout ? this.blocks : []) {
+      const undoes = (each: Hazard): boolean => isLasting(each) && (takes || each.kind === 'acts');
+      if (this.hazards.within([block]).some(undoes)) return { node: block, chain };
+    }
+    const undoesOne = (node: ts.Node): boolean =>
+      taking.some((step) => !contains(step.node, node) && !contains(node, step.node));
+    return this.carriesOn && takes && this.effectsAfterAsks().some(undoesOne) ? this.carriesOn : undefined;
+  }
+
+  private effectsAfterAsks(): ts.Node[] {
+    const { paths, hazards } = this;
+    return [...paths.functions].flatMap((part) => {
+      const links = paths.linksIn(part).map(({ node }) => node);
+      return ownExpressions(part).filter((node) => {
+        if (links.includes(node) || !links.some((link) => mayPrecede(link, node))) return false;
+        const { callees, callbacks } = paths.linkAt(part, node);
+        return [...hazards.at(node), ...hazards.within([...callees, ...callbacks])].some(isLasting);
+      });
+    });
+  }
+
+  /** The `finally` blocks that do more than log. */
+  withEffects(): ts.Node[] {
+    const isFinally = (block: ts.Node): boolean =>
+      ts.isTryStatement(block.parent) || (ts.isCallExpression(block.parent) && calledName(block.parent) === 'finally');
+    return [...this.blocks.keys()].filter(
+      (block) => isFinally(block) && this.hazards.within([block]).some(({ kind }) => kind !== 'varies'),
+    );
+  }
+
+  /** A count that only goes up is not given back. */
+  private mayBeUndone({ kind, node }: Hazard): boolean {
+    if (kind !== 'stores') return true;
+    const { writes } = this.paths.summary;
+    const places = writes.filter((each) => each.node === node).map(({ place }) => place);
+    const isCount = /\+\+|\+=/.test(node.getText());
+    return writes.some(
+      (each) =>
+        places.includes(each.place) &&
+        (each.node !== node ? !(isCount && /\+\+|\+=/.test(each.node.getText())) : !isCount && each.kind === 'assigns'),
+    );
+  }
+}
+
+function isLasting({ kind, isRecord }: Hazard): boolean {
+  return kind !== 'varies' && !isRecord;
+}

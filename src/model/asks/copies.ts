@@ -1,0 +1,102 @@
+// Whether a later round could be given a copy of a value, and do with it just what the first did with the value.
+import type { Effects } from '../../analysis/effects/summaries.js';
+import { type Call, argumentsIn, calleeOf, isCall } from '../../analysis/library/call-row.js';
+import { declaredBindings } from '../../analysis/syntax/scope.js';
+import { isAccess, isAssignment, nameOf, outermostAwait, unwrap } from '../../analysis/syntax/syntax.js';
+import { ts } from '../../analysis/syntax/typescript.js';
+import type { Changes } from './changes.js';
+import { isNullTested } from './narrowing.js';
+import { waitFor } from './promises.js';
+
+const CHOICE = /^(?:\?\?|\|\||&&|,)$/;
+/** The built-in objects that `remember` copies whole. */
+const COPYABLE = /^(?:Date|URL|Map|Set|Array|Buffer\.\w+|Object\.\w+|Promise\.all\w*|fetch)$/;
+/** These tell one object from its copy. */
+const BY_IDENTITY = /^(?:includes|indexOf|lastIndexOf|has|get|delete|is)$/;
+
+export interface Setting {
+  effects: Effects;
+  changes: Changes;
+  /** Whether an ask may come between a step and this use of its value. */
+  isLate(use: ts.Node): boolean;
+  /** Whether a node is part of what an ask sends. */
+  isSent(node: ts.Node): boolean;
+}
+
+/** `stored` are the objects that the step itself puts into shared state. */
+export function canCopy(setting: Setting, step: ts.Node, stored: ReadonlySet<ts.Node>): boolean {
+  const { effects } = setting;
+  if (isPrimitive(effects, step)) return true;
+  const { made, places, given, unknowns } = effects.summaryOf(step).originOf(step, ['**']);
+  if (unknowns.length > 0 || ![...made.keys()].every((site) => isPlain(effects, site, step))) return false;
+  const isOwn = places.size + given.size === 0 && ![...made.keys()].some((site) => stored.has(site));
+  return isOwn || isOnlyRead(setting, step);
+}
+
+function isPrimitive(effects: Effects, node: ts.Node): boolean {
+  const inner = unwrap(node);
+  if (ts.isTemplateExpression(inner) || (isAccess(inner) && /^(?:length|size)$/.test(nameOf(inner) ?? ''))) return true;
+  const callee = isCall(inner) ? effects.callAt(inner) : undefined;
+  if (callee?.functions.length === 0 && callee.row?.returns === 'primitive') return true;
+  const { values, unknowns } = effects.flow.trace(node);
+  return (
+    values.length > 0 && unknowns.length === 0 && values.every(({ kind }) => kind === 'primitive' || kind === 'string')
+  );
+}
+
+function isPlain(effects: Effects, site: ts.Node, step: ts.Node): boolean {
+  if (ts.isArrayLiteralExpression(site)) return true;
+  if (ts.isObjectLiteralExpression(site)) return !site.properties.some(ts.isFunctionLike);
+  const row = isCall(site) ? effects.callAt(site).row : undefined;
+  if (!row) return false;
+  if (row.isLazy) return waitFor(step) !== undefined;
+  if (/^(?:data|copy|results)$/.test(row.returns)) return true;
+  const { values } = effects.flow.traceCallees(site as ts.CallExpression);
+  return values.every(
+    (each) =>
+      each.kind === 'external' && (each.module === 'builtin' || (each.module === 'global' && COPYABLE.test(each.path))),
+  );
+}
+
+/** A copy of a shared object will do if only data is read from it, and none that may change while the call waits. */
+function isOnlyRead(setting: Setting, node: ts.Node): boolean {
+  const { effects, changes, isLate } = setting;
+  const outer = outermostAwait(node);
+  const { parent } = outer;
+  if (isNullTested(outer) || ts.isTypeOfExpression(parent) || isPrimitive(effects, node)) return true;
+  if (ts.isVariableDeclaration(parent)) return isHeldForReading(setting, parent, node);
+  if (isAccess(parent) && parent.expression === outer) {
+    const call = parent.parent;
+    if (isCall(call) && calleeOf(call) === parent) return isReadBy(setting, call, node);
+    const isSet = effects.mutationAt(call)?.target === parent;
+    return !isSet && !(isLate(node) && changes.mayChange(node, nameOf(parent))) && isOnlyRead(setting, parent);
+  }
+  if (ts.isConditionalExpression(parent)) return isOnlyRead(setting, parent);
+  if (ts.isBinaryExpression(parent) && CHOICE.test(parent.operatorToken.getText())) return isOnlyRead(setting, parent);
+  if (ts.isBinaryExpression(parent) && /^[!=]==?$/.test(parent.operatorToken.getText()))
+    return isPrimitive(effects, parent.left === outer ? parent.right : parent.left);
+  if (isCall(parent) && argumentsIn(parent).includes(outer as ts.Expression) && !setting.isSent(outer))
+    return isReadBy(setting, parent, node) && !BY_IDENTITY.test(nameOf(calleeOf(parent)) ?? '');
+
+  if (isLate(node) && changes.mayChangeInside(node)) return false;
+  if (ts.isForOfStatement(parent) && ts.isVariableDeclarationList(parent.initializer))
+    return !changes.mayChange(node, undefined) && isHeldForReading(setting, parent.initializer.declarations[0]!, node);
+  const isComputed =
+    ts.isBinaryExpression(parent) && (!isAssignment(parent) || /^[-+*/]=$/.test(parent.operatorToken.getText()));
+  return isComputed || ts.isTemplateSpan(parent) || ts.isPrefixUnaryExpression(parent) || setting.isSent(outer);
+}
+
+function isHeldForReading(setting: Setting, declaration: ts.VariableDeclaration, value: ts.Node): boolean {
+  if (!ts.isIdentifier(declaration.name) && setting.isLate(value) && setting.changes.mayChangeInside(value))
+    return false;
+  return declaredBindings(declaration).every(({ references }) => references.every((use) => isOnlyRead(setting, use)));
+}
+
+/** A library function that neither changes nor keeps its operands, and gives back none of their objects. */
+function isReadBy(setting: Setting, call: Call, operand: ts.Node): boolean {
+  const { functions, row, unknown } = setting.effects.callAt(call);
+  if (functions.length > 0 || !row || unknown || row.changes.length + row.keeps.length > 0) return false;
+  const hasCallback = argumentsIn(call).some((each) => setting.effects.flow.functions(each).length > 0);
+  if (hasCallback || (setting.isLate(operand) && setting.changes.mayChangeInside(operand))) return false;
+  return row.returns === 'primitive' || row.returns === 'data';
+}

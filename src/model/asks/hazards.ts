@@ -1,0 +1,196 @@
+// What one call, assignment or read would do differently if it ran a second time.
+import { type Mutation, type Unknown, targetsOf } from '../../analysis/effects/calls.js';
+import type { Effects } from '../../analysis/effects/summaries.js';
+import type { Summary } from '../../analysis/effects/summary.js';
+import { declarationsOf } from '../../analysis/flow/declarations.js';
+import { type Call, argumentsIn, calleeOf, isCall } from '../../analysis/library/call-row.js';
+import { bindingOf, isUse } from '../../analysis/syntax/scope.js';
+import {
+  findOwn,
+  isAccess,
+  isAssignment,
+  isFunction,
+  nameOf,
+  outermost,
+  unwrap,
+} from '../../analysis/syntax/syntax.js';
+import { ts } from '../../analysis/syntax/typescript.js';
+import { getOrCreate } from '../../workspace/get-or-create.js';
+import { effectsOf } from '../effects.js';
+import type { Model } from '../model.js';
+import { isSdk } from '../sdk.js';
+import { type Changes, changesOf } from './changes.js';
+
+export interface Hazard {
+  node: ts.Node;
+  /** `varies` gives another value, `acts` has an effect outside, and `stores` changes what outlives the call. */
+  kind: 'varies' | 'acts' | 'stores' | 'unknown' | 'defers' | 'locks';
+  /** The calls that lead to it, outermost first. */
+  chain: ts.Node[];
+  unknown?: Unknown;
+  /** It only adds to a log, or tells the client. */
+  isRecord?: boolean;
+}
+
+/** A statement that opens something which a later one must close. */
+const LOCKS = /^\s*(?:begin|start\s+transaction|savepoint|lock|set)\b|advisory|get_lock|for\s+update/i;
+
+export class Hazards {
+  private readonly model: Model;
+  private readonly effects: Effects;
+  /** Of the whole handler. What it does not make is shared. */
+  private readonly call: Summary;
+  private readonly found = new Map<ts.Node, Hazard[]>();
+
+  constructor(model: Model, call: Summary) {
+    this.model = model;
+    this.effects = effectsOf(model);
+    this.call = call;
+  }
+
+  private get changes(): Changes {
+    return changesOf(this.model);
+  }
+
+  /** Of some functions or expressions, with all that they run. */
+  within(code: readonly ts.Node[]): Hazard[] {
+    if (code.length === 0) return [];
+    const summary = this.effects.summaryOf(code);
+    return [...summary.scope.parts]
+      .filter((part) => code.includes(part) || this.call.scope.parts.has(part))
+      .flatMap((part) =>
+        ownExpressions(part).flatMap((node) =>
+          this.at(node).map((each) => ({ ...each, chain: summary.chainTo(part) })),
+        ),
+      );
+  }
+
+  /** Of the node itself, without its parts and the functions that it runs. */
+  at(node: ts.Node): Hazard[] {
+    return getOrCreate(this.found, node, () => {
+      const mutation = this.effects.mutationAt(node);
+      const own = [...(isCall(node) ? this.ofCall(node) : []), ...(mutation ? this.ofMutation(mutation) : [])];
+      return [...own, ...(this.varies(node) ? [{ kind: 'varies' as const }] : [])].map((each) => ({
+        node,
+        chain: [],
+        ...each,
+      }));
+    });
+  }
+
+  private ofCall(call: Call): Omit<Hazard, 'node' | 'chain'>[] {
+    const { flow } = this.model;
+    const { row, unknown } = this.effects.callAt(call);
+    if (unknown) return [{ kind: 'unknown', unknown }];
+    if (!row) return [];
+    const callee = calleeOf(call);
+    const isLater = row.callbacks === 'later' && argumentsIn(call).some((each) => flow.functions(each).length > 0);
+    const isRace = /^Promise\.(?:race|any)$/.test(callee.getText());
+    if (isLater) return [{ kind: 'defers' }];
+    if (row.outside === 'fresh' || row.outside === 'reads' || isRace) return [{ kind: 'varies' }];
+    const isToClient = isSdk(flow, callee, /\.(?:log|sendLoggingMessage|notify|notification)$/);
+    if (row.outside !== 'writes' && !isToClient) return [];
+    const texts = ts.isTaggedTemplateExpression(call)
+      ? [call.template.getText().slice(1)]
+      : argumentsIn(call)
+          .slice(0, 1)
+          .flatMap((each) => flow.strings(each));
+    if (row.dependsOn === 'sql' && texts.some((text) => LOCKS.test(text))) return [{ kind: 'locks' }];
+    const values = flow.values(callee);
+    const appends =
+      values.length > 0 &&
+      values.every(
+        (each) => each.kind === 'external' && /^fs\b/.test(each.module) && /appendFile(?:Sync)?$/.test(each.path),
+      );
+    return [{ kind: 'acts', isRecord: isToClient || appends }];
+  }
+
+  private ofMutation(mutation: Mutation): Omit<Hazard, 'node' | 'chain'>[] {
+    const { places, unknowns } = this.call.changedBy(mutation);
+    if (unknowns[0]) return [{ kind: 'unknown', unknown: unknowns[0] }];
+    const isGlobal = targetsOf(mutation).some((target) => ts.isIdentifier(target) && !bindingOf(target));
+    return places.size > 0 || isGlobal ? [{ kind: 'stores' }] : [];
+  }
+
+  /** Whether it reads something that outlives the call, and that some code changes. */
+  private varies(node: ts.Node): boolean {
+    const { flow } = this.model;
+    const outer = outermost(node);
+    if (isAssignment(outer.parent) && outer.parent.left === outer) return false;
+    if (!ts.isIdentifier(node) && !isAccess(node) && node.kind !== ts.SyntaxKind.ThisKeyword && !isCall(node))
+      return false;
+    if (isAccess(node) && isSdk(flow, node, /^Context\.mcpReq\.id$/)) return true;
+    // A server that is kept in a `let` is still the one that serves this call.
+    const { values } = flow.trace(node);
+    if (
+      values.length > 0 &&
+      isSdk(flow, node, /./) &&
+      values.every((each) => each.kind === 'primitive' || (each.kind === 'external' && each.module === 'sdk'))
+    )
+      return false;
+
+    const isVariable =
+      ts.isIdentifier(node) || (isAccess(node) && flow.values(node.expression).some(({ kind }) => kind === 'module'));
+    if (
+      isVariable &&
+      declarationsOf(this.model, node).some((each) => !this.call.scope.has(each) && this.changes.isReassigned(each))
+    )
+      return true;
+    const isMethod = isCall(outer.parent) && calleeOf(outer.parent) === outer;
+    if (isAccess(node) && !isVariable && !(isMethod && this.effects.callAt(outer.parent as Call).row))
+      if (this.isShared(node.expression, []) && this.changes.mayChange(node.expression, nameOf(node))) return true;
+    const depth = this.depthRead(outer);
+    if (depth === 'items') return this.isShared(node, []) && this.changes.mayChange(node, undefined);
+    return depth === 'all' && this.isShared(node, ['**']) && this.changes.mayChangeInside(node);
+  }
+
+  /** How far the code that a value is given to looks into it, other than by the accesses that are written out. */
+  private depthRead(outer: ts.Node): 'items' | 'all' | undefined {
+    const { parent } = outer;
+    const isReceiver = isAccess(parent) && parent.expression === outer;
+    const user = isReceiver ? outermost(parent).parent : parent;
+    if (isCall(user) && (unwrap(calleeOf(user)) === parent || argumentsIn(user).includes(outer as ts.Expression))) {
+      const { row } = this.effects.callAt(user);
+      if (!row || (isReceiver && row.outside !== 'none')) return undefined;
+      const takesItems =
+        isReceiver &&
+        /^(?:has|get|at|keys|values|slice|includes|indexOf|filter|find|map|some|every|forEach)$/.test(
+          nameOf(parent) ?? '',
+        );
+      return takesItems ? 'items' : 'all';
+    }
+    if (ts.isSpreadElement(parent) || ts.isSpreadAssignment(parent) || ts.isIterationStatement(parent, false))
+      return 'items';
+    if (ts.isBinaryExpression(parent))
+      return parent.operatorToken.getText() === 'in'
+        ? 'items'
+        : parent.operatorToken.getText() === '+'
+          ? 'all'
+          : undefined;
+    const isPattern = ts.isVariableDeclaration(parent) && !ts.isIdentifier(parent.name);
+    const isTakenApart =
+      isCall(parent) &&
+      this.effects.callAt(parent).functions.some((fn) => {
+        const name = fn.parameters[argumentsIn(parent).indexOf(outer as ts.Expression)]?.name;
+        return name !== undefined && !ts.isIdentifier(name);
+      });
+    return isPattern || isTakenApart || ts.isTemplateSpan(parent) ? 'all' : undefined;
+  }
+
+  private isShared(node: ts.Node, path: string[]): boolean {
+    const { places, unknowns } = this.call.originOf(node, path);
+    return places.size > 0 || unknowns.some(({ reason }) => reason === 'budget');
+  }
+}
+
+/** Those that run as part of some code, innermost first. */
+export function ownExpressions(part: ts.Node): ts.Node[] {
+  const isValue = (node: ts.Node): boolean =>
+    ts.isExpression(node) &&
+    !isFunction(node) &&
+    (!ts.isIdentifier(node) || isUse(node)) &&
+    !ts.findAncestor(node.parent, (each) =>
+      ts.isStatement(each) ? 'quit' : ts.isTypeNode(each) && !ts.isExpressionWithTypeArguments(each),
+    );
+  return findOwn(part, isValue).sort((a, b) => a.end - b.end || b.pos - a.pos);
+}
