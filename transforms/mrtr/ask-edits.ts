@@ -21,7 +21,7 @@ import { ts } from '../../src/analysis/syntax/typescript.js';
 export function rewriteAsk(model: Model, draft: Draft, ask: Ask, isOwnHandler: (fn: FunctionNode) => boolean): void {
   const { call, kind, spelling } = ask;
   const schema = spelling === 'method' ? undefined : ownSchemaOf(call);
-  const declaration = kind === 'elicit' && !schema ? returnableDeclaration(call, isOwnHandler) : undefined;
+  const declaration = returnableDeclaration(ask, isOwnHandler);
   const callee = draft.support(call, 'asks', declaration ? 'elicitOrPause' : kind);
   const asker = askerOf(model, ask);
   const isOptional = !ask.alias && ts.isOptionalChain(unwrap(call.expression));
@@ -86,10 +86,11 @@ function outdent(draft: Draft, node: ts.Node, width: number): void {
 }
 
 /** `const answer = await ask(…)` in a handler, where a `return` would run no `finally` and break no declared type. */
-function returnableDeclaration(
-  call: ts.CallExpression,
+export function returnableDeclaration(
+  { call, kind, spelling }: Ask,
   isOwnHandler: (fn: FunctionNode) => boolean,
 ): ts.VariableDeclaration | undefined {
+  if (kind !== 'elicit' || (spelling !== 'method' && ownSchemaOf(call))) return undefined;
   const fn = enclosingFunction(call);
   const declaration = ts.isAwaitExpression(call.parent) ? call.parent.parent : undefined;
   if (!fn || fn.type || !isOwnHandler(fn) || !declaration || !ts.isVariableDeclaration(declaration) || declaration.type)

@@ -13,7 +13,7 @@ import { type ServerSite, serversAt, serversOf } from '../../src/model/servers/s
 import { folderOf } from '../../src/model/packages.js';
 import type { Settings } from '../settings.js';
 import { NOTHING, type Outcome } from '../transform.js';
-import { rewriteAsk } from './ask-edits.js';
+import { returnableDeclaration, rewriteAsk } from './ask-edits.js';
 import { type Decision, type Verdict, decide } from './decide.js';
 import { describe, describeSteps, heldAt, longLoopsOf } from './findings.js';
 import { hookBlockers, rewriteHook } from './roots.js';
@@ -98,7 +98,10 @@ function handlerDrafts(model: Model, verdicts: Verdict[], setUp: SetUp): Draft[]
       rewriteAsk(model, draft, ask, mayReturn);
       draft.ifSkipped.push(UNCONVERTED.at(ask.call, 'skipped'));
     }
-    for (const fn of new Set(group.flatMap(({ marked }) => marked))) allowReplayIn(draft, fn);
+    // `elicitOrPause` says by itself that its handler is replayed.
+    const needsMark = ({ asks, paths }: Verdict): boolean =>
+      asks.length < paths.asks.size || !asks.every((ask) => returnableDeclaration(ask, mayReturn));
+    for (const fn of new Set(group.filter(needsMark).flatMap(({ marked }) => marked))) allowReplayIn(draft, fn);
     for (const { name, handler, proof } of group) {
       if ('steps' in proof) writeSteps(model, draft, proof.steps);
       setUp(draft, handler.servers);

@@ -16,9 +16,9 @@ import {
   unwrap,
 } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
-import { code } from '../../src/edit/code.js';
+import { code, literalSpans } from '../../src/edit/code.js';
 import type { Draft } from '../../src/edit/draft.js';
-import { quoted, styleOf } from '../../src/edit/style.js';
+import { indentOf, quoted, startsLine, styleOf } from '../../src/edit/style.js';
 import type { Step } from '../../src/model/asks/steps.js';
 import { effectsOf } from '../../src/model/effects.js';
 import type { Model } from '../../src/model/model.js';
@@ -66,12 +66,25 @@ export function allowReplayIn(draft: Draft, fn: FunctionNode): void {
     );
     return draft.addBefore(first!, line);
   }
+  const { text } = body.getSourceFile();
   const arrow = (fn as ts.ArrowFunction).equalsGreaterThanToken;
-  const gap = body.getSourceFile().text.slice(arrow.end, body.getStart());
-  const [{ indent }, end] = [styleOf(fn), line.endsWith(';') ? ';' : ''];
-  const comments = gap.trim() && `${indent}${gap.trim()}\n`;
-  draft.replaceRange(arrow, arrow.end, body.getStart(), ` {\n${indent}${line}\n${comments}${indent}return `);
-  draft.wrap(fn, '', `${end}\n}`);
+  const value =
+    ts.isParenthesizedExpression(body) && body.expression.getStart() === body.getStart() + 1 ? body.expression : body;
+  const gap = text.slice(arrow.end, body.getStart());
+  const [{ indent }, margin] = [styleOf(fn), indentOf(arrow)];
+  const lines = [line, ...(gap.trim() ? [gap.trim()] : []), 'return '].map((each) => `\n${margin}${indent}${each}`);
+  draft.edit(pathOf(fn), { start: arrow.end, end: value.getStart(), text: ` {${lines.join('')}` });
+  // A formatter puts the closing bracket of the call on a line of its own when the body is on one.
+  const closing = /^,\s*\n[ \t]*(?=\))/.exec(text.slice(body.end))?.[0];
+  const end = body.end + (closing && gap.includes('\n') && !startsLine(fn) ? closing.length : 0);
+  draft.edit(pathOf(fn), { start: value.end, end, text: `${line.endsWith(';') ? ';' : ''}\n${margin}}`, rank: 0.5 });
+  if (gap.includes('\n')) return;
+  const spans = literalSpans(body);
+  for (const { index } of value.getText().matchAll(/\n(?!\r?\n)/g)) {
+    const start = value.getStart() + index + 1;
+    if (!spans.some(([open, close]) => open < start && start < close))
+      draft.edit(pathOf(fn), { start, end: start, text: indent, rank: 0.5 });
+  }
 }
 
 /** A name for a step, the same in every draft and unique in its file. */

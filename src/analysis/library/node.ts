@@ -26,7 +26,8 @@ export const NODE: Library[] = [
   {
     modules: 'crypto',
     rows: [
-      ['fresh calls(later) gives(data) returns(data)', '{,webcrypto.}random{UUID,Bytes,Int} generateKey*'],
+      ['fresh calls(later) gives(data) returns(primitive)', '{,webcrypto.}random{UUID,Int}'],
+      ['fresh calls(later) gives(data) returns(data)', 'randomBytes generateKey*'],
       ['fresh changes(0) returns(same,0)', 'randomFill{,Sync} {,webcrypto.}getRandomValues'],
       ['changes(this) returns(same,this)', 'create{Hash,Hmac,Sign,Verify}()*.update'],
       ['changes(this) returns(data)', 'create*()*.{digest,sign,verify,update,final,getAuthTag,setAuthTag,setAAD}'],

@@ -72,6 +72,7 @@ function impureSchemaOf(model: Model, { registration, isDispatcher }: Handler): 
 
 /** Whether an earlier run, or the author, has said that this handler may be replayed. */
 export function allowsReplay(model: Model, { paths }: Asker): boolean {
+  if ([...paths.asks].every((ask) => supportCallee(model.flow, ask) === 'elicitOrPause')) return true;
   return [...paths.functions].some(
     (fn) => findOwn(fn, (node) => supportCallee(model.flow, node) === 'allowReplay').length > 0,
   );

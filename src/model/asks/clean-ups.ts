@@ -1,5 +1,6 @@
 // An ask that nobody answers times out, and its `catch` and `finally` run. A replayed call that nobody comes back to
 // runs neither, so it may not have taken anything that they give back.
+import type { Write } from '../../analysis/effects/summary.js';
 import type { Effects } from '../../analysis/effects/summaries.js';
 import { calledName, contains, isFunction, outermostAwait } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
@@ -89,17 +90,14 @@ export class CleanUps {
     );
   }
 
-  /** A count that only goes up is not given back. */
+  /** A count or a list that the handler only adds to is not given back. */
   private mayBeUndone({ kind, node }: Hazard): boolean {
     if (kind !== 'stores') return true;
     const { writes } = this.paths.summary;
     const places = writes.filter((each) => each.node === node).map(({ place }) => place);
-    const isCount = /\+\+|\+=/.test(node.getText());
-    return writes.some(
-      (each) =>
-        places.includes(each.place) &&
-        (each.node !== node ? !(isCount && /\+\+|\+=/.test(each.node.getText())) : !isCount && each.kind === 'assigns'),
-    );
+    const adds = (each: Write): boolean =>
+      each.kind === 'appends' || /^\+\+|\+\+$|^[^=]*\+= 1$/.test(each.node.getText());
+    return writes.some((each) => places.includes(each.place) && !adds(each));
   }
 }
 

@@ -1,4 +1,5 @@
 // Whether a later round could be given a copy of a value, and do with it just what the first did with the value.
+import type { Summary } from '../../analysis/effects/summary.js';
 import type { Effects } from '../../analysis/effects/summaries.js';
 import { type Call, argumentsIn, calleeOf, isCall } from '../../analysis/library/call-row.js';
 import { declaredBindings } from '../../analysis/syntax/scope.js';
@@ -17,6 +18,8 @@ const BY_IDENTITY = /^(?:includes|indexOf|lastIndexOf|has|get|delete|is)$/;
 export interface Setting {
   effects: Effects;
   changes: Changes;
+  /** Of the whole handler. */
+  call: Summary;
   /** Whether an ask may come between a step and this use of its value. */
   isLate(use: ts.Node): boolean;
   /** Whether a node is part of what an ask sends. */
@@ -26,18 +29,20 @@ export interface Setting {
 /** `stored` are the objects that the step itself puts into shared state. */
 export function canCopy(setting: Setting, step: ts.Node, stored: ReadonlySet<ts.Node>): boolean {
   const { effects } = setting;
-  if (isPrimitive(effects, step)) return true;
+  if (isPrimitive(setting, step)) return true;
   const { made, places, given, unknowns } = effects.summaryOf(step).originOf(step, ['**']);
   if (unknowns.length > 0 || ![...made.keys()].every((site) => isPlain(effects, site, step))) return false;
   const isOwn = places.size + given.size === 0 && ![...made.keys()].some((site) => stored.has(site));
   return isOwn || isOnlyRead(setting, step);
 }
 
-function isPrimitive(effects: Effects, node: ts.Node): boolean {
+function isPrimitive({ effects, call }: Setting, node: ts.Node): boolean {
   const inner = unwrap(node);
   if (ts.isTemplateExpression(inner) || (isAccess(inner) && /^(?:length|size)$/.test(nameOf(inner) ?? ''))) return true;
   const callee = isCall(inner) ? effects.callAt(inner) : undefined;
   if (callee?.functions.length === 0 && callee.row?.returns === 'primitive') return true;
+  const origin = call.originOf(node);
+  if (origin.made.size + origin.places.size + origin.given.size + origin.unknowns.length === 0) return true;
   const { values, unknowns } = effects.flow.trace(node);
   return (
     values.length > 0 && unknowns.length === 0 && values.every(({ kind }) => kind === 'primitive' || kind === 'string')
@@ -63,7 +68,7 @@ function isOnlyRead(setting: Setting, node: ts.Node): boolean {
   const { effects, changes, isLate } = setting;
   const outer = outermostAwait(node);
   const { parent } = outer;
-  if (isNullTested(outer) || ts.isTypeOfExpression(parent) || isPrimitive(effects, node)) return true;
+  if (isNullTested(outer) || ts.isTypeOfExpression(parent) || isPrimitive(setting, node)) return true;
   if (ts.isVariableDeclaration(parent)) return isHeldForReading(setting, parent, node);
   if (isAccess(parent) && parent.expression === outer) {
     const call = parent.parent;
@@ -74,7 +79,7 @@ function isOnlyRead(setting: Setting, node: ts.Node): boolean {
   if (ts.isConditionalExpression(parent)) return isOnlyRead(setting, parent);
   if (ts.isBinaryExpression(parent) && CHOICE.test(parent.operatorToken.getText())) return isOnlyRead(setting, parent);
   if (ts.isBinaryExpression(parent) && /^[!=]==?$/.test(parent.operatorToken.getText()))
-    return isPrimitive(effects, parent.left === outer ? parent.right : parent.left);
+    return isPrimitive(setting, parent.left === outer ? parent.right : parent.left);
   if (isCall(parent) && argumentsIn(parent).includes(outer as ts.Expression) && !setting.isSent(outer))
     return isReadBy(setting, parent, node) && !BY_IDENTITY.test(nameOf(calleeOf(parent)) ?? '');
 

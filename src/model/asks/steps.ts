@@ -34,8 +34,6 @@ export interface Step {
 export type Obstacle = 'tangled' | 'live-value' | 'shared-object' | 'narrowed' | 'not-awaited';
 
 export interface Surroundings extends Setting {
-  /** Of the whole handler. */
-  call: Summary;
   hazards: Hazards;
   /** The asks in this function, and the calls that lead to one. */
   links: ts.Node[];

@@ -13,7 +13,7 @@ export function enableReplay<T extends object>(server: T, redeem?: Redeem): T {
   return enable(server, redeem, true);
 }
 
-/** As `enableReplay`, but only for the handlers that call `allowReplay`. The others are held. */
+/** As `enableReplay`, but only for the handlers that call `allowReplay` or `elicitOrPause`. The others are held. */
 export function replayWhereAllowed<T extends object>(server: T, redeem?: Redeem): T {
   return enable(server, redeem, false);
 }
@@ -48,7 +48,7 @@ function replay(asked: Question, timeout: number | undefined): Promise<Fields> |
   if (round.isFinished) return undefined;
   const canCarry = (): boolean => round.uncarried.size === 0 && fits(round.journal, round.request);
   const isPausing = round.isPaused || Object.keys(round.questions).length > 0;
-  if (!isPausing && !(helper && round.mayReplay && canCarry())) {
+  if (!isPausing && !(helper && (round.mayReplay || helper.returnPause) && canCarry())) {
     // A held answer is in no journal, so the rest of the call is held too.
     round.isFinished = true;
     return undefined;
