@@ -75,10 +75,10 @@ test('an answer without its state, or one that misses the schema, confirms nothi
   expect((await call(server, wrong)).result.isError).toBe(true);
 });
 
-test('a question that has changed is asked again', async () => {
+test('an answer holds for what the user was shown, though the state has changed since', async () => {
   const retry = await retryOf(server);
   await call(server, { name: 'raise_fee' });
-  expect(JSON.stringify((await call(server, retry)).result.inputRequests)).toContain('a fee of 2');
+  expect(textOf(await call(server, retry))).toContain('Paid 5');
 });
 
 test('a call that would remember too much is held instead', async () => {

@@ -4,7 +4,7 @@ const page = 'basic/patterns/mrtr';
 
 /** `who` is the handler, `what` the code that stopped the proof, and `way` the calls that lead to it. */
 const held = (why: string, fix: string) => (who: string, what: string, way: string) => ({
-  message: `${who} waits for its answer in this process, so the retry must reach the same one. ${why.replace('…', () => what)}${way}`,
+  message: `${who} waits for its answer in this process, so the retry must reach the same one. ${why.replace('…', () => what).replace(/^the/, 'The')}${way}`,
   fix: `To go stateless, ${fix}`,
 });
 

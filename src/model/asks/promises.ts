@@ -78,6 +78,6 @@ export function waitFor(node: ts.Node): 'alone' | 'together' | undefined {
       ? waitFor(parent)
       : undefined;
   const group = ts.isArrayLiteralExpression(parent) ? outermost(parent).parent : parent;
-  const isAll = isCombinator(group) && /^all/.test(calledName(group as ts.CallExpression)!);
+  const isAll = isCombinator(group) && calledName(group as ts.CallExpression)!.startsWith('all');
   return isAll && waitFor(group) ? 'together' : undefined;
 }
