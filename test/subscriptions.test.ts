@@ -61,17 +61,21 @@ describe('over HTTP', () => {
     await expect.poll(() => old.call('watching'), { timeout: 10_000 }).toBe('0');
   });
 
-  test('an update that a handler sends on its own server reaches the streams that subscribe to it', async () => {
+  test("an update that a handler sends on its own server reaches its own client's stream, and no other", async () => {
     const server = await serve('own-server');
-    const [listener, old] = await Promise.all(['2026', '2025'].map((era) => connect(era, server)));
-    await listener.client.listen({ resourceSubscriptions: ['flight://7', 'airport://board'] });
+    const as = (user) => ({ headers: { cookie: `sid=${user}` } });
+    const [ann, bob, old] = await Promise.all([connect('2026', server, as('ann')), connect('2026', server, as('bob')), connect('2025', server, as('ann'))]);
+    for (const party of [ann, bob]) await party.client.listen({ resourceSubscriptions: ['flight://7', 'airport://board'] });
 
-    await listener.call('move', { flight: '8', gate: 'A' });
+    await ann.call('move', { flight: '8', gate: 'A' });
     await old.call('move', { flight: '7', gate: 'B' });
-    await listener.call('delay', { minutes: 0 });
-    await listener.call('storm');
-    await listener.call('delay', { minutes: 5 });
-    await hears(listener, ['flight://7', 'flight://7', 'airport://board']);
+    await ann.call('move', { flight: '7', gate: 'C' });
+    await ann.call('delay', { minutes: 0 });
+    await ann.call('storm');
+    await ann.call('delay', { minutes: 5 });
+    await hears(ann, ['flight://7', 'flight://7', 'airport://board']);
+    await bob.call('delay', { minutes: 5 });
+    await hears(bob, ['airport://board']);
   });
 
   test('a loop over sessions tells a stream once, however many sessions there are', async () => {

@@ -47,7 +47,7 @@ const SUPPORT: Library = {
     ['logs returns(primitive)', 'sendLog sendAtLevel'],
     [
       'writes returns(data)',
-      'elicit elicitOrPause sample listRoots ping sendOnRequest notify* listeners.* {ask,elicit}InTask',
+      'elicit elicitOrPause sample listRoots ping sendOnRequest notify* {listeners,ownListeners,otherReplicas()}.* {ask,elicit}InTask',
     ],
     ['pure calls(now) gives(data) returns(result)', 'once remember'],
     ['pure returns(primitive)', 'allowReplay completionNotifier()'],
@@ -62,11 +62,11 @@ const SUPPORT: Library = {
     ],
     [
       'pure returns(new,arguments)',
-      'fromShape fromZod3 promptArguments toolConfig promptConfig methodOf rpcError toolError redis{Store,Tasks} InMemoryTaskStore NegotiatingClient',
+      'fromShape fromZod3 promptArguments toolConfig promptConfig methodOf rpcError toolError redis{Store,Tasks} otherReplicas InMemoryTaskStore NegotiatingClient',
     ],
     [
       'keeps(arguments) calls(later) gives(data) returns(same,0)',
-      'enable* with* trackRequests taskTool keepErrorCodes replayWhereAllowed holdAsks',
+      'enable* with* trackRequests routeMessages shareChanges taskTool keepErrorCodes replayWhereAllowed holdAsks',
     ],
     ['writes returns(data)', 'InMemoryTaskStore().*'],
     ['keeps(arguments) calls(later) gives(data) returns(primitive)', 'on*'],

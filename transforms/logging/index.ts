@@ -1,72 +1,50 @@
 // Sends log messages and progress on the request that caused them, and keeps pings away from 2026 clients.
+import { calledName, pathOf, receiverOf } from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
 import { copyOf } from '../../src/edit/code.js';
 import { Draft } from '../../src/edit/draft.js';
-import { trackRequests } from '../../src/edit/install.js';
-import { type Report, type Rule, reportAt } from '../../src/edit/report.js';
-import { startsLine } from '../../src/edit/style.js';
+import { install } from '../../src/edit/install.js';
+import type { Report } from '../../src/edit/report.js';
 import type { Model } from '../../src/model/model.js';
 import { folderOf } from '../../src/model/packages.js';
-import { serversAt, serversOf } from '../../src/model/servers/servers.js';
-import { pathOf, receiverOf } from '../../src/analysis/syntax/syntax.js';
+import { serversOf } from '../../src/model/servers/servers.js';
 import { getOrCreate } from '../../src/workspace/get-or-create.js';
-import type { Outcome } from '../transform.js';
-import { type Message, messagesOf } from './messages.js';
+import { NOTHING, type Outcome } from '../transform.js';
+import { messageSignsOf, pingsOf } from './messages.js';
+import { messageOffRequest, serverPing } from './rules.js';
 
-const OFF_REQUEST: Rule = {
-  rule: 'message-off-request',
-  severity: 'blocker',
-  message: 'A 2026 client would miss this message over HTTP, or get a log message that it did not ask for.',
-  fix: 'Apply the logging transform, or send it with ctx.mcpReq.log or ctx.mcpReq.notify.',
-  page: 'server/utilities/logging',
-};
-
-const PING: Rule = {
-  rule: 'server-ping',
-  severity: 'blocker',
-  message: 'A server cannot ping a 2026 client. The request fails, and the client would be taken for gone.',
-  fix: 'Remove it, or write it as server.ping() and apply the logging transform.',
-  page: 'changelog',
-};
-
-const NOTES: Partial<Record<Message['helper'], string>> = {
-  sendLog: 'A 2026 client gets a log message only during its own request, and only if that request names a log level.',
-  ping: 'A ping to a 2026 client succeeds at once, for as long as its connection is open.',
-};
+const LOG_NOTE = 'A 2026 client gets a log message only during its own request, and only if that request names a log level.';
+const PING_NOTE = 'A ping to a 2026 client succeeds at once, for as long as its connection is open.';
 
 export function logging(model: Model): Outcome {
+  const [signs, pings] = [messageSignsOf(model), pingsOf(model)];
+  if (signs.length + pings.length === 0) return NOTHING;
   const drafts = new Map<string, Draft>();
-  const reports: Report[] = [];
-  for (const message of messagesOf(model)) {
-    const { call, helper, isRewritable } = message;
-    const report = reportAt(call, helper === 'ping' ? PING : OFF_REQUEST);
-    if (!isRewritable) {
-      reports.push(report);
-      continue;
-    }
-    const id = `logging:${pathOf(call)}`;
-    const draft = getOrCreate(
-      drafts,
-      id,
-      () => new Draft(id, 'Send logs and progress on their own request', ['sdk-v2']),
-    );
-    rewrite(model, draft, message);
-    draft.ifSkipped.push(report);
-    const note = NOTES[helper];
-    if (note && !draft.notes.includes(note)) draft.notes.push(note);
-  }
-  return { drafts: [...drafts.values()], reports };
-}
+  const draftAt = (node: ts.Node, note: string, ifSkipped: Report): Draft => {
+    const id = `logging:${pathOf(node)}`;
+    const draft = getOrCreate(drafts, id, () => new Draft(id, 'Send logs and progress on their own request', ['sdk-v2']));
+    if (!draft.notes.includes(note)) draft.notes.push(note);
+    draft.ifSkipped.push(ifSkipped);
+    return draft;
+  };
 
-/** `server.method(…)` becomes `helper(server, …)`. */
-function rewrite(model: Model, draft: Draft, { call, helper }: Message): void {
-  const subject = helper === 'sendAtLevel' ? call.expression : receiverOf(call)!;
-  const [first] = call.arguments;
-  draft.replace(call.expression, draft.support(call, 'logging', helper));
-  const separator = !first ? '' : startsLine(first) ? ',\n' : ', ';
-  const at = first?.getStart() ?? call.end - 1;
-  draft.replaceRange(first ?? call, at, at, copyOf(subject) + separator);
-  if (helper === 'ping') return;
-  const traced = serversAt(model, subject);
-  const inPackage = serversOf(model).filter(({ site }) => folderOf(model, site) === folderOf(model, call));
-  trackRequests(model, draft, traced.length > 0 ? traced : inPackage);
+  const servers = serversOf(model);
+  const hasServer = (node: ts.Node): boolean => servers.some(({ site }) => folderOf(model, site) === folderOf(model, node));
+  for (const server of servers) {
+    // A package without a server of its own is a library of the others.
+    const own = signs.filter((each) => folderOf(model, each) === folderOf(model, server.site) || !hasServer(each));
+    const sign = own.find((each) => !ts.isPropertyAssignment(each)) ?? own[0];
+    if (!sign) continue;
+    const draft = draftAt(server.site, LOG_NOTE, messageOffRequest.at(sign, 'skipped'));
+    install(model, draft, server, { module: 'logging', name: 'routeMessages' });
+  }
+
+  const reports: Report[] = [];
+  for (const call of pings) {
+    if (calledName(call) === 'ping' && receiverOf(call)!.kind !== ts.SyntaxKind.SuperKeyword) {
+      const draft = draftAt(call, PING_NOTE, serverPing.at(call, 'skipped'));
+      draft.replace(call, `${draft.support(call, 'logging', 'ping')}(${copyOf(receiverOf(call)!)})`);
+    } else reports.push(serverPing.at(call, 'otherForm'));
+  }
+  return { drafts: [...drafts.values()].filter(({ edits }) => edits.size > 0), reports };
 }

@@ -1,5 +1,5 @@
 // Where to tell `listeners` of a change: beside the user's own call, but outside whatever picks its recipients.
-import { audienceTest, isPlainAudience, testsSubscription } from '../../src/model/notifications/audience.js';
+import { audienceTest, testsSubscription } from '../../src/model/notifications/audience.js';
 import { type Chain, iterationOf } from '../../src/model/servers/chains.js';
 import { effectOf } from '../../src/analysis/effects/effects.js';
 import { type Gate, gatesAround } from '../../src/model/notifications/gates.js';
@@ -16,6 +16,7 @@ import {
   isInvocation,
 } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
+import { RUNS_ONCE } from '../../src/model/notifications/origin.js';
 import { transplant } from './transplant.js';
 
 export interface Announcement {
@@ -23,8 +24,8 @@ export interface Announcement {
   host: ts.Node;
   /** The new line, given the name under which `listeners` is imported. */
   text: (listeners: string) => string;
-  /** A test that chose among the recipients by more than their subscriptions, and that 2026 clients are spared. */
-  dropped: ts.Node | undefined;
+  /** Whether it runs through the URIs that streams subscribe to, which only this process's streams can give. */
+  listsUris: boolean;
 }
 
 type Placed = Gate & { level: number; isAudience: boolean };
@@ -62,11 +63,13 @@ export function announcementFor(model: Model, send: Send, chain: Chain, heard: S
   const move = (node: ts.Node): string | undefined =>
     transplant(model, node, { host, calls: chain.steps.slice(1, level + 1), locals });
   const heads: ((listeners: string) => string)[] = [];
+  let listsUris = false;
   for (const gate of passed.toReversed()) {
     if (gate.kind === 'statement') continue;
     if (gate.isAudience) {
       if (gate.kind !== 'loop' || !gate.item || !uriName || !contains(gate.item, uriName.name!)) continue;
       locals.add(uriName);
+      listsUris = true;
       heads.push((listeners) => `for (const ${uriName.name!.getText()} of ${listeners}.uris()) `);
       continue;
     }
@@ -86,8 +89,7 @@ export function announcementFor(model: Model, send: Send, chain: Chain, heard: S
   return {
     host,
     text: (listeners) => `${heads.map((head) => head(listeners)).join('')}${listeners}.${send.change}(${argument})`,
-    dropped: passed.find((gate) => gate.isAudience && gate.kind === 'condition' && !isPlainAudience(model, gate.test))
-      ?.test,
+    listsUris,
   };
 }
 
@@ -108,8 +110,7 @@ function outermostGate(model: Model, gates: Placed[], lowest: number): Placed | 
 
 /** A callback of an interval or an emitter, for which one line outside it cannot stand. */
 function mayRepeat(node: ts.Node): boolean {
-  const once = /^(?:setTimeout|setImmediate|queueMicrotask|nextTick|then|catch|finally|Promise|__awaiter|__async)$/;
-  return isFunction(node) && isInvocation(node.parent) && !once.test(calledName(node.parent) ?? '');
+  return isFunction(node) && isInvocation(node.parent) && !RUNS_ONCE.test(calledName(node.parent) ?? '');
 }
 
 function mayBeTheChange(model: Model, node: ts.Node): boolean {

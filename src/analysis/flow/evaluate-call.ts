@@ -26,6 +26,8 @@ const SUPPORT_RESULTS: Record<string, { index: number; called?: boolean; member?
   enableHandles: { index: 0 },
   enableIdempotency: { index: 0 },
   trackRequests: { index: 0 },
+  routeMessages: { index: 0 },
+  shareChanges: { index: 0 },
   keepErrorCodes: { index: 0 },
   unlessPaused: { index: 0 },
   inBranch: { index: 0 },

@@ -9,7 +9,7 @@ import { isReached, reachOf } from '../../analysis/effects/reach.js';
 import { bindingOf } from '../../analysis/syntax/scope.js';
 import { isSdk } from '../sdk.js';
 import type { Send } from './sends.js';
-import { servingOf } from '../servers/serving.js';
+import { isOpened, servingOf } from '../servers/serving.js';
 import {
   type FunctionNode,
   enclosingFunction,
@@ -22,23 +22,36 @@ import {
 import { ts } from '../../analysis/syntax/typescript.js';
 import type { Value } from '../../analysis/flow/values.js';
 
-export function isHeard(model: Model, send: Send, chain: Chain): boolean {
+/** A handler may send on the server or context that it has, or look its session up in a table. */
+export function recipientOf(model: Model, send: Send, chain: Chain): 'own server' | 'own session' | 'others' {
+  if (chain.trigger !== 'request') return 'others';
   const parts = recipientParts(model, chain);
-  const registries = registriesIn(model, parts);
-  const isOwnSession =
-    chain.trigger === 'request' &&
-    parts.some((part) => /^sessionKey$|\b(?:ctx|extra|context)\.sessionId$/.test(part.getText()));
-  if (registries.length > 0 && !isOwnSession) {
-    const standIn = new Set([
-      ...reachFrom(model, 'subscribe'),
-      ...reachFrom(model, 'ready'),
-      ...servingOf(model).factories,
-    ]);
-    return registries.every((registry) => fillsOf(model, registry).some(({ node }) => isReached(standIn, node)));
+  if (registriesIn(model, parts).length > 0) {
+    const isOwnId = parts.some((part) => /^sessionKey$|\b(?:ctx|extra|context)\.sessionId$/.test(part.getText()));
+    return isOwnId && !fansOut(model, chain) ? 'own session' : 'others';
   }
-  const isShared =
-    send.servers.length > 0 && !send.servers.some((server) => servingOf(model).perSession.includes(server));
-  return isShared || chain.trigger !== 'request';
+  // Once a package serves 2026 clients, a server that all of them share is marked as such.
+  const isShared = isOpened(model, send.call)
+    ? model.mentions(/\bperConnection\(/)
+    : !send.servers.some((server) => servingOf(model).perSession.includes(server));
+  return isShared && send.servers.length > 0 ? 'others' : 'own server';
+}
+
+export function usesRegistry(model: Model, chain: Chain): boolean {
+  return registriesIn(model, recipientParts(model, chain)).length > 0;
+}
+
+/** Whether a send to others finds a stream's stand-in session. It does not in a collection that the route fills. */
+export function isHeard(model: Model, chain: Chain): boolean {
+  const standIn = new Set([...reachFrom(model, 'subscribe'), ...reachFrom(model, 'ready'), ...servingOf(model).factories]);
+  return registriesIn(model, recipientParts(model, chain)).every((registry) =>
+    fillsOf(model, registry).some(({ node }) => isReached(standIn, node)),
+  );
+}
+
+/** The server of a 2026 call has had no subscriptions, so it never gets past such a guard. */
+export function isGuardedBySubscription(model: Model, { steps }: Chain): boolean {
+  return steps.flatMap(gatesAround).some(({ test }) => test !== undefined && testsSubscription(model, test));
 }
 
 /**
@@ -56,12 +69,6 @@ export function audienceTest(model: Model, chain: Chain, uri: ts.Node | undefine
 
 export function testsSubscription(model: Model, test: ts.Node): boolean {
   return partsBehind(model, test).some((part) => isSubscriptionState(model, part));
-}
-
-/** Whether a test asks only if a client is there and has subscribed. */
-export function isPlainAudience(model: Model, test: ts.Node): boolean {
-  const isPresence = !ts.isBinaryExpression(test) || /\b(?:undefined|null|size|length)\b/.test(test.getText());
-  return isPresence || findAll(test, isName).some((part) => isSubscriptionState(model, part));
 }
 
 function isName(node: ts.Node): boolean {
@@ -151,7 +158,7 @@ function reachFrom(model: Model, trigger: Trigger): Set<FunctionNode> {
 }
 
 /** A collection, variable or field that the subscribe handlers change. */
-function isSubscriptionState(model: Model, part: ts.Node): boolean {
+export function isSubscriptionState(model: Model, part: ts.Node): boolean {
   const state = model.memo(isSubscriptionState, () => {
     const mutations = mutationsIn(model, reachFrom(model, 'subscribe'));
     return new Set(

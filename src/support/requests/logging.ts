@@ -12,7 +12,8 @@ const open = new WeakMap<Transport, Map<unknown, McpRequest>>();
 export function routeMessages<T extends object>(server: T): T {
   addLayer(server, 'messages', async (request, next) => {
     const transport = request.connection as Transport | undefined;
-    if (!transport) return next();
+    // A client that only probes may go on as a 2025 client.
+    if (!transport || request.method === 'server/discover') return next();
     if (!open.has(transport)) route(transport);
     const { id } = (request.context as ServerContext).mcpReq;
     open.get(transport)!.set(id, request);

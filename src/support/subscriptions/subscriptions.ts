@@ -79,6 +79,22 @@ export const listeners = {
   uris: (): string[] => [...new Set([...streams].flatMap(({ uris }) => uris))],
 };
 
+/** Tells the streams of the client whose call is in progress, on every replica. A 2025 client has none. */
+export const ownListeners = {
+  ...announcer((event) => currentRequest() && tellCaller(currentRequest()!, event)),
+  uris(): string[] {
+    const request = currentRequest();
+    const client = request && clientOf(request.user, request.envelope);
+    return [...new Set([...streams].flatMap((stream) => (stream.client === client ? stream.uris : [])))];
+  },
+};
+
+function tellCaller({ user, envelope }: McpRequest, event: ServerEvent): boolean {
+  const client = clientOf(user, envelope);
+  for (const relay of relays.values()) relay.publish(event, client);
+  return tellStreams(event, client);
+}
+
 /** For the option of `serveModern` that has this name. */
 export const listen = { serve, watch };
 
@@ -98,10 +114,7 @@ function watch(server: Server): void {
   const own = new WeakSet<McpRequest>();
   function tellOwn(request: McpRequest | undefined, message: { method: string; params?: Fields | undefined }): boolean {
     const event = eventOf(message.method, message.params);
-    if (!event || !request || !own.has(request)) return false;
-    const client = clientOf(request.user, request.envelope);
-    for (const relay of relays.values()) relay.publish(event, client);
-    return tellStreams(event, client);
+    return event !== undefined && request !== undefined && own.has(request) && tellCaller(request, event);
   }
   const send = server.notification.bind(server);
   server.notification = async (message, options): Promise<void> => {
