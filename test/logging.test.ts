@@ -1,6 +1,8 @@
+import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { opened } from './helpers/opened.js';
-import { connect, startHttp } from './helpers/servers.js';
+import { FIXTURES, copyProject, migrate } from './helpers/project.js';
+import { connect, startHttp, stdio } from './helpers/servers.js';
 
 let server;
 beforeAll(async () => {
@@ -41,4 +43,13 @@ test('a 2025 client still gets messages by the level of its session', async () =
   await party.client.setLoggingLevel('info');
   await party.call('wash', { load: 'wool' });
   await expect.poll(() => logs(party).sort()).toEqual(['rinsing wool', 'wool may shrink']);
+});
+
+test("on stdio, a server's own level follows each request, and a bound method logs as any other", async () => {
+  const project = copyProject(join(FIXTURES, 'logging/own-level/input'));
+  await migrate(project, { stateless: true });
+  const party = await connect('2026', stdio(project, 'src/index.js'));
+  for (const level of ['debug', undefined, 'info', 'error'])
+    await party.client.callTool({ name: 'fire', _meta: level && { 'io.modelcontextprotocol/logLevel': level } });
+  expect(logs(party)).toEqual(['Warming up', 'Hot', 'Hot']);
 });

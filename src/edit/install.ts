@@ -3,10 +3,10 @@ import type { Hook } from '../model/servers/hooks.js';
 import type { Model } from '../model/model.js';
 import { bindingOf } from '../analysis/syntax/scope.js';
 import { supportCallee } from '../model/sdk.js';
-import { type ServerSite, serversAt } from '../model/servers/servers.js';
-import { enclosingStatement, isAssignment, isStatementList, outermost } from '../analysis/syntax/syntax.js';
+import { type Handler, type ServerSite, serversAt } from '../model/servers/servers.js';
+import { enclosingStatement, isAssignment, isStatementList, outermost, receiverOf } from '../analysis/syntax/syntax.js';
 import { ts } from '../analysis/syntax/typescript.js';
-import { code } from './code.js';
+import { code, copyOf } from './code.js';
 import type { Draft } from './draft.js';
 
 export interface Installation {
@@ -86,4 +86,15 @@ export function setHookThrough(draft: Draft, { node, server, callback }: Hook, m
     `${draft.support(node, module, name)}(${server.getText()}, `,
   );
   if (isAssignment(node)) draft.wrap(node, '', ')');
+}
+
+/** `server.setRequestHandler(method, handler)` becomes `name(server, handler)`. */
+export function setHandlerThrough(draft: Draft, { registration, callback }: Handler, module: string, name: string): void {
+  draft.replace(registration.expression, draft.support(registration, module, name));
+  draft.replaceRange(
+    registration,
+    registration.arguments[0]!.getStart(),
+    registration.arguments.at(-2)?.end ?? callback.pos,
+    copyOf(receiverOf(registration)!),
+  );
 }

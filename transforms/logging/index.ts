@@ -3,22 +3,22 @@ import { calledName, pathOf, receiverOf } from '../../src/analysis/syntax/syntax
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { copyOf } from '../../src/edit/code.js';
 import { Draft } from '../../src/edit/draft.js';
-import { install } from '../../src/edit/install.js';
+import { install, setHandlerThrough } from '../../src/edit/install.js';
 import type { Report } from '../../src/edit/report.js';
 import type { Model } from '../../src/model/model.js';
 import { folderOf } from '../../src/model/packages.js';
 import { serversOf } from '../../src/model/servers/servers.js';
 import { getOrCreate } from '../../src/workspace/get-or-create.js';
 import { NOTHING, type Outcome } from '../transform.js';
-import { messageSignsOf, pingsOf } from './messages.js';
+import { levelSettersOf, messageSignsOf, pingsOf } from './messages.js';
 import { messageOffRequest, serverPing } from './rules.js';
 
 const LOG_NOTE = 'A 2026 client gets a log message only during its own request, and only if that request names a log level.';
 const PING_NOTE = 'A ping to a 2026 client succeeds at once, for as long as its connection is open.';
 
 export function logging(model: Model): Outcome {
-  const [signs, pings] = [messageSignsOf(model), pingsOf(model)];
-  if (signs.length + pings.length === 0) return NOTHING;
+  const [signs, pings, setters] = [messageSignsOf(model), pingsOf(model), levelSettersOf(model)];
+  if (signs.length + pings.length + setters.length === 0) return NOTHING;
   const drafts = new Map<string, Draft>();
   const draftAt = (node: ts.Node, note: string, ifSkipped: Report): Draft => {
     const id = `logging:${pathOf(node)}`;
@@ -37,6 +37,11 @@ export function logging(model: Model): Outcome {
     if (!sign) continue;
     const draft = draftAt(server.site, LOG_NOTE, messageOffRequest.at(sign, 'skipped'));
     install(model, draft, server, { module: 'logging', name: 'routeMessages' });
+  }
+
+  for (const handler of setters) {
+    const draft = draftAt(handler.registration, LOG_NOTE, messageOffRequest.at(handler.registration, 'ownLevel'));
+    setHandlerThrough(draft, handler, 'logging', 'onSetLevel');
   }
 
   const reports: Report[] = [];

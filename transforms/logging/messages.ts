@@ -1,10 +1,14 @@
 // The places that may send a log message, progress or a ping in a way that does not suit a 2026 client.
+import { isPure } from '../../src/analysis/effects/summary.js';
 import { isTestFile } from '../../src/analysis/sources.js';
 import { calledName, findAll, nameOf, receiverOf } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { methodsSentBy } from '../../src/model/asks/asks.js';
+import { effectsOf } from '../../src/model/effects.js';
 import type { Model } from '../../src/model/model.js';
 import { LOW_LEVEL_SERVER, isSdk } from '../../src/model/sdk.js';
+import { type Handler, handlersOf } from '../../src/model/servers/servers.js';
+import { isOpened } from '../../src/model/servers/serving.js';
 
 const MENTIONS_MESSAGES = /sendLoggingMessage|notifications\/(?:message|progress)|\blogging['"]?\s*:\s*\{/;
 
@@ -14,7 +18,7 @@ export function messageSignsOf(model: Model): ts.Node[] {
   return files.flatMap((file) =>
     findAll(file, (node) => {
       if (ts.isIdentifier(node)) return node.text === 'sendLoggingMessage';
-      if (ts.isPropertyAssignment(node)) return nameOf(node) === 'logging' && /^\{\s*\}$/.test(node.initializer.getText());
+      if (ts.isPropertyAssignment(node)) return nameOf(node) === 'logging' && /^\{\s*\}$/.test(node.initializer.getText()) && !isOpened(model, node);
       if (!ts.isStringLiteralLike(node)) return false;
       return node.text === 'notifications/message' || (node.text === 'notifications/progress' && !isOnRequest(model, node));
     }),
@@ -24,6 +28,17 @@ export function messageSignsOf(model: Model): ts.Node[] {
 function isOnRequest({ flow }: Model, method: ts.Node): boolean {
   const call = method.parent.parent.parent as ts.Node | undefined;
   return call !== undefined && ts.isCallExpression(call) && isSdk(flow, call.expression, /^Context\.mcpReq\.notify$/);
+}
+
+/** The handlers of `logging/setLevel` that do more than answer. */
+export function levelSettersOf(model: Model): Handler[] {
+  if (!model.mentions(/logging\/setLevel/)) return [];
+  return handlersOf(model).filter(
+    ({ method, registration, callback }) =>
+      method === 'logging/setLevel' &&
+      calledName(registration) === 'setRequestHandler' &&
+      !isPure(effectsOf(model).summaryOf(model.flow.functions(callback))),
+  );
 }
 
 export function pingsOf(model: Model): ts.CallExpression[] {

@@ -10,6 +10,10 @@ export const messageOffRequest = defineRule({
       message: 'A 2026 client would miss this message over HTTP, or get a log message that it did not ask for.',
       fix: 'Apply the change of the transform logging.',
     },
+    ownLevel: {
+      message: 'This handler would never run for a 2026 client, so the level that it keeps would not follow that client.',
+      fix: 'Apply the change of the transform logging.',
+    },
   },
 });
 

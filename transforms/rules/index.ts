@@ -8,7 +8,6 @@ import { lateRegistration } from './late-registration.js';
 import { listPerConnection } from './list-per-connection.js';
 import { lostResumption } from './lost-resumption.js';
 import { noIdempotencyKey } from './no-idempotency-key.js';
-import { ownLogLevel } from './own-log-level.js';
 import { pilesUpPerRequest } from './piles-up-per-request.js';
 import { proxyHeaders } from './proxy-headers.js';
 import { reservedErrorCode } from './reserved-error-code.js';
@@ -20,7 +19,6 @@ import { unstableToolOrder } from './unstable-tool-order.js';
 export const BLOCKING_CHECKS: Check[] = [
   lateRegistration,
   listPerConnection,
-  ownLogLevel,
   pilesUpPerRequest,
   settingsDiffer,
 ];

@@ -1,7 +1,7 @@
 // Lets 2026 clients hear of resource updates and list changes on their `subscriptions/listen` streams.
-import { code, copyOf } from '../../src/edit/code.js';
+import { code } from '../../src/edit/code.js';
 import { Draft } from '../../src/edit/draft.js';
-import { install } from '../../src/edit/install.js';
+import { install, setHandlerThrough } from '../../src/edit/install.js';
 import type { Report } from '../../src/edit/report.js';
 import { quoted, styleOf } from '../../src/edit/style.js';
 import type { Model } from '../../src/model/model.js';
@@ -9,7 +9,7 @@ import { firstInEachPackage, folderOf } from '../../src/model/packages.js';
 import { MENTIONS_CHANGES, type Send, sendsOf } from '../../src/model/notifications/sends.js';
 import { type Handler, handlersOf, serversOf } from '../../src/model/servers/servers.js';
 import { isOpened, servingOf } from '../../src/model/servers/serving.js';
-import { isStatementList, pathOf, receiverOf } from '../../src/analysis/syntax/syntax.js';
+import { isStatementList, pathOf } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { getOrCreate } from '../../src/workspace/get-or-create.js';
 import type { Settings } from '../settings.js';
@@ -59,16 +59,9 @@ export function subscriptions(model: Model, { store }: Settings): Outcome {
 }
 
 /** On stdio the SDK routes the notifications, but never runs the handlers that decide which are sent. */
-function runForStreams({ method, registration, callback }: Handler, draftAt: DraftAt): void {
-  const draft = draftAt(registration);
-  const name = method === 'resources/subscribe' ? 'onSubscribe' : 'onUnsubscribe';
-  draft.replace(registration.expression, draft.support(registration, 'stdio-subscriptions', name));
-  draft.replaceRange(
-    registration,
-    registration.arguments[0]!.getStart(),
-    registration.arguments.at(-2)?.end ?? callback.pos,
-    copyOf(receiverOf(registration)!),
-  );
+function runForStreams(handler: Handler, draftAt: DraftAt): void {
+  const name = handler.method === 'resources/subscribe' ? 'onSubscribe' : 'onUnsubscribe';
+  setHandlerThrough(draftAt(handler.registration), handler, 'stdio-subscriptions', name);
 }
 
 /** Over HTTP, adds a line for the streams that a send would miss. */

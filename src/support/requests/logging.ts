@@ -1,8 +1,9 @@
 // A 2026 client receives log messages and progress only on the request that caused them, and logs only at the level
 // that the request names. Nothing here changes what a 2025 client receives.
-import type { EmptyResult, McpServer, Server, ServerContext, Transport } from '@modelcontextprotocol/server';
+import type { EmptyResult, McpServer, Server, ServerContext, SetLevelRequest, Transport } from '@modelcontextprotocol/server';
 import { type McpRequest, addLayer, currentRequest, isModern } from './request.js';
 
+const LOG_LEVEL = 'io.modelcontextprotocol/logLevel';
 const LEVELS: unknown[] = ['debug', 'info', 'notice', 'warning', 'error', 'critical', 'alert', 'emergency'];
 
 /** The requests in progress on each connection, by id. */
@@ -34,10 +35,28 @@ function route(transport: Transport): void {
         ? sendOnCurrent({ method: message.method, params: message.params })
         : undefined;
     const envelope = open.get(transport)!.get(options.relatedRequestId)?.envelope;
-    const least = LEVELS.indexOf(envelope?.['io.modelcontextprotocol/logLevel']);
+    const least = LEVELS.indexOf(envelope?.[LOG_LEVEL]);
     const isWanted = least >= 0 && LEVELS.indexOf(message.params?.['level']) >= least;
     return isWanted || message.method !== 'notifications/message' ? send(message, options) : undefined;
   };
+}
+
+/** In place of a handler of `logging/setLevel`. It also runs before a 2026 request that names another level. */
+export function onSetLevel(
+  server: Server,
+  handler: (request: SetLevelRequest, ctx: ServerContext) => EmptyResult | Promise<EmptyResult>,
+): void {
+  server.setRequestHandler('logging/setLevel', handler);
+  const levels = new WeakMap<object, unknown>();
+  addLayer(server, 'ready', async (request, next) => {
+    const level = request.envelope[LOG_LEVEL] as LogMessage['level'] | undefined;
+    const connection = request.connection ?? request;
+    if (level && levels.get(connection) !== level) {
+      levels.set(connection, level);
+      await handler({ method: 'logging/setLevel', params: { level } }, request.context as ServerContext);
+    }
+    return next();
+  });
 }
 
 type LogMessage = Parameters<Server['sendLoggingMessage']>[0];
