@@ -35,7 +35,8 @@ async function outcome(store, body, beside = '') {
   const project = copyProject(join(FIXTURES, 'subscriptions/session-loop/input'));
   writeFiles(project, { 'src/server.js': server(body, beside) });
   const { files, findings } = await plan({ cwd: project, only: ['subscriptions'], store, stateless: true });
-  const text = files.find(({ path }) => path === 'src/server.js')?.after ?? readFileSync(join(project, 'src/server.js'), 'utf8');
+  const text =
+    files.find(({ path }) => path === 'src/server.js')?.after ?? readFileSync(join(project, 'src/server.js'), 'utf8');
   const rules = findings.map(({ rule }) => rule).filter((rule) => /wider-audience|unheard-change/.test(rule));
   return [...(text.match(/\w+(?=(?:\('.*'\))?\.resourceUpdated\()/g) ?? []), ...rules].join(' ');
 }

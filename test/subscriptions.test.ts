@@ -64,8 +64,13 @@ describe('over HTTP', () => {
   test("an update that a handler sends on its own server reaches its own client's stream, and no other", async () => {
     const server = await serve('own-server');
     const as = (user) => ({ headers: { cookie: `sid=${user}` } });
-    const [ann, bob, old] = await Promise.all([connect('2026', server, as('ann')), connect('2026', server, as('bob')), connect('2025', server, as('ann'))]);
-    for (const party of [ann, bob]) await party.client.listen({ resourceSubscriptions: ['flight://7', 'airport://board'] });
+    const [ann, bob, old] = await Promise.all([
+      connect('2026', server, as('ann')),
+      connect('2026', server, as('bob')),
+      connect('2025', server, as('ann')),
+    ]);
+    for (const party of [ann, bob])
+      await party.client.listen({ resourceSubscriptions: ['flight://7', 'airport://board'] });
 
     await ann.call('move', { flight: '8', gate: 'A' });
     await old.call('move', { flight: '7', gate: 'B' });

@@ -89,7 +89,12 @@ export function setHookThrough(draft: Draft, { node, server, callback }: Hook, m
 }
 
 /** `server.setRequestHandler(method, handler)` becomes `name(server, handler)`. */
-export function setHandlerThrough(draft: Draft, { registration, callback }: Handler, module: string, name: string): void {
+export function setHandlerThrough(
+  draft: Draft,
+  { registration, callback }: Handler,
+  module: string,
+  name: string,
+): void {
   draft.replace(registration.expression, draft.support(registration, module, name));
   draft.replaceRange(
     registration,

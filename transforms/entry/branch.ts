@@ -1,4 +1,5 @@
 // The code that serves one 2026 request: the route's own checks, then the factory and the transport's options.
+import { callerOptions } from '../support/serving-options.js';
 import { code } from '../../src/edit/code.js';
 import type { Draft } from '../../src/edit/draft.js';
 import type { Connection } from '../../src/model/entries/entries.js';
@@ -100,7 +101,12 @@ export class Branch {
       listChangesOf(model).some(({ isRegistration }) => !isRegistration);
     const listen = hasChanges ? draft.support(at, 'subscriptions', 'listen') : undefined;
     const copied = this.optionNodes().map((node) => (ts.isExpression(node) ? '...' : '') + this.copier.copy(node));
-    const options = [...copied, ...more, ...(listen ? [listen === 'listen' ? listen : `listen: ${listen}`] : [])];
+    const options = [
+      ...copied,
+      ...more,
+      ...callerOptions(model, draft, at, this.connection),
+      ...(listen ? [listen === 'listen' ? listen : `listen: ${listen}`] : []),
+    ];
     const object =
       options.join().length < 40
         ? `{ ${options.join(', ')} }`

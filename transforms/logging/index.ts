@@ -13,7 +13,8 @@ import { NOTHING, type Outcome } from '../transform.js';
 import { levelSettersOf, messageSignsOf, pingsOf } from './messages.js';
 import { messageOffRequest, serverPing } from './rules.js';
 
-const LOG_NOTE = 'A 2026 client gets a log message only during its own request, and only if that request names a log level.';
+const LOG_NOTE =
+  'A 2026 client gets a log message only during its own request, and only if that request names a log level.';
 const PING_NOTE = 'A ping to a 2026 client succeeds at once, for as long as its connection is open.';
 
 export function logging(model: Model): Outcome {
@@ -22,14 +23,19 @@ export function logging(model: Model): Outcome {
   const drafts = new Map<string, Draft>();
   const draftAt = (node: ts.Node, note: string, ifSkipped: Report): Draft => {
     const id = `logging:${pathOf(node)}`;
-    const draft = getOrCreate(drafts, id, () => new Draft(id, 'Send logs and progress on their own request', ['sdk-v2']));
+    const draft = getOrCreate(
+      drafts,
+      id,
+      () => new Draft(id, 'Send logs and progress on their own request', ['sdk-v2']),
+    );
     if (!draft.notes.includes(note)) draft.notes.push(note);
     draft.ifSkipped.push(ifSkipped);
     return draft;
   };
 
   const servers = serversOf(model);
-  const hasServer = (node: ts.Node): boolean => servers.some(({ site }) => folderOf(model, site) === folderOf(model, node));
+  const hasServer = (node: ts.Node): boolean =>
+    servers.some(({ site }) => folderOf(model, site) === folderOf(model, node));
   for (const server of servers) {
     // A package without a server of its own is a library of the others.
     const own = signs.filter((each) => folderOf(model, each) === folderOf(model, server.site) || !hasServer(each));

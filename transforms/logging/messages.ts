@@ -18,9 +18,12 @@ export function messageSignsOf(model: Model): ts.Node[] {
   return files.flatMap((file) =>
     findAll(file, (node) => {
       if (ts.isIdentifier(node)) return node.text === 'sendLoggingMessage';
-      if (ts.isPropertyAssignment(node)) return nameOf(node) === 'logging' && /^\{\s*\}$/.test(node.initializer.getText()) && !isOpened(model, node);
+      if (ts.isPropertyAssignment(node))
+        return nameOf(node) === 'logging' && /^\{\s*\}$/.test(node.initializer.getText()) && !isOpened(model, node);
       if (!ts.isStringLiteralLike(node)) return false;
-      return node.text === 'notifications/message' || (node.text === 'notifications/progress' && !isOnRequest(model, node));
+      return (
+        node.text === 'notifications/message' || (node.text === 'notifications/progress' && !isOnRequest(model, node))
+      );
     }),
   );
 }

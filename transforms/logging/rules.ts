@@ -11,7 +11,8 @@ export const messageOffRequest = defineRule({
       fix: 'Apply the change of the transform logging.',
     },
     ownLevel: {
-      message: 'This handler would never run for a 2026 client, so the level that it keeps would not follow that client.',
+      message:
+        'This handler would never run for a 2026 client, so the level that it keeps would not follow that client.',
       fix: 'Apply the change of the transform logging.',
     },
   },
@@ -29,7 +30,8 @@ export const serverPing = defineRule({
       fix: 'Apply the change of the transform logging.',
     },
     otherForm: {
-      message: 'This pings the client in a way that is not rewritten. It would fail, and a 2026 client be taken for gone.',
+      message:
+        'This pings the client in a way that is not rewritten. It would fail, and a 2026 client be taken for gone.',
       fix: 'Remove it, or write it as server.ping().',
     },
   },

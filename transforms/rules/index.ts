@@ -16,12 +16,7 @@ import { settingsDiffer } from './settings-differ.js';
 import { stickySessions } from './sticky-sessions.js';
 import { unstableToolOrder } from './unstable-tool-order.js';
 
-export const BLOCKING_CHECKS: Check[] = [
-  lateRegistration,
-  listPerConnection,
-  pilesUpPerRequest,
-  settingsDiffer,
-];
+export const BLOCKING_CHECKS: Check[] = [lateRegistration, listPerConnection, pilesUpPerRequest, settingsDiffer];
 
 export const ADVISING_CHECKS: Check[] = [
   deprecatedIncludeContext,

@@ -21,7 +21,8 @@ export function tooWideAnnouncers(model: Model, sends: Send[]): Set<ts.Node> {
   for (const send of sends) {
     for (const chain of chainsTo(model, send.call)) {
       const found = recipientOf(model, send, chain) === 'others' ? wide : own;
-      for (const step of chain.steps) announcersBeside(step, send.change, 'listeners').forEach((each) => found.add(each));
+      for (const step of chain.steps)
+        announcersBeside(step, send.change, 'listeners').forEach((each) => found.add(each));
     }
   }
   return new Set([...own].filter((each) => !wide.has(each)));

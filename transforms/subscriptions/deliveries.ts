@@ -21,7 +21,11 @@ export interface Delivery {
   heard: Set<unknown>;
 }
 
-export function deliveriesOf(model: Model, sends: Send[], isShared: boolean): { deliveries: Delivery[]; reports: Report[] } {
+export function deliveriesOf(
+  model: Model,
+  sends: Send[],
+  isShared: boolean,
+): { deliveries: Delivery[]; reports: Report[] } {
   const reports: Report[] = [];
 
   function audiencesOf(send: Send, chain: Chain): Audience[] {
@@ -50,7 +54,12 @@ export function deliveriesOf(model: Model, sends: Send[], isShared: boolean): { 
     return chains.flatMap(({ chain, audiences }) =>
       audiences.map((audience) => {
         const others = chains.filter((other) => !other.audiences.includes(audience));
-        return { send, chain, audience, heard: new Set(others.flatMap((each) => each.chain.steps.map(enclosingFunction))) };
+        return {
+          send,
+          chain,
+          audience,
+          heard: new Set(others.flatMap((each) => each.chain.steps.map(enclosingFunction))),
+        };
       }),
     );
   }

@@ -43,13 +43,19 @@ export function subscriptions(model: Model, { store }: Settings): Outcome {
 
   if (model.mentions(/\bStdioServerTransport\b/)) handlers.forEach((handler) => runForStreams(handler, draftAt));
   const { deliveries, reports } = deliveriesOf(model, httpSends, store === 'redis');
-  reports.push(...announce(model, deliveries, store === 'redis', draftAt), ...declareCapabilities(model, sends, handlers, draftAt));
+  reports.push(
+    ...announce(model, deliveries, store === 'redis', draftAt),
+    ...declareCapabilities(model, sends, handlers, draftAt),
+  );
   const opened = httpSends.filter(({ call }) => isOpened(model, call));
   for (const name of tooWideAnnouncers(model, opened))
     draftAt(name).replace(name, draftAt(name).support(name, 'subscriptions', 'ownListeners'));
 
   const rest = (anchor: ts.Node): string => channelOf(model, anchor);
-  for (const call of firstInEachPackage(model, httpSends.map((send) => send.call))) {
+  for (const call of firstInEachPackage(
+    model,
+    httpSends.map((send) => send.call),
+  )) {
     if (store === 'redis')
       for (const server of onHttp.filter(({ site }) => folderOf(model, site) === folderOf(model, call)))
         install(model, draftAt(server.site), server, { module: 'redis-changes', name: 'shareChanges', rest });
@@ -110,6 +116,8 @@ function declareCapabilities(model: Model, sends: Send[], handlers: Handler[], d
     const at = server.construction ?? server.site;
     if (!hasHandler && missing.some(([, flag]) => flag === 'subscribe'))
       install(model, draftAt(at), server, { module: 'accept-subscriptions', name: 'acceptSubscriptions' });
-    return missing.length === 0 || declare(model, draftAt(at), server, missing) ? [] : [undeclaredChange.at(at, 'notLiteral')];
+    return missing.length === 0 || declare(model, draftAt(at), server, missing)
+      ? []
+      : [undeclaredChange.at(at, 'notLiteral')];
   });
 }

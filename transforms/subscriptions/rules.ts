@@ -23,7 +23,8 @@ export const unheardChange = defineRule({
   rewriteOnly: true,
   reasons: {
     noPlace: {
-      message: 'This tells only the sessions in this process of a change, and there is no safe place to tell other streams too.',
+      message:
+        'This tells only the sessions in this process of a change, and there is no safe place to tell other streams too.',
       fix: 'Work out what changed before you choose who is told, so that it is a variable outside the loop or guard.',
     },
     oneReplica: {
@@ -41,7 +42,8 @@ export const undeclaredChange = defineRule({
   rewriteOnly: true,
   reasons: {
     notLiteral: {
-      message: 'This server sends changes that its capabilities do not seem to declare, so 2026 clients would get none.',
+      message:
+        'This server sends changes that its capabilities do not seem to declare, so 2026 clients would get none.',
       fix: 'Declare resources.subscribe, and listChanged for each list that changes, in an object literal.',
     },
   },
@@ -55,7 +57,8 @@ export const widerAudience = defineRule({
   rewriteOnly: true,
   reasons: {
     chosen: {
-      message: 'This chooses among sessions by more than their subscriptions. Telling every stream would tell other users too.',
+      message:
+        'This chooses among sessions by more than their subscriptions. Telling every stream would tell other users too.',
       fix: 'Give each audience a URI of its own, refuse the others in the resources/subscribe handler, and tell all who subscribe.',
     },
   },

@@ -43,7 +43,11 @@ export function usesRegistry(model: Model, chain: Chain): boolean {
 
 /** Whether a send to others finds a stream's stand-in session. It does not in a collection that the route fills. */
 export function isHeard(model: Model, chain: Chain): boolean {
-  const standIn = new Set([...reachFrom(model, 'subscribe'), ...reachFrom(model, 'ready'), ...servingOf(model).factories]);
+  const standIn = new Set([
+    ...reachFrom(model, 'subscribe'),
+    ...reachFrom(model, 'ready'),
+    ...servingOf(model).factories,
+  ]);
   return registriesIn(model, recipientParts(model, chain)).every((registry) =>
     fillsOf(model, registry).some(({ node }) => isReached(standIn, node)),
   );

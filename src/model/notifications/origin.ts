@@ -4,7 +4,8 @@ import type { ts } from '../../analysis/syntax/typescript.js';
 import type { Model } from '../model.js';
 import { type Chain, iterationOf } from '../servers/chains.js';
 
-export const RUNS_ONCE = /^(?:setTimeout|setImmediate|queueMicrotask|nextTick|then|catch|finally|Promise|__awaiter|__async)$/;
+export const RUNS_ONCE =
+  /^(?:setTimeout|setImmediate|queueMicrotask|nextTick|then|catch|finally|Promise|__awaiter|__async)$/;
 const WATCHES = /^(?:setInterval|watch|watchFile)$/;
 const ROUTES = /^(?:get|post|put|patch|delete|all)$/;
 const LISTENS = /^(?:on|once|addListener)$/;

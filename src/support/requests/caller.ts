@@ -50,7 +50,8 @@ export function userOf(caller: Caller): string {
   const person = personIn({ user }) ?? personIn(auth) ?? personIn(req) ?? personIn(claimsOf(auth?.token));
   if (person) {
     // The credential that named this person may be refreshed. Any other may still tell two callers apart.
-    const names = [...credentials.keys()];
+    // An id that the request states in so many words was not drawn from a credential.
+    const names = isAmong(person[0]!, credentials) ? [] : [...credentials.keys()];
     const spent = [/^(?:authorization|cookie)$/, /token|jwt|session/, /auth|key|secret/].find((kind) =>
       names.some((name) => kind.test(name)),
     );

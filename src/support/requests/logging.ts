@@ -1,6 +1,13 @@
 // A 2026 client receives log messages and progress only on the request that caused them, and logs only at the level
 // that the request names. Nothing here changes what a 2025 client receives.
-import type { EmptyResult, McpServer, Server, ServerContext, SetLevelRequest, Transport } from '@modelcontextprotocol/server';
+import type {
+  EmptyResult,
+  McpServer,
+  Server,
+  ServerContext,
+  SetLevelRequest,
+  Transport,
+} from '@modelcontextprotocol/server';
 import { type McpRequest, addLayer, currentRequest, isModern } from './request.js';
 
 const LOG_LEVEL = 'io.modelcontextprotocol/logLevel';
