@@ -5,6 +5,7 @@ import { cors } from './cors/index.js';
 import { bridgeEntries, retireBehindBridges } from './entry/bridge/index.js';
 import { handRolledEntry } from './entry/hand-rolled.js';
 import { entry } from './entry/index.js';
+import { skippedRefusals } from './entry/skipped-refusals.js';
 import { frameworks } from './frameworks/index.js';
 import { handRolledHandles } from './handles/hand-rolled.js';
 import { handles } from './handles/index.js';
@@ -56,6 +57,6 @@ export const BRIDGE: Record<string, BridgeTransform[]> = {
 };
 
 /** The checks that may find a blocker. */
-export const CHECKS: Check[] = BLOCKING_CHECKS;
+export const CHECKS: Check[] = [...BLOCKING_CHECKS, skippedRefusals];
 
 export const ADVICE: Check[] = [...ADVISING_CHECKS, handRolledWithoutKey];

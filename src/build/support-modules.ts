@@ -38,6 +38,7 @@ function toCommonJs(esm: string): string {
     .replace(/^import \{([^}]*)\} from ('[^']+');/gm, (_all, list: string, from: string) => {
       return `const {${list.replaceAll(' as ', ': ')}} = require(${from});`;
     })
+    .replace(/^import \* as (\w+) from ('[^']+');/gm, 'const $1 = require($2);')
     .replace(declaration, '$1');
   return `'use strict';\n\n${body}\nmodule.exports = { ${names.join(', ')} };\n`;
 }

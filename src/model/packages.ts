@@ -22,7 +22,7 @@ export function foldersMentioning(model: Model, pattern: RegExp): Set<string> {
 /** The packages that serve MCP over HTTP, with the SDK or by hand. */
 export function foldersOnHttp(model: Model): Set<string> {
   return model.memo(foldersOnHttp, () => {
-    const onSdk = foldersMentioning(model, /\bStdioServerTransport\b|\bserveStdio\b/);
+    const onSdk = foldersMentioning(model, /\bStdioServerTransport\b|\b(?:serve|connect)Stdio\b/);
     const listening = foldersMentioning(model, HTTP_SERVER);
     const byHand = [...foldersMentioning(model, /['"`]tools\/(?:list|call)['"`]/)].filter(
       (folder) => !onSdk.has(folder) && listening.has(folder),

@@ -24,13 +24,13 @@ import {
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { judgeOverHttp } from './hooks.js';
 import { inlineRemembered } from './remembered.js';
-import { unclear } from './rules.js';
+import { NOT_CONVERTED } from './rules.js';
 
 export function rewriteHandler(model: Model, draft: Draft, handler: Handler): Report[] {
   const { registration, callback, functions } = handler;
   const server = receiverOf(registration)!;
   const [fn, other] = functions;
-  if (!fn || other) return [unclear(registration, 'the handler could not be traced')];
+  if (!fn || other) return [NOT_CONVERTED.at(registration, 'untracedHandler')];
   const results = model.flow.returned(fn);
   const isVersion = (node: ts.Node): boolean =>
     ts.isExpression(node) && sdkValues(model.flow, node, /^Request\.params\.protocolVersion$/).length > 0;
@@ -39,10 +39,10 @@ export function rewriteHandler(model: Model, draft: Draft, handler: Handler): Re
   );
   if (versionChecks.length > 0)
     return versionChecks.map((check) =>
-      unclear(check.expression, 'this check of the protocol version was written for 2025 versions'),
+      NOT_CONVERTED.at(check.expression, 'checksVersion'),
     );
   const odd = results.filter((result) => !ts.isObjectLiteralExpression(unwrap(result)) && !delegates(result));
-  if (odd.length > 0) return odd.map((result) => unclear(result, 'the result is not an object literal'));
+  if (odd.length > 0) return odd.map((result) => NOT_CONVERTED.at(result, 'computedResult'));
 
   const literal = results.length === 1 ? unwrap(results[0]!) : undefined;
   const isMoved =
@@ -73,7 +73,7 @@ export function rewriteHandler(model: Model, draft: Draft, handler: Handler): Re
   return [
     ...reports,
     ...repeated.map((effect) =>
-      unclear(effect, 'the handler has to run for each HTTP request, and would repeat this effect'),
+      NOT_CONVERTED.at(effect, 'repeatsEffect'),
     ),
   ];
 }

@@ -8,7 +8,7 @@ import type { Model } from '../../src/model/model.js';
 import { reachOf } from '../../src/analysis/effects/reach.js';
 import { calledName, findOwn, isAssignment, isInvocation } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
-import { sharedClientFact, unclear } from './rules.js';
+import { NOT_CONVERTED, SHARED_CLIENT_FACT } from './rules.js';
 
 export function rewriteHook(model: Model, draft: Draft, hook: Hook): Report[] {
   const { remembers, repeated, reports } = judgeOverHttp(model, hook);
@@ -23,7 +23,7 @@ export function rewriteHook(model: Model, draft: Draft, hook: Hook): Report[] {
     ? [
         ...reports,
         ...repeated.map((effect) =>
-          unclear(effect, 'the hook has to run for each HTTP request, and would repeat this effect'),
+          NOT_CONVERTED.at(effect, 'repeatsEffect'),
         ),
       ]
     : [];
@@ -57,6 +57,6 @@ export function judgeOverHttp(
     reports: kept
       .filter(isShared)
       .filter(({ mutation }) => mutation.kind === 'assigns')
-      .map(({ mutation }) => sharedClientFact(mutation.node)),
+      .map(({ mutation }) => SHARED_CLIENT_FACT.at(mutation.node, 'shared')),
   };
 }

@@ -22,7 +22,7 @@ import { NOTHING, type Outcome } from '../transform.js';
 import { rewriteHandler } from './handler.js';
 import { rewriteHook } from './hooks.js';
 import { MENTIONS_HANDSHAKE, rawHandshakeReads, rewriteRawRead } from './raw-messages.js';
-import { stillThere, unclear } from './rules.js';
+import { NEEDS_INITIALIZE, NOT_CONVERTED } from './rules.js';
 
 const MENTIONS_INITIALIZE = /getClient(?:Version|Capabilities)|oninitialized|['"](?:notifications\/)?initialized?['"]/;
 const READERS: Record<string, string> = { getClientVersion: 'clientInfo', getClientCapabilities: 'clientCapabilities' };
@@ -45,7 +45,7 @@ export function initialize(model: Model): Outcome {
       () => new Draft(id, `Stop depending on initialize in ${pathOf(node)}`, ['sdk-v2']),
     );
     rewrite(draft);
-    draft.ifSkipped.push(stillThere(node));
+    draft.ifSkipped.push(NEEDS_INITIALIZE.at(node, 'skipped'));
   };
 
   const handlers = handlersOf(model).filter(({ method }) => method === 'initialize');
@@ -67,7 +67,7 @@ export function initialize(model: Model): Outcome {
   );
   return {
     drafts: [...drafts.values()],
-    reports: [...reports, ...left.map((node) => unclear(node, 'this use could not be traced to a server'))],
+    reports: [...reports, ...left.map((node) => NOT_CONVERTED.at(node, 'untracedUse'))],
   };
 }
 

@@ -21,7 +21,7 @@ import {
   outermost,
 } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
-import { unclear } from './rules.js';
+import { NOT_CONVERTED } from './rules.js';
 
 export const MENTIONS_HANDSHAKE = /\bclientInfo\b|params\W*\.capabilities|\bcapabilities\b[^;\n]*\} = [^;\n]*params/;
 const FACTS = /^(?:clientInfo|capabilities)$/;
@@ -47,7 +47,7 @@ export function rewriteRawRead(model: Model, draft: Draft, params: ts.PropertyAc
   const hasEffect = (call: ts.Node): boolean => !isLogging(call) && /^(?:io|write)$/.test(effectOf(model, call));
   const runsOnce = guard && !refuses(guard) && findOwn(guard.thenStatement, isInvocation).some(hasEffect);
   if (runsOnce && !isStdioOnly(model))
-    return [unclear(guard.expression, 'this would have to run for each request, and would repeat its effects')];
+    return [NOT_CONVERTED.at(guard.expression, 'repeatsEffect')];
   const message = params.expression.getText();
   for (const test of guard ? initializeTests(guard.expression) : [])
     draft.replace(

@@ -1,35 +1,63 @@
-import { type Report, reportAt } from '../../src/edit/report.js';
-import type { ts } from '../../src/analysis/syntax/typescript.js';
+import { defineRule } from '../../src/edit/rule.js';
 
 const page = 'basic/versioning';
+const NEVER_SENT = 'A 2026 client never sends initialize';
+const READ_IT_THERE = 'Call clientInfo(server) or clientCapabilities(server) where the value is needed.';
 
-export function stillThere(node: ts.Node): Report {
-  return reportAt(node, {
-    rule: 'needs-initialize',
-    severity: 'blocker',
-    message: 'This depends on initialize, which a 2026 client never sends.',
-    fix: 'Apply the initialize transform.',
-    page,
-  });
-}
+export const NEEDS_INITIALIZE = defineRule({
+  id: 'needs-initialize',
+  severity: 'blocker',
+  summary: 'Code depends on initialize, and the change that ends this was left out.',
+  page,
+  reasons: {
+    skipped: {
+      message: 'This depends on initialize, which a 2026 client never sends.',
+      fix: 'Apply the initialize transform.',
+    },
+  },
+});
 
-export function unclear(node: ts.Node, why: string): Report {
-  return reportAt(node, {
-    rule: 'initialize-not-converted',
-    severity: 'blocker',
-    message: `A 2026 client never sends initialize, and this cannot be done for it in another way: ${why}.`,
-    fix: "Do it in the handlers that need it, from the request's own envelope (ctx.mcpReq.envelope).",
-    page,
-  });
-}
+export const NOT_CONVERTED = defineRule({
+  id: 'initialize-not-converted',
+  severity: 'blocker',
+  rewriteOnly: true,
+  summary: 'Code depends on initialize in a way that cannot be done for each request.',
+  page,
+  reasons: {
+    untracedUse: {
+      message: `${NEVER_SENT}, and this use of what it said could not be traced to a server.`,
+      fix: 'Call the method, or assign the hook, directly on the server.',
+    },
+    untracedHandler: {
+      message: `${NEVER_SENT}, and the function that handles it could not be traced.`,
+      fix: 'Write the handler where it is registered, or remove it and pass its answer to the constructor.',
+    },
+    checksVersion: {
+      message: 'This check of the protocol version was written for 2025 versions, and would refuse a 2026 client.',
+      fix: 'Remove the check. The SDK refuses the versions that it does not speak.',
+    },
+    computedResult: {
+      message: `${NEVER_SENT}, and this answer to it is worked out, so discovery cannot give the same.`,
+      fix: 'Return an object literal, or pass the name, capabilities and instructions to the constructor.',
+    },
+    repeatsEffect: {
+      message: `${NEVER_SENT}. What it started would have to run for each HTTP request, and would repeat this effect.`,
+      fix: 'Move the effect to start-up, or into the tools that need it.',
+    },
+  },
+});
 
-export function sharedClientFact(node: ts.Node): Report {
-  return reportAt(node, {
-    rule: 'shared-client-fact',
-    severity: 'warning',
-    message:
-      "What one client said of itself is kept here for all HTTP clients. It is set again before each 2026 request, but concurrent requests can still see each other's.",
-    fix: 'Call clientInfo(server) or clientCapabilities(server) where the value is needed.',
-    page,
-  });
-}
+export const SHARED_CLIENT_FACT = defineRule({
+  id: 'shared-client-fact',
+  severity: 'warning',
+  rewriteOnly: true,
+  summary: 'What one client said of itself is kept for all HTTP clients.',
+  page,
+  reasons: {
+    shared: {
+      message:
+        "What one client said of itself is kept here for all HTTP clients. It is set again before each 2026 request, but concurrent requests can still see each other's.",
+      fix: READ_IT_THERE,
+    },
+  },
+});

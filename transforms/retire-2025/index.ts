@@ -2,7 +2,8 @@
 import { Draft } from '../../src/edit/draft.js';
 import { quoted } from '../../src/edit/style.js';
 import type { Model } from '../../src/model/model.js';
-import { isSdk, supportCallee } from '../../src/model/sdk.js';
+import { modernCalls } from '../../src/model/entries/entry-points.js';
+import { supportCallee } from '../../src/model/sdk.js';
 import { handlersOf } from '../../src/model/servers/servers.js';
 import { enclosingStatement, pathOf, propertyNamed } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
@@ -10,15 +11,10 @@ import { getOrCreate } from '../../src/workspace/get-or-create.js';
 import type { Settings } from '../settings.js';
 import { NOTHING, type Outcome } from '../transform.js';
 import { removeWithDependencies } from './dead-code.js';
-import { type Retirement, dropSessionHeader, keepOnlyModern, sessionLeftovers } from './sessions.js';
+import { type Retirement, dropSessionHeader, idleTransportUses, keepOnlyModern, sessionLeftovers } from './sessions.js';
 
 export function retire2025(model: Model, { legacy }: Settings): Outcome {
-  if (
-    legacy !== 'reject' ||
-    !model.hasCode(/serveStdio|serveModern|createMcpHandler/) ||
-    !model.mentions(/@modelcontextprotocol\//)
-  )
-    return NOTHING;
+  if (legacy !== 'reject' || modernCalls(model).length === 0) return NOTHING;
   const folderOf = (node: ts.Node): string => model.tree.packageOf(pathOf(node)).folder;
   const parts = new Map<string, Retirement>();
   const partFor = (node: ts.Node): Retirement =>
@@ -31,12 +27,11 @@ export function retire2025(model: Model, { legacy }: Settings): Outcome {
       };
     });
 
-  for (const call of model.callsNamed(/^(?:serveStdio|createMcpHandler)$/).filter(ts.isCallExpression)) {
-    if (isSdk(model.flow, call.expression, /./)) refuse2025(partFor(call).draft, call);
-  }
+  const isInRoute = (call: ts.Node): boolean => supportCallee(model.flow, call)?.startsWith('serveModern') ?? false;
+  for (const { node } of modernCalls(model)) if (!isInRoute(node)) refuse2025(partFor(node).draft, node);
   for (const test of model.callsNamed(/isModernRequest$/i).filter((call) => supportCallee(model.flow, call)))
     keepOnlyModern(model, partFor(test), test);
-  const leftovers = model.hasCode(/serveModern/)
+  const leftovers = modernCalls(model).some(({ node }) => isInRoute(node))
     ? sessionLeftovers(
         model,
         [...parts.values()].flatMap(({ removed }) => removed),
@@ -55,6 +50,7 @@ export function retire2025(model: Model, { legacy }: Settings): Outcome {
     partFor(registration).removed.push(enclosingStatement(registration));
   }
   for (const [folder, { draft, removed, gone }] of parts) {
+    removed.push(...idleTransportUses(model, folder, [...removed, ...gone]));
     const all = removeWithDependencies(model, draft, removed, gone);
     for (const file of model.flow.files) if (folderOf(file) === folder) dropSessionHeader(draft, file, all);
   }

@@ -3,8 +3,13 @@ import { type Draft, copyWithComments } from '../../src/edit/draft.js';
 import { quoted } from '../../src/edit/style.js';
 import type { Model } from '../../src/model/model.js';
 import { directReachOf } from '../../src/analysis/effects/reach.js';
-import { mountsOf, truthForPost } from '../../src/model/entries/routes.js';
-import { concernsSession, isSessionId, isTransport, isTransportTable } from '../../src/model/state/sessions.js';
+import { connectionsOf } from '../../src/model/entries/entries.js';
+import { mountsOf } from '../../src/model/entries/mounts.js';
+import { truthForPost } from '../../src/model/entries/paths.js';
+import { isAboutSession } from '../../src/model/entries/session-tests.js';
+import { folderOf } from '../../src/model/packages.js';
+import { bindingOf } from '../../src/analysis/syntax/scope.js';
+import { isSessionId, isTransport, isTransportTable } from '../../src/model/state/sessions.js';
 import {
   type Invocation,
   calledName,
@@ -13,6 +18,7 @@ import {
   enclosingStatement,
   findAll,
   findOwn,
+  isAccess,
   isFunction,
   isStatementList,
   receiverOf,
@@ -33,6 +39,8 @@ export function keepOnlyModern(model: Model, { draft, removed, gone }: Retiremen
   const guard = ts.isPrefixUnaryExpression(parent) && ts.isBinaryExpression(parent.parent) && parent.parent;
   if (guard && guard.operatorToken.getText() === '&&' && ts.isIfStatement(guard.parent) && !guard.parent.elseStatement)
     return void removed.push(guard.parent);
+  if (ts.isPrefixUnaryExpression(parent) && ts.isIfStatement(parent.parent) && !parent.parent.elseStatement)
+    return void removed.push(parent.parent);
   if (ts.isConditionalExpression(parent)) {
     gone.push(test, parent.whenFalse);
     return draft.replace(
@@ -51,7 +59,7 @@ export function keepOnlyModern(model: Model, { draft, removed, gone }: Retiremen
 
   // The handler answers GET and DELETE with 405, as the protocol asks, once their own routes are gone.
   const route = enclosingFunction(parent);
-  for (const mount of route ? mountsOf(model, route) : []) {
+  for (const { call: mount } of route ? mountsOf(model, route).mounts : []) {
     const others = model
       .callsNamed(/^(?:get|delete)$/)
       .filter(
@@ -100,7 +108,7 @@ export function sessionLeftovers(model: Model, removed: ts.Node[]): ts.Node[] {
     .map(enclosingStatement);
   const served = new Set(model.callsNamed(/^serveModern/).flatMap((call) => enclosingFunction(call) ?? []));
   const isForOthers = (test: ts.Expression): boolean =>
-    truthForPost(test) === false || (!concernsSession(model, test) && /['"]\//.test(test.getText()));
+    truthForPost(test) === false || (findAll(test, (node) => isAboutSession(model, node)).length === 0 && /['"]\//.test(test.getText()));
   const branches = [...served]
     .flatMap((fn) => findOwn(fn, ts.isIfStatement))
     .filter(({ expression, thenStatement }) => isForOthers(expression) && servesSessions(model, thenStatement));
@@ -117,6 +125,30 @@ export function sessionLeftovers(model: Model, removed: ts.Node[]): ts.Node[] {
       !removed.some((other) => contains(other, node)) &&
       !all.some((other) => other !== node && contains(ts.isIfStatement(other) ? other.thenStatement : other, node)),
   );
+}
+
+/** Both eras made the transport of a route without sessions. What only closed it, or hooked it, goes with it. */
+export function idleTransportUses(model: Model, folder: string, removed: ts.Node[]): ts.Node[] {
+  const isRemoved = (node: ts.Node): boolean => removed.some((each) => contains(each, node));
+  return connectionsOf(model)
+    .filter(({ call }) => folderOf(model, call) === folder && isRemoved(call))
+    .flatMap(({ call }) => {
+      const uses = bindingOf(call.arguments[0]!)?.references.filter((use) => !isRemoved(use)) ?? [];
+      const statements = uses.map(enclosingStatement);
+      const isIdle = (use: ts.Node, index: number): boolean =>
+        isAccess(use.parent) &&
+        ts.isExpressionStatement(statements[index]!) &&
+        findAll(statements[index]!, ts.isStatement).length === 1;
+      return uses.every(isIdle) ? statements.map(withEmptiedListener) : [];
+    });
+}
+
+/** `res.on('close', () => { … })` goes with the last statement in it. */
+function withEmptiedListener(statement: ts.Statement): ts.Node {
+  const { parent } = statement;
+  const isAlone = ts.isBlock(parent) && parent.statements.length === 1 && isFunction(parent.parent);
+  const call = isAlone ? parent.parent.parent : undefined;
+  return call && ts.isCallExpression(call) && /^(?:on|once)$/.test(calledName(call) ?? '') ? enclosingStatement(call) : statement;
 }
 
 /** CORS lists need no longer name the session header. */

@@ -230,9 +230,5 @@ export const REVIEW = defineRule({
       fix: 'Give it a factory that spreads the original and replaces one export.',
     },
     fileNamed: { message: 'This text names a file of SDK 1.', fix: 'Name the SDK 2 package instead.' },
-    failedConnect: {
-      message: 'serveStdio() connects when the client arrives, so a connection that fails no longer fails the start.',
-      fix: 'Pass serveStdio() an onerror and test that, or remove this test.',
-    },
   },
 });

@@ -1,10 +1,10 @@
 // Where servers meet transports.
 import type { Model } from '../model.js';
 import { originOf } from '../../analysis/effects/places.js';
-import { directReachOf } from '../../analysis/effects/reach.js';
+import { directReachOf, isReached } from '../../analysis/effects/reach.js';
 import { ANY_SERVER, isSdk, sdkValues } from '../sdk.js';
 import { type ServerSite, serversAt } from '../servers/servers.js';
-import { type FunctionNode, enclosingFunction, isFunction, receiverOf } from '../../analysis/syntax/syntax.js';
+import { type FunctionNode, enclosingFunction, receiverOf } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 
 export type TransportKind = 'stdio' | 'http' | 'sse';
@@ -94,17 +94,30 @@ export function dispatchCalls(model: Model): ts.CallExpression[] {
 
 /** The functions that serve a request and, in doing so, run one of these nodes. */
 function routesAround(model: Model, nodes: ts.Node[], kind: TransportKind): FunctionNode[] {
-  const homes = nodes.flatMap((node) => enclosingFunction(node) ?? []);
-  if (kind === 'sse') return homes.slice(1);
-  const candidates = dispatchCalls(model).flatMap((call) => {
-    const own = enclosingFunction(call);
-    const outer =
-      own && ts.isCallExpression(own.parent) && own.parameters.length === 0
-        ? ts.findAncestor(own.parent, isFunction)
-        : undefined;
-    return [own ?? [], outer ?? []].flat();
+  if (kind === 'sse') return nodes.slice(1).flatMap((node) => enclosingFunction(node) ?? []);
+  return nearestRoutes(model, dispatchCalls(model), nodes);
+}
+
+/** For each call that hands a request on, the nearest function that runs both it and one of these nodes. */
+export function nearestRoutes(model: Model, dispatches: ts.CallExpression[], nodes: ts.Node[]): FunctionNode[] {
+  const runsOne = (fn: FunctionNode): boolean => nodes.some((node) => isReached(directReachOf(model, [fn]), node));
+  const candidates = new Set(dispatches.flatMap((call) => enclosingFunction(call) ?? []));
+  const routes: FunctionNode[] = [];
+  for (const fn of candidates) {
+    const isContinuation = ts.isCallExpression(fn.parent) && fn.parameters.length === 0;
+    const calls = isContinuation ? [fn.parent] : model.flow.callersOf(fn);
+    if (runsOne(fn)) routes.push(fn);
+    else for (const caller of calls.flatMap((call) => enclosingFunction(call) ?? [])) candidates.add(caller);
+  }
+  return routes;
+}
+
+/** The calls that hand a request to one of a connection's transports, or to one that is known only by its type. */
+export function dispatchesOf(model: Model, { transports }: Connection): ts.CallExpression[] {
+  return dispatchCalls(model).filter((call) => {
+    const sites = sdkValues(model.flow, receiverOf(call)!, HTTP_TRANSPORT).flatMap(({ site }) => site ?? []);
+    return sites.length === 0 || transports.length === 0 || transports.some((each) => sites.includes(each));
   });
-  return candidates.filter((route) => homes.some((home) => directReachOf(model, [route]).has(home)));
 }
 
 export function transportOption(
@@ -137,5 +150,5 @@ function makesSessionIds(model: Model, transport: ts.NewExpression): boolean {
 /** Whether every entry point of the project is stdio, so that a process has one client. */
 export function isStdioOnly(model: Model): boolean {
   const isHttp = model.hasCode(/(?:HTTP|SSE)ServerTransport|serveModern|createMcpHandler/);
-  return !isHttp && model.hasCode(/StdioServerTransport|serveStdio/);
+  return !isHttp && model.hasCode(/StdioServerTransport|(?:serve|connect)Stdio/);
 }

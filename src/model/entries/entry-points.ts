@@ -6,7 +6,7 @@ import { ts } from '../../analysis/syntax/typescript.js';
 import type { Model } from '../model.js';
 import { isSdk, supportCallee } from '../sdk.js';
 import { bridgeFor, bridgesOf } from './bridges.js';
-import { type Connection, type TransportKind, connectionsOf, dispatchCalls } from './entries.js';
+import { type Connection, type TransportKind, connectionsOf, dispatchesOf } from './entries.js';
 
 export type Era = '2025-11-25' | '2026-07-28';
 
@@ -70,11 +70,7 @@ function standsBeside(model: Model, { node, transport }: EntryPoint, connection:
   if (transport === 'stdio') return node.parent === connection.call.parent;
   if (isReached(connection.setUp, node)) return true;
   // A handler that is written by hand is made once, outside the route that calls it.
-  const dispatches = dispatchCalls(model).filter((call) =>
-    model.flow
-      .values(call.expression)
-      .some((value) => value.kind === 'external' && connection.transports.some((each) => each === value.site)),
-  );
+  const dispatches = dispatchesOf(model, connection);
   return supportCallee(model.flow, node)
     ? dispatches.some((call) => ts.findAncestor(call, (each) => each === enclosingFunction(node)))
     : [connection.call, ...dispatches].some((call) => call.getSourceFile() === node.getSourceFile());

@@ -1,66 +1,71 @@
-// HTTP routes, and where in them the session code starts.
-import { type Connection, dispatchCalls } from './entries.js';
-import type { Model } from '../model.js';
+// The functions that serve a POST on Streamable HTTP, and where in them a 2026 request can part from the rest.
 import { directReachOf, isReached } from '../../analysis/effects/reach.js';
-import { ANY_SERVER, isSdk, isSdkMethod } from '../sdk.js';
-import { concernsSession, isLogging, isTransport } from '../state/sessions.js';
+import { bindingOf, declaredBindings } from '../../analysis/syntax/scope.js';
 import {
   type FunctionNode,
   calledName,
   contains,
   enclosingFunction,
-  findAll,
   findOwn,
-  isAssignment,
   isFunction,
   isInvocation,
-  nameOf,
-  unwrap,
+  isStatementList,
 } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
-import { isExternal } from '../../analysis/flow/values.js';
+import type { Model } from '../model.js';
+import { isTransport } from '../state/sessions.js';
+import { type Connection, connectionsOf, dispatchCalls, dispatchesOf, nearestRoutes } from './entries.js';
+import { mountsOf, takes } from './mounts.js';
+import { truthForPost } from './paths.js';
+import { isQuiet } from './quiet.js';
+import { isAboutSession, isSessionTest } from './session-tests.js';
 
 export interface Route {
   fn: FunctionNode;
   connections: Connection[];
 }
 
-/** The functions in which a POST is handed to a transport, and a new session gets its server. */
+/** How a route divides. A setting or a path may choose between several ways to serve, and each is a part. */
+export interface Division {
+  /** The statements that a 2026 request skips, if its branch goes above the first. */
+  parts: ts.Node[][];
+  /** Branches that no request to the endpoint takes. */
+  elsewhere: ts.Node[];
+  lookUps: ts.VariableDeclaration[];
+}
+
 export function routesOf(model: Model, connections: Connection[]): Route[] {
   const routes = new Map<FunctionNode, Connection[]>();
   for (const connection of connections) {
-    const opens = (node: ts.Node): node is FunctionNode =>
-      isFunction(node) && connection.setUp.has(node) && runs(model, node, connection.call);
-    const own = dispatchCalls(model).flatMap((call) => ts.findAncestor(call, opens) ?? []);
+    const dispatches = dispatchesOf(model, connection).filter((call) => !isForOtherVerbs(call));
+    const own = nearestRoutes(model, dispatches, [connection.call]);
     // One transport for the whole process is connected at start-up, outside any route.
-    const usesIt = (call: ts.CallExpression): boolean =>
-      model.flow
-        .values(call.expression)
-        .some((value) => value.kind === 'external' && connection.transports.includes(value.site as ts.NewExpression));
-    const found =
-      own.length > 0
-        ? own
-        : dispatchCalls(model)
-            .filter(usesIt)
-            .flatMap((call) => enclosingFunction(call) ?? []);
+    const found = own.length > 0 ? own : dispatches.flatMap((call) => enclosingFunction(call) ?? []);
     for (const fn of new Set(found.filter((each) => takesPost(model, each))))
       routes.set(fn, [...(routes.get(fn) ?? []), connection]);
   }
   return [...routes].map(([fn, list]) => ({ fn, connections: list }));
 }
 
-/** The calls such as `app.post('/mcp', fn)` that mount a function. */
-export function mountsOf(model: Model, fn: FunctionNode): ts.CallExpression[] {
-  const isMounted = (each: FunctionNode): boolean => each === fn || (contains(each, fn) && each.parameters.length > 0);
-  return model
-    .callsNamed(/^(?:get|post|put|delete|all|use)$/)
-    .filter(ts.isCallExpression)
-    .filter((call) => call.arguments.length > 1 && model.flow.functions(call.arguments.at(-1)!).some(isMounted));
+function takesPost(model: Model, fn: FunctionNode): boolean {
+  const { mounts } = mountsOf(model, fn);
+  return mounts.length === 0 || mounts.some((mount) => takes(mount, 'POST'));
 }
 
-function takesPost(model: Model, fn: FunctionNode): boolean {
-  const mounts = mountsOf(model, fn);
-  return mounts.length === 0 || mounts.some((call) => !/^(?:get|delete)$/.test(calledName(call)!));
+export function isForOtherVerbs(node: ts.Node): boolean {
+  const isOther = (each: ts.Node): boolean => {
+    const { parent } = each;
+    if (ts.isCaseClause(each)) return /^['"](?:GET|DELETE|OPTIONS)['"]$/.test(each.expression.getText()) && !isFallenInto(each);
+    if (!parent || !ts.isIfStatement(parent) || each === parent.expression) return false;
+    return truthForPost(parent.expression) === (each !== parent.thenStatement);
+  };
+  return ts.findAncestor(node, isOther) !== undefined;
+}
+
+function isFallenInto(clause: ts.CaseClause): boolean {
+  const earlier = clause.parent.clauses.slice(0, clause.parent.clauses.indexOf(clause));
+  const open = earlier.slice(earlier.findLastIndex(({ statements }) => leaves(statements.at(-1), true)) + 1);
+  return open.some((each) => /POST|default/.test(each.getText().split(':')[0]!));
 }
 
 /** Whether some code runs a node, itself or through the functions that it calls. */
@@ -68,108 +73,128 @@ export function runs(model: Model, code: ts.Node, node: ts.Node): boolean {
   return contains(code, node) || isReached(directReachOf(model, [code]), node);
 }
 
-export function dispatchesIn(model: Model, code: ts.Node): ts.CallExpression[] {
-  return dispatchCalls(model).filter((call) => contains(code, call));
-}
-
-/** Whether a statement makes a server, or an object that holds one. */
-export function buildsServer(model: Model, statement: ts.Node): boolean {
-  const holdsServer = (call: ts.Node): boolean =>
-    isSdk(model.flow, call, ANY_SERVER) ||
-    model.flow
-      .members(call, undefined)
-      .concat(model.flow.members(call, 'server'))
-      .some((value) => isExternal(value, 'sdk', ANY_SERVER));
-  return findOwn(statement, isInvocation).some(
-    (call) => (ts.isNewExpression(call) || model.flow.callees(call).length > 0) && holdsServer(call),
+/** Whether some code makes a transport, connects a server, or hands a request on. */
+export function isServing(model: Model, code: ts.Node): boolean {
+  const steps = connectionsOf(model).flatMap(({ call, transports }) => [call, ...transports]);
+  const reach = directReachOf(model, [code]);
+  return [...steps, ...dispatchCalls(model), ...model.callsNamed(/^handlePostMessage$/)].some(
+    (step) => contains(code, step) || isReached(reach, step),
   );
 }
 
-/** A route with one server for all clients may close it before it connects the next. */
-export function closesServer(model: Model, statement: ts.Node): boolean {
-  return findOwn(statement, ts.isCallExpression).some((call) => isSdkMethod(model.flow, call, ANY_SERVER, /^close$/));
+export function leaves(statement: ts.Node | undefined, orBreaks = false): boolean {
+  if (!statement) return false;
+  if (ts.isBlock(statement)) return leaves(statement.statements.at(-1), orBreaks);
+  if (ts.isIfStatement(statement)) return [statement.thenStatement, statement.elseStatement].every((arm) => leaves(arm, orBreaks));
+  if (ts.isTryStatement(statement))
+    return leaves(statement.tryBlock, orBreaks) && (!statement.catchClause || leaves(statement.catchClause.block, orBreaks));
+  return ts.isReturnStatement(statement) || ts.isThrowStatement(statement) || (orBreaks && ts.isBreakStatement(statement));
 }
 
-/** Whether some code intercepts a transport's messages. */
-export function hooksTransport(model: Model, code: ts.Node): boolean {
-  const assignments = [code, ...directReachOf(model, [code])].flatMap((part) => findOwn(part, isAssignment));
-  return assignments.some(
-    ({ left }) =>
-      ts.isPropertyAccessExpression(left) &&
-      /^(?:onmessage|send)$/.test(left.name.text) &&
-      isTransport(model, left.expression),
-  );
-}
+export function divide(model: Model, { fn, connections }: Route): Division {
+  const division: Division = { parts: [], elsewhere: [], lookUps: [] };
+  const dispatches = connections.flatMap((each) => dispatchesOf(model, each)).filter((call) => !isForOtherVerbs(call));
+  const connects = connections.map(({ call }) => call).filter((call) => runs(model, fn, call));
+  const has = (code: readonly ts.Node[], calls: ts.Node[]): boolean =>
+    code.some((each) => calls.some((call) => runs(model, each, call)));
+  const isWhole = (code: readonly ts.Node[]): boolean => has(code, dispatches) && (connects.length === 0 || has(code, connects));
+  const hasSessions = connections.some((each) => each.hasSessions);
+  const concernsSession = (code: ts.Node): boolean =>
+    hasSessions &&
+    findOwn(code, (node) => isAboutSession(model, node) || division.lookUps.some((each) => declares(each, node))).length > 0;
 
-/** What a test of the HTTP method comes to for a POST. Undefined if it depends on anything else. */
-export function truthForPost(test: ts.Node): boolean | undefined {
-  const node = unwrap(test);
-  if (!ts.isBinaryExpression(node)) return undefined;
-  const { left, right } = node;
-  const operator = node.operatorToken.getText();
-  if (operator === '&&' || operator === '||') {
-    const [parts, decisive] = [[truthForPost(left), truthForPost(right)], operator === '||'];
-    return parts.includes(decisive) ? decisive : parts.includes(undefined) ? undefined : !decisive;
+  function scan(list: readonly ts.Statement[]): void {
+    for (const [index, statement] of list.entries()) {
+      if (isFunction(statement) || isQuiet(model, statement)) continue;
+      const isWork = has([statement], [...dispatches, ...connects]) || (hasSessions && opensInside(statement));
+      if (!isWork && isLookUp(model, statement) && (concernsSession(statement) || callsSessionHelper(model, statement))) {
+        division.lookUps.push(...statement.declarationList.declarations);
+        continue;
+      }
+      const arms = armsOf(statement, concernsSession);
+      if (arms?.every((arm) => isWhole(arm) || !has(arm, [...dispatches, ...connects]))) {
+        const isChoice = !ts.isTryStatement(statement) && !ts.isBlock(statement);
+        for (const arm of arms) {
+          const isApart = isChoice && (isWork || leaves(arm.at(-1)) || arm.some(isForOtherVerbs));
+          if (isWhole(arm)) scan(arm);
+          else if (isApart) division.elsewhere.push(...arm);
+        }
+        if (isWork && ts.isTryStatement(statement)) division.elsewhere.push(...afterFailure(statement));
+        if (isWork && !isWhole(list.slice(index + 1))) return void division.elsewhere.push(...unreached(list, index));
+        if (isWork || arms.every((arm) => arm.every((each) => division.elsewhere.includes(each) || !concernsSession(each)))) continue;
+      }
+      if (isWork || concernsSession(statement)) return void division.parts.push(partFrom(list, index));
+    }
   }
-  const isMethod =
-    (nameOf(left) ?? left.getText()) === 'method' &&
-    ts.isStringLiteralLike(right) &&
-    /^(?:GET|POST|DELETE|OPTIONS|HEAD|PUT)$/.test(right.text);
-  return isMethod && /^[!=]==?$/.test(operator) ? (right.text === 'POST') === operator.startsWith('=') : undefined;
-}
 
-/**
- * The statements from the first one that has to do with sessions, transports or building the server.
- * A route that serves in several ways has several such parts. `opens` says whether some code connects a new client.
- */
-export function sessionParts(
-  model: Model,
-  list: readonly ts.Statement[],
-  anchors: ts.Node[],
-  opens: (code: ts.Node) => boolean,
-): ts.Statement[][] {
-  const isWork = (statement: ts.Statement): boolean =>
-    anchors.some((anchor) => runs(model, statement, anchor)) ||
-    buildsServer(model, statement) ||
-    closesServer(model, statement);
-  const isHarmless = (statement: ts.Statement): boolean =>
-    isLogging(statement) ||
-    ts.isFunctionDeclaration(statement) ||
-    (ts.isVariableStatement(statement) &&
-      findAll(statement, (node) => ts.isAwaitExpression(node) || ts.isNewExpression(node)).length === 0);
-  for (const [index, statement] of list.entries()) {
-    if (!isWork(statement) && (isHarmless(statement) || !concernsSession(model, statement))) continue;
-    const partsIn = (each: readonly ts.Statement[]): ts.Statement[][] =>
-      each.some(opens) && each.some((part) => dispatchesIn(model, part).length > 0)
-        ? sessionParts(model, each, anchors, opens)
-        : [];
-    const found = innerLists(model, statement).flatMap(partsIn);
-    if (found.length > 0) return [...found, ...partsIn(list.slice(index + 1))];
-    // A branch for another path or method, or one that only logs.
-    if (ts.isIfStatement(statement) && truthForPost(statement.expression) === false && !statement.elseStatement)
-      continue;
-    const isElsewhere =
-      ts.isIfStatement(statement) &&
-      !opens(statement) &&
-      (truthForPost(statement.expression) === false ||
-        !concernsSession(model, statement.expression) ||
-        findOwn(statement, (node) => (ts.isExpressionStatement(node) && !isLogging(node)) || ts.isReturnStatement(node))
-          .length === 0);
-    if (!isElsewhere) return [list.slice(index)];
+  function opensInside(statement: ts.Statement): boolean {
+    return has([statement], connections.flatMap(({ transports }) => transports));
   }
-  return [];
+
+  /** The look-ups right above the session code belong to it. */
+  function partFrom(list: readonly ts.Statement[], index: number): ts.Node[] {
+    const isAbove = (each: ts.Statement | undefined): boolean =>
+      each !== undefined && division.lookUps.some((lookUp) => contains(each, lookUp));
+    return isAbove(list[index - 1]) ? partFrom(list, index - 1) : [...list.slice(index), ...continuation(list.at(-1)!)];
+  }
+
+  /** What follows a choice that serves requests is in a part, or is for other requests. */
+  function unreached(list: readonly ts.Statement[], index: number): ts.Node[] {
+    return list.slice(index + 1).filter((each) => !division.parts.flat().includes(each));
+  }
+
+  if (ts.isBlock(fn.body!)) scan(fn.body.statements);
+  else division.parts.push([fn.body!]);
+  return division;
 }
 
-/** The blocks of a statement that a POST can enter whatever its session. */
-function innerLists(model: Model, statement: ts.Statement | undefined): (readonly ts.Statement[])[] {
-  if (!statement) return [];
+/** The statements that run after this one, once its own list has ended. */
+export function continuation(statement: ts.Node): ts.Statement[] {
+  const following: ts.Statement[] = [];
+  for (let node = statement; !isFunction(node) && !leaves(following.at(-1) ?? statement); node = node.parent) {
+    const siblings: readonly ts.Node[] = isStatementList(node.parent) ? node.parent.statements : [];
+    following.push(...(siblings.slice(siblings.indexOf(node) + 1) as ts.Statement[]));
+  }
+  return following;
+}
+
+/** The lists of statements that a request may enter whatever its session. Undefined for any other statement. */
+function armsOf(statement: ts.Statement, concernsSession: (code: ts.Node) => boolean): (readonly ts.Statement[])[] | undefined {
   if (ts.isBlock(statement)) return [statement.statements];
   if (ts.isTryStatement(statement)) return [statement.tryBlock.statements];
-  if (ts.isSwitchStatement(statement)) return statement.caseBlock.clauses.map((clause) => clause.statements);
-  if (!ts.isIfStatement(statement) || concernsSession(model, statement.expression)) return [];
-  const truth = truthForPost(statement.expression);
-  return [
-    ...(truth === false ? [] : innerLists(model, statement.thenStatement)),
-    ...(truth === true ? [] : innerLists(model, statement.elseStatement)),
-  ];
+  if (ts.isSwitchStatement(statement) && !concernsSession(statement.expression))
+    return statement.caseBlock.clauses.map((clause) => clause.statements);
+  if (!ts.isIfStatement(statement) || (concernsSession(statement.expression) && truthForPost(statement.expression) !== false))
+    return undefined;
+  const arms = [statement.thenStatement, statement.elseStatement];
+  return arms.flatMap((arm): (readonly ts.Statement[])[] => (!arm ? [] : ts.isBlock(arm) ? [arm.statements] : [[arm]]));
+}
+
+/** What runs after a request has failed or been served cannot let one in. */
+function afterFailure({ catchClause, finallyBlock }: ts.TryStatement): ts.Node[] {
+  return [...(catchClause?.block.statements ?? []), ...(finallyBlock?.statements ?? [])];
+}
+
+function declares(declaration: ts.VariableDeclaration, node: ts.Node): boolean {
+  return declaredBindings(declaration).some((binding) => binding === bindingOf(node));
+}
+
+/** A declaration that finds a session, and can neither change anything nor refuse the request. */
+function isLookUp(model: Model, statement: ts.Statement): statement is ts.VariableStatement {
+  if (!ts.isVariableStatement(statement)) return false;
+  const helpers = [...directReachOf(model, [statement])];
+  const acts = (node: ts.Node): boolean =>
+    ts.isThrowStatement(node) ||
+    (ts.isExpressionStatement(node) && !isQuiet(model, node)) ||
+    (isInvocation(node) && (calledName(node) === 'delete' || isTransport(model, node) && ts.isNewExpression(node)));
+  return (
+    statement.declarationList.declarations.every(
+      ({ initializer }) => !initializer || isSessionTest(model, initializer, new Map()),
+    ) && [statement, ...helpers].every((each) => findOwn(each, acts).length === 0)
+  );
+}
+
+function callsSessionHelper(model: Model, statement: ts.Statement): boolean {
+  const helpers = findOwn(statement, isInvocation).length > 0 ? [...directReachOf(model, [statement])] : [];
+  return helpers.some((helper) => findOwn(helper, (node) => isAboutSession(model, node)).length > 0);
 }

@@ -51,7 +51,7 @@ export function servingOf(model: Model): Serving {
 /** Whether a package already serves 2026 clients. Its connections can then no longer be read as they were. */
 export function isOpened(model: Model, node: ts.Node): boolean {
   const opened = model.memo(isOpened, () =>
-    foldersMentioning(model, /\b(?:serveModern\w*|serveStdio|createMcpHandler)\b/),
+    foldersMentioning(model, /\b(?:serveModern\w*|(?:serve|connect)Stdio|createMcpHandler)\b/),
   );
   return opened.has(folderOf(model, node));
 }

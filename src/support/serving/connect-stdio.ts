@@ -1,6 +1,7 @@
 // Serves clients of both eras on stdio with the one server that start-up built. The SDK's `serveStdio` asks a factory
 // for a new server after a probe, which would run the set-up again.
 import { type JSONRPCMessage, McpServer, type Server, type Transport } from '@modelcontextprotocol/server';
+// As a namespace, since a test may mock this module without `serveStdio`.
 import * as stdio from '@modelcontextprotocol/server/stdio';
 import { StdioServerTransport } from '../sdk/stdio-transport.js';
 

@@ -1,0 +1,181 @@
+// Expressions whose value depends on the session alone: its id, its transport, and whether the request opens one.
+// A refusal that only they decide is no check of the caller.
+import { argumentsOf, parametersOf } from '../../analysis/flow/link.js';
+import { isExternal } from '../../analysis/flow/values.js';
+import { assignmentsTo, bindingOf } from '../../analysis/syntax/scope.js';
+import {
+  type Access,
+  type FunctionNode,
+  type Invocation,
+  calledName,
+  enclosingFunction,
+  findOwn,
+  isAccess,
+  isFunction,
+  isInvocation,
+  nameOf,
+  receiverOf,
+  returnedExpressions,
+  unwrap,
+  unwrapAwait,
+} from '../../analysis/syntax/syntax.js';
+import { ts } from '../../analysis/syntax/typescript.js';
+import type { Model } from '../model.js';
+import { ANY_SERVER, isSdk } from '../sdk.js';
+import { isSessionId, isTransport, isTransportTable } from '../state/sessions.js';
+import { dispatchCalls } from './entries.js';
+import { isQuiet } from './quiet.js';
+
+/** What the parameters of helpers stand for, and by its function, what `this` does. */
+export type Arguments = ReadonlyMap<ts.Node, ts.Expression | undefined>;
+
+const OPERATORS = /^(?:&&|\|\||\?\?|[!=]==?|in|(?:\?\?|\|\|)?=)$/;
+const NEW_IDS = /^(?:crypto (?:randomUUID|randomBytes\(\)\.toString)|global crypto\.randomUUID|uuid v[47]|nanoid nanoid)$/;
+
+export function withArguments(given: Arguments, fn: FunctionNode, call: Invocation): Arguments {
+  const passed = parametersOf(fn).map((each, index) => [each, argumentsOf(call)[index] ?? each.initializer] as const);
+  return new Map<ts.Node, ts.Expression | undefined>([...given, ...passed, [fn, receiverOf(call)]]);
+}
+
+export function makesId(model: Model, callee: ts.Node): boolean {
+  const values = model.flow.values(callee);
+  return (
+    values.length > 0 && values.every((each) => each.kind === 'external' && NEW_IDS.test(`${each.module} ${each.path}`))
+  );
+}
+
+export function isSessionTest(model: Model, expression: ts.Node, given: Arguments, seen = new Set<ts.Node>()): boolean {
+  const node = unwrapAwait(expression);
+  if (seen.has(node)) return true;
+  const inner = new Set(seen).add(node);
+  const all = (...parts: (ts.Node | undefined)[]): boolean =>
+    parts.every((part) => !part || isSessionTest(model, part, given, inner));
+
+  if (ts.isLiteralExpression(node) || /^(?:true|false|null|undefined)$/.test(node.getText())) return true;
+  if (ts.isPrefixUnaryExpression(node)) return all(node.operand);
+  if (ts.isTypeOfExpression(node) || ts.isVoidExpression(node)) return all(node.expression);
+  if (ts.isConditionalExpression(node)) return all(node.condition, node.whenTrue, node.whenFalse);
+  if (ts.isBinaryExpression(node)) {
+    if (isOpeningTest(model, node)) return true;
+    const operator = node.operatorToken.getText();
+    return operator === 'instanceof' ? all(node.left) : OPERATORS.test(operator) && all(node.left, node.right);
+  }
+  // What else a session's record holds is judged where it is read.
+  if (ts.isObjectLiteralExpression(node)) return isTransportTable(model, node) || holdsTransport(model, node);
+  if (isBody(model, node) || (ts.isNewExpression(node) && isTransport(model, node))) return true;
+  if (ts.isIdentifier(node)) return sourcesOf(model, node, given)?.every((source) => all(source)) ?? false;
+  if (isAccess(node)) return readsSession(model, node, all);
+  if (!ts.isCallExpression(node)) return false;
+
+  const [name, receiver] = [calledName(node) ?? '', receiverOf(node)];
+  const callees = model.flow.callees(node);
+  if (callees.length > 0) return callees.every((fn) => decidesBySession(model, fn, withArguments(given, fn, node), inner));
+  if (isOpeningTest(model, node) || makesId(model, node.expression) || readsIdOffRequest(model, node)) return true;
+  if (model.flow.values(node.expression).some((each) => isExternal(each, 'global', /^(?:String|Boolean|Array\.isArray)$/)))
+    return all(...node.arguments);
+  const isCallbackSound = (callback: ts.Node): boolean =>
+    isSdk(model.flow, callback, /^isInitializeRequest$/) ||
+    (isFunction(callback) && decidesBySession(model, callback, given, inner));
+  if (/^(?:some|find)$/.test(name)) return all(receiver) && node.arguments.every(isCallbackSound);
+  return receiver !== undefined && /^(?:get|has|delete|toString|trim)$/.test(name) && all(receiver, ...node.arguments);
+}
+
+/** `isInitializeRequest(body)`, or `body.method === 'initialize'`. */
+export function isOpeningTest(model: Model, node: ts.Node): boolean {
+  if (ts.isCallExpression(node)) return isSdk(model.flow, node.expression, /^isInitializeRequest$/);
+  if (!ts.isBinaryExpression(node) || !/^[!=]==?$/.test(node.operatorToken.getText())) return false;
+  return [node.left, node.right].some((side) => ts.isStringLiteralLike(side) && side.text === 'initialize');
+}
+
+/** The session header, or the query parameter of an SSE message. */
+export function readsIdOffRequest(model: Model, node: ts.Node): boolean {
+  const key = ts.isCallExpression(node) ? node.arguments[0] : ts.isElementAccessExpression(node) && node.argumentExpression;
+  if (key && model.flow.strings(key).some((text) => /^mcp-session-id$/i.test(text))) return true;
+  const name = ts.isCallExpression(node) ? key && model.flow.strings(key)[0] : isAccess(node) && nameOf(node);
+  const owner = ts.isCallExpression(node) ? receiverOf(node) : isAccess(node) ? node.expression : undefined;
+  return /^session_?id$/i.test(name || '') && owner !== undefined && isQuery(owner);
+}
+
+function isQuery(node: ts.Node): boolean {
+  return /^(?:query|searchParams)$/.test(nameOf(unwrap(node)) ?? node.getText());
+}
+
+function readsSession(model: Model, access: Access, all: (...parts: ts.Node[]) => boolean): boolean {
+  const name = nameOf(access);
+  if (readsIdOffRequest(model, access)) return true;
+  if (/^(?:headersSent|writableEnded|sent|method)$/.test(name ?? '')) return isOfExchange(access.expression);
+  if (access.expression.kind === ts.SyntaxKind.ThisKeyword) return isHeld(model, access);
+  if (ts.isElementAccessExpression(access) && !ts.isStringLiteralLike(access.argumentExpression))
+    return all(access.expression, access.argumentExpression);
+  return (isHeld(model, access) || isSessionId(model, access)) && (all(access.expression) || isModule(model, access));
+}
+
+function isModule(model: Model, { expression }: Access): boolean {
+  return model.flow.values(expression).some(({ kind }) => kind === 'module');
+}
+
+/** The request or the response, which is a parameter, and not a message in the body. */
+function isOfExchange(node: ts.Node): boolean {
+  const inner = unwrap(node);
+  if (isAccess(inner)) return /^(?:raw|req|request|res)$/.test(nameOf(inner) ?? '') && isOfExchange(inner.expression);
+  return /^(?:_?req|request|res|response|reply|c|ctx)$/.test(inner.getText());
+}
+
+function isHeld(model: Model, node: ts.Node): boolean {
+  return isTransport(model, node) || isTransportTable(model, node) || isSdk(model.flow, node, ANY_SERVER);
+}
+
+function holdsTransport(model: Model, record: ts.Node): boolean {
+  return model.flow.members(record, undefined).some((each) => isExternal(each, 'sdk', /Transport\(\)$/));
+}
+
+/** The whole body, of which session code asks only whether it is there and whether it is a batch. */
+function isBody(model: Model, node: ts.Node): boolean {
+  if (isAccess(node)) return nameOf(node) === 'body';
+  const binding = bindingOf(node);
+  return binding !== undefined && dispatchCalls(model).some((call) => call.arguments[2] && bindingOf(unwrap(call.arguments[2])) === binding);
+}
+
+/** The expressions that a name may have its value from. Undefined if it has nothing to do with the session. */
+function sourcesOf(model: Model, name: ts.Identifier, given: Arguments): (ts.Node | undefined)[] | undefined {
+  const binding = bindingOf(name);
+  if (!binding) return undefined;
+  const { declaration } = binding;
+  const assigned = assignmentsTo(binding).map(({ right }) => right);
+  if (given.has(declaration)) return [given.get(declaration), ...assigned];
+  const isOwn = isHeld(model, name) || isSessionId(model, name);
+  if (ts.isBindingElement(declaration)) {
+    const source = (ts.walkUpBindingElementsAndPatterns(declaration) as ts.VariableDeclaration).initializer;
+    if (source && isQuery(source) && /^session_?id$/i.test(nameOf(declaration) ?? '')) return assigned;
+    return isOwn ? [source, ...assigned] : undefined;
+  }
+  if (ts.isParameter(declaration) || !enclosingFunction(declaration.name!)) return isOwn ? [] : undefined;
+  if (!ts.isVariableDeclaration(declaration)) return undefined;
+  const isTable = declaration.initializer && /^(?:\{\}|\[\]|new \w+(?:<[^]*>)?\(\))$/.test(unwrap(declaration.initializer).getText());
+  if (isOwn && (isTable || isSdk(model.flow, name, ANY_SERVER))) return [];
+  return ts.isVariableStatement(declaration.parent.parent) ? [declaration.initializer, ...assigned] : isOwn ? [] : undefined;
+}
+
+/** Whether all that a helper returns, and every choice that it makes, depends on the session alone. */
+function decidesBySession(model: Model, fn: FunctionNode, given: Arguments, seen: Set<ts.Node>): boolean {
+  const choices = findOwn(fn, ts.isIfStatement).filter((each) => !isQuiet(model, each));
+  const hasOtherChoices = findOwn(fn, (each) => ts.isSwitchStatement(each) || ts.isIterationStatement(each, false));
+  return (
+    hasOtherChoices.length === 0 &&
+    [...choices.map(({ expression }) => expression), ...returnedExpressions(fn)].every((each) =>
+      isSessionTest(model, each, given, seen),
+    )
+  );
+}
+
+/** Whether an expression by itself is about the session. */
+export function isAboutSession(model: Model, node: ts.Node): boolean {
+  if (!isInvocation(node) && !isAccess(node) && !ts.isIdentifier(node) && !ts.isBinaryExpression(node)) return false;
+  return (
+    isOpeningTest(model, node) ||
+    readsIdOffRequest(model, node) ||
+    isSessionId(model, node) ||
+    isTransport(model, node) ||
+    isTransportTable(model, node)
+  );
+}

@@ -1,0 +1,129 @@
+// Proves that the code which both eras run, middleware included, reads neither the session nor the method.
+import { parametersOf } from '../../analysis/flow/link.js';
+import { isUse } from '../../analysis/syntax/scope.js';
+import {
+  type FunctionNode,
+  calledName,
+  findAll,
+  isFunction,
+  isInvocation,
+  nameOf,
+  walk,
+} from '../../analysis/syntax/syntax.js';
+import { ts } from '../../analysis/syntax/typescript.js';
+import type { Model } from '../model.js';
+import { isTransportTable } from '../state/sessions.js';
+import { type Passed, isNeutralPackage } from './middleware.js';
+import { handlerAt } from './mounts.js';
+import type { Role } from './request-roles.js';
+import { RequestUses, type Scope } from './request-uses.js';
+import { isForOtherVerbs } from './routes.js';
+import type { Stop } from './stops.js';
+
+const HEADERS: [RegExp, Role][] = [
+  [/^(?:mcp-session-id|last-event-id|mcp-)$/i, 'session'],
+  [/^mcp-protocol-version$/i, 'version'],
+  [/^mcp-(?:method|name)$/i, 'method'],
+];
+const VOUCHED = /\/[/*]\s*mcp-stateless-neutral\b/;
+
+export interface SharedCode extends Omit<Scope, 'wrapped'> {
+  passed: Passed[];
+  /** Where middleware may come in unseen. */
+  hidden: ts.Node[];
+  /** Handlers that a runtime or another package calls. */
+  exported: FunctionNode[];
+  /** Declarations that look a session up. A 2026 request runs them, and must not use what they find. */
+  lookUps: ts.VariableDeclaration[];
+  hasSessions: boolean;
+}
+
+export function sharedCodeStops(model: Model, code: SharedCode): Stop[] {
+  const passed = code.passed.filter(({ handler }) => !isVouchedFor(handler));
+  const handlers = passed.map((each) => ({ ...each, ...handlerAt(model, each.handler) }));
+  const wrapped = handlers.flatMap((each) => each.wrapped);
+  const uses = new RequestUses(model, { ...code, skipped: [...code.skipped, ...code.lookUps], wrapped });
+  const reached = new Set<ts.Node>();
+  const enter = (fn: FunctionNode, first: Role): void => {
+    reached.add(fn);
+    parametersOf(fn).forEach((parameter, index) => uses.bind(parameter, index === 0 ? first : 'nearRequest'));
+  };
+
+  const unseen = handlers.filter(({ isUnknown, externals }) => isUnknown || !externals.every(isNeutralPackage));
+  for (const { functions, externals, mount } of handlers) {
+    // With four parameters, a function handles the errors of requests that have already been refused.
+    for (const fn of functions) if (fn.parameters.length < 4) enter(fn, 'request');
+    const given = [mount.options, ...externals.flatMap(({ site }) => (site && isInvocation(site) && site.arguments) || [])];
+    for (const fn of given.flatMap((each) => functionsIn(model, each)))
+      enter(fn, wrapped.includes(fn) ? 'request' : 'nearRequest');
+  }
+  for (const fn of code.exported) enter(fn, 'request');
+  for (const lookUp of code.lookUps) uses.bind(lookUp, 'session');
+  for (const root of reached) findEraReads(model, root, uses, reached, code);
+
+  const stops = [...[...unseen.map(({ handler }) => handler), ...code.hidden].map((node): Stop => ({ node, reason: 'unseenMiddleware' })), ...uses.stops];
+  return stops.filter(({ node }) => !isVouchedFor(node) && !isForOtherVerbs(node));
+}
+
+/** Headers may travel anywhere, so their names are looked for in all the code that runs, which `reached` collects. */
+function findEraReads(model: Model, root: ts.Node, uses: RequestUses, reached: Set<ts.Node>, code: SharedCode): void {
+  const mayHoldTable = code.hasSessions && /transport/i.test(root.getSourceFile().text);
+  walk(root, (node) => {
+    if (node !== root && (isFunction(node) || ts.isTypeNode(node))) return false;
+    if (ts.isStatement(node) && code.skipped.includes(node)) return false;
+    if (isInvocation(node) && !uses.isSkipped(node)) {
+      const own = uses.calleesOf(node);
+      // What the SDK is given, such as a tool, is no part of the route.
+      const isForSdk = model.flow.values(node.expression).some((each) => each.kind === 'external' && /^(?:sdk|support)$/.test(each.module));
+      const given = own.length > 0 || isForSdk ? [] : (node.arguments ?? []).flatMap((each) => model.flow.functions(each));
+      for (const fn of [...own, ...given]) reached.add(fn);
+    }
+    const role = headerRole(model, node, code.paths !== undefined);
+    if (role && ts.isBindingElement(node)) uses.bind(node, role);
+    else if (role) uses.follow(node, role);
+    const isReference = ts.isPropertyAccessExpression(node) || (ts.isIdentifier(node) && isUse(node));
+    if (mayHoldTable && isReference && isBareTable(model, node)) uses.follow(node, 'session');
+    return true;
+  });
+}
+
+/** The table itself, and not a manager that holds it: a manager's methods are read by their bodies. */
+function isBareTable(model: Model, node: ts.Node): boolean {
+  return isTransportTable(model, node) && !model.flow.functions(node.parent).length;
+}
+
+function headerRole(model: Model, node: ts.Node, isSse: boolean): Role | undefined {
+  if (isSse && (ts.isPropertyAccessExpression(node) || ts.isBindingElement(node)) && nameOf(node) === 'sessionId')
+    return 'session';
+  const names = keysOf(node).flatMap((key) => {
+    const starts = findAll(key, (each) => ts.isStringLiteralLike(each) || ts.isTemplateHead(each));
+    return [...model.flow.strings(key), ...starts.map((each) => (each as ts.StringLiteral).text)];
+  });
+  if (isSse && names.includes('sessionId')) return 'session';
+  return HEADERS.find(([pattern]) => names.some((name) => pattern.test(name)))?.[1];
+}
+
+/** The parts of an expression that could name a header which it reads. */
+function keysOf(node: ts.Node): ts.Node[] {
+  if (ts.isElementAccessExpression(node)) return [node.argumentExpression];
+  if (ts.isBindingElement(node) && node.propertyName)
+    return [ts.isComputedPropertyName(node.propertyName) ? node.propertyName.expression : node.propertyName];
+  if (ts.isBinaryExpression(node) && /^(?:in|[!=]==?)$/.test(node.operatorToken.getText()))
+    return [node.left, node.right].filter(ts.isStringLiteralLike);
+  const reads = /^(?:get|has|header|getHeader|hasOwn\w*|includes|indexOf|startsWith)$/;
+  return ts.isCallExpression(node) && reads.test(calledName(node) ?? '') ? node.arguments.slice(-1) : [];
+}
+
+/** The functions among a package's options, such as the `skip` of a rate limiter. */
+function functionsIn(model: Model, options: ts.Node | undefined): FunctionNode[] {
+  if (!options) return [];
+  const members = model.flow.members(options, undefined);
+  return [...model.flow.functions(options), ...members.flatMap((each) => (each.kind === 'function' ? [each.node] : []))];
+}
+
+function isVouchedFor(node: ts.Node): boolean {
+  const { text } = node.getSourceFile();
+  const vouches = (each: ts.Node): boolean =>
+    !ts.isSourceFile(each) && VOUCHED.test(text.slice(each.pos, each.getStart()));
+  return VOUCHED.test(text) && ts.findAncestor(node, vouches) !== undefined;
+}

@@ -1,0 +1,34 @@
+// Why the proof that an entry point can be rewritten came to a stop.
+import type { ts } from '../../analysis/syntax/typescript.js';
+
+export type StopReason =
+  // In code that both eras run.
+  | 'readsSession'
+  | 'readsMethod'
+  | 'readsVersion'
+  | 'readsPath'
+  | 'unseenMiddleware'
+  | 'requestEscapes'
+  // In code that a 2026 request would skip.
+  | 'skippedCheck'
+  | 'skippedWork'
+  | 'sessionHook'
+  | 'interceptsTransport'
+  | 'transportOptions'
+  // In the building of a server.
+  | 'buildOutOfReach'
+  | 'buildHasEffects'
+  | 'severalBuilds'
+  | 'endsWithClient'
+  | 'oneClient'
+  | 'noRoute'
+  | 'noPlaceForRoute';
+
+export interface Stop {
+  node: ts.Node;
+  reason: StopReason;
+}
+
+export function isStop(result: object): result is Stop {
+  return 'reason' in result;
+}

@@ -1,0 +1,60 @@
+import { calledName, nameOf, receiverOf, unwrap, valueOfProperty } from '../../analysis/syntax/syntax.js';
+import { ts } from '../../analysis/syntax/typescript.js';
+import type { Model } from '../model.js';
+import { type Mount, type WebFramework, isMethodOf } from './framework.js';
+
+const HOOKS = /^(?:onRequest|preParsing|preValidation|preHandler)$/;
+
+export const fastify: WebFramework = {
+  name: 'Fastify',
+  methods: /^(?:all|get|post|put|patch|delete|route|addHook|register|use)$/,
+  // Plug-ins get an instance that cannot be traced to its parent, so no mount names an app, and every hook counts.
+  mountAt(model, call) {
+    if (!isMethodOf(model, call, /^fastify$/, /^createMcpFastifyApp\(\)/) || !receiverOf(call)) return undefined;
+    const name = calledName(call)!;
+    const [first, ...rest] = call.arguments;
+    if (!first) return undefined;
+    if (name === 'use') return { isPrefix: true, handlers: [call.arguments.at(-1)!] };
+    if (name === 'addHook') {
+      const events = model.flow.strings(first);
+      return events.length === 0 || events.some((event) => HOOKS.test(event))
+        ? { isPrefix: true, handlers: rest }
+        : undefined;
+    }
+    if (name === 'register')
+      return isOwnPlugin(model, first) ? undefined : { isPrefix: true, handlers: [first], options: rest[0] };
+    if (name === 'route') return routeOf(model, first);
+    const handlers = rest.flatMap((each) => (ts.isObjectLiteralExpression(each) ? handlersIn(each) : [each]));
+    const verbs = name === 'all' ? undefined : [name.toUpperCase()];
+    return handlers.length > 0 ? { path: first, isPrefix: false, verbs, handlers } : undefined;
+  },
+  runsInOrder: false,
+  neutralPackages:
+    /^@fastify\/(?:basic-auth|bearer-auth|compress|cookie|cors|formbody|helmet|jwt|middie|multipart|rate-limit|sensible|static|swagger(?:-ui)?|websocket)$/,
+  wrapsRequest: true,
+};
+
+/** The project's own plug-ins add their hooks with calls that are mounts themselves. */
+function isOwnPlugin(model: Model, plugin: ts.Node): boolean {
+  return model.flow
+    .values(plugin)
+    .some((value) => value.kind === 'function' || (value.kind === 'external' && value.module === 'fastify-plugin'));
+}
+
+function routeOf(model: Model, options: ts.Node): Mount {
+  const literal = unwrap(options);
+  if (!ts.isObjectLiteralExpression(literal)) return { isPrefix: true, handlers: [options] };
+  const [path, method] = [/^(?:url|path)$/, /^method$/].map((name) =>
+    literal.properties.filter((each) => name.test(nameOf(each) ?? '')).map(valueOfProperty),
+  ) as [ts.Node[], ts.Node[]];
+  const verbs = method.flatMap((each) => model.flow.strings(each));
+  return { path: path[0], isPrefix: false, verbs: verbs.length > 0 ? verbs : undefined, handlers: handlersIn(literal) };
+}
+
+function handlersIn({ properties }: ts.ObjectLiteralExpression): ts.Node[] {
+  const named = (name: RegExp): ts.Node[] =>
+    properties.filter((each) => name.test(nameOf(each) ?? '')).map(valueOfProperty);
+  // A spread may hold hooks, and a schema refuses a body by its method.
+  const unread = properties.filter(ts.isSpreadAssignment).map(({ expression }) => expression);
+  return [...unread, ...named(/^schema$/), ...named(HOOKS), ...named(/^handler$/)];
+}

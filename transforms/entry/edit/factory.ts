@@ -1,0 +1,104 @@
+// The function that gives a 2026 request its server. Statements that both eras need are moved, never copied.
+import { assignmentsTo, bindingOf, freeName, isNameTaken } from '../../../src/analysis/syntax/scope.js';
+import {
+  findOwn,
+  isAwait,
+  isFunction,
+  isTypeScript,
+  outermost,
+  rootOf,
+  unwrap,
+  unwrapAwait,
+} from '../../../src/analysis/syntax/syntax.js';
+import { ts } from '../../../src/analysis/syntax/typescript.js';
+import { code, copyOf } from '../../../src/edit/code.js';
+import { copyWithComments, startWithComments } from '../../../src/edit/draft.js';
+import type { Build } from '../../../src/model/entries/server-build.js';
+import type { Decision, Filing } from '../decide/decision.js';
+import { mayRefuse } from '../decide/session.js';
+import { type Place, wordsFor } from './words.js';
+
+export interface Factory {
+  /** A statement that builds the server in the route, whose `catch` or error handler may make a refusal of a failure. */
+  before?: string;
+  text: string;
+}
+
+export function factoryFor(place: Place, { build, connection, filing }: Decision, isShared: boolean, takesLines = ts.isStatement(place.at)): Factory {
+  const { model, draft, at } = place;
+  let server = build.moved ? movedCall(place, build) : wordsFor(place, build.server) + (build.server.swaps.size === 0 ? assertion(build.server.node) : '');
+  let before: string | undefined;
+  if (mayRefuse(model, build) && /[()]/.test(server) && takesLines && connection.buildsServer) {
+    const name = freeName(at.getSourceFile(), 'server');
+    [before, server] = [code(at)`const ${name} = ${server};`, name];
+  }
+  if (isShared) server = `${draft.support(at, 'per-connection', 'newConnection')}(${server})`;
+  if (filing) {
+    const once = model.mentions(/perRequest: true/) ? '' : ', { once: true }';
+    server = `${draft.support(at, 'state', 'withSessionData')}(${server}, ${moveFiling(place, filing)}${once})`;
+  }
+  // The handler awaits what the factory returns.
+  const result = server.replace(/^(?:await|yield) |^\((?:await|yield) ([^]*)\)$/, '$1');
+  const [, bare] = /^([\w$]+)\(\)$/.exec(result) ?? [];
+  if (bare && takesNothing(place, build)) return { before, text: bare };
+  return { before, text: `${/\bawait\b/.test(result) ? 'async ' : ''}() => ${result}` };
+}
+
+function takesNothing({ model }: Place, { server, moved }: Build): boolean {
+  const calls = [server.node, ...server.swaps.values()].map(unwrapAwait).filter(ts.isCallExpression);
+  return moved !== undefined || calls.flatMap((call) => model.flow.callees(call)).every(({ parameters }) => parameters.length === 0);
+}
+
+/** TypeScript forgets, inside a function, that a variable which may be empty has been set. */
+function assertion(server: ts.Node): string {
+  const binding = bindingOf(server);
+  const type = binding && (binding.declaration as ts.VariableDeclaration).type?.getText();
+  const isSetLater = binding && assignmentsTo(binding).length > 0;
+  return isSetLater && /\b(?:undefined|null)\b/.test(type ?? '') ? '!' : '';
+}
+
+/** Moves the statements that build the server into a function, and returns a call of it. */
+function movedCall({ draft, at }: Place, { server, moved }: Build): string {
+  const { variable, statements, isLocal } = moved!;
+  const file = at.getSourceFile();
+  const name = ['createServer', 'buildServer'].find((each) => !isNameTaken(file, each)) ?? freeName(file, 'createMcpServer');
+  const definition = ts.findAncestor(variable.declaration, ts.isVariableStatement)!;
+  const made = unwrap((variable.declaration as ts.VariableDeclaration).initializer ?? definition);
+  const isAsync = statements.some((each) => !isFunction(each) && findOwn(each, isAwait).length > 0);
+  const typeName = isTypeScript(at) && ts.isNewExpression(made) ? made.expression.getText() : undefined;
+  const type = typeName ? `: ${isAsync ? `Promise<${typeName}>` : typeName}` : '';
+
+  const write = code(at);
+  const lines = statements.map((each, index) => {
+    const hasGap = index > 0 && /\n\s*\n/.test(file.text.slice(each.pos, each.getStart()));
+    return (hasGap ? '\n' : '') + copyWithComments(each);
+  });
+  const body = write`{\n  ${lines}\n  return ${variable.name};\n}`;
+  const prefix = isAsync ? 'async ' : '';
+  if (isLocal) draft.addBefore(at, `${write`const ${name} = ${prefix}()${type} => ${body};`}\n`);
+  else draft.addBefore(ts.findAncestor(definition, ({ parent }) => ts.isSourceFile(parent))!, `${prefix}function ${name}()${type} ${body}\n`);
+
+  const call = isAsync ? `await ${name}()` : `${name}()`;
+  for (const statement of statements) if (statement !== definition) draft.remove(statement);
+  draft.replaceRange(definition, startWithComments(definition), definition.end, write`const ${variable.name} = ${call};`);
+  const root = rootOf(server.node);
+  return copyOf(server.node, new Map([[root, root === server.node || !isAsync ? call : `(${call})`]]));
+}
+
+/** Moves the statements that file a session's credentials into a function, and returns its name. */
+function moveFiling({ draft, at }: Place, { statements, ids }: Filing): string {
+  const write = code(at);
+  const name = freeName(at.getSourceFile(), 'fileSession');
+  const id = ids.every((each) => ts.isIdentifier(each) && each.text === ids[0]!.getText()) ? ids[0]!.getText() : freeName(at.getSourceFile(), 'key');
+  const swaps = new Map(ids.map((each) => [each, id]));
+  const lines = statements.map((each) => (ts.isStatement(each) ? copyWithComments(each, true, swaps) : write`${copyOf(each, swaps)};`));
+  const isAsync = statements.some((each) => findOwn(each, isAwait).length > 0);
+  const head = `${isAsync ? 'async ' : ''}(${id}${isTypeScript(at) ? `: string): ${isAsync ? 'Promise<void>' : 'void'}` : ')'}`;
+  draft.addBefore(at, `${write`const ${name} = ${head} => {\n  ${lines}\n};`}\n`);
+
+  const [first, ...rest] = statements as [ts.Node];
+  const call = `${isAsync ? 'await ' : ''}${name}(${copyOf(outermost(ids[0]!))})`;
+  draft.replaceRange(first, ts.isStatement(first) ? startWithComments(first) : first.getStart(), first.end, ts.isStatement(first) ? write`${call};` : call);
+  for (const statement of rest) draft.remove(statement);
+  return name;
+}
