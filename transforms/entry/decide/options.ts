@@ -25,7 +25,7 @@ export function optionsOf(
 ): { options: Option[]; stops: Stop[] } {
   const all = transports.map(({ node, given }) => {
     const object = node.arguments?.[isSdk(model.flow, node, /^SSE/) ? 2 : 0];
-    return (object ? settingsIn(model, object) : []).map(([name, value]) => optionFor(name, value, { ...move, given }));
+    return (object ? settingsIn(object) : []).map(([name, value]) => optionFor(name, value, { ...move, given }));
   });
   const [options = []] = all;
   const text = (list: Option[]): string => list.map(({ name, value }) => `${name}: ${value.node.getText()}`).join();
@@ -36,13 +36,13 @@ export function optionsOf(
   return { options, stops: unclear.map((node) => ({ node, reason: 'transportOptions' })) };
 }
 
-function settingsIn(model: Model, object: ts.Node): [name: string | undefined, value: ts.Node][] {
+function settingsIn(object: ts.Node): [name: string | undefined, value: ts.Node][] {
   const node = unwrap(object);
   const variable = bindingOf(node);
   const literal = variable?.references.length === 1 ? (variable.declaration as ts.VariableDeclaration).initializer : node;
   if (literal && ts.isObjectLiteralExpression(literal))
     return literal.properties.flatMap((property): ReturnType<typeof settingsIn> => {
-      if (ts.isSpreadAssignment(property)) return settingsIn(model, property.expression);
+      if (ts.isSpreadAssignment(property)) return settingsIn(property.expression);
       const [name, value] = [nameOf(property), valueOfProperty(property)];
       return name === undefined ? [[undefined, literal]] : CARRIED.test(name) && value.getText() !== 'false' ? [[name, value]] : [];
     });
