@@ -156,7 +156,7 @@ test.each(['.', 'dist'])("the build's copy of the manifest does not hide the rea
 
 test('a transport that no server of the project is connected to is a blocker', async () => {
   const relay = `${IMPORTS}const link = new StdioServerTransport();\nlink.onmessage = console.error;\nawait link.start();\n`;
-  expect(blockers(await plan({ cwd: projectOf(relay) }))).toEqual(['entry-not-converted']);
+  expect(blockers(await plan({ cwd: projectOf(relay) }))).toEqual(['bridged-entry']);
 });
 
 test.each([
