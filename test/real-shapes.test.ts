@@ -154,9 +154,9 @@ test.each(['.', 'dist'])("the build's copy of the manifest does not hide the rea
   expect(result.files.find((file) => file.path === 'package.json').after).toContain('@modelcontextprotocol/server');
 });
 
-test('a transport that no server of the project is connected to is a blocker', async () => {
+test('a transport that no server of the project is connected to cannot be rewritten', async () => {
   const relay = `${IMPORTS}const link = new StdioServerTransport();\nlink.onmessage = console.error;\nawait link.start();\n`;
-  expect(blockers(await plan({ cwd: projectOf(relay) }))).toEqual(['bridged-entry']);
+  expect(blockers(await plan({ cwd: projectOf(relay), stateless: true }))).toEqual(['bridged-entry']);
 });
 
 test.each([

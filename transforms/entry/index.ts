@@ -105,7 +105,8 @@ function edit(model: Model, folder: string, connections: Connection[], { decisio
   const sharing = decisions.filter(({ connection }) => !connection.buildsServer);
   const wrapped = new Set(sharing.flatMap(({ connection }) => makersOf(model, connection)));
   for (const maker of wrapped)
-    if (!isShared(model, maker)) draft.wrap(maker, `${draft.support(maker, 'per-connection', 'perConnection')}(() => `, ')');
+    if (!isShared(model, maker))
+      draft.wrap(maker, `${draft.support(maker, 'per-connection', 'perConnection')}(() => `, ')');
   const hasStandIn = (connection: Connection): boolean =>
     makersOf(model, connection).some((maker) => wrapped.has(maker) || isShared(model, maker));
 

@@ -53,11 +53,11 @@ const STOPS: Record<StopReason, (node: ts.Node) => Wording> = {
     'Keep only the table of transports and logs in the hooks. Do the rest for each request, or in the tools.',
   ),
   interceptsTransport: stop(
-    "changes or watches the transport, which a 2026 request does not pass through",
+    'changes or watches the transport, which a 2026 request does not pass through',
     'Use the transport as the SDK makes it. Watch messages with server.use(method, middleware).',
   ),
   transportOptions: stop(
-    "gives the transport settings that the 2026 branch needs too, and they cannot be named there",
+    'gives the transport settings that the 2026 branch needs too, and they cannot be named there',
     'Put the Host, Origin and size settings in one constant above the route, and spread it into each transport.',
   ),
   buildOutOfReach: stop(
@@ -143,7 +143,8 @@ export const OTHER_TRANSPORT = defineRule({
   page: 'basic/transports',
   reasons: {
     untraced: {
-      message: "This transport is not one of the SDK's, or could not be traced, so it goes on serving only 2025 clients.",
+      message:
+        "This transport is not one of the SDK's, or could not be traced, so it goes on serving only 2025 clients.",
       fix: 'For a stream of messages, use serveStdio(factory, { transport }). For HTTP, use createMcpHandler(factory).',
     },
   },

@@ -33,11 +33,17 @@ type EraChoice = ts.IfStatement | ts.ConditionalExpression;
 export function skippedRefusals(model: Model): Report[] {
   if (!model.mentions(/serveModern/)) return [];
   const calls = modernCalls(model).filter(({ node }) => supportCallee(model.flow, node)?.startsWith('serveModern'));
-  const choices = calls.map(({ node }) => ts.findAncestor(node, (each) => isEraChoice(model, each)) as EraChoice | undefined);
+  const choices = calls.map(
+    ({ node }) => ts.findAncestor(node, (each) => isEraChoice(model, each)) as EraChoice | undefined,
+  );
   const inRoutes = choices.filter((choice) => choice !== undefined);
   return [
     ...[...new Set(inRoutes.map((choice) => enclosingFunction(choice)!))].flatMap((fn) =>
-      inRoute(model, fn, inRoutes.filter((choice) => enclosingFunction(choice) === fn)),
+      inRoute(
+        model,
+        fn,
+        inRoutes.filter((choice) => enclosingFunction(choice) === fn),
+      ),
     ),
     ...calls.filter((_call, index) => !choices[index]).flatMap(({ node }) => besideStream(model, node)),
   ];
@@ -68,7 +74,9 @@ function inRoute(model: Model, fn: FunctionNode, choices: EraChoice[]): Report[]
 function besideStream(model: Model, call: ts.CallExpression): Report[] {
   const route = enclosingFunction(call);
   const [mount] = route ? mountsOf(model, route).mounts : [];
-  const streams = connectionsOf(model).filter((each) => each.kind === 'sse' && each.call.getSourceFile() === call.getSourceFile());
+  const streams = connectionsOf(model).filter(
+    (each) => each.kind === 'sse' && each.call.getSourceFile() === call.getSourceFile(),
+  );
   if (!mount || connectionsOf(model).some(({ kind }) => kind === 'http')) return [];
   return streams.flatMap((connection: Connection) => {
     const [stream, messages] = endpointsOf(model, connection);
@@ -99,14 +107,19 @@ function shapeOf(node: ts.Node): string {
 
 function couldRefuse(model: Model, { node, reason }: Stop): boolean {
   if (reason === 'interceptsTransport') return true;
-  const isClosing = ts.findAncestor(node, (each) => isFunction(each) && /close|error|finish/.test(each.parent.getText().split(/=>|function|\{/)[0]!));
+  const isClosing = ts.findAncestor(
+    node,
+    (each) => isFunction(each) && /close|error|finish/.test(each.parent.getText().split(/=>|function|\{/)[0]!),
+  );
   if (reason === 'sessionHook' && isClosing) return false;
   // A package's function may throw, and a helper may answer the request.
   const { calls, functions } = effectsOf(model).summaryOf(node, 'now');
   const isForeign = (call: ts.Node): boolean =>
     isInvocation(call) &&
     !isLog(model, call) &&
-    model.flow.values(call.expression).some((each) => each.kind === 'external' && !/^(?:global|sdk|support|crypto)$/.test(each.module));
+    model.flow
+      .values(call.expression)
+      .some((each) => each.kind === 'external' && !/^(?:global|sdk|support|crypto)$/.test(each.module));
   return (
     (ts.isStatement(node) && findOwn(node, ts.isReturnStatement).length > 0) ||
     [node, ...functions].some(refuses) ||
@@ -119,7 +132,11 @@ function refuses(code: ts.Node): boolean {
   const isRefusal = (node: ts.Node): boolean =>
     ts.isThrowStatement(node) ||
     (ts.isNumericLiteral(node) && /^[345]\d\d$/.test(node.text)) ||
-    (ts.isCallExpression(node) && /^(?:res|reply|response)\.(?:status|sendStatus|writeHead|code|end|redirect)$|^next$/.test(node.expression.getText()) && (node.arguments.length > 0 || node.expression.getText() !== 'next'));
+    (ts.isCallExpression(node) &&
+      /^(?:res|reply|response)\.(?:status|sendStatus|writeHead|code|end|redirect)$|^next$/.test(
+        node.expression.getText(),
+      ) &&
+      (node.arguments.length > 0 || node.expression.getText() !== 'next'));
   return findOwn(code, isRefusal).length > 0;
 }
 
@@ -128,12 +145,19 @@ function bypassed(model: Model, stops: Stop[], route: FunctionNode): Report[] {
   const canRefuse = (node: ts.Node): boolean => {
     const fn = enclosingFunction(node);
     if (!fn) return false;
-    const isHelper = fn !== route && mountsOf(model, fn).mounts.every(({ handlers }) => handlers.every((each) => !model.flow.functions(each).includes(fn)));
+    const isHelper =
+      fn !== route &&
+      mountsOf(model, fn).mounts.every(({ handlers }) =>
+        handlers.every((each) => !model.flow.functions(each).includes(fn)),
+      );
     const around = fn === route ? (ts.findAncestor(node, ts.isIfStatement) ?? node) : fn;
     return isHelper || [around, ...directReachOf(model, [around])].some(refuses);
   };
   return stops
     .filter(({ node, reason }) => /^reads(?:Session|Method|Path)$/.test(reason) && canRefuse(node))
-    .filter(({ node }, index, all) => all.findIndex((each) => enclosingFunction(each.node) === enclosingFunction(node)) === index)
+    .filter(
+      ({ node }, index, all) =>
+        all.findIndex((each) => enclosingFunction(each.node) === enclosingFunction(node)) === index,
+    )
     .map(({ node }) => SKIPPED_REFUSAL.at(node, 'inMiddleware', node));
 }

@@ -38,9 +38,7 @@ export function rewriteHandler(model: Model, draft: Draft, handler: Handler): Re
     (check) => findAll(check.expression, isVersion).length > 0 && findAll(check, ts.isThrowStatement).length > 0,
   );
   if (versionChecks.length > 0)
-    return versionChecks.map((check) =>
-      NOT_CONVERTED.at(check.expression, 'checksVersion'),
-    );
+    return versionChecks.map((check) => NOT_CONVERTED.at(check.expression, 'checksVersion'));
   const odd = results.filter((result) => !ts.isObjectLiteralExpression(unwrap(result)) && !delegates(result));
   if (odd.length > 0) return odd.map((result) => NOT_CONVERTED.at(result, 'computedResult'));
 
@@ -70,12 +68,7 @@ export function rewriteHandler(model: Model, draft: Draft, handler: Handler): Re
   }
   draft.notes.push("The initialize handler's own checks now also run for 2026 clients, before their requests.");
   const { repeated, reports } = judgeOverHttp(model, { node: registration, server, callback, functions });
-  return [
-    ...reports,
-    ...repeated.map((effect) =>
-      NOT_CONVERTED.at(effect, 'repeatsEffect'),
-    ),
-  ];
+  return [...reports, ...repeated.map((effect) => NOT_CONVERTED.at(effect, 'repeatsEffect'))];
 }
 
 /** `return server._oninitialize(request)`: the SDK's own answer. */

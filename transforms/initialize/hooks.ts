@@ -19,14 +19,7 @@ export function rewriteHook(model: Model, draft: Draft, hook: Hook): Report[] {
       ? 'For a 2026 client the initialized hook runs on server/discover, which a client may skip.'
       : "For a 2026 client the initialized hook runs before its connection's first request. Over HTTP that is every request.",
   );
-  return remembers
-    ? [
-        ...reports,
-        ...repeated.map((effect) =>
-          NOT_CONVERTED.at(effect, 'repeatsEffect'),
-        ),
-      ]
-    : [];
+  return remembers ? [...reports, ...repeated.map((effect) => NOT_CONVERTED.at(effect, 'repeatsEffect'))] : [];
 }
 
 /** What it would mean to run a hook for each HTTP request. */

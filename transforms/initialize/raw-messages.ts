@@ -46,8 +46,7 @@ export function rewriteRawRead(model: Model, draft: Draft, params: ts.PropertyAc
   const guard = sniffingGuard(model, params);
   const hasEffect = (call: ts.Node): boolean => !isLogging(call) && /^(?:io|write)$/.test(effectOf(model, call));
   const runsOnce = guard && !refuses(guard) && findOwn(guard.thenStatement, isInvocation).some(hasEffect);
-  if (runsOnce && !isStdioOnly(model))
-    return [NOT_CONVERTED.at(guard.expression, 'repeatsEffect')];
+  if (runsOnce && !isStdioOnly(model)) return [NOT_CONVERTED.at(guard.expression, 'repeatsEffect')];
   const message = params.expression.getText();
   for (const test of guard ? initializeTests(guard.expression) : [])
     draft.replace(

@@ -108,7 +108,8 @@ export function sessionLeftovers(model: Model, removed: ts.Node[]): ts.Node[] {
     .map(enclosingStatement);
   const served = new Set(model.callsNamed(/^serveModern/).flatMap((call) => enclosingFunction(call) ?? []));
   const isForOthers = (test: ts.Expression): boolean =>
-    truthForPost(test) === false || (findAll(test, (node) => isAboutSession(model, node)).length === 0 && /['"]\//.test(test.getText()));
+    truthForPost(test) === false ||
+    (findAll(test, (node) => isAboutSession(model, node)).length === 0 && /['"]\//.test(test.getText()));
   const branches = [...served]
     .flatMap((fn) => findOwn(fn, ts.isIfStatement))
     .filter(({ expression, thenStatement }) => isForOthers(expression) && servesSessions(model, thenStatement));
@@ -148,7 +149,9 @@ function withEmptiedListener(statement: ts.Statement): ts.Node {
   const { parent } = statement;
   const isAlone = ts.isBlock(parent) && parent.statements.length === 1 && isFunction(parent.parent);
   const call = isAlone ? parent.parent.parent : undefined;
-  return call && ts.isCallExpression(call) && /^(?:on|once)$/.test(calledName(call) ?? '') ? enclosingStatement(call) : statement;
+  return call && ts.isCallExpression(call) && /^(?:on|once)$/.test(calledName(call) ?? '')
+    ? enclosingStatement(call)
+    : statement;
 }
 
 /** CORS lists need no longer name the session header. */

@@ -31,14 +31,20 @@ export function middlewareBefore(
 ): Passed[] {
   if (seen.has(route)) return [];
   seen.add(route);
-  const siblings = allMounts(model).filter((each) => each !== route && isOnSameApp(each, route) && mayPrecede(each, route));
+  const siblings = allMounts(model).filter(
+    (each) => each !== route && isOnSameApp(each, route) && mayPrecede(each, route),
+  );
   const outer = allMounts(model).filter((each) => each.handlers.some((handler) => holdsApp(model, handler, route)));
   return [
     ...outer.flatMap((link) => [
       ...middlewareBefore(model, link, verb, joinPaths(pathsOf(model, link.path), paths), seen),
-      ...link.handlers.filter((each) => routersIn(model, each).length === 0).map((handler) => ({ mount: link, handler })),
+      ...link.handlers
+        .filter((each) => routersIn(model, each).length === 0)
+        .map((handler) => ({ mount: link, handler })),
     ]),
-    ...siblings.filter((each) => !outer.includes(each)).flatMap((each) => passedIn(model, each, verb, [''], paths, seen)),
+    ...siblings
+      .filter((each) => !outer.includes(each))
+      .flatMap((each) => passedIn(model, each, verb, [''], paths, seen)),
   ];
 }
 

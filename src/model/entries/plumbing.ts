@@ -34,13 +34,14 @@ export interface Form {
 
 const BUILT_INS =
   /^(?:String|Boolean|Number|Date(?:\.now|\(\)\.\w+)?|Array\.isArray|JSON\.stringify|Object\.(?:keys|values)|URL|\w*Error|Promise\.resolve|clear(?:Timeout|Interval))$/;
-const ANSWERS = /^(?:status|sendStatus|code|json|send|end|writeHead|text|body|type|set|header|setHeader|throw|notFound)$/;
-const STREAM_HEADER =
-  /^(?:mcp-session-id|content-type|cache-control|connection|x-accel-buffering|transfer-encoding)$/i;
+const ANSWERS =
+  /^(?:status|sendStatus|code|json|send|end|writeHead|text|body|type|set|header|setHeader|throw|notFound)$/;
+const STREAM_HEADER = /^(?:mcp-session-id|content-type|cache-control|connection|x-accel-buffering|transfer-encoding)$/i;
 
 export function callForm(model: Model, call: Invocation, given: Arguments): Form | undefined {
   const [name, receiver, args] = [calledName(call) ?? '', receiverOf(call), call.arguments ?? []];
-  const isGlobal = (path: RegExp): boolean => model.flow.values(call.expression).some((each) => isExternal(each, 'global', path));
+  const isGlobal = (path: RegExp): boolean =>
+    model.flow.values(call.expression).some((each) => isExternal(each, 'global', path));
   const isSession = (node: ts.Node | undefined): boolean => node !== undefined && isSessionTest(model, node, given);
   const parts = [receiver, ...args];
 
@@ -56,7 +57,8 @@ export function callForm(model: Model, call: Invocation, given: Arguments): Form
   if (name === 'then') return { parts: [receiver], next: args.slice(0, 1), failures: args.slice(1) };
   if (name === 'catch') return { parts: [receiver], failures: args };
   if (name === 'finally') return { parts: [receiver], next: args };
-  if (isSession(call) || makesId(model, call.expression) || isGlobal(BUILT_INS)) return { parts: parts.filter(isPlain) };
+  if (isSession(call) || makesId(model, call.expression) || isGlobal(BUILT_INS))
+    return { parts: parts.filter(isPlain) };
   if (/^(?:sessionKey|handleOr|clientKey)$/.test(supportCallee(model.flow, call) ?? '')) return { parts };
   if (isGlobal(/^set(?:Timeout|Interval)$/)) return { hooks: args.slice(0, 1), parts: args.slice(1) };
   if (/^(?:unref|refresh)$/.test(name)) return { parts };
@@ -81,7 +83,8 @@ function exchangeForm(model: Model, call: Invocation, name: string): Form | unde
   const [receiver, args] = [receiverOf(call), call.arguments ?? []];
   const [key = ''] = args[0] ? model.flow.strings(args[0]) : [];
   const parts = [receiver, ...args];
-  if (/^(?:on|once)$/.test(name)) return /^(?:close|finish|error|aborted)$/.test(key) ? { hooks: args.slice(1) } : undefined;
+  if (/^(?:on|once)$/.test(name))
+    return /^(?:close|finish|error|aborted)$/.test(key) ? { hooks: args.slice(1) } : undefined;
   const readsHeader = /^(?:get|header)$/.test(name) && args.length === 1;
   const tendsStream =
     /^(?:hijack|flushHeaders|setTimeout|setKeepAlive|setNoDelay)$/.test(name) ||
@@ -95,7 +98,8 @@ function exchangeForm(model: Model, call: Invocation, name: string): Form | unde
 function isExchange(expression: ts.Node): boolean {
   const node = unwrapAwait(expression);
   if (ts.isCallExpression(node)) return receiverOf(node) !== undefined && isExchange(receiverOf(node)!);
-  if (isAccess(node)) return /^(?:raw|req|res|request|response|socket)$/.test(nameOf(node) ?? '') && isExchange(node.expression);
+  if (isAccess(node))
+    return /^(?:raw|req|res|request|response|socket)$/.test(nameOf(node) ?? '') && isExchange(node.expression);
   return bindingOf(node)?.declaration.kind === ts.SyntaxKind.Parameter;
 }
 
@@ -106,12 +110,20 @@ function isNext({ expression, arguments: args }: Invocation): boolean {
 
 export function storeForm(model: Model, node: ts.Node, given: Arguments): Form | undefined {
   const value = ts.isBinaryExpression(node) ? node.right : undefined;
-  const operand = ts.isBinaryExpression(node) ? node.left : ts.isDeleteExpression(node) ? node.expression : (node as ts.PrefixUnaryExpression).operand;
+  const operand = ts.isBinaryExpression(node)
+    ? node.left
+    : ts.isDeleteExpression(node)
+      ? node.expression
+      : (node as ts.PrefixUnaryExpression).operand;
   const target = unwrap(operand);
   if (!isAccess(target)) {
     const declaration = bindingOf(target)?.declaration;
-    const isLocal = declaration && enclosingFunction(declaration.name!) && ts.findAncestor(node, (each) => each === enclosingFunction(declaration.name!));
-    const isOwn = isLocal && (isInRoute(model, declaration) || enclosingFunction(node) === enclosingFunction(declaration.name!));
+    const isLocal =
+      declaration &&
+      enclosingFunction(declaration.name!) &&
+      ts.findAncestor(node, (each) => each === enclosingFunction(declaration.name!));
+    const isOwn =
+      isLocal && (isInRoute(model, declaration) || enclosingFunction(node) === enclosingFunction(declaration.name!));
     return isOwn || isTransport(model, target) || isTransportTable(model, target) ? { parts: [value] } : undefined;
   }
 
@@ -119,14 +131,20 @@ export function storeForm(model: Model, node: ts.Node, given: Arguments): Form |
   const key = ts.isElementAccessExpression(target) ? target.argumentExpression : undefined;
   const isBySession = key !== undefined && !ts.isLiteralExpression(key) && isSessionTest(model, key, given);
   const parts = [owner, key, value];
-  if (isTransport(model, owner)) return value && /^on(?:close|error)$/.test(name) ? { hooks: [value] } : { intercepts: true };
+  if (isTransport(model, owner))
+    return value && /^on(?:close|error)$/.test(name) ? { hooks: [value] } : { intercepts: true };
   if (isSdk(model.flow, owner, ANY_SERVER)) return value && name === 'onerror' ? { hooks: [value] } : undefined;
   if (isBySession && (!value || isTransportTable(model, owner))) return { parts };
   if (isBySession) return isBookkeeping(model, owner, value!, given) ? { parts } : undefined;
   if (isTransport(model, target) && !key) return { parts };
-  if (isTransportTable(model, owner) && !key) return !value || isBookkeeping(model, undefined, value, given) ? { parts } : undefined;
+  if (isTransportTable(model, owner) && !key)
+    return !value || isBookkeeping(model, undefined, value, given) ? { parts } : undefined;
   if (!isExchange(owner)) return undefined;
-  return name === 'respond' ? { parts } : /^(?:status|statusCode|body)$/.test(name) ? { answers: true, parts } : undefined;
+  return name === 'respond'
+    ? { parts }
+    : /^(?:status|statusCode|body)$/.test(name)
+      ? { answers: true, parts }
+      : undefined;
 }
 
 /** Whether a variable is made anew for each session, as those beside its transport are. */
@@ -138,6 +156,8 @@ function isInRoute(model: Model, declaration: ts.NamedDeclaration): boolean {
 /** A time, a timer, a flag or the session's server, filed in a place that no tool has for its state. */
 function isBookkeeping(model: Model, container: ts.Node | undefined, value: ts.Node, given: Arguments): boolean {
   if (container && containerSites(model, container).some((site) => isKeyedByClient(model, site))) return false;
-  const isTime = model.flow.values(value).some((each) => isExternal(each, 'global', /^(?:Date|set(?:Timeout|Interval))\b/));
+  const isTime = model.flow
+    .values(value)
+    .some((each) => isExternal(each, 'global', /^(?:Date|set(?:Timeout|Interval))\b/));
   return isTime || isSessionTest(model, value, given);
 }

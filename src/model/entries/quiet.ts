@@ -19,10 +19,15 @@ export function mayThrow(model: Model, code: readonly ts.Node[]): boolean {
 function isIdle(model: Model, expression: ts.Node): boolean {
   const { calls, writes } = effectsOf(model).summaryOf(expression, 'now');
   const isBuiltIn = (callee: ts.Node): boolean =>
-    model.flow.values(callee).every((each) => each.kind === 'external' && /^(?:global|util|sdk|support)$/.test(each.module));
+    model.flow
+      .values(callee)
+      .every((each) => each.kind === 'external' && /^(?:global|util|sdk|support)$/.test(each.module));
   return (
     writes.length === 0 &&
-    calls.every(({ node, row, unknown }) => isInvocation(node) && isBuiltIn(node.expression) && (unknown || row.outside !== 'writes')) &&
+    calls.every(
+      ({ node, row, unknown }) =>
+        isInvocation(node) && isBuiltIn(node.expression) && (unknown || row.outside !== 'writes'),
+    ) &&
     !mayThrow(model, [expression])
   );
 }

@@ -51,7 +51,10 @@ export function relocate(node: ts.Node, { at, skipped, given }: Move): Relocated
       const method = ownerOfThis(keyword);
       const receiver = method && given.get(method);
       if (!method || contains(piece, method) || method === ownerOfThis(at)) continue;
-      swap(keyword, receiver && (unwrap(receiver).kind === keyword.kind || !isPrivate(keyword.parent)) ? receiver : undefined);
+      swap(
+        keyword,
+        receiver && (unwrap(receiver).kind === keyword.kind || !isPrivate(keyword.parent)) ? receiver : undefined,
+      );
     }
     for (const name of findAll(piece, ts.isIdentifier).filter(isUse)) {
       const binding = bindingOf(name);
@@ -72,8 +75,11 @@ export function relocate(node: ts.Node, { at, skipped, given }: Move): Relocated
 }
 
 function isFallback({ parent }: ts.Identifier): boolean {
-  const callee = ts.isCallExpression(parent) && parent.arguments.length === 1 ? bindingOf(parent.expression) : undefined;
-  const source = callee?.name === 'sessionKey' && findAll(ts.findAncestor(callee.declaration, ts.isStatement)!, ts.isStringLiteralLike).at(-1);
+  const callee =
+    ts.isCallExpression(parent) && parent.arguments.length === 1 ? bindingOf(parent.expression) : undefined;
+  const source =
+    callee?.name === 'sessionKey' &&
+    findAll(ts.findAncestor(callee.declaration, ts.isStatement)!, ts.isStringLiteralLike).at(-1);
   return source ? supportModuleOf(source.text) !== undefined : false;
 }
 
@@ -91,15 +97,22 @@ export function definitionsOf(
   const { declaration } = binding;
   const own = ts.isVariableDeclaration(declaration) ? declaration.initializer : undefined;
   const sources = [
-    ...(own || !ts.isVariableDeclaration(declaration) ? [{ at: declaration as ts.Node, value: own as ts.Node | undefined }] : []),
-    ...assignmentsTo(binding).map((each) => ({ at: each, value: each.operatorToken.getText() === '=' ? each.right : undefined })),
+    ...(own || !ts.isVariableDeclaration(declaration)
+      ? [{ at: declaration as ts.Node, value: own as ts.Node | undefined }]
+      : []),
+    ...assignmentsTo(binding).map((each) => ({
+      at: each,
+      value: each.operatorToken.getText() === '=' ? each.right : undefined,
+    })),
   ];
   const found = sources.flatMap(({ at, value }) => {
     const statement = ts.isParameter(at) ? undefined : ts.findAncestor(at, ts.isStatement);
     return statement && skipped.has(statement) && !isFunction(statement) ? [{ statement, value }] : [];
   });
   // One that outlives the request, or has a value before the session code, is not made by this definition alone.
-  const isKept = !enclosingFunction(declaration.name!) || (own && found.length < sources.length && !/^(?:undefined|null)$/.test(own.getText()));
+  const isKept =
+    !enclosingFunction(declaration.name!) ||
+    (own && found.length < sources.length && !/^(?:undefined|null)$/.test(own.getText()));
   return isKept ? found.map(({ statement }) => ({ statement, value: undefined })) : found;
 }
 
@@ -109,7 +122,12 @@ export function meansTheSameAt(binding: Binding, at: ts.Node): boolean {
   const outermost = ts.findAncestor(at, (each) => each.parent === scope) ?? at;
   return !findAll(outermost, ts.isIdentifier).some((each) => {
     const other = each.text === binding.name ? bindingOf(each) : undefined;
-    return other && other !== binding && contains(scopeOf(other.declaration), at) && contains(scope, scopeOf(other.declaration));
+    return (
+      other &&
+      other !== binding &&
+      contains(scopeOf(other.declaration), at) &&
+      contains(scope, scopeOf(other.declaration))
+    );
   });
 }
 

@@ -60,7 +60,9 @@ export function callRole(model: Model, role: Role, call: ts.CallExpression): { r
   }
   // With an argument, `json` and `text` make a response.
   const readsBody = /^(?:json|text|arrayBuffer|blob|bytes|formData|parseBody|toArray)$/.test(name) && !first;
-  return { result: readsBody || /^(?:read|valid)$/.test(name) ? 'body' : /^(?:pipe|)$/.test(name) ? 'stop' : undefined };
+  return {
+    result: readsBody || /^(?:read|valid)$/.test(name) ? 'body' : /^(?:pipe|)$/.test(name) ? 'stop' : undefined,
+  };
 }
 
 /** `index` is the position of the value among the call's arguments. */
@@ -71,7 +73,8 @@ export function libraryRole(role: Role, callees: External[], index: number): Out
 
 function oneLibraryRole(role: Role, callee: External, index: number): Outcome {
   const name = `${callee.module} ${callee.path}`;
-  if (/^support (?:isModernRequest|serveModern\w*|(?:firstI|i)ntroducesClient|handshakeOf|sessionKey)$/.test(name)) return undefined;
+  if (/^support (?:isModernRequest|serveModern\w*|(?:firstI|i)ntroducesClient|handshakeOf|sessionKey)$/.test(name))
+    return undefined;
   if (PRESENCE_COUNTS.has(role)) return /^global (?:String|Boolean|Array\.isArray)$/.test(name) ? role : 'stop';
   if (role === 'body') {
     if (/^global (?:JSON\.\w+|Buffer\.(?:concat|from)|String|TextDecoder\(\)\.decode)$/.test(name)) return role;

@@ -86,7 +86,8 @@ export class RequestUses {
     if (ts.isForOfStatement(parent) && ts.isVariableDeclarationList(parent.initializer))
       return this.bind(parent.initializer.declarations[0], role === 'request' ? 'body' : role);
     const made = ts.isPropertyAssignment(parent) && nameOf(parent) === 'body' ? parent.parent.parent : undefined;
-    if (made && ts.isNewExpression(made) && made.expression.getText() === 'Request') return this.follow(made, 'request');
+    if (made && ts.isNewExpression(made) && made.expression.getText() === 'Request')
+      return this.follow(made, 'request');
     if (ts.isExpressionStatement(parent) || ts.isVoidExpression(parent)) return;
     const isTest = ts.isPrefixUnaryExpression(parent) || ts.isTypeOfExpression(parent);
     if (isTest && PRESENCE_COUNTS.has(role)) return this.follow(parent, role);
@@ -136,10 +137,13 @@ export class RequestUses {
       if (parameter?.dotDotDotToken || ts.isSpreadElement(node)) parameters.forEach((each) => this.bind(each, role));
       else this.bind(parameter, role);
     }
-    const externals = this.model.flow.values(call.expression).filter((each): each is External => each.kind === 'external');
+    const externals = this.model.flow
+      .values(call.expression)
+      .filter((each): each is External => each.kind === 'external');
     if (own.length > 0 && externals.length === 0) return;
     const executor = calledParameter(call)?.parent.parent;
-    if (executor && ts.isNewExpression(executor) && calledName(executor) === 'Promise') return this.follow(executor, role);
+    if (executor && ts.isNewExpression(executor) && calledName(executor) === 'Promise')
+      return this.follow(executor, role);
     if (role === 'body' && calledName(call) === 'push') return this.bind(unwrap(receiverOf(call)!), role);
     const result = libraryRole(role, externals, index);
     if (result === 'stop') this.stop(node, role);

@@ -55,7 +55,8 @@ function takesPost(model: Model, fn: FunctionNode): boolean {
 export function isForOtherVerbs(node: ts.Node): boolean {
   const isOther = (each: ts.Node): boolean => {
     const { parent } = each;
-    if (ts.isCaseClause(each)) return /^['"](?:GET|DELETE|OPTIONS)['"]$/.test(each.expression.getText()) && !isFallenInto(each);
+    if (ts.isCaseClause(each))
+      return /^['"](?:GET|DELETE|OPTIONS)['"]$/.test(each.expression.getText()) && !isFallenInto(each);
     if (!parent || !ts.isIfStatement(parent) || each === parent.expression) return false;
     return truthForPost(parent.expression) === (each !== parent.thenStatement);
   };
@@ -85,10 +86,15 @@ export function isServing(model: Model, code: ts.Node): boolean {
 export function leaves(statement: ts.Node | undefined, orBreaks = false): boolean {
   if (!statement) return false;
   if (ts.isBlock(statement)) return leaves(statement.statements.at(-1), orBreaks);
-  if (ts.isIfStatement(statement)) return [statement.thenStatement, statement.elseStatement].every((arm) => leaves(arm, orBreaks));
+  if (ts.isIfStatement(statement))
+    return [statement.thenStatement, statement.elseStatement].every((arm) => leaves(arm, orBreaks));
   if (ts.isTryStatement(statement))
-    return leaves(statement.tryBlock, orBreaks) && (!statement.catchClause || leaves(statement.catchClause.block, orBreaks));
-  return ts.isReturnStatement(statement) || ts.isThrowStatement(statement) || (orBreaks && ts.isBreakStatement(statement));
+    return (
+      leaves(statement.tryBlock, orBreaks) && (!statement.catchClause || leaves(statement.catchClause.block, orBreaks))
+    );
+  return (
+    ts.isReturnStatement(statement) || ts.isThrowStatement(statement) || (orBreaks && ts.isBreakStatement(statement))
+  );
 }
 
 export function divide(model: Model, { fn, connections }: Route): Division {
@@ -97,17 +103,23 @@ export function divide(model: Model, { fn, connections }: Route): Division {
   const connects = connections.map(({ call }) => call).filter((call) => runs(model, fn, call));
   const has = (code: readonly ts.Node[], calls: ts.Node[]): boolean =>
     code.some((each) => calls.some((call) => runs(model, each, call)));
-  const isWhole = (code: readonly ts.Node[]): boolean => has(code, dispatches) && (connects.length === 0 || has(code, connects));
+  const isWhole = (code: readonly ts.Node[]): boolean =>
+    has(code, dispatches) && (connects.length === 0 || has(code, connects));
   const hasSessions = connections.some((each) => each.hasSessions);
   const concernsSession = (code: ts.Node): boolean =>
     hasSessions &&
-    findOwn(code, (node) => isAboutSession(model, node) || division.lookUps.some((each) => declares(each, node))).length > 0;
+    findOwn(code, (node) => isAboutSession(model, node) || division.lookUps.some((each) => declares(each, node)))
+      .length > 0;
 
   function scan(list: readonly ts.Statement[]): void {
     for (const [index, statement] of list.entries()) {
       if (isFunction(statement) || isQuiet(model, statement)) continue;
       const isWork = has([statement], [...dispatches, ...connects]) || (hasSessions && opensInside(statement));
-      if (!isWork && isLookUp(model, statement) && (concernsSession(statement) || callsSessionHelper(model, statement))) {
+      if (
+        !isWork &&
+        isLookUp(model, statement) &&
+        (concernsSession(statement) || callsSessionHelper(model, statement))
+      ) {
         division.lookUps.push(...statement.declarationList.declarations);
         continue;
       }
@@ -121,14 +133,21 @@ export function divide(model: Model, { fn, connections }: Route): Division {
         }
         if (isWork && ts.isTryStatement(statement)) division.elsewhere.push(...afterFailure(statement));
         if (isWork && !isWhole(list.slice(index + 1))) return void division.elsewhere.push(...unreached(list, index));
-        if (isWork || arms.every((arm) => arm.every((each) => division.elsewhere.includes(each) || !concernsSession(each)))) continue;
+        if (
+          isWork ||
+          arms.every((arm) => arm.every((each) => division.elsewhere.includes(each) || !concernsSession(each)))
+        )
+          continue;
       }
       if (isWork || concernsSession(statement)) return void division.parts.push(partFrom(list, index));
     }
   }
 
   function opensInside(statement: ts.Statement): boolean {
-    return has([statement], connections.flatMap(({ transports }) => transports));
+    return has(
+      [statement],
+      connections.flatMap(({ transports }) => transports),
+    );
   }
 
   /** The look-ups right above the session code belong to it. */
@@ -159,12 +178,18 @@ export function continuation(statement: ts.Node): ts.Statement[] {
 }
 
 /** The lists of statements that a request may enter whatever its session. Undefined for any other statement. */
-function armsOf(statement: ts.Statement, concernsSession: (code: ts.Node) => boolean): (readonly ts.Statement[])[] | undefined {
+function armsOf(
+  statement: ts.Statement,
+  concernsSession: (code: ts.Node) => boolean,
+): (readonly ts.Statement[])[] | undefined {
   if (ts.isBlock(statement)) return [statement.statements];
   if (ts.isTryStatement(statement)) return [statement.tryBlock.statements];
   if (ts.isSwitchStatement(statement) && !concernsSession(statement.expression))
     return statement.caseBlock.clauses.map((clause) => clause.statements);
-  if (!ts.isIfStatement(statement) || (concernsSession(statement.expression) && truthForPost(statement.expression) !== false))
+  if (
+    !ts.isIfStatement(statement) ||
+    (concernsSession(statement.expression) && truthForPost(statement.expression) !== false)
+  )
     return undefined;
   const arms = [statement.thenStatement, statement.elseStatement];
   return arms.flatMap((arm): (readonly ts.Statement[])[] => (!arm ? [] : ts.isBlock(arm) ? [arm.statements] : [[arm]]));
@@ -186,7 +211,7 @@ function isLookUp(model: Model, statement: ts.Statement): statement is ts.Variab
   const acts = (node: ts.Node): boolean =>
     ts.isThrowStatement(node) ||
     (ts.isExpressionStatement(node) && !isQuiet(model, node)) ||
-    (isInvocation(node) && (calledName(node) === 'delete' || isTransport(model, node) && ts.isNewExpression(node)));
+    (isInvocation(node) && (calledName(node) === 'delete' || (isTransport(model, node) && ts.isNewExpression(node))));
   return (
     statement.declarationList.declarations.every(
       ({ initializer }) => !initializer || isSessionTest(model, initializer, new Map()),

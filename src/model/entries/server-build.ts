@@ -44,7 +44,9 @@ export function buildOf(connect: Reached, session: SessionCode, at: ts.Node): Bu
   if (!variable || statements.length === 0) return stop;
 
   const isInside = (node: ts.Node): boolean => statements.some((statement) => contains(statement, node));
-  const needed = statements.flatMap((each) => [...freeBindings(each)]).filter(({ declaration }) => !isInside(declaration));
+  const needed = statements
+    .flatMap((each) => [...freeBindings(each)])
+    .filter(({ declaration }) => !isInside(declaration));
   const usesThis = statements.some((each) => /\bthis\b/.test(each.getText()) && ts.findAncestor(each, ts.isClassLike));
   const isLocal = usesThis || needed.some(({ declaration }) => enclosingFunction(declaration.name!));
   const canMove =
@@ -54,7 +56,13 @@ export function buildOf(connect: Reached, session: SessionCode, at: ts.Node): Bu
     statements.flatMap(declaredBindings).every((each) => each === variable || each.references.every(isInside)) &&
     needed.every((each) => meansTheSameAt(each, at) && definitionsOf(each, session.read).length === 0) &&
     (!usesThis || enclosingFunction(statements[0]!) === enclosingFunction(at));
-  const plain: Relocated = { node: receiver, swaps: new Map(), imports: new Map(), blanks: new Set(), definitions: new Set() };
+  const plain: Relocated = {
+    node: receiver,
+    swaps: new Map(),
+    imports: new Map(),
+    blanks: new Set(),
+    definitions: new Set(),
+  };
   return canMove ? { server: plain, moved: { variable, statements, isLocal }, code: statements } : stop;
 }
 
@@ -62,14 +70,17 @@ export function buildOf(connect: Reached, session: SessionCode, at: ts.Node): Bu
 function statementsFor(variable: Binding, connect: ts.Node, session: SessionCode): ts.Statement[] {
   const [definition] = definitionsOf(variable, session.read);
   if (!definition || !ts.isBlock(definition.statement.parent)) return [];
-  const siblings = definition.statement.parent.statements.filter((each) => each.end <= connect.pos || each === definition.statement);
+  const siblings = definition.statement.parent.statements.filter(
+    (each) => each.end <= connect.pos || each === definition.statement,
+  );
   const isPlumbing = (statement: ts.Node): boolean => !session.stops.some(({ node }) => contains(statement, node));
   const jumps = (node: ts.Node): boolean => ts.isReturnStatement(node) || ts.isThrowStatement(node);
   const found = new Set([definition.statement]);
   const owned = new Set([variable]);
   for (const statement of siblings) {
     const setsUp = [...freeBindings(statement)].some((each) => owned.has(each));
-    if (!setsUp || isPlumbing(statement) || findOwn(statement, jumps).length > 0 || session.usesTransport(statement)) continue;
+    if (!setsUp || isPlumbing(statement) || findOwn(statement, jumps).length > 0 || session.usesTransport(statement))
+      continue;
     found.add(statement);
     declaredBindings(statement).forEach((each) => owned.add(each));
   }
@@ -83,10 +94,14 @@ function statementsFor(variable: Binding, connect: ts.Node, session: SessionCode
 export function repeatStops(model: Model, code: ts.Node[]): Stop[] {
   const summary = effectsOf(model).summaryOf(code, 'now');
   const isOwn = ({ place }: Write): boolean => code.some((part) => contains(part, place));
-  const isOfServer = (node: ts.Node): boolean => isInvocation(node) && (isSdk(model.flow, node.expression, /Server\(\)/) || supportCallee(model.flow, node) !== undefined);
+  const isOfServer = (node: ts.Node): boolean =>
+    isInvocation(node) &&
+    (isSdk(model.flow, node.expression, /Server\(\)/) || supportCallee(model.flow, node) !== undefined);
   // The rule `piles-up-per-request` holds a server to stopping, when it closes, what it has started.
   const isStopped = (node: ts.Node): boolean =>
-    isInvocation(node) && STARTS.test(calledName(node) ?? '') && assignedHooks(model, 'onclose').length + supportHooks(model, /^onSessionEnd$/).length > 0;
+    isInvocation(node) &&
+    STARTS.test(calledName(node) ?? '') &&
+    assignedHooks(model, 'onclose').length + supportHooks(model, /^onSessionEnd$/).length > 0;
   const calls = summary.calls.filter(
     ({ node, row, unknown }) => row.outside === 'writes' && unknown?.reason !== 'outside-caller' && !isOfServer(node),
   );

@@ -60,9 +60,18 @@ export class SessionCode {
   proveTransports(transports: ts.NewExpression[]): this {
     const { model } = this;
     const isOne = (node: ts.Node): boolean =>
-      model.flow.values(node).some((value) => value.kind === 'external' && value.path.endsWith('Transport()') && transports.some((each) => each === value.site));
+      model.flow
+        .values(node)
+        .some(
+          (value) =>
+            value.kind === 'external' &&
+            value.path.endsWith('Transport()') &&
+            transports.some((each) => each === value.site),
+        );
     const isForeign = ({ expression }: Invocation): boolean =>
-      model.flow.values(expression).some((each) => each.kind === 'external' && !/^(?:global|sdk|support)$/.test(each.module));
+      model.flow
+        .values(expression)
+        .some((each) => each.kind === 'external' && !/^(?:global|sdk|support)$/.test(each.module));
     const files = [...model.flow.files].filter(({ text }) => /transport/i.test(text)).map(indexOf);
     const others = [
       ...transports,
@@ -90,7 +99,8 @@ export class SessionCode {
       const clauses = node.caseBlock.clauses.flatMap((clause) => [...clause.statements]);
       this.choice(node.expression, clauses, context);
     } else if (ts.isVariableStatement(node)) {
-      if (!isEventStore(node)) node.declarationList.declarations.forEach((each) => this.value(each.initializer, context));
+      if (!isEventStore(node))
+        node.declarationList.declarations.forEach((each) => this.value(each.initializer, context));
     } else if (ts.isExpressionStatement(node) || ts.isReturnStatement(node)) this.value(node.expression, context);
     else if (ts.isThrowStatement(node) && context.mayAnswer) return;
     else if (!ts.isStatement(node)) this.value(node, context);
@@ -118,7 +128,8 @@ export class SessionCode {
     if (isInvocation(node)) return this.call(node, context);
     if (isAssignment(node) || ts.isDeleteExpression(node) || isStep(node))
       return this.apply(storeForm(this.model, node, context.given), node, context);
-    const hasWork = (part: ts.Node): boolean => findOwn(part, (each) => isInvocation(each) || isAssignment(each)).length > 0;
+    const hasWork = (part: ts.Node): boolean =>
+      findOwn(part, (each) => isInvocation(each) || isAssignment(each)).length > 0;
     if (ts.isConditionalExpression(node) && (hasWork(node.whenTrue) || hasWork(node.whenFalse)))
       return this.choice(node.condition, [node.whenTrue, node.whenFalse], context);
     if (ts.isBinaryExpression(node) && /^(?:&&|\|\||\?\?)$/.test(node.operatorToken.getText()) && hasWork(node.right))
@@ -130,7 +141,11 @@ export class SessionCode {
 
   private property(property: ts.ObjectLiteralElement, context: Context): void {
     const name = nameOf(property) ?? '';
-    const value = ts.isPropertyAssignment(property) ? property.initializer : ts.isSpreadAssignment(property) ? property.expression : property.name;
+    const value = ts.isPropertyAssignment(property)
+      ? property.initializer
+      : ts.isSpreadAssignment(property)
+        ? property.expression
+        : property.name;
     // The Host and Origin lists go to the 2026 branch as well, and streams are not resumed there.
     if (!/^(?:eventStore|allowedHosts|allowedOrigins)$/.test(name)) this.value(value, context);
   }
@@ -169,7 +184,8 @@ export class SessionCode {
     const hooks = ['onsessioninitialized', 'onsessionclosed', 'sessionIdGenerator'];
     for (const value of options ? hooks.flatMap((name) => model.flow.members(options, name)) : []) {
       if (value.kind === 'function') this.enter(value.node, { ...context, isHook: true, mayAnswer: false });
-      else if (value.kind !== 'external' || !/^(?:crypto|uuid|nanoid|global)$/.test(value.module)) this.stop(options!, context, 'sessionHook');
+      else if (value.kind !== 'external' || !/^(?:crypto|uuid|nanoid|global)$/.test(value.module))
+        this.stop(options!, context, 'sessionHook');
     }
   }
 

@@ -30,7 +30,8 @@ import { isQuiet } from './quiet.js';
 export type Arguments = ReadonlyMap<ts.Node, ts.Expression | undefined>;
 
 const OPERATORS = /^(?:&&|\|\||\?\?|[!=]==?|in|(?:\?\?|\|\|)?=)$/;
-const NEW_IDS = /^(?:crypto (?:randomUUID|randomBytes\(\)\.toString)|global crypto\.randomUUID|uuid v[47]|nanoid nanoid)$/;
+const NEW_IDS =
+  /^(?:crypto (?:randomUUID|randomBytes\(\)\.toString)|global crypto\.randomUUID|uuid v[47]|nanoid nanoid)$/;
 
 export function withArguments(given: Arguments, fn: FunctionNode, call: Invocation): Arguments {
   const passed = parametersOf(fn).map((each, index) => [each, argumentsOf(call)[index] ?? each.initializer] as const);
@@ -69,9 +70,12 @@ export function isSessionTest(model: Model, expression: ts.Node, given: Argument
 
   const [name, receiver] = [calledName(node) ?? '', receiverOf(node)];
   const callees = model.flow.callees(node);
-  if (callees.length > 0) return callees.every((fn) => decidesBySession(model, fn, withArguments(given, fn, node), inner));
+  if (callees.length > 0)
+    return callees.every((fn) => decidesBySession(model, fn, withArguments(given, fn, node), inner));
   if (isOpeningTest(model, node) || makesId(model, node.expression) || readsIdOffRequest(model, node)) return true;
-  if (model.flow.values(node.expression).some((each) => isExternal(each, 'global', /^(?:String|Boolean|Array\.isArray)$/)))
+  if (
+    model.flow.values(node.expression).some((each) => isExternal(each, 'global', /^(?:String|Boolean|Array\.isArray)$/))
+  )
     return all(...node.arguments);
   const isCallbackSound = (callback: ts.Node): boolean =>
     isSdk(model.flow, callback, /^isInitializeRequest$/) ||
@@ -89,7 +93,9 @@ export function isOpeningTest(model: Model, node: ts.Node): boolean {
 
 /** The session header, or the query parameter of an SSE message. */
 export function readsIdOffRequest(model: Model, node: ts.Node): boolean {
-  const key = ts.isCallExpression(node) ? node.arguments[0] : ts.isElementAccessExpression(node) && node.argumentExpression;
+  const key = ts.isCallExpression(node)
+    ? node.arguments[0]
+    : ts.isElementAccessExpression(node) && node.argumentExpression;
   if (key && model.flow.strings(key).some((text) => /^mcp-session-id$/i.test(text))) return true;
   const name = ts.isCallExpression(node) ? key && model.flow.strings(key)[0] : isAccess(node) && nameOf(node);
   const owner = ts.isCallExpression(node) ? receiverOf(node) : isAccess(node) ? node.expression : undefined;
@@ -133,7 +139,10 @@ function holdsTransport(model: Model, record: ts.Node): boolean {
 function isBody(model: Model, node: ts.Node): boolean {
   if (isAccess(node)) return nameOf(node) === 'body';
   const binding = bindingOf(node);
-  return binding !== undefined && dispatchCalls(model).some((call) => call.arguments[2] && bindingOf(unwrap(call.arguments[2])) === binding);
+  return (
+    binding !== undefined &&
+    dispatchCalls(model).some((call) => call.arguments[2] && bindingOf(unwrap(call.arguments[2])) === binding)
+  );
 }
 
 /** The expressions that a name may have its value from. Undefined if it has nothing to do with the session. */
@@ -151,9 +160,14 @@ function sourcesOf(model: Model, name: ts.Identifier, given: Arguments): (ts.Nod
   }
   if (ts.isParameter(declaration) || !enclosingFunction(declaration.name!)) return isOwn ? [] : undefined;
   if (!ts.isVariableDeclaration(declaration)) return undefined;
-  const isTable = declaration.initializer && /^(?:\{\}|\[\]|new \w+(?:<[^]*>)?\(\))$/.test(unwrap(declaration.initializer).getText());
+  const isTable =
+    declaration.initializer && /^(?:\{\}|\[\]|new \w+(?:<[^]*>)?\(\))$/.test(unwrap(declaration.initializer).getText());
   if (isOwn && (isTable || isSdk(model.flow, name, ANY_SERVER))) return [];
-  return ts.isVariableStatement(declaration.parent.parent) ? [declaration.initializer, ...assigned] : isOwn ? [] : undefined;
+  return ts.isVariableStatement(declaration.parent.parent)
+    ? [declaration.initializer, ...assigned]
+    : isOwn
+      ? []
+      : undefined;
 }
 
 /** Whether all that a helper returns, and every choice that it makes, depends on the session alone. */

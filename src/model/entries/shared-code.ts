@@ -53,7 +53,10 @@ export function sharedCodeStops(model: Model, code: SharedCode): Stop[] {
   for (const { functions, externals, mount } of handlers) {
     // With four parameters, a function handles the errors of requests that have already been refused.
     for (const fn of functions) if (fn.parameters.length < 4) enter(fn, 'request');
-    const given = [mount.options, ...externals.flatMap(({ site }) => (site && isInvocation(site) && site.arguments) || [])];
+    const given = [
+      mount.options,
+      ...externals.flatMap(({ site }) => (site && isInvocation(site) && site.arguments) || []),
+    ];
     for (const fn of given.flatMap((each) => functionsIn(model, each)))
       enter(fn, wrapped.includes(fn) ? 'request' : 'nearRequest');
   }
@@ -61,7 +64,13 @@ export function sharedCodeStops(model: Model, code: SharedCode): Stop[] {
   for (const lookUp of code.lookUps) uses.bind(lookUp, 'session');
   for (const root of reached) findEraReads(model, root, uses, reached, code);
 
-  const stops = [...[...unseen.map(({ handler }) => handler), ...code.hidden].map((node): Stop => ({ node, reason: 'unseenMiddleware' })), ...uses.stops];
+  const stops = [
+    ...[...unseen.map(({ handler }) => handler), ...code.hidden].map((node): Stop => ({
+      node,
+      reason: 'unseenMiddleware',
+    })),
+    ...uses.stops,
+  ];
   return stops.filter(({ node }) => !isVouchedFor(node) && !isForOtherVerbs(node));
 }
 
@@ -74,8 +83,11 @@ function findEraReads(model: Model, root: ts.Node, uses: RequestUses, reached: S
     if (isInvocation(node) && !uses.isSkipped(node)) {
       const own = uses.calleesOf(node);
       // What the SDK is given, such as a tool, is no part of the route.
-      const isForSdk = model.flow.values(node.expression).some((each) => each.kind === 'external' && /^(?:sdk|support)$/.test(each.module));
-      const given = own.length > 0 || isForSdk ? [] : (node.arguments ?? []).flatMap((each) => model.flow.functions(each));
+      const isForSdk = model.flow
+        .values(node.expression)
+        .some((each) => each.kind === 'external' && /^(?:sdk|support)$/.test(each.module));
+      const given =
+        own.length > 0 || isForSdk ? [] : (node.arguments ?? []).flatMap((each) => model.flow.functions(each));
       for (const fn of [...own, ...given]) reached.add(fn);
     }
     const role = headerRole(model, node, code.paths !== undefined);
@@ -118,7 +130,10 @@ function keysOf(node: ts.Node): ts.Node[] {
 function functionsIn(model: Model, options: ts.Node | undefined): FunctionNode[] {
   if (!options) return [];
   const members = model.flow.members(options, undefined);
-  return [...model.flow.functions(options), ...members.flatMap((each) => (each.kind === 'function' ? [each.node] : []))];
+  return [
+    ...model.flow.functions(options),
+    ...members.flatMap((each) => (each.kind === 'function' ? [each.node] : [])),
+  ];
 }
 
 function isVouchedFor(node: ts.Node): boolean {

@@ -12,7 +12,9 @@ export const nodeHttp: WebFramework = {
     if (!handler) return undefined;
     const isListener = calledName(call) === 'on' && model.flow.strings(call.arguments[0]!).includes('request');
     const path = isListener ? /^create(?:Secure)?Server\(\)\.on$/ : /^create(?:Secure)?Server$/;
-    const isMount = model.flow.values(call.expression).some((value) => MODULES.some((name) => isExternal(value, name, path)));
+    const isMount = model.flow
+      .values(call.expression)
+      .some((value) => MODULES.some((name) => isExternal(value, name, path)));
     return isMount ? { app: call, isPrefix: true, handlers: [handler] } : undefined;
   },
   runsInOrder: true,

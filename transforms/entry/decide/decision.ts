@@ -72,4 +72,3 @@ export interface Proof<T = Decision> {
 export interface PartProof extends Proof<Branch | InPlace> {
   skipped: ts.Node[];
 }
-

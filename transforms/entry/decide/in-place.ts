@@ -30,13 +30,18 @@ export function decideInPlace(model: Model, part: ts.Node[], connections: Connec
   const [dispatch, second] = dispatchesOf(model, connection).filter((each) => isOwn(each) && !isForOtherVerbs(each));
   const transport = bindingOf(unwrap(call.arguments[0]!));
   const shape = dispatch && !second && shapeOf(model, call, dispatch);
-  if (!shape || !transport || transports.length !== 1 || bindingOf(unwrap(receiverOf(dispatch)!)) !== transport) return undefined;
+  if (!shape || !transport || transports.length !== 1 || bindingOf(unwrap(receiverOf(dispatch)!)) !== transport)
+    return undefined;
   if (enclosingFunction(transports[0]!) !== enclosingFunction(call)) return undefined;
 
   // A 2026 request makes the transport too, and leaves it unused. Its hooks must do nothing that the request needs.
   const session = new SessionCode(model).proveTransports(transports);
 
-  const move = { at: enclosingStatement(shape === 'apart' ? dispatch : call), skipped: new Set<ts.Node>(), given: new Map() };
+  const move = {
+    at: enclosingStatement(shape === 'apart' ? dispatch : call),
+    skipped: new Set<ts.Node>(),
+    given: new Map(),
+  };
   const server = relocate(receiverOf(call)!, move);
   const request = dispatch.arguments.map((each) => relocate(each, move));
   if ([server, ...request].some(({ lost }) => lost)) return undefined;
@@ -56,11 +61,20 @@ function shapeOf(model: Model, connect: ts.CallExpression, dispatch: ts.CallExpr
     const [callback, onFailure] = then.arguments;
     const body = callback && isFunction(callback) && !onFailure ? callback.body! : undefined;
     const steps = body && ts.isBlock(body) ? body.statements.filter((each) => !isQuiet(model, each)) : [body];
-    return steps.length === 1 && [outermostAwait(dispatch), outermostAwait(dispatch).parent].includes(steps[0]!) ? 'chained' : undefined;
+    return steps.length === 1 && [outermostAwait(dispatch), outermostAwait(dispatch).parent].includes(steps[0]!)
+      ? 'chained'
+      : undefined;
   }
   const isStatement = (call: ts.Node, statement: ts.Node): boolean =>
-    outermostAwait(call).parent === statement && (ts.isExpressionStatement(statement) || ts.isReturnStatement(statement));
-  if (!isStatement(connect, first) || !ts.isBlock(first.parent) || !contains(first.parent, last) || last.pos < first.end) return undefined;
+    outermostAwait(call).parent === statement &&
+    (ts.isExpressionStatement(statement) || ts.isReturnStatement(statement));
+  if (
+    !isStatement(connect, first) ||
+    !ts.isBlock(first.parent) ||
+    !contains(first.parent, last) ||
+    last.pos < first.end
+  )
+    return undefined;
   const isNext = first.parent.statements[first.parent.statements.indexOf(first) + 1] === last;
   if (isNext && isStatement(dispatch, last)) return 'adjacent';
   return enclosingFunction(dispatch) === enclosingFunction(connect) ? 'apart' : undefined;

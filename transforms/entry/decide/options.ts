@@ -39,12 +39,17 @@ export function optionsOf(
 function settingsIn(object: ts.Node): [name: string | undefined, value: ts.Node][] {
   const node = unwrap(object);
   const variable = bindingOf(node);
-  const literal = variable?.references.length === 1 ? (variable.declaration as ts.VariableDeclaration).initializer : node;
+  const literal =
+    variable?.references.length === 1 ? (variable.declaration as ts.VariableDeclaration).initializer : node;
   if (literal && ts.isObjectLiteralExpression(literal))
     return literal.properties.flatMap((property): ReturnType<typeof settingsIn> => {
       if (ts.isSpreadAssignment(property)) return settingsIn(property.expression);
       const [name, value] = [nameOf(property), valueOfProperty(property)];
-      return name === undefined ? [[undefined, literal]] : CARRIED.test(name) && value.getText() !== 'false' ? [[name, value]] : [];
+      return name === undefined
+        ? [[undefined, literal]]
+        : CARRIED.test(name) && value.getText() !== 'false'
+          ? [[name, value]]
+          : [];
     });
   return [[undefined, node]];
 }
@@ -57,7 +62,8 @@ function optionFor(name: string | undefined, node: ts.Node, move: Move): Option 
   // Above the transport, its own names all hold. The branch must then see the constant.
   if (isEarlier && ts.findAncestor(move.at, (each) => each === statement.parent) && !move.skipped.has(statement))
     return { name, value: { ...value, lost: undefined, swaps: new Map() }, sharedAbove: statement };
-  const canShare = ts.isStatement(move.at) && enclosingFunction(node) === enclosingFunction(move.at) && value.swaps.size === 0;
+  const canShare =
+    ts.isStatement(move.at) && enclosingFunction(node) === enclosingFunction(move.at) && value.swaps.size === 0;
   // A helper's setting cannot be shared with its caller, so it is read where each needs it.
   return canShare ? { name, value, sharedAbove: move.at } : { name, value };
 }

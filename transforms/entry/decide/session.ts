@@ -30,7 +30,9 @@ export interface Accounted {
 
 /** `at` is the place of the code that serves 2026 requests. */
 export function accountFor(model: Model, session: SessionCode, connections: Connection[], at: ts.Node): Accounted {
-  const [first, second] = session.connects.filter(({ node }, index, all) => all.findIndex((each) => each.node === node) === index);
+  const [first, second] = session.connects.filter(
+    ({ node }, index, all) => all.findIndex((each) => each.node === node) === index,
+  );
   const connection = connections.find(({ call }) => call === first?.node) ?? connections[0]!;
   const build = buildOf(first ?? { node: connection.call, given: new Map() }, session, at);
   session.proveTransports(connection.transports);
@@ -52,18 +54,27 @@ export function accountFor(model: Model, session: SessionCode, connections: Conn
 
 /** A factory that answers the request itself, or whose failure the session code turns into an answer. */
 function lostRefusals(model: Model, session: SessionCode, build: Build): Stop[] {
-  const responses = session.dispatches.flatMap(({ node }) => (node.arguments[1] && bindingOf(rootOf(node.arguments[1]))) || []);
+  const responses = session.dispatches.flatMap(
+    ({ node }) => (node.arguments[1] && bindingOf(rootOf(node.arguments[1]))) || [],
+  );
   const answers = build.code.flatMap((part) => findAll(part, (node) => responses.includes(bindingOf(node)!)));
   const isRefusal = ({ catchClause }: ts.TryStatement): boolean =>
     catchClause !== undefined && findOwn(catchClause, ts.isNumericLiteral).some(({ text }) => /^4\d\d$/.test(text));
   const attempts = [...session.read]
     .filter(ts.isTryStatement)
-    .filter((each) => isRefusal(each) && effectsOf(model).summaryOf(build.code, 'now').calls.length > 0 && dependsOnRequest(build));
+    .filter(
+      (each) =>
+        isRefusal(each) && effectsOf(model).summaryOf(build.code, 'now').calls.length > 0 && dependsOnRequest(build),
+    );
   return [...answers, ...attempts].map((node) => ({ node, reason: 'skippedCheck' }));
 }
 
 function dependsOnRequest({ code }: Build): boolean {
-  return code.some((part) => [...freeBindings(part)].some(({ declaration }) => ts.isParameter(declaration) || enclosingFunction(declaration.name!)));
+  return code.some((part) =>
+    [...freeBindings(part)].some(
+      ({ declaration }) => ts.isParameter(declaration) || enclosingFunction(declaration.name!),
+    ),
+  );
 }
 
 /** Whether the route must see the failure of the build, since it may be a refusal. */
@@ -79,13 +90,16 @@ function lifecycleOf(
   at: ts.Node,
 ): { taken: ts.Node[]; filing?: Filing; stops: Stop[] } {
   if (!connection.hasSessions) return { taken: [], stops: [] };
-  const isKeyed = (container: ts.Node): boolean => containerSites(model, container).some((site) => isKeyedByClient(model, site));
+  const isKeyed = (container: ts.Node): boolean =>
+    containerSites(model, container).some((site) => isKeyedByClient(model, site));
   const [opening, closing] = [openingRoutine(model, connection, isKeyed), closingRoutine(model, connection)];
-  const calls = (name: string): boolean => model.callsNamed(new RegExp(name, 'i')).some((call) => supportCallee(model.flow, call) === name);
+  const calls = (name: string): boolean =>
+    model.callsNamed(new RegExp(name, 'i')).some((call) => supportCallee(model.flow, call) === name);
   const isMoved = !needsRoute(closing, connection) && calls('onHandleExpired');
   const taken = [...opening.statements, ...closing.statements.filter((each) => isMoved || onlyForgets(model, each))];
   const { statements } = opening;
-  if (statements.length === 0 || (!needsRoute(opening, connection) && calls('onHandleCreated'))) return { taken, stops: [] };
+  if (statements.length === 0 || (!needsRoute(opening, connection) && calls('onHandleCreated')))
+    return { taken, stops: [] };
 
   const ids = statements.flatMap((statement) => sessionIdsIn(model, statement));
   const isVisible = (name: ts.Identifier): boolean => {
@@ -102,7 +116,9 @@ function lifecycleOf(
       !findAll(statement, ts.isIdentifier).every(isVisible) ||
       relocate(statement, { at, skipped: new Set(), given: new Map() }).lost?.kind === ts.SyntaxKind.ThisKeyword,
   );
-  return stuck ? { taken, stops: [{ node: stuck, reason: 'sessionHook' }] } : { taken, filing: { statements, ids }, stops: [] };
+  return stuck
+    ? { taken, stops: [{ node: stuck, reason: 'sessionHook' }] }
+    : { taken, filing: { statements, ids }, stops: [] };
 }
 
 /** Clean-up that only drops entries has nothing to do where there was no session. */

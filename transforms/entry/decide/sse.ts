@@ -2,7 +2,12 @@
 // stream and all that guards the messages.
 import { directReachOf } from '../../../src/analysis/effects/reach.js';
 import { freeBindings } from '../../../src/analysis/syntax/scope.js';
-import { type FunctionNode, contains, enclosingFunction, enclosingStatement } from '../../../src/analysis/syntax/syntax.js';
+import {
+  type FunctionNode,
+  contains,
+  enclosingFunction,
+  enclosingStatement,
+} from '../../../src/analysis/syntax/syntax.js';
 import { ts } from '../../../src/analysis/syntax/typescript.js';
 import type { Connection } from '../../../src/model/entries/entries.js';
 import { type Passed, handOvers, middlewareBefore } from '../../../src/model/entries/middleware.js';
@@ -25,40 +30,58 @@ interface Endpoint {
 
 export function decideSse(model: Model, connection: Connection): Proof {
   const [stream, messages] = endpointsOf(model, connection);
-  const nowhere: Proof = { decisions: [], stops: [{ node: connection.transports[0] ?? connection.call, reason: 'noPlaceForRoute' }] };
+  const nowhere: Proof = {
+    decisions: [],
+    stops: [{ node: connection.transports[0] ?? connection.call, reason: 'noPlaceForRoute' }],
+  };
   if (!stream || !messages || !stream.mount.framework.postRoute) return nowhere;
   const { mount, fn } = stream;
   const statement = enclosingStatement(mount.call);
   const path = modernPath(pathsOf(model, mount.path)[0]!);
-  const isBeside = (other: Mounted): boolean => other.app?.getText() === mount.app?.getText() && enclosingStatement(other.call).parent === statement.parent;
+  const isBeside = (other: Mounted): boolean =>
+    other.app?.getText() === mount.app?.getText() && enclosingStatement(other.call).parent === statement.parent;
   const rival = allMounts(model).find(
     (each) => !each.isPrefix && takes(each, 'POST') && isBeside(each) && pathsOf(model, each.path).includes(path),
   );
   // The new route is written in the words of the stream's handler, so that must stand where the new route will.
   const isInScope = contains(statement.parent, fn) && enclosingFunction(fn) === enclosingFunction(statement);
-  if (path.includes('*') || !isInScope || !isBeside(messages.mount) || (rival && rival !== messages.mount)) return nowhere;
+  if (path.includes('*') || !isInScope || !isBeside(messages.mount) || (rival && rival !== messages.mount))
+    return nowhere;
 
   const session = new SessionCode(model).prove([fn.body!, messages.fn.body!]);
   const at = ts.isBlock(fn.body!) ? fn.body.statements[0]! : fn.body!;
   const { serving, stops } = accountFor(model, session, [connection], at);
-  if (serving?.build.moved?.isLocal) stops.push({ node: serving.build.moved.statements[0]!, reason: 'buildOutOfReach' });
+  if (serving?.build.moved?.isLocal)
+    stops.push({ node: serving.build.moved.statements[0]!, reason: 'buildOutOfReach' });
   if (serving?.filing) stops.push({ node: serving.filing.statements[0]!, reason: 'sessionHook' });
 
   const last = [mount, messages.mount].toSorted((a, b) => a.call.pos - b.call.pos)[rival ? 0 : 1]!;
   const anyway = middlewareBefore(model, rival ?? last, 'POST', [path]).map(({ handler }) => handler);
-  const needed = [...stream.passed, ...messages.passed].map(({ handler }) => handler).filter((each) => !anyway.includes(each));
+  const needed = [...stream.passed, ...messages.passed]
+    .map(({ handler }) => handler)
+    .filter((each) => !anyway.includes(each));
   const middleware = [...new Map(needed.map((each) => [each.getText(), each])).values()];
   const place = enclosingStatement((rival ?? last).call);
   const isRepeatable = (node: ts.Node): boolean =>
-    (isSimple(node) || handlerAt(model, node).externals.some(({ module }) => /^(?:express|body-parser|cors)$/.test(module))) &&
+    (isSimple(node) ||
+      handlerAt(model, node).externals.some(({ module }) => /^(?:express|body-parser|cors)$/.test(module))) &&
     node.getSourceFile() === place.getSourceFile() &&
     [...freeBindings(node)].every((binding) => meansTheSameAt(binding, place));
-  stops.push(...middleware.filter((each) => !isRepeatable(each)).map((node): Stop => ({ node, reason: 'noPlaceForRoute' })));
+  stops.push(
+    ...middleware.filter((each) => !isRepeatable(each)).map((node): Stop => ({ node, reason: 'noPlaceForRoute' })),
+  );
 
-  const shared = stopsBeforeStream(model, stream, messages, [...session.read].flatMap((each) => without(each, serving?.build.code ?? [])));
+  const shared = stopsBeforeStream(
+    model,
+    stream,
+    messages,
+    [...session.read].flatMap((each) => without(each, serving?.build.code ?? [])),
+  );
   const options = serving?.options.map(({ name, value }) => ({ name, value })) ?? [];
   return {
-    decisions: serving ? [{ kind: 'new-route', ...serving, options, stream: fn, mount: rival ? mount : last, path, middleware, rival }] : [],
+    decisions: serving
+      ? [{ kind: 'new-route', ...serving, options, stream: fn, mount: rival ? mount : last, path, middleware, rival }]
+      : [],
     stops: [...shared, ...stops],
   };
 }
@@ -80,7 +103,12 @@ export function stopsBeforeStream(model: Model, stream: Endpoint, messages: Endp
 /** The route of the stream, and the route of its messages. Each must be mounted once, with no wrapper. */
 export function endpointsOf(model: Model, { transports, call }: Connection): (Endpoint | undefined)[] {
   const posts = model.callsNamed(/^handlePostMessage$/);
-  return ([[transports, 'GET'], [posts, 'POST']] as const).map(([nodes, verb]) => {
+  return (
+    [
+      [transports, 'GET'],
+      [posts, 'POST'],
+    ] as const
+  ).map(([nodes, verb]) => {
     const homes = nodes.flatMap((node) => enclosingFunction(node) ?? []);
     const [mount, other] = new Set(homes.flatMap((home) => mountsOf(model, home).mounts));
     const { functions = [], wrapped = [] } = mount && !other ? handlerAt(model, mount.handlers.at(-1)!) : {};

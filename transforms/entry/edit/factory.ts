@@ -24,9 +24,16 @@ export interface Factory {
   text: string;
 }
 
-export function factoryFor(place: Place, { build, connection, filing }: Decision, isShared: boolean, takesLines = ts.isStatement(place.at)): Factory {
+export function factoryFor(
+  place: Place,
+  { build, connection, filing }: Decision,
+  isShared: boolean,
+  takesLines = ts.isStatement(place.at),
+): Factory {
   const { model, draft, at } = place;
-  let server = build.moved ? movedCall(place, build) : wordsFor(place, build.server) + (build.server.swaps.size === 0 ? assertion(build.server.node) : '');
+  let server = build.moved
+    ? movedCall(place, build)
+    : wordsFor(place, build.server) + (build.server.swaps.size === 0 ? assertion(build.server.node) : '');
   let before: string | undefined;
   if (mayRefuse(model, build) && /[()]/.test(server) && takesLines && connection.buildsServer) {
     const name = freeName(at.getSourceFile(), 'server');
@@ -46,7 +53,10 @@ export function factoryFor(place: Place, { build, connection, filing }: Decision
 
 function takesNothing({ model }: Place, { server, moved }: Build): boolean {
   const calls = [server.node, ...server.swaps.values()].map(unwrapAwait).filter(ts.isCallExpression);
-  return moved !== undefined || calls.flatMap((call) => model.flow.callees(call)).every(({ parameters }) => parameters.length === 0);
+  return (
+    moved !== undefined ||
+    calls.flatMap((call) => model.flow.callees(call)).every(({ parameters }) => parameters.length === 0)
+  );
 }
 
 /** TypeScript forgets, inside a function, that a variable which may be empty has been set. */
@@ -61,7 +71,8 @@ function assertion(server: ts.Node): string {
 function movedCall({ draft, at }: Place, { server, moved }: Build): string {
   const { variable, statements, isLocal } = moved!;
   const file = at.getSourceFile();
-  const name = ['createServer', 'buildServer'].find((each) => !isNameTaken(file, each)) ?? freeName(file, 'createMcpServer');
+  const name =
+    ['createServer', 'buildServer'].find((each) => !isNameTaken(file, each)) ?? freeName(file, 'createMcpServer');
   const definition = ts.findAncestor(variable.declaration, ts.isVariableStatement)!;
   const made = unwrap((variable.declaration as ts.VariableDeclaration).initializer ?? definition);
   const isAsync = statements.some((each) => !isFunction(each) && findOwn(each, isAwait).length > 0);
@@ -76,11 +87,20 @@ function movedCall({ draft, at }: Place, { server, moved }: Build): string {
   const body = write`{\n  ${lines}\n  return ${variable.name};\n}`;
   const prefix = isAsync ? 'async ' : '';
   if (isLocal) draft.addBefore(at, `${write`const ${name} = ${prefix}()${type} => ${body};`}\n`);
-  else draft.addBefore(ts.findAncestor(definition, ({ parent }) => ts.isSourceFile(parent))!, `${prefix}function ${name}()${type} ${body}\n`);
+  else
+    draft.addBefore(
+      ts.findAncestor(definition, ({ parent }) => ts.isSourceFile(parent))!,
+      `${prefix}function ${name}()${type} ${body}\n`,
+    );
 
   const call = isAsync ? `await ${name}()` : `${name}()`;
   for (const statement of statements) if (statement !== definition) draft.remove(statement);
-  draft.replaceRange(definition, startWithComments(definition), definition.end, write`const ${variable.name} = ${call};`);
+  draft.replaceRange(
+    definition,
+    startWithComments(definition),
+    definition.end,
+    write`const ${variable.name} = ${call};`,
+  );
   const root = rootOf(server.node);
   return copyOf(server.node, new Map([[root, root === server.node || !isAsync ? call : `(${call})`]]));
 }
@@ -89,16 +109,25 @@ function movedCall({ draft, at }: Place, { server, moved }: Build): string {
 function moveFiling({ draft, at }: Place, { statements, ids }: Filing): string {
   const write = code(at);
   const name = freeName(at.getSourceFile(), 'fileSession');
-  const id = ids.every((each) => ts.isIdentifier(each) && each.text === ids[0]!.getText()) ? ids[0]!.getText() : freeName(at.getSourceFile(), 'key');
+  const id = ids.every((each) => ts.isIdentifier(each) && each.text === ids[0]!.getText())
+    ? ids[0]!.getText()
+    : freeName(at.getSourceFile(), 'key');
   const swaps = new Map(ids.map((each) => [each, id]));
-  const lines = statements.map((each) => (ts.isStatement(each) ? copyWithComments(each, true, swaps) : write`${copyOf(each, swaps)};`));
+  const lines = statements.map((each) =>
+    ts.isStatement(each) ? copyWithComments(each, true, swaps) : write`${copyOf(each, swaps)};`,
+  );
   const isAsync = statements.some((each) => findOwn(each, isAwait).length > 0);
   const head = `${isAsync ? 'async ' : ''}(${id}${isTypeScript(at) ? `: string): ${isAsync ? 'Promise<void>' : 'void'}` : ')'}`;
   draft.addBefore(at, `${write`const ${name} = ${head} => {\n  ${lines}\n};`}\n`);
 
   const [first, ...rest] = statements as [ts.Node];
   const call = `${isAsync ? 'await ' : ''}${name}(${copyOf(outermost(ids[0]!))})`;
-  draft.replaceRange(first, ts.isStatement(first) ? startWithComments(first) : first.getStart(), first.end, ts.isStatement(first) ? write`${call};` : call);
+  draft.replaceRange(
+    first,
+    ts.isStatement(first) ? startWithComments(first) : first.getStart(),
+    first.end,
+    ts.isStatement(first) ? write`${call};` : call,
+  );
   for (const statement of rest) draft.remove(statement);
   return name;
 }

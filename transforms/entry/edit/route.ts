@@ -42,8 +42,12 @@ function lastLines(place: Place, decision: Branch | InPlace, serve: string): str
   const { at } = place;
   const [write, fn] = [code(at), enclosingFunction(at)!];
   const keyword = awaitIn(fn);
-  const returnsValues = findOwn(fn, ts.isReturnStatement).some(({ expression }) => expression && expression.pos <= decision.dispatch.pos && decision.dispatch.end <= expression.end);
-  if (!takesWebRequest(place, decision) && !returnsValues) return [write`${keyword ?? 'void'} ${serve};`, write`return;`];
+  const returnsValues = findOwn(fn, ts.isReturnStatement).some(
+    ({ expression }) =>
+      expression && expression.pos <= decision.dispatch.pos && decision.dispatch.end <= expression.end,
+  );
+  if (!takesWebRequest(place, decision) && !returnsValues)
+    return [write`${keyword ?? 'void'} ${serve};`, write`return;`];
   const isInTry = ts.findAncestor(at.parent, (each) => (each === fn ? 'quit' : ts.isTryStatement(each)));
   return [write`return ${isInTry && keyword ? `${keyword} ` : ''}${serve};`];
 }
@@ -68,9 +72,13 @@ export function openInPlace(model: Model, draft: Draft, decision: InPlace, isSha
     const isUnsafe = chain.getStart() === connecting.getStart() && !styleOf(chain).semicolons;
     return draft.wrap(chain, `${isUnsafe ? ';' : ''}(${test} ? ${serve} : `, ')');
   }
-  const isLast = ts.isReturnStatement(dispatching) || continuation(dispatching).every((each) => /^return;?$/.test(each.getText()));
+  const isLast =
+    ts.isReturnStatement(dispatching) || continuation(dispatching).every((each) => /^return;?$/.test(each.getText()));
   if (shape === 'adjacent' && isLast)
-    return draft.addBefore(connecting, `${write`if (${test}) {\n  ${before}\n  ${lastLines(place, decision, serve)}\n}`}\n`);
+    return draft.addBefore(
+      connecting,
+      `${write`if (${test}) {\n  ${before}\n  ${lastLines(place, decision, serve)}\n}`}\n`,
+    );
 
   if (shape === 'apart') draft.wrap(connecting, `if (!${test}) `, '');
   if (outermostAwait(dispatch).parent !== dispatching || !ts.isExpressionStatement(dispatching)) {

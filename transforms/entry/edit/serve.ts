@@ -7,6 +7,7 @@ import { isSimple } from '../../../src/model/entries/relocation.js';
 import { listChangesOf } from '../../../src/model/notifications/list-changes.js';
 import { MENTIONS_CHANGES } from '../../../src/model/notifications/sends.js';
 import { isSdk } from '../../../src/model/sdk.js';
+import { callerOptions } from '../../support/serving-options.js';
 import type { Branch, Decision, InPlace, Option } from '../decide/decision.js';
 import { type Place, wordsFor } from './words.js';
 
@@ -17,7 +18,8 @@ export function takesWebRequest({ model }: Place, { dispatch }: Branch | InPlace
 /** Without the body, the headers decide. */
 export function eraTest(place: Place, decision: Branch | InPlace, hasBody = true): string {
   const [request, , body] = decision.request;
-  const isRead = hasBody && body && !takesWebRequest(place, decision) && [body.node, ...body.swaps.values()].every(isSimple);
+  const isRead =
+    hasBody && body && !takesWebRequest(place, decision) && [body.node, ...body.swaps.values()].every(isSimple);
   const given = [request!, ...(isRead ? [body] : [])].map((each) => wordsFor(place, each));
   return `${place.draft.support(place.at, 'modern', 'isModernRequest')}(${given.join(', ')})`;
 }
@@ -31,12 +33,23 @@ export function serveCall(place: Place, decision: Branch | InPlace, factory: str
 
   const given = decision.request[1];
   const literal = given && unwrap(given.node);
-  const own = literal && ts.isObjectLiteralExpression(literal) ? literal.properties.map((each) => wordsFor(place, given, each)) : given ? [`...${second}`] : [];
+  const own =
+    literal && ts.isObjectLiteralExpression(literal)
+      ? literal.properties.map((each) => wordsFor(place, given, each))
+      : given
+        ? [`...${second}`]
+        : [];
   const callee = place.draft.support(place.at, 'modern', 'serveModernRequest');
   return `${callee}(${[request, factory, ...optionsObject(place, decision, [...own, ...more])].join(', ')})`;
 }
 
-export function serveNode(place: Place, decision: Decision, request: string[], factory: string, more: string[] = []): string {
+export function serveNode(
+  place: Place,
+  decision: Decision,
+  request: string[],
+  factory: string,
+  more: string[] = [],
+): string {
   const callee = place.draft.support(place.at, 'modern-node', 'serveModern');
   return `${callee}(${[...request, factory, ...optionsObject(place, decision, more)].join(', ')})`;
 }
@@ -48,10 +61,18 @@ function optionsObject(place: Place, { options, connection }: Decision, more: st
     model.mentions(/\bonSubscribe\b|mcp-stateless\/subscriptions/) ||
     listChangesOf(model).some(({ isRegistration }) => !isRegistration);
   // Without a session, a 2025 client had no stream on which to hear of changes.
-  const listen = hasChanges && connection.hasSessions ? [entry('listen', draft.support(at, 'subscriptions', 'listen'))] : [];
-  const entries = [...options.map((each) => optionEntry(place, each)), ...more, ...listen];
+  const listen =
+    hasChanges && connection.hasSessions ? [entry('listen', draft.support(at, 'subscriptions', 'listen'))] : [];
+  const entries = [
+    ...options.map((each) => optionEntry(place, each)),
+    ...more,
+    ...callerOptions(model, draft, at, connection),
+    ...listen,
+  ];
   if (entries.length === 0) return [];
-  return [entries.join().length < 60 ? `{ ${entries.join(', ')} }` : code(at)`{\n  ${entries.map((each) => `${each},`)}\n}`];
+  return [
+    entries.join().length < 60 ? `{ ${entries.join(', ')} }` : code(at)`{\n  ${entries.map((each) => `${each},`)}\n}`,
+  ];
 }
 
 /** A value that takes work, such as a list of hosts, becomes one constant for both eras. */

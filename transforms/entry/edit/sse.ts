@@ -28,7 +28,10 @@ export function addRoute(model: Model, draft: Draft, decision: NewRoute, isShare
   `;
   const middleware = decision.middleware.map((each) => copyOf(each));
   // This comes before the middleware, which would otherwise run twice for a 2025 message.
-  if (rival) middleware.unshift(`(req, _res, next) => (${draft.support(at, 'modern', 'isModernRequest')}(req) ? next() : next(${quoted(at, 'route')}))`);
+  if (rival)
+    middleware.unshift(
+      `(req, _res, next) => (${draft.support(at, 'modern', 'isModernRequest')}(req) ? next() : next(${quoted(at, 'route')}))`,
+    );
   const route = write`${mount.framework.postRoute!(mount.app!.getText(), quoted(at, decision.path), middleware, handler)};`;
   if (rival) draft.addBefore(at, `${route}\n`);
   else draft.addAfter(at, `\n${route}`);

@@ -35,7 +35,11 @@ function transportOption(model: Model, draft: Draft, given: ts.Node, isOneOfSeve
   const declaration = variable && ts.isVariableDeclaration(variable.declaration) ? variable.declaration : undefined;
   const source = declaration?.initializer ?? argument;
   const statement = declaration?.parent.parent;
-  const isAlone = statement && ts.isVariableStatement(statement) && !statement.modifiers && statement.declarationList.declarations.length === 1;
+  const isAlone =
+    statement &&
+    ts.isVariableStatement(statement) &&
+    !statement.modifiers &&
+    statement.declarationList.declarations.length === 1;
   const isPlain =
     !isOneOfSeveral &&
     (!variable || (isAlone && variable.references.length === 1)) &&

@@ -21,7 +21,8 @@ export function wordsFor(place: Place, relocated: Relocated, root = relocated.no
   for (const name of findAll(root, (node) => relocated.swaps.has(node))) {
     const value = relocated.swaps.get(name)!;
     const text = wordsFor(place, relocated, value);
-    const standsAlone = name === root || ts.isCallOrNewExpression(name.parent) || ts.isObjectLiteralElement(name.parent);
+    const standsAlone =
+      name === root || ts.isCallOrNewExpression(name.parent) || ts.isObjectLiteralElement(name.parent);
     const isTight = ts.isLeftHandSideExpression(value) && !(isAccess(name.parent) && text.startsWith('await '));
     swaps.set(name, standsAlone || isTight ? text : `(${text})`);
   }
@@ -37,12 +38,17 @@ function imported({ model, draft, at }: Place, { declaration, name }: Binding): 
   if (ts.isImportSpecifier(declaration)) {
     const { text } = declaration.parent.parent.parent.moduleSpecifier as ts.StringLiteral;
     const module = supportModuleOf(text);
-    const from = module ? `support:${module}` : text.startsWith('.') ? relative(posix.join(posix.dirname(there), text)) : text;
+    const from = module
+      ? `support:${module}`
+      : text.startsWith('.')
+        ? relative(posix.join(posix.dirname(there), text))
+        : text;
     return draft.import(at, (declaration.propertyName ?? declaration.name).text, from);
   }
   const statement = ts.findAncestor(declaration, ts.isStatement)!;
   const start = statement.getStart();
-  const isExported = hasModifier(statement, ts.SyntaxKind.ExportKeyword) || draft.edits.get(there)?.some((edit) => edit.start === start);
+  const isExported =
+    hasModifier(statement, ts.SyntaxKind.ExportKeyword) || draft.edits.get(there)?.some((edit) => edit.start === start);
   if (!isExported) draft.replaceRange(statement, start, start, 'export ');
   const existing = importsOf(at.getSourceFile()).find(({ from }) => model.sources.resolve(here, from) === there);
   return draft.import(at, name, existing?.from ?? relative(there).replace(/\.([cm]?)tsx?$/, '.$1js'));
