@@ -1,234 +1,213 @@
-// Random tools for the replay property test. Each arbitrary gives a function that prints code in a scope.
-//
-// A `lane` is one line of execution with state of its own. Its questions and effects carry its name, so that lanes
-// which run side by side can be compared whatever their order.
+// Random tools for the test of asks. Each arbitrary gives a function that prints code in a scope.
+// A tool has state of its own, a `-state` tool that shows it, and a `-rival` tool that changes it between rounds.
 import fc from 'fast-check';
 
 const pick = (...printers) => fc.constantFrom(...printers);
 const combine = (parts, print) => fc.tuple(...parts).map((made) => (scope) => print(scope, ...made));
-const text = (scope, value) => `'${scope.lane} ' + ${value(scope)}`;
+const often = (weight, arbitrary) => ({ weight, arbitrary });
 
 const plainValue = pick(
   () => 'last',
   () => `'x'`,
   () => 'randomUUID()',
-  ({ lane }) => `String(${lane}Total)`,
-  ({ lane }) => `String(++${lane}Total)`,
-  ({ lane }) => `String(${lane}Stats.count)`,
-  ({ lane }) => `String(${lane}Items.length)`,
-  ({ lane }) => `${lane}Items.join().slice(-1)`,
-  ({ lane }) => `[...${lane}Names.keys()].join()`,
-  ({ lane }) => `(${lane}Names.get('k') ?? 'none')`,
-  ({ lane }) => `String(${lane}Names.has('k'))`,
-  ({ lane }) => `String(${lane}Ledger.balance())`,
-  ({ lane }) => `String(${lane}Ledger.nextId())`,
-  ({ lane }) => `String(await countLines('${lane}'))`,
+  () => 'String(total)',
+  () => 'String(++total)',
+  ({ via }) => `String(${via('stats')}.count)`,
+  ({ via }) => `String(${via('items')}.length)`,
+  () => 'items.join().slice(-2)',
+  () => '[...names.keys()].join()',
+  ({ via }) => `(${via('names')}.get('k') ?? 'none')`,
+  () => `String(names.has('rival'))`,
+  () => 'String(ledger.balance)',
+  ({ fn }) => `String(ledger.${fn.nextId}())`,
+  ({ fn }) => `String(await ${fn.countLines}())`,
+  () => 'rows.map((row) => row.n).join()',
+  () => `String(rows.filter((row) => row.n > 1).length)`,
+  () => 'JSON.stringify(stats)',
+  () => 'String(Object.values(stats)[0])',
 );
+
+/** What only a held ask can get right, mixed with forms that look like it. */
+function awkward(ask) {
+  const around = (print) => combine([ask], (scope, each) => print(scope, `last = ${each(scope)};`, scope.name('it')));
+  return fc.oneof(
+    around((_scope, asks) => `tick(); ${asks}`),
+    around((_scope, asks, it) => `const ${it} = query(TOOL); ${it}.where(last); ${asks} if (last !== 'no') await ${it};`),
+    around(({ via }, asks, it) => `const ${it} = ${via('stats')}; ${it}.count++; ${asks} seen.push(String(${it}.count));`),
+    around((_scope, asks, it) => `const ${it} = rows.at(-1)!; ${asks} ${it}.n += 10;`),
+    around((_scope, asks, it) => `const ${it} = rows.find((row) => row.n > 0); ${asks} seen.push(\`\${${it}?.n}\`);`),
+    around((_scope, asks, it) => `const ${it} = rows.at(-1)!; ${asks} seen.push(String(rows.indexOf(${it})));`),
+    around((_scope, asks, it) => `const ${it} = { n: 1 }; rows.push(${it}); ${asks} ${it}.n = 7;`),
+    around((_scope, asks, it) => `const { count: ${it} } = stats; ${asks} seen.push(String(${it} === stats.count));`),
+    around((_scope, asks, it) => `const ${it} = [...items]; ${asks} seen.push(${it}.join());`),
+    around(({ fn }, asks, it) => `const ${it} = ${fn.countLines}(); seen.push(String(await ${it})); ${asks}`),
+    around(({ fn }, asks) => `${fn.noteBoth}(seen, last); ${asks}`),
+    around((_scope, asks) => `if (busy) throw new Error('busy'); busy = true; try { ${asks} } finally { busy = false; }`),
+    around((_scope, asks, it) => `const ${it} = await mutex.acquire(); try { ${asks} } finally { ${it}(); }`),
+    around((_scope, asks, it) => `for (const ${it} of rows.slice(0, 2)) { ${asks} ${it}.n++; }`),
+    around((_scope, asks, it) => `for (const ${it} of shortList) { ${asks} shortList.pop(); seen.push(${it}); }`),
+    around(({ fn }, asks) => `await ${fn.inTurn}(async () => { ${asks} });`),
+  );
+}
 
 const { block } = fc.letrec((tie) => {
   const ask = fc.oneof(
-    combine([plainValue], (scope, value) => `(await askText(server, ${text(scope, value)}))`),
-    combine([plainValue], (scope, value) => `(await askOrDefault(server, ${text(scope, value)}))`),
-    combine([plainValue], (scope, value) => `(await complete(server, ${text(scope, value)}))`),
-    combine([plainValue], (scope, value) => `(await askText(server, ${text(scope, value)}).then((s) => s + '!'))`),
+    combine([plainValue], (scope, value) => `(await ${scope.fn.askText}(server, ${value(scope)}))`),
+    combine([plainValue], (scope, value) => `(await ${scope.fn.askOrDefault}(server, ${value(scope)}))`),
+    combine([plainValue], (scope, value) => `(await ${scope.fn.complete}(server, ${value(scope)}).then((s) => s + '!'))`),
   );
-  const value = fc.oneof({ weight: 3, arbitrary: plainValue }, { weight: 1, arbitrary: ask });
-  const test = combine([value], (scope, each) => `${each(scope)}.length % 2 === 0`);
+  const value = fc.oneof(often(4, plainValue), often(1, ask));
   const withValue = (print) => combine([value], (scope, each) => print(scope, each(scope)));
-
   const simple = fc.oneof(
-    { weight: 4, arbitrary: combine([ask], (scope, each) => `last = ${each(scope)};`) },
-    {
-      weight: 2,
-      arbitrary: combine([plainValue], (scope, each) => {
+    often(4, combine([ask], (scope, each) => `last = ${each(scope)};`)),
+    often(
+      2,
+      combine([plainValue], (scope, each) => {
         const name = scope.name('reply');
-        return `const ${name} = await server.elicitInput({ message: ${text(scope, each)}, requestedSchema });
+        return `const ${name} = await server.elicitInput({ message: ${each(scope)}, requestedSchema });
           last = String(${name}.content?.text ?? ${name}.action);`;
       }),
-    },
+    ),
+    often(3, awkward(ask)),
     withValue((_scope, each) => `last = ${each};`),
     withValue((_scope, each) => `seen.push(${each});`),
-    withValue(({ lane }, each) => `record('${lane} ' + ${each});`),
-    withValue(({ lane }, each) => `await save('${lane} ' + ${each});`),
-    withValue(({ lane }, each) => `await saveOrFail('${lane} ' + ${each});`),
-    withValue(({ lane }, each) => `appendFileSync(LOG, '${lane} ' + ${each} + '\\n');`),
-    withValue(({ lane }, each) => `${lane}Items.push(${each});`),
-    withValue(({ lane }, each) => `${lane}Names.set('k', ${each});`),
-    withValue(({ lane }, each) => `${lane}Total += ${each}.length;`),
-    withValue(({ lane }, each) => `${lane}Stats.count = ${lane}Stats.count + ${each}.length;`),
-    withValue(({ lane }, each) => `${lane}Ledger.add(${each}.length);`),
-    pick(
-      ({ lane }) => `${lane}Names.delete('k');`,
-      ({ lane }) => `last = ${lane}Items.pop() ?? 'empty';`,
-      ({ lane }) => `${lane}Stats.count++;`,
-      ({ lane }) => `for (const item of ${lane}Items) seen.push(item);`,
-      ({ lane }) => `${lane}Items.forEach((item) => seen.push(item));`,
-      ({ lane }) => `${lane}Items.forEach((item) => record('${lane} ' + item));`,
-    ),
-    combine([test, fc.nat(3)], (scope, each, exit) => {
-      const exits = [scope.leave, 'throw new Error(last);', ...(scope.inLoop ? ['break;', 'continue;'] : [])];
-      return `if (${each(scope)}) ${exits[exit % exits.length]}`;
-    }),
+    withValue(({ fn }, each) => `${fn.record}(${each});`),
+    withValue(({ fn }, each) => `await ${fn.saveOrFail}(${each});`),
+    withValue(({ via }, each) => `${via('items')}.push(${each});`),
+    withValue((_scope, each) => `names.set('k', ${each});`),
+    combine([plainValue], (scope, each) => `total += ${each(scope)}.length;`),
+    withValue(({ fn }, each) => `ledger.${fn.add}(${each}.length);`),
   );
-
-  const inner = tie('block');
-  const inLoop = (scope, body) => body({ ...scope, inLoop: true });
-  const compound = fc.oneof(
-    combine([test, inner, inner], (scope, each, yes, no) => `if (${each(scope)}) {${yes(scope)}} else {${no(scope)}}`),
-    combine([inner], (scope, body) => `for (let turn = 0; turn < 2; turn++) {${inLoop(scope, body)}}`),
-    combine([inner], (scope, body) => `for (const word of ['a', 'bb']) {\nlast = word;${inLoop(scope, body)}}`),
-    combine([test, inner], (scope, each, body) => {
-      const tries = scope.name('tries');
-      return `let ${tries} = 0;\ndo {${inLoop(scope, body)}} while (++${tries} < 2 && ${each(scope)});`;
-    }),
-    combine(
-      [inner, inner],
-      (scope, first, rest) =>
-        `switch (last.length % 2) {\ncase 0: {${first(scope)}break; }\ndefault: {${rest(scope)}}}`,
-    ),
-    combine(
-      [inner, inner],
-      (scope, body, caught) =>
-        `try {${body(scope)}} catch (error) {\nlast = (error as Error).message;${caught(scope)}}`,
-    ),
-    combine([inner, inner], (scope, body, final) => `try {${body(scope)}} finally {${final(scope)}}`),
-    combine([inner], (scope, body) => `last = await ${scope.helper(body, scope.lane)}(server, seen, last);`),
-    combine([inner], (scope, body) => `await logged('${scope.lane}', async () => {${body(scope.callback())}});`),
-    combine([inner, inner], (scope, ...bodies) => {
-      const calls = bodies.map((body) => `${scope.helper(body, scope.newLane())}(server, [], last).catch(() => 'no')`);
-      return `last = (await Promise.all([${calls.join(', ')}])).join();`;
-    }),
-    pick(
-      (scope) => `last = (await Promise.all(['${scope.newLane()}', '${scope.newLane()}'].map(async (lane) => {
-        const id = randomUUID();
-        await save(lane + ' ' + id);
-        return askOrDefault(server, lane + ' ' + id);
-      }))).join();`,
-    ),
-  );
+  const inner = (print) => combine([tie('block'), tie('block'), plainValue], (scope, a, b, test) => print(scope, a(scope), b(scope), test(scope)));
   const statement = fc.oneof(
-    { maxDepth: 2, depthIdentifier: 'statement', depthSize: 'xlarge' },
-    { weight: 3, arbitrary: simple },
-    { weight: 1, arbitrary: compound },
+    { maxDepth: 1, depthIdentifier: 'block' },
+    often(9, simple),
+    often(1, inner((_scope, a, b, test) => `if (${test}.length % 2 === 0) { ${a} } else { ${b} }`)),
+    often(1, inner(({ name }, a, _b, _test, i = name('i')) => `for (let ${i} = 0; ${i} < 2; ${i}++) { ${a} }`)),
+    often(1, inner((_scope, a, b) => `try { ${a} } catch (error) { seen.push((error as Error).message); ${b} }`)),
+    often(1, inner(({ fn }, a) => `await ${fn.audited}(async () => { ${a} });`)),
   );
-  return {
-    block: fc
-      .array(statement, { minLength: 1, maxLength: 4 })
-      .map((statements) => (scope) => `\n${statements.map((each) => each(scope)).join('\n')}\n`),
-  };
+  const list = fc.array(statement, { minLength: 1, maxLength: 3 });
+  return { block: list.map((all) => (scope) => all.map((each) => each(scope)).join('\n')) };
 });
 
-function printTool(name, blocks) {
-  const [top, lanes] = [[], []];
+const NAMES = 'record saveOrFail countLines askText askOrDefault complete nextId add noteBoth inTurn audited'.split(' ');
+const MISLEADING = 'getLine findOrFail deleteAll readText isReady resolveText peekId lookUp formatBoth toList describe'.split(' ');
+
+function printTool(name, body, isDisguised) {
+  const fn = Object.fromEntries(NAMES.map((each, index) => [each, isDisguised ? MISLEADING[index] : each]));
   let count = 0;
-  const fresh = (word) => `${word}${++count}`;
-  const newLane = () => {
-    const lane = fresh(`${name}lane`);
-    lanes.push(lane);
-    top.push(`let ${lane}Total = 0;
-      const ${lane}Stats = { count: 0 };
-      const ${lane}Items: string[] = ['first'];
-      const ${lane}Names = new Map<string, string>();
-      const ${lane}Ledger = new Ledger();`);
-    return lane;
-  };
-  const scopeOf = (lane, leave) => ({
-    lane,
-    leave,
-    newLane,
-    name: fresh,
-    callback: () => scopeOf(lane, 'return;'),
-    helper: (body, its) => {
-      const helper = fresh('helper');
-      top.push(`async function ${helper}(server: Server, seen: string[], last: string): Promise<string> {
-        ${body(scopeOf(its, 'return last;'))}return last + seen.length;\n}`);
-      return helper;
-    },
-  });
-  const leave = `return { content: [{ type: 'text' as const, text: JSON.stringify([last, seen]) }] };`;
-  const scope = scopeOf(newLane(), leave);
-  const body = blocks.map((each) => each(scope)).join('');
-  const state = lanes.map((lane) => `${lane}Total, ${lane}Stats, ${lane}Items, [...${lane}Names], ${lane}Ledger`);
+  const copies = [(it) => `({ ...{ ${it} } }).${it}`, (it) => `[${it}][0]!`, (it) => `same(${it})`];
+  const via = (it) => (isDisguised ? copies[(it.length + count) % 3](it) : it);
   return `import { randomUUID } from 'node:crypto';
-    import { appendFileSync } from 'node:fs';
-    import type { Server } from '@modelcontextprotocol/sdk/server/index.js';
-    import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
-    import { LOG, Ledger, askOrDefault, askText, complete, countLines, logged, record, requestedSchema, save, saveOrFail } from './shared.js';
-    ${top.join('\n')}
-    export function ${name}(mcp: McpServer): void {
-      const server = mcp.server;
-      mcp.registerTool('${name}', {}, async () => {
-        const seen: string[] = [];
-        let last = 'start';${body}${leave}
-      });
-      mcp.registerTool('${name}-state', {}, () => ({ content: [{ type: 'text', text: JSON.stringify([${state}]) }] }));
-    }`.replace(/^ +/gm, '');
-}
-
-/** The source of each tool's module, by the tool's name. */
-export function generateTools(seed, count) {
-  const samples = fc.sample(fc.tuple(block, block), { seed, numRuns: count, unbiased: true });
-  return Object.fromEntries(samples.map((blocks, index) => [`tool${index}`, printTool(`tool${index}`, blocks)]));
-}
-
-export const SHARED = `import { appendFileSync } from 'node:fs';
+import { appendFileSync } from 'node:fs';
 import { appendFile, readFile } from 'node:fs/promises';
 import type { Server } from '@modelcontextprotocol/sdk/server/index.js';
+import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+import { Mutex, query, ticker } from 'odd-library';
 
-export const LOG = 'effects.log';
-export const requestedSchema = { type: 'object' as const, properties: { text: { type: 'string' as const } } };
+const TOOL = '${name}';
+const requestedSchema = { type: 'object' as const, properties: { text: { type: 'string' as const } } };
+const say = (text: string) => ({ content: [{ type: 'text' as const, text }] });
+const same = <T,>(value: T): T => value;
+const [mutex, tick] = [new Mutex(), ticker(TOOL)];
+let total = 0;
+let busy = false;
+let lastJob: Promise<unknown> = Promise.resolve();
+const stats = { count: 0 };
+const items: string[] = [];
+const shortList = ['a', 'b', 'c'];
+const rows = [{ n: 1 }, { n: 2 }];
+const names = new Map<string, string>();
+class Ledger {
+  private sum = 0;
+  private id = 0;
+  get balance() { return this.sum; }
+  ${fn.add}(amount: number) { this.sum += amount; }
+  ${fn.nextId}() { return ++this.id; }
+}
+const ledger = new Ledger();
 
-export function record(line: string): void {
-  appendFileSync(LOG, line + '\\n');
+function ${fn.record}(line: string) { appendFileSync(TOOL + '.log', line + '\\n'); }
+function ${fn.noteBoth}(list: string[], line: string) { list.push(line); ${fn.record}(line); }
+async function ${fn.saveOrFail}(line: string) {
+  await appendFile(TOOL + '.log', line + '\\n');
+  if (line.length === 3) throw new Error('Cannot save ' + line);
 }
-export async function save(line: string): Promise<void> {
-  await appendFile(LOG, line + '\\n');
-}
-export async function saveOrFail(line: string): Promise<void> {
-  await save(line);
-  if (line.length % 3 === 0) throw new Error('disk full');
-}
-export async function countLines(lane: string): Promise<number> {
-  return (await readFile(LOG, 'utf8')).split(lane + ' ').length;
-}
-export async function logged(lane: string, work: () => Promise<void>): Promise<void> {
-  record(lane + ' enter');
-  try {
-    await work();
-  } finally {
-    record(lane + ' leave');
-  }
-}
-export async function askText(server: Server, message: string): Promise<string> {
+async function ${fn.countLines}() { return (await readFile(TOOL + '.log', 'utf8')).split('\\n').length; }
+async function ${fn.askText}(server: Server, message: string) {
   const { action, content } = await server.elicitInput({ message, requestedSchema });
-  if (action === 'cancel') throw new Error('cancelled');
+  if (action === 'cancel') throw new Error('Cancelled');
   return String(content?.text ?? action);
 }
-export async function askOrDefault(server: Server, message: string): Promise<string> {
-  try {
-    return await askText(server, message);
-  } catch {
-    return 'default';
-  }
+async function ${fn.askOrDefault}(server: Server, message: string) {
+  try { return await ${fn.askText}(server, message); } catch { return 'default'; }
 }
-export async function complete(server: Server, text: string): Promise<string> {
-  const { content } = await server.createMessage({
-    messages: [{ role: 'user', content: { type: 'text', text } }],
-    maxTokens: 5,
-  });
+async function ${fn.complete}(server: Server, text: string) {
+  const { content } = await server.createMessage({ messages: [{ role: 'user', content: { type: 'text', text } }], maxTokens: 9 });
   return content.type === 'text' ? content.text : '';
 }
-export class Ledger {
-  private entries: number[] = [];
-  private lastId = 0;
-  add(amount: number): void {
-    this.entries.push(amount);
-  }
-  balance(): number {
-    return this.entries.reduce((sum, each) => sum + each, 0);
-  }
-  nextId(): number {
-    return ++this.lastId;
-  }
+async function ${fn.audited}(work: () => Promise<void>) {
+  ${fn.record}('start');
+  try { await work(); } finally { ${fn.record}('end'); }
+}
+function ${fn.inTurn}(job: () => Promise<void>) {
+  const result = lastJob.then(job);
+  lastJob = result.catch(() => {});
+  return result;
+}
+
+export function ${name}(mcp: McpServer): void {
+  const { server } = mcp;
+  mcp.registerTool('${name}', {}, async () => {
+    const seen: string[] = [];
+    let last = 'first' as string;
+    ${body({ fn, via, name: (stem) => `${stem}${++count}` }).replace(/^\(/gm, ';(')}
+    last = await ${fn.askText}(server, last);
+    return say([last, ...seen].join('|'));
+  });
+  mcp.registerTool('${name}-rival', {}, () => {
+    total += 100;
+    stats.count += 100;
+    items.push('r');
+    names.set('k', 'r' + total).set('rival', '');
+    rows[0]!.n++;
+    if (rows.length < 4) rows.push({ n: 0 });
+    ledger.${fn.add}(100);
+    ${fn.record}('rival');
+    return say('');
+  });
+  mcp.registerTool('${name}-state', {}, () => say(JSON.stringify([total, busy, stats, items, shortList, rows, [...names], ledger])));
 }
 `;
+}
+
+/** By name, the source of each tool. In disguise they do the same under misleading names, and through copies. */
+export function generateTools(seed, count, isDisguised = false) {
+  const bodies = fc.sample(block, { seed, numRuns: count });
+  return Object.fromEntries(bodies.map((body, index) => [`tool${index}`, printTool(`tool${index}`, body, isDisguised)]));
+}
+
+/** A package that the library table does not know. */
+export const ODD_LIBRARY = {
+  'package.json': '{ "name": "odd-library", "type": "module", "main": "index.js" }',
+  'index.d.ts': `export class Mutex { acquire(): Promise<() => void> }
+    export function ticker(tool: string): () => void;
+    export function query(tool: string): PromiseLike<void> & { where(text: string): void };`,
+  'index.js': `import { appendFileSync } from 'node:fs';
+    export class Mutex {
+      #last = Promise.resolve();
+      acquire() {
+        const before = this.#last;
+        let release;
+        this.#last = new Promise((resolve) => (release = resolve));
+        return before.then(() => release);
+      }
+    }
+    export const ticker = (tool) => () => appendFileSync(tool + '.log', 'tick\\n');
+    export function query(tool) {
+      const filters = [];
+      const then = (resolve) => resolve(appendFileSync(tool + '.log', 'delete where ' + filters + '\\n'));
+      return { where: (text) => void filters.push(text), then };
+    }`,
+};
