@@ -141,7 +141,7 @@ export const LATE_CLEAN_UP = defineRule({
     finally: {
       message:
         'This runs when the call ends. If a 2026 client never comes back with its answer, it does not run at all.',
-      fix: 'If it must run for each call, remove `allowReplay()` or use `holdAsks` in place of `enableReplay`.',
+      fix: 'If it must run for each call, do it before the ask, or let what it closes expire by itself.',
     },
   },
 });

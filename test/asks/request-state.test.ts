@@ -1,9 +1,9 @@
 // What a migrated server does with a retry that the official client would never send.
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
-import { FIXTURES, copyProject, migrate, writeFiles } from './helpers/project.js';
-import { startHttp } from './helpers/servers.js';
-import { META, post } from './helpers/wire.js';
+import { FIXTURES, copyProject, migrate, writeFiles } from '../helpers/project.js';
+import { startHttp } from '../helpers/servers.js';
+import { META, post } from '../helpers/wire.js';
 
 const [OLD, NEW] = ['the old secret, of thirty-two characters', 'the new secret, of thirty-two characters'];
 const REFUSED = { error: { code: -32602 } };

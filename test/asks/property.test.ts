@@ -3,10 +3,10 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { ODD_LIBRARY, generateTools } from './helpers/generated-handlers.js';
-import { withNumberedIds } from './helpers/numbered-ids.js';
-import { compile, makeProject, migrate, readFiles, transpile } from './helpers/project.js';
-import { connect, stdio } from './helpers/servers.js';
+import { ODD_LIBRARY, generateTools } from './generated-handlers.js';
+import { withNumberedIds } from '../helpers/numbered-ids.js';
+import { compile, makeProject, migrate, readFiles, transpile } from '../helpers/project.js';
+import { connect, stdio } from '../helpers/servers.js';
 
 const TOOLS = 30;
 const SEEDS = (process.env.MRTR_SEEDS ?? '1').split(',').map(Number);
