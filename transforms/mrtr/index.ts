@@ -38,6 +38,8 @@ export function mrtr(model: Model, { store }: Settings): Outcome {
         const rest =
           store === 'redis' ? (anchor: ts.Node): string => draft.support(anchor, 'redis', 'redeemInRedis') : undefined;
         install(model, draft, server, { module: 'replay', name, rest });
+        const earlier = model.mentions(/\bholdAsks\(/) ? installed(model, server, /^holdAsks$/) : undefined;
+        if (earlier && ts.isExpressionStatement(earlier.parent)) draft.remove(earlier.parent);
       }
     }
   };

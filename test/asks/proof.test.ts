@@ -1,0 +1,139 @@
+// Which handlers are replayed, what is then kept to one run, and why the others are held.
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeAll, expect, test } from 'vitest';
+import { makeProject, migrate, readFiles } from '../helpers/project.js';
+
+/** A handler's body, and its steps or the words of its warning. `ASK` stands for an ask. */
+const CASES = {
+  'after the ask': [`await ASK; await odd.go(id);`, []],
+  'on a branch that returns': [`if (id === 'x') { await odd.go(id); return; } await ASK;`, []],
+  'in another case': [`switch (id) { case 'a': odd.go(); break; default: await ASK; }`, []],
+  'a log with the time': [`console.error(Date.now(), notes.size); log(id); await ASK;`, []],
+  'a constant table': [`await ask(PRICES[id] + Object.keys(PRICES).join());`, []],
+  'a fresh id and a clock': [`const a = randomUUID(), b = new Date(); await ASK; return [a, b];`, ['randomUUID()', 'new Date()']],
+  'a file': [`const text = await readFile(id, 'utf8'); await ask(text);`, ['readFile()']],
+  'a response': [`const res = await fetch(id); if (!res.ok) return; const { name } = await res.json(); await ask(name);`, ['fetch()']],
+  'a helper with a timeout': [`const user = await api(id); await ask(user.name);`, ['api()']],
+  'rows of a database': [`const { rows } = await pool.query('select * from t where id = $1', [id]); await ask(rows[0].name);`, ['pool.query()']],
+  'an HTTP client': [`const { data } = await axios.get(id); await ask(data.name);`, ['axios.get()']],
+  'an awaited query builder': [`const row = await db('t').where({ id }).first(); await ask(row.name);`, ['db(\'t\').where({ id }).first()']],
+  'a shared record that is only read': [`const note = notes.get(id); if (!note) return; await ask(\`\${note.title}?\`); notes.delete(id); return \`\${note.title}\`;`, ['notes.get()']],
+  'reads side by side': [`const [a, b] = await Promise.all([api('a'), api('b')]); await ask(a.name + b.name);`, ['api()']],
+  'asks side by side': [`await Promise.all(id.split(',').map((each) => ask(each)));`, []],
+  'a declared call': [`// mcp-stateless: reads\nconst plan = await odd.plan(id); await ask(plan.name);`, ['odd.plan()']],
+  'a call that the author wrapped': [`await once('go', () => odd.go(id)); await ASK;`, []],
+  'an ask among the arguments': [`await appendFile(id, await ASK); await ASK;`, ['appendFile()']],
+  'a message to the client': [`await server.server.sendLoggingMessage({ level: 'info', data: id }); await ASK;`, ['server.server.sendLoggingMessage()']],
+  'an effect under a harmless name': [`await getTitle(id); await ASK;`, ['getTitle()']],
+
+  'an unknown call, deep down': [`await outer(id); await ASK;`, /`odd.get` does is not known .* `outer\(\)` → `inner\(\)` → `odd.get\(\)`/],
+  'an unknown call later in a loop': [`for (const each of id) { await ASK; odd.go(each); }`, /`odd.go` does is not known/],
+  'a builder that is awaited later': [`const removal = db('t').del(); await ASK; await removal;`, /is not plain data/],
+  'a shared record that is changed': [`const note = notes.get(id); await ASK; note.done = true;`, /only a copy/],
+  'a shared record that another call may change': [`const note = notes.get(id); await ASK; return \`\${note.done}\`;`, /only a copy/],
+  'a record that is shared before the ask': [`const note = { title: id }; notes.set(id, note); await ASK; return note;`, /only a copy/],
+  'a transaction': [`await pool.query('BEGIN'); await ASK;`, /opens a transaction/],
+  'a lock file': [`await writeFile(id, ''); try { await ASK; } finally { await rm(id); }`, /The `finally` .* must run/],
+  'a flag, and an ask that cannot fail': [`busy = true; await ASK.catch(() => {}); busy = false;`, /must run if the ask times out/],
+  'a race': [`await Promise.race([ASK, sleep(5)]);`, /is not awaited/],
+  'a signal of its own': [`await server.server.elicitInput({ message: id }, { signal: AbortSignal.timeout(5) });`, /signal of its own/],
+  'effects beside asks': [`await Promise.all([...id].map(async (each) => { await ask(each); await rm(each); }));`, /beside other asks/],
+  "a library's callback": [`await odd.retry(() => ASK);`, /callback that `odd.retry\(\)`/],
+};
+
+const HEAD = `import { randomUUID } from 'node:crypto';
+import { appendFile, readFile, rm, writeFile } from 'node:fs/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
+import axios from 'axios';
+import knex from 'knex';
+import odd from 'odd';
+import pg from 'pg';
+import { z } from 'zod';
+import { once } from './mcp-stateless/once.js';
+
+const server = new McpServer({ name: 'proofs', version: '1.0.0' });
+const [db, pool] = [knex({}), new pg.Pool()];
+const PRICES = { tea: 2 };
+const notes = new Map([['a', { title: 'A', done: false }]]);
+let busy = false;
+const ask = async (message) => (await server.server.elicitInput({ message })).action;
+const log = (line) => console.error(new Date().toISOString(), line);
+const getTitle = (id) => fetch(id, { method: 'POST' });
+const inner = (id) => odd.get(id);
+const outer = async (id) => await inner(id);
+async function api(path) {
+  const controller = new AbortController();
+  const timer = setTimeout(() => controller.abort(), 5000);
+  try {
+    return await (await fetch(process.env.API + path, { signal: controller.signal })).json();
+  } finally {
+    clearTimeout(timer);
+  }
+}
+`;
+
+const MANIFEST = JSON.stringify({ type: 'module', dependencies: { '@modelcontextprotocol/sdk': '^1.25.0', zod: '^4.0.0' } });
+const tool = (name, body) =>
+  `server.registerTool(${JSON.stringify(name)}, { inputSchema: { id: z.string() } }, async ({ id }) => {\n${body.replaceAll('ASK', 'ask(id)')}\n});\n`;
+const projectOf = (code, head = HEAD) =>
+  makeProject({ 'package.json': MANIFEST, 'index.js': `${head}${code}await server.connect(new StdioServerTransport());\n` });
+const heldIn = ({ findings }) => findings.filter(({ rule }) => rule === 'held-ask').map(({ message }) => message);
+
+let plan;
+beforeAll(async () => {
+  plan = await migrate(projectOf(Object.entries(CASES).map(([name, [body]]) => tool(name, body)).join('')));
+});
+
+test.each(Object.entries(CASES))('%s', (name, [, expected]) => {
+  const warning = heldIn(plan).find((message) => message.startsWith(`${name} waits`));
+  if (expected instanceof RegExp) return expect(warning).toMatch(expected);
+  expect(warning).toBeUndefined();
+  const note = plan.changes.flatMap(({ notes }) => notes).find((each) => each.startsWith(`${name} runs again`));
+  expect([...note.matchAll(/`([^`]+)`/g)].map(([, step]) => step)).toEqual(expected);
+});
+
+const PLAIN = `import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
+import odd from 'odd';
+import { z } from 'zod';
+const server = new McpServer({ name: 'plain', version: '1.0.0' });
+`;
+const ASKS = tool('asks', `await server.server.elicitInput({ message: id });`);
+
+test.each([
+  ['a replaced registerTool', `const add = server.registerTool.bind(server); server.registerTool = (a, b, c) => add(a, b, (...all) => (odd.bill(), c(...all)));\n${ASKS}`],
+  ['a package that is given the server', `odd.instrument(server);\n${ASKS}`],
+  ["a package's wrapper", ASKS.replace('async', 'odd.wrap(async').replace(/\);\n$/, '));\n')],
+  ['a schema that makes a fresh value', ASKS.replace('z.string()', 'z.string().default(() => String(Math.random()))')],
+])('%s holds the handler', async (_title, code) => {
+  const project = projectOf(code, PLAIN);
+  expect(heldIn(await migrate(project))).toHaveLength(1);
+  expect(readFiles(project)['index.js']).toMatch(/\bholdAsks\(server\)/);
+});
+
+test('a server gets the net only if it could ask', async () => {
+  const hasNet = async (body) => {
+    const { files } = await migrate(projectOf(`server.registerTool('t', {}, (extra) => ${body});\n`, PLAIN));
+    return files.some(({ path }) => path.endsWith('hold.js'));
+  };
+  expect(await hasNet(`odd.go(extra.signal)`)).toBe(false);
+  expect(await hasNet(`odd.confirm({ server })`)).toBe(true);
+  expect(await hasNet(`odd.confirm(extra)`)).toBe(true);
+});
+
+test('a held handler is reported again, and is replayed once its call is declared', async () => {
+  const project = projectOf(tool('asks', `await odd.reserve(id);\nawait server.server.elicitInput({ message: id });`), PLAIN);
+  await migrate(project);
+  const again = await migrate(project, { stateless: true });
+  expect([again.files, again.findings.find(({ rule }) => rule === 'held-ask').severity]).toEqual([[], 'blocker']);
+
+  const file = join(project, 'index.js');
+  writeFileSync(file, readFileSync(file, 'utf8').replace('await odd', '// mcp-stateless: writes\nawait odd'));
+  expect(heldIn(await migrate(project))).toEqual([]);
+  expect(readFileSync(file, 'utf8')).toMatch(/replayWhereAllowed\(server\)[^]*allowReplay\(\)[^]*once\('reserve'/);
+  expect(readFileSync(file, 'utf8')).not.toContain('holdAsks');
+  expect((await migrate(project)).files).toEqual([]);
+});
