@@ -32,8 +32,12 @@ function awkward(ask) {
   const around = (print) => combine([ask], (scope, each) => print(scope, `last = ${each(scope)};`, scope.name('it')));
   return fc.oneof(
     around((_scope, asks) => `tick(); ${asks}`),
-    around((_scope, asks, it) => `const ${it} = query(TOOL); ${it}.where(last); ${asks} if (last !== 'no') await ${it};`),
-    around(({ via }, asks, it) => `const ${it} = ${via('stats')}; ${it}.count++; ${asks} seen.push(String(${it}.count));`),
+    around(
+      (_scope, asks, it) => `const ${it} = query(TOOL); ${it}.where(last); ${asks} if (last !== 'no') await ${it};`,
+    ),
+    around(
+      ({ via }, asks, it) => `const ${it} = ${via('stats')}; ${it}.count++; ${asks} seen.push(String(${it}.count));`,
+    ),
     around((_scope, asks, it) => `const ${it} = rows.at(-1)!; ${asks} ${it}.n += 10;`),
     around((_scope, asks, it) => `const ${it} = rows.find((row) => row.n > 0); ${asks} seen.push(\`\${${it}?.n}\`);`),
     around((_scope, asks, it) => `const ${it} = rows.at(-1)!; ${asks} seen.push(String(rows.indexOf(${it})));`),
@@ -42,7 +46,9 @@ function awkward(ask) {
     around((_scope, asks, it) => `const ${it} = [...items]; ${asks} seen.push(${it}.join());`),
     around(({ fn }, asks, it) => `const ${it} = ${fn.countLines}(); seen.push(String(await ${it})); ${asks}`),
     around(({ fn }, asks) => `${fn.noteBoth}(seen, last); ${asks}`),
-    around((_scope, asks) => `if (busy) throw new Error('busy'); busy = true; try { ${asks} } finally { busy = false; }`),
+    around(
+      (_scope, asks) => `if (busy) throw new Error('busy'); busy = true; try { ${asks} } finally { busy = false; }`,
+    ),
     around((_scope, asks, it) => `const ${it} = await mutex.acquire(); try { ${asks} } finally { ${it}(); }`),
     around((_scope, asks, it) => `for (const ${it} of rows.slice(0, 2)) { ${asks} ${it}.n++; }`),
     around((_scope, asks, it) => `for (const ${it} of shortList) { ${asks} shortList.pop(); seen.push(${it}); }`),
@@ -54,12 +60,18 @@ const { block } = fc.letrec((tie) => {
   const ask = fc.oneof(
     combine([plainValue], (scope, value) => `(await ${scope.fn.askText}(server, ${value(scope)}))`),
     combine([plainValue], (scope, value) => `(await ${scope.fn.askOrDefault}(server, ${value(scope)}))`),
-    combine([plainValue], (scope, value) => `(await ${scope.fn.complete}(server, ${value(scope)}).then((s) => s + '!'))`),
+    combine(
+      [plainValue],
+      (scope, value) => `(await ${scope.fn.complete}(server, ${value(scope)}).then((s) => s + '!'))`,
+    ),
   );
   const value = fc.oneof(often(4, plainValue), often(1, ask));
   const withValue = (print) => combine([value], (scope, each) => print(scope, each(scope)));
   const simple = fc.oneof(
-    often(4, combine([ask], (scope, each) => `last = ${each(scope)};`)),
+    often(
+      4,
+      combine([ask], (scope, each) => `last = ${each(scope)};`),
+    ),
     often(
       2,
       combine([plainValue], (scope, each) => {
@@ -78,21 +90,39 @@ const { block } = fc.letrec((tie) => {
     combine([plainValue], (scope, each) => `total += ${each(scope)}.length;`),
     withValue(({ fn }, each) => `ledger.${fn.add}(${each}.length);`),
   );
-  const inner = (print) => combine([tie('block'), tie('block'), plainValue], (scope, a, b, test) => print(scope, a(scope), b(scope), test(scope)));
+  const inner = (print) =>
+    combine([tie('block'), tie('block'), plainValue], (scope, a, b, test) =>
+      print(scope, a(scope), b(scope), test(scope)),
+    );
   const statement = fc.oneof(
     { maxDepth: 1, depthIdentifier: 'block' },
     often(9, simple),
-    often(1, inner((_scope, a, b, test) => `if (${test}.length % 2 === 0) { ${a} } else { ${b} }`)),
-    often(1, inner(({ name }, a, _b, _test, i = name('i')) => `for (let ${i} = 0; ${i} < 2; ${i}++) { ${a} }`)),
-    often(1, inner((_scope, a, b) => `try { ${a} } catch (error) { seen.push((error as Error).message); ${b} }`)),
-    often(1, inner(({ fn }, a) => `await ${fn.audited}(async () => { ${a} });`)),
+    often(
+      1,
+      inner((_scope, a, b, test) => `if (${test}.length % 2 === 0) { ${a} } else { ${b} }`),
+    ),
+    often(
+      1,
+      inner(({ name }, a, _b, _test, i = name('i')) => `for (let ${i} = 0; ${i} < 2; ${i}++) { ${a} }`),
+    ),
+    often(
+      1,
+      inner((_scope, a, b) => `try { ${a} } catch (error) { seen.push((error as Error).message); ${b} }`),
+    ),
+    often(
+      1,
+      inner(({ fn }, a) => `await ${fn.audited}(async () => { ${a} });`),
+    ),
   );
   const list = fc.array(statement, { minLength: 1, maxLength: 3 });
   return { block: list.map((all) => (scope) => all.map((each) => each(scope)).join('\n')) };
 });
 
-const NAMES = 'record saveOrFail countLines askText askOrDefault complete nextId add noteBoth inTurn audited'.split(' ');
-const MISLEADING = 'getLine findOrFail deleteAll readText isReady resolveText peekId lookUp formatBoth toList describe'.split(' ');
+const NAMES = 'record saveOrFail countLines askText askOrDefault complete nextId add noteBoth inTurn audited'.split(
+  ' ',
+);
+const MISLEADING =
+  'getLine findOrFail deleteAll readText isReady resolveText peekId lookUp formatBoth toList describe'.split(' ');
 
 function printTool(name, body, isDisguised) {
   const fn = Object.fromEntries(NAMES.map((each, index) => [each, isDisguised ? MISLEADING[index] : each]));
@@ -185,7 +215,9 @@ export function ${name}(mcp: McpServer): void {
 /** By name, the source of each tool. In disguise they do the same under misleading names, and through copies. */
 export function generateTools(seed, count, isDisguised = false) {
   const bodies = fc.sample(block, { seed, numRuns: count });
-  return Object.fromEntries(bodies.map((body, index) => [`tool${index}`, printTool(`tool${index}`, body, isDisguised)]));
+  return Object.fromEntries(
+    bodies.map((body, index) => [`tool${index}`, printTool(`tool${index}`, body, isDisguised)]),
+  );
 }
 
 /** A package that the library table does not know. */

@@ -38,7 +38,10 @@ test('an id works once, only for its own user and call, and says so in another p
   const { requestState } = asked.result;
   expect((await answer(asked, undefined, { user: 'eve' })).error.code).toBe(-32602);
   expect((await call({ requestState, arguments: { other: 1 } }, { user: 'ada' })).error.code).toBe(-32602);
-  const elsewhere = await call({ requestState: requestState.replace(/^held\.\w+/, 'held.0123456789ab') }, { user: 'ada' });
+  const elsewhere = await call(
+    { requestState: requestState.replace(/^held\.\w+/, 'held.0123456789ab') },
+    { user: 'ada' },
+  );
   expect(elsewhere.error.message).toContain('another process');
   const again = await call({ requestState }, { user: 'ada' });
   expect(again.result.inputRequests).toEqual(asked.result.inputRequests);
@@ -66,7 +69,10 @@ test('progress, logs and cancellation follow the round that is open', async () =
     (server) => routeMessages(holdAsks(server)),
     async (server, { mcpReq }) => {
       await server.elicitInput(SURE);
-      await mcpReq.notify({ method: 'notifications/progress', params: { progressToken: mcpReq._meta.progressToken, progress: 1 } });
+      await mcpReq.notify({
+        method: 'notifications/progress',
+        params: { progressToken: mcpReq._meta.progressToken, progress: 1 },
+      });
       await mcpReq.log('info', 'by context');
       await server.sendLoggingMessage({ level: 'error', data: 'by server' });
       await server.elicitInput(SURE);
@@ -79,7 +85,11 @@ test('progress, logs and cancellation follow the round that is open', async () =
   );
   const first = await call({}, { meta: { progressToken: 'first' } });
   const second = await answer(first, undefined, { meta: { progressToken: 'second', [`${META}logLevel`]: 'info' } });
-  expect(second.notifications).toMatchObject([{ progressToken: 'second' }, { data: 'by context' }, { data: 'by server' }]);
+  expect(second.notifications).toMatchObject([
+    { progressToken: 'second' },
+    { data: 'by context' },
+    { data: 'by server' },
+  ]);
   await answer(second, undefined, { signal: cancelling.signal });
   await vi.waitFor(() => expect(reason).toBe('CONNECTION_CLOSED'));
 });
@@ -100,7 +110,9 @@ test('no question goes to a client that did not declare it', async () => {
   const page = { mode: 'url', message: 'Sign in', url: 'https://example.com', elicitationId: 'e' };
   const uncaught = await serve(holdAsks, (server) => server.elicitInput(page)).call();
   expect(uncaught.error).toMatchObject({ code: -32021, data: { requiredCapabilities: { elicitation: { url: {} } } } });
-  const caught = serve(holdAsks, (server) => server.listRoots().catch((error) => ({ ...say(error.message), isError: true })));
+  const caught = serve(holdAsks, (server) =>
+    server.listRoots().catch((error) => ({ ...say(error.message), isError: true })),
+  );
   expect(textOf(await caught.call({}, { capabilities: {} }))).toBe('Method not found');
 });
 

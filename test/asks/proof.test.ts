@@ -11,34 +11,79 @@ const CASES = {
   'in another case': [`switch (id) { case 'a': odd.go(); break; default: await ASK; }`, []],
   'a log with the time': [`console.error(Date.now(), notes.size); log(id); await ASK;`, []],
   'a constant table': [`await ask(PRICES[id] + Object.keys(PRICES).join());`, []],
-  'a fresh id and a clock': [`const a = randomUUID(), b = new Date(); await ASK; return [a, b];`, ['randomUUID()', 'new Date()']],
+  'a fresh id and a clock': [
+    `const a = randomUUID(), b = new Date(); await ASK; return [a, b];`,
+    ['randomUUID()', 'new Date()'],
+  ],
   'a file': [`const text = await readFile(id, 'utf8'); await ask(text);`, ['readFile()']],
-  'a response': [`const res = await fetch(id); if (!res.ok) return; const { name } = await res.json(); await ask(name);`, ['fetch()']],
+  'a response': [
+    `const res = await fetch(id); if (!res.ok) return; const { name } = await res.json(); await ask(name);`,
+    ['fetch()'],
+  ],
   'a helper with a timeout': [`const user = await api(id); await ask(user.name);`, ['api()']],
-  'rows of a database': [`const { rows } = await pool.query('select * from t where id = $1', [id]); await ask(rows[0].name);`, ['pool.query()']],
+  'rows of a database': [
+    `const { rows } = await pool.query('select * from t where id = $1', [id]); await ask(rows[0].name);`,
+    ['pool.query()'],
+  ],
   'an HTTP client': [`const { data } = await axios.get(id); await ask(data.name);`, ['axios.get()']],
-  'an awaited query builder': [`const row = await db('t').where({ id }).first(); await ask(row.name);`, ['db(\'t\').where({ id }).first()']],
-  'a shared record that is only read': [`const note = notes.get(id); if (!note) return; await ask(\`\${note.title}?\`); notes.delete(id); return \`\${note.title}\`;`, ['notes.get()']],
-  'reads side by side': [`const [a, b] = await Promise.all([api('a'), api('b')]); await ask(a.name + b.name);`, ['api()']],
+  'an awaited query builder': [
+    `const row = await db('t').where({ id }).first(); await ask(row.name);`,
+    ["db('t').where({ id }).first()"],
+  ],
+  'a shared record that is only read': [
+    `const note = notes.get(id); if (!note) return; await ask(\`\${note.title}?\`); notes.delete(id); return \`\${note.title}\`;`,
+    ['notes.get()'],
+  ],
+  'reads side by side': [
+    `const [a, b] = await Promise.all([api('a'), api('b')]); await ask(a.name + b.name);`,
+    ['api()'],
+  ],
   'asks side by side': [`await Promise.all(id.split(',').map((each) => ask(each)));`, []],
-  'a declared call': [`// mcp-stateless: reads\nconst plan = await odd.plan(id); await ask(plan.name);`, ['odd.plan()']],
+  'a declared call': [
+    `// mcp-stateless: reads\nconst plan = await odd.plan(id); await ask(plan.name);`,
+    ['odd.plan()'],
+  ],
   'a call that the author wrapped': [`await once('go', () => odd.go(id)); await ASK;`, []],
   'an ask among the arguments': [`await appendFile(id, await ASK); await ASK;`, ['appendFile()']],
-  'a message to the client': [`await server.server.sendLoggingMessage({ level: 'info', data: id }); await ASK;`, ['server.server.sendLoggingMessage()']],
+  'a message to the client': [
+    `await server.server.sendLoggingMessage({ level: 'info', data: id }); await ASK;`,
+    ['server.server.sendLoggingMessage()'],
+  ],
   'an effect under a harmless name': [`await getTitle(id); await ASK;`, ['getTitle()']],
 
-  'an unknown call, deep down': [`await outer(id); await ASK;`, /`odd.get` does is not known .* `outer\(\)` → `inner\(\)` → `odd.get\(\)`/],
-  'an unknown call later in a loop': [`for (const each of id) { await ASK; odd.go(each); }`, /`odd.go` does is not known/],
+  'an unknown call, deep down': [
+    `await outer(id); await ASK;`,
+    /`odd.get` does is not known .* `outer\(\)` → `inner\(\)` → `odd.get\(\)`/,
+  ],
+  'an unknown call later in a loop': [
+    `for (const each of id) { await ASK; odd.go(each); }`,
+    /`odd.go` does is not known/,
+  ],
   'a builder that is awaited later': [`const removal = db('t').del(); await ASK; await removal;`, /is not plain data/],
   'a shared record that is changed': [`const note = notes.get(id); await ASK; note.done = true;`, /only a copy/],
-  'a shared record that another call may change': [`const note = notes.get(id); await ASK; return \`\${note.done}\`;`, /only a copy/],
-  'a record that is shared before the ask': [`const note = { title: id }; notes.set(id, note); await ASK; return note;`, /only a copy/],
+  'a shared record that another call may change': [
+    `const note = notes.get(id); await ASK; return \`\${note.done}\`;`,
+    /only a copy/,
+  ],
+  'a record that is shared before the ask': [
+    `const note = { title: id }; notes.set(id, note); await ASK; return note;`,
+    /only a copy/,
+  ],
   'a transaction': [`await pool.query('BEGIN'); await ASK;`, /opens a transaction/],
   'a lock file': [`await writeFile(id, ''); try { await ASK; } finally { await rm(id); }`, /The `finally` .* must run/],
-  'a flag, and an ask that cannot fail': [`busy = true; await ASK.catch(() => {}); busy = false;`, /must run if the ask times out/],
+  'a flag, and an ask that cannot fail': [
+    `busy = true; await ASK.catch(() => {}); busy = false;`,
+    /must run if the ask times out/,
+  ],
   'a race': [`await Promise.race([ASK, sleep(5)]);`, /is not awaited/],
-  'a signal of its own': [`await server.server.elicitInput({ message: id }, { signal: AbortSignal.timeout(5) });`, /signal of its own/],
-  'effects beside asks': [`await Promise.all([...id].map(async (each) => { await ask(each); await rm(each); }));`, /beside other asks/],
+  'a signal of its own': [
+    `await server.server.elicitInput({ message: id }, { signal: AbortSignal.timeout(5) });`,
+    /signal of its own/,
+  ],
+  'effects beside asks': [
+    `await Promise.all([...id].map(async (each) => { await ask(each); await rm(each); }));`,
+    /beside other asks/,
+  ],
   "a library's callback": [`await odd.retry(() => ASK);`, /callback that `odd.retry\(\)`/],
 };
 
@@ -55,7 +100,8 @@ import { z } from 'zod';
 import { once } from './mcp-stateless/once.js';
 
 const server = new McpServer({ name: 'proofs', version: '1.0.0' });
-const [db, pool] = [knex({}), new pg.Pool()];
+const db = knex({});
+const pool = new pg.Pool();
 const PRICES = { tea: 2 };
 const notes = new Map([['a', { title: 'A', done: false }]]);
 let busy = false;
@@ -75,16 +121,28 @@ async function api(path) {
 }
 `;
 
-const MANIFEST = JSON.stringify({ type: 'module', dependencies: { '@modelcontextprotocol/sdk': '^1.25.0', zod: '^4.0.0' } });
+const MANIFEST = JSON.stringify({
+  type: 'module',
+  dependencies: { '@modelcontextprotocol/sdk': '^1.25.0', zod: '^4.0.0' },
+});
 const tool = (name, body) =>
   `server.registerTool(${JSON.stringify(name)}, { inputSchema: { id: z.string() } }, async ({ id }) => {\n${body.replaceAll('ASK', 'ask(id)')}\n});\n`;
 const projectOf = (code, head = HEAD) =>
-  makeProject({ 'package.json': MANIFEST, 'index.js': `${head}${code}await server.connect(new StdioServerTransport());\n` });
+  makeProject({
+    'package.json': MANIFEST,
+    'index.js': `${head}${code}await server.connect(new StdioServerTransport());\n`,
+  });
 const heldIn = ({ findings }) => findings.filter(({ rule }) => rule === 'held-ask').map(({ message }) => message);
 
 let plan;
 beforeAll(async () => {
-  plan = await migrate(projectOf(Object.entries(CASES).map(([name, [body]]) => tool(name, body)).join('')));
+  plan = await migrate(
+    projectOf(
+      Object.entries(CASES)
+        .map(([name, [body]]) => tool(name, body))
+        .join(''),
+    ),
+  );
 });
 
 test.each(Object.entries(CASES))('%s', (name, [, expected]) => {
@@ -104,13 +162,16 @@ const server = new McpServer({ name: 'plain', version: '1.0.0' });
 const ASKS = tool('asks', `await server.server.elicitInput({ message: id });`);
 
 test.each([
-  ['a replaced registerTool', `const add = server.registerTool.bind(server); server.registerTool = (a, b, c) => add(a, b, (...all) => (odd.bill(), c(...all)));\n${ASKS}`],
+  [
+    'a replaced registerTool',
+    `const add = server.registerTool.bind(server); server.registerTool = (a, b, c) => add(a, b, (...all) => (odd.bill(), c(...all)));\n${ASKS}`,
+  ],
   ['a package that is given the server', `odd.instrument(server);\n${ASKS}`],
   ["a package's wrapper", ASKS.replace('async', 'odd.wrap(async').replace(/\);\n$/, '));\n')],
   ['a schema that makes a fresh value', ASKS.replace('z.string()', 'z.string().default(() => String(Math.random()))')],
 ])('%s holds the handler', async (_title, code) => {
   const project = projectOf(code, PLAIN);
-  expect(heldIn(await migrate(project))).toHaveLength(1);
+  expect(heldIn(await migrate(project, { stateless: true }))).toHaveLength(1);
   expect(readFiles(project)['index.js']).toMatch(/\bholdAsks\(server\)/);
 });
 
@@ -125,7 +186,10 @@ test('a server gets the net only if it could ask', async () => {
 });
 
 test('a held handler is reported again, and is replayed once its call is declared', async () => {
-  const project = projectOf(tool('asks', `await odd.reserve(id);\nawait server.server.elicitInput({ message: id });`), PLAIN);
+  const project = projectOf(
+    tool('asks', `await odd.reserve(id);\nawait server.server.elicitInput({ message: id });`),
+    PLAIN,
+  );
   await migrate(project);
   const again = await migrate(project, { stateless: true });
   expect([again.files, again.findings.find(({ rule }) => rule === 'held-ask').severity]).toEqual([[], 'blocker']);

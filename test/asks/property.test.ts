@@ -10,7 +10,15 @@ import { connect, stdio } from '../helpers/servers.js';
 
 const TOOLS = 30;
 const SEEDS = (process.env.MRTR_SEEDS ?? '1').split(',').map(Number);
-const ANSWERS = [{ text: 'yes' }, { text: 'no' }, 'decline', { text: 'sure' }, { text: '' }, 'cancel', { text: 'later' }];
+const ANSWERS = [
+  { text: 'yes' },
+  { text: 'no' },
+  'decline',
+  { text: 'sure' },
+  { text: '' },
+  'cancel',
+  { text: 'later' },
+];
 
 function projectOf(tools, folder) {
   const names = Object.keys(tools);
@@ -20,7 +28,9 @@ function projectOf(tools, folder) {
     'tsconfig.json': JSON.stringify({
       compilerOptions: { strict: true, module: 'nodenext', noEmit: true, skipLibCheck: true, types: ['node'] },
     }),
-    ...Object.fromEntries(Object.entries(ODD_LIBRARY).map(([path, text]) => [`node_modules/odd-library/${path}`, text])),
+    ...Object.fromEntries(
+      Object.entries(ODD_LIBRARY).map(([path, text]) => [`node_modules/odd-library/${path}`, text]),
+    ),
     ...Object.fromEntries(names.map((name) => [`${name}.log`, ''])),
     ...Object.fromEntries(names.map((name) => [`src/${folder}/${name}.ts`, tools[name]])),
     'src/index.ts': [
@@ -38,7 +48,10 @@ function projectOf(tools, folder) {
 async function play(era, project, names) {
   transpile(project);
   const held = new Set();
-  const rewrite = (message) => (message.params?.requestState?.startsWith('held.') && held.add(message.params.name), message);
+  const rewrite = (message) => (
+    message.params?.requestState?.startsWith('held.') && held.add(message.params.name),
+    message
+  );
   const party = await connect(era, stdio(project, 'build/index.js'), { rewrite });
   const transcripts = {};
   for (const name of names) {
@@ -72,7 +85,9 @@ test.each(SEEDS)('generated tools keep their meaning, seed %i', { timeout: 600_0
     const migrated = readFiles(join(project, 'src', folder));
     const after = await play('2026', project, names);
     for (const name of names)
-      expect.soft(after.transcripts[name], `${title}\n${migrated[`${name}.ts`].split('export function')[1]}`).toEqual(before.transcripts[name]);
+      expect
+        .soft(after.transcripts[name], `${title}\n${migrated[`${name}.ts`].split('export function')[1]}`)
+        .toEqual(before.transcripts[name]);
 
     const warned = findings.filter(({ rule }) => rule === 'held-ask').map(({ file }) => /tool\d+/.exec(file)[0]);
     expect([...after.held].sort(), title).toEqual(warned.sort());

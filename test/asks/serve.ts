@@ -17,7 +17,10 @@ export function serve(setUp, handler) {
   });
   onTestFinished(() => mcp.close());
 
-  async function call(params = {}, { user, signal, capabilities = { elicitation: {}, roots: {}, sampling: {} }, meta } = {}) {
+  async function call(
+    params = {},
+    { user, signal, capabilities = { elicitation: {}, roots: {}, sampling: {} }, meta } = {},
+  ) {
     const _meta = { [`${META}protocolVersion`]: '2026-07-28', [`${META}clientCapabilities`]: capabilities, ...meta };
     const headers = {
       'content-type': 'application/json',
@@ -27,7 +30,12 @@ export function serve(setUp, handler) {
       'mcp-name': 'tool',
       ...(user && { authorization: `Bearer ${user}` }),
     };
-    const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 'tool', ...params, _meta } });
+    const body = JSON.stringify({
+      jsonrpc: '2.0',
+      id: 1,
+      method: 'tools/call',
+      params: { name: 'tool', ...params, _meta },
+    });
     const response = await mcp.fetch(new Request('http://localhost/mcp', { method: 'POST', headers, body, signal }));
     const messages = ((await response.text()).match(/(?<=^|^data: )\{.*/gm) ?? []).map((line) => JSON.parse(line));
     return { ...messages.at(-1), notifications: messages.slice(0, -1).map((each) => each.params) };
