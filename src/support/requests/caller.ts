@@ -134,8 +134,10 @@ function isAmong(field: string, credentials: Map<string, string>): boolean {
 
 /** Only for a token that the server's own middleware has verified. */
 function claimsOf(token: string | undefined): Fields | undefined {
+  const payload = token?.split('.')[1];
+  if (!payload) return undefined;
   try {
-    return JSON.parse(Buffer.from(token?.split('.')[1] ?? '', 'base64url').toString()) as Fields;
+    return JSON.parse(Buffer.from(payload, 'base64url').toString()) as Fields;
   } catch {
     return undefined;
   }

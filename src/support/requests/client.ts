@@ -6,7 +6,7 @@ import type {
   Server,
   ServerContext,
 } from '@modelcontextprotocol/server';
-import { type Fields, type McpRequest, addLayer, currentRequest, isModern } from './request.js';
+import { type Fields, type McpRequest, addLayer, currentRequest, isModern, useUpServer } from './request.js';
 
 const CAPABILITIES = 'io.modelcontextprotocol/clientCapabilities';
 const INFO = 'io.modelcontextprotocol/clientInfo';
@@ -39,7 +39,7 @@ export function onClientReady(server: Server, hook: () => unknown): void {
   addLayer(server, 'ready', async (request, next) => {
     const connection = server.transport;
     if (request.method === 'server/discover' || !connection) return next();
-    request.usesUpServer = true;
+    useUpServer();
     if (!started.has(connection)) started.set(connection, reportingErrors(server, hook));
     await started.get(connection);
     if (!server.transport) throw new Error('The server has closed this connection');
@@ -85,7 +85,7 @@ export function onHandshake(server: Server, hook: (request: InitializeRequest, c
     };
     const greet = async (): Promise<unknown> =>
       hook({ method: 'initialize', params }, request.context as ServerContext);
-    request.usesUpServer = true;
+    useUpServer();
     if (!greeted.has(connection)) greeted.set(connection, greet());
     const { serverInfo, ...additions } = ((await greeted.get(connection)) ?? {}) as Fields;
     const result = await next();

@@ -22,8 +22,6 @@ export interface McpRequest {
   context?: unknown;
   /** The SDK's transport that the request came on, until it is answered. */
   connection?: unknown;
-  /** Set once the request has taken for its own something that its server's set-up made. */
-  usesUpServer?: boolean;
 }
 
 export type Layer = (request: McpRequest, next: () => Promise<Fields>) => Promise<Fields>;
@@ -52,7 +50,6 @@ interface SdkServer {
 
 /** Outermost first, whatever the order in which they were added. */
 const LAYERS = [
-  'reuse',
   'messages',
   'hold',
   'idempotency',
@@ -88,6 +85,15 @@ const layers = processWide('layers', () => new WeakMap<object, Map<string, Layer
 /** Undefined while a 2025 client is served, and outside any request. */
 export function currentRequest(): McpRequest | undefined {
   return requests.getStore();
+}
+
+/** The connections whose server must serve no other. */
+export const usedUp = processWide('used-up', () => new WeakSet<object>());
+
+/** For a request that takes for its own something that its server's set-up made. */
+export function useUpServer(): void {
+  const connection = currentRequest()?.connection;
+  if (connection) usedUp.add(connection);
 }
 
 /** Makes `currentRequest` work in this server's handlers. */

@@ -1,7 +1,7 @@
 // State that belongs to one client. A 2025 client is known by its session id, and a 2026 client by its handle.
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { randomUUID } from 'node:crypto';
-import { addLayer, currentRequest, processWide } from '../requests/request.js';
+import { addLayer, processWide, useUpServer } from '../requests/request.js';
 
 export interface ClientState {
   handle: string;
@@ -57,12 +57,6 @@ export function clientKey<T extends object | undefined>(connection: T): T {
     useUpServer();
   }
   return state as unknown as T;
-}
-
-/** What one client has taken from a server's set-up must not go to the next. */
-function useUpServer(): void {
-  const request = currentRequest();
-  if (request) request.usesUpServer = true;
 }
 
 /** Marks a container that has an entry for each client, so that a handle's entry is stored and expires with it. */
