@@ -1,4 +1,6 @@
 // What the analysis found, and where it could not see.
+import { getOrCreate } from '../../workspace/get-or-create.js';
+import { compareNodes } from '../syntax/syntax.js';
 import type { ts } from '../syntax/typescript.js';
 
 /** Each completes a sentence whose subject is the code at the unknown's place. */
@@ -32,4 +34,15 @@ export interface Answer<T> {
 export function describeUnknown({ node, reason }: Unknown): string {
   const [line = ''] = node.getText().split(/\r?\n/, 1);
   return `\`${line.length > 40 ? `${line.slice(0, 40)}…` : line}\` ${REASONS[reason]}`;
+}
+
+const interned = new WeakMap<ts.Node, Partial<Record<UnknownReason, Unknown>>>();
+
+export function unknownAt(node: ts.Node, reason: UnknownReason): Unknown {
+  return (getOrCreate(interned, node, () => ({}))[reason] ??= { node, reason });
+}
+
+/** By reason, then in source order. */
+export function compareUnknowns(a: Unknown, b: Unknown): number {
+  return a.reason === b.reason ? compareNodes(a.node, b.node) : a.reason < b.reason ? -1 : 1;
 }

@@ -1,6 +1,5 @@
 // From a use of a module's variable to its declaration, through imports and re-exports.
 import { exportsOf } from '../syntax/exports.js';
-import { imported } from './evaluate.js';
 import type { Flow } from './flow.js';
 import { bindingOf } from '../syntax/scope.js';
 import { isAccess, nameOf, unwrap } from '../syntax/syntax.js';
@@ -32,7 +31,7 @@ export function declarationsOf(model: { flow: Flow }, use: ts.Node, depth = 0): 
   if (isAccess(node)) return within(model.flow.values(node.expression), nameOf(node));
   if (ts.isExportSpecifier(node)) {
     const [local, from] = [node.propertyName ?? node.name, node.parent.parent.moduleSpecifier];
-    return from ? within(imported(model.flow, from), local.text) : declarationsOf(model, local, depth + 1);
+    return from ? within(model.flow.module(from as ts.StringLiteral), local.text) : declarationsOf(model, local, depth + 1);
   }
   const declaration = bindingOf(node)?.declaration;
   if (!declaration) return [node];
@@ -40,7 +39,7 @@ export function declarationsOf(model: { flow: Flow }, use: ts.Node, depth = 0): 
   let found: ts.Node[] = [];
   if (importer) {
     const name = ts.isImportSpecifier(declaration) ? (declaration.propertyName ?? declaration.name).text : 'default';
-    found = within(imported(model.flow, importer.moduleSpecifier), name);
+    found = within(model.flow.module(importer.moduleSpecifier as ts.StringLiteral), name);
   } else if (ts.isBindingElement(declaration))
     found = within(model.flow.values(declaration.parent.parent), nameOf(declaration));
   return found.length > 0 ? found : [declaration];

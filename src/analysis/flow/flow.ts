@@ -1,168 +1,122 @@
-// Which values reach which names. Calls and stores are linked until nothing new is learnt; the rest is on demand.
+// Which values reach which places. Each question is worked out when it is asked, from the place that asks.
 import { getOrCreate } from '../../workspace/get-or-create.js';
-import type { Tree } from '../../workspace/tree.js';
-import { asyncBodyOf, functionsOf } from './evaluate-call.js';
-import { memberOf } from './evaluate-member.js';
-import { evaluate } from './evaluate.js';
-import type { Answer } from './answer.js';
-import { calleesOf, escapesOf, traceOf } from './gaps.js';
-import { linkCall, linkClass, linkStore } from './link.js';
-import { type Sources, isTestFile, supportModuleOf } from '../sources.js';
+import type { Cell } from '../solver/cell.js';
+import { type OfClass, basesOf } from '../solver/classes.js';
+import { Graph, type Supplies } from '../solver/graph.js';
+import { ITERATED } from '../solver/keys.js';
+import { addMember } from '../solver/members.js';
+import { moduleAt } from '../solver/modules.js';
+import { isScratch } from '../solver/moves.js';
+import type { Program } from '../solver/program.js';
+import { type Budget, Solver } from '../solver/solver.js';
+import { ValueCell } from '../solver/value-cell.js';
+import { passingsOf } from '../syntax/calls.js';
 import {
   type FunctionNode,
   type Invocation,
-  calledName,
-  findAll,
-  isAssignment,
+  compareNodes,
   isInvocation,
-  pathOf,
-  receiverOf,
   returnedExpressions,
-  walk,
 } from '../syntax/syntax.js';
 import { ts } from '../syntax/typescript.js';
-import { type Value, external, isExternal, moduleName, valueOf, widened } from './values.js';
+import { type Answer, type Unknown, compareUnknowns, unknownAt } from './answer.js';
+import type { Plugin } from './plugin.js';
+import { type View, viewOf } from './view.js';
+import { type Value, valueOf } from './values.js';
 
-/** Values that are worked out only when someone asks, keyed by the code that supplies them. */
-type Supply = Map<object, () => Value[]>;
+export { indexOf } from '../syntax/file-index.js';
 
-export interface FileIndex {
-  calls: Invocation[];
-  assignments: ts.BinaryExpression[];
-  classes: ts.ClassLikeDeclaration[];
-}
-
-const MAX_PASSES = 12;
-const MAX_DEPTH = 150;
-/** Values worked out. The largest servers need a fifth of this; an inlined library, where anything may be anything, more. */
-const MAX_WORK = 20_000_000;
-const indexes = new WeakMap<ts.SourceFile, FileIndex>();
-const returns = new WeakMap<FunctionNode, ts.Expression[]>();
-
-export function indexOf(file: ts.SourceFile): FileIndex {
-  if (!indexes.has(file)) {
-    const index: FileIndex = { calls: [], assignments: [], classes: [] };
-    walk(file, (node) => {
-      if (isInvocation(node)) index.calls.push(node);
-      else if (isAssignment(node)) index.assignments.push(node);
-      else if (ts.isClassLike(node)) index.classes.push(node);
-    });
-    indexes.set(file, index);
-  }
-  return indexes.get(file)!;
-}
-
-/** Tracing gave up, in the file that the message names. */
-export class TooTangled extends Error {}
-
+/**
+ * The `trace` methods say where they could not see, and are the ones for a proof. The others give only the objects,
+ * functions and literal strings that were found.
+ */
 export class Flow {
-  /** The files whose calls and stores are linked. */
-  readonly files = new Set<ts.SourceFile>();
-  private readonly tree: Tree;
-  private readonly sources: Sources;
-  private readonly parameters = new Map<ts.Node, Supply>();
-  private readonly stores = new Map<Value, Map<string | undefined, Supply>>();
-  private readonly callers = new Map<FunctionNode, Set<Invocation>>();
-  private readonly subclasses = new Map<ts.Node, Set<ts.ClassLikeDeclaration>>();
-  private readonly lists = new Map<ts.Node, Value>();
-  private readonly memberKeys = new Map<Value, Map<string | undefined, object>>();
-  private readonly assumed = new Map<ts.Node, Value[]>();
-  private memo = new Map<object, Value[]>();
-  /** The last pass's answers, which stand in when a question leads back to itself. */
-  private earlier = new Map<object, Value[]>();
-  private depth = 0;
-  private work = 0;
-  private learnt = false;
-  /** Whether every called file is linked, and not only those that are handed MCP objects. */
-  isDeep = false;
+  readonly program: Program;
+  private readonly plugin: Plugin<Flow>;
+  private readonly budget: Budget;
+  private readonly views = new Map<Cell<Value>, View>();
+  private current: Graph | undefined;
 
-  constructor(tree: Tree, sources: Sources, files: ts.SourceFile[]) {
-    this.tree = tree;
-    this.sources = sources;
-    files.forEach((file) => this.files.add(file));
-    this.settle();
+  constructor(program: Program, plugin: Plugin<Flow>, budget: Budget) {
+    this.program = program;
+    this.plugin = plugin;
+    this.budget = budget;
   }
 
-  /** Links everything that the MCP code calls. Questions about effects and state need it; renames do not. */
-  deepen(): void {
-    if (this.isDeep) return;
-    this.isDeep = true;
-    this.settle();
-  }
-
-  /** Adds what a transform knows of some nodes on other evidence, and follows it through the code. */
-  assume(facts: [ts.Node, Value][]): void {
-    if (facts.length === 0) return;
-    for (const [node, value] of facts) getOrCreate(this.assumed, node, () => []).push(value);
-    [this.earlier, this.memo] = [this.memo, new Map()];
-    this.settle();
-  }
-
-  values(node: ts.Node): Value[] {
-    if (this.work > MAX_WORK) throw new TooTangled(pathOf(node));
-    return this.memo.get(node) ?? this.cached(node, () => evaluate(this, node).concat(this.assumed.get(node) ?? []));
+  /** The files that the flow starts from, and all that they import. */
+  get files(): ReadonlySet<ts.SourceFile> {
+    return this.program.files;
   }
 
   /** What an expression, a variable or a parameter may be. */
   trace(node: ts.Node): Answer<Value> {
-    this.deepen();
-    return traceOf(this, node);
+    return this.view(this.graph.values(node)).answer;
+  }
+
+  /** A property by name. Without a name, any property or item. */
+  traceMember(owner: Value, name: string | undefined): Answer<Value> {
+    return this.view(this.memberCell(owner, name)).answer;
   }
 
   /** The texts that an expression may be. Anything but a literal string is an unknown. */
   traceStrings(node: ts.Node): Answer<string> {
     const { values, unknowns } = this.trace(node);
     const isComputed = values.some(({ kind }) => kind !== 'string');
-    return {
-      values: this.strings(node),
-      unknowns: isComputed ? [...unknowns, { node, reason: 'computed' }] : unknowns,
-    };
+    return { values: this.strings(node), unknowns: isComputed ? [...unknowns, unknownAt(node, 'computed')] : unknowns };
   }
 
   /** What a call runs: `function` values for the project's own code, and `external` ones for the rest. */
   traceCallees(call: Invocation): Answer<Value> {
-    return calleesOf(this, call);
+    const [direct, indirect] = passingsOf(call)
+      .filter(({ onlyBinds }) => !onlyBinds)
+      .map(({ callee }) => this.view(this.graph.functions(callee)).answer);
+    if (!direct) return this.trace(call.expression);
+    const own = indirect?.values.filter(({ kind }) => kind === 'function') ?? [];
+    return own.length > 0 ? { values: [...own, ...direct.values], unknowns: direct.unknowns } : direct;
   }
 
-  /** The calls that run a function. Each place where it is handed to other code is an unknown. */
+  /** The calls that run a function. Each place where it is handed to a package or a built-in is an unknown. */
   traceCallers(fn: FunctionNode): Answer<Invocation> {
-    this.deepen();
-    return { values: this.callersOf(fn), unknowns: escapesOf(this, valueOf('function', fn)) };
+    const uses = this.traceUses(valueOf('function', fn));
+    const handed = uses.values.filter((use) => this.isRunByBuiltIn(use)).map((use) => unknownAt(use, 'escapes'));
+    return { values: this.callersOf(fn), unknowns: [...new Set([...uses.unknowns, ...handed])] };
   }
 
   /** The expressions that a value reaches. Each place where it is handed to other code is an unknown. */
   traceUses(value: Value): Answer<ts.Node> {
-    this.deepen();
-    const uses = [...this.files].flatMap((file) =>
-      findAll(file, (node) => ts.isExpression(node) && this.values(node).includes(value)),
-    );
-    return { values: uses, unknowns: escapesOf(this, value) };
+    const { items, unknowns } = this.solved(this.graph.uses(value));
+    const isShown = (node: ts.Node): boolean =>
+      ts.isExpression(node) && !isScratch(node) && !isDeclaredName(node) && !ts.isTypeNode(node.parent);
+    const isEscape = ({ reason }: Unknown): boolean => reason !== 'changed-outside';
+    return { values: items.filter(isShown).sort(compareNodes), unknowns: unknowns.filter(isEscape).sort(compareUnknowns) };
+  }
+
+  values(node: ts.Node): Value[] {
+    return this.view(this.graph.values(node)).found;
+  }
+
+  memberOf(owner: Value, name: string | undefined): Value[] {
+    return this.view(this.memberCell(owner, name)).found;
   }
 
   members(node: ts.Node, name: string | undefined): Value[] {
-    const owners = this.values(node);
-    if (owners.length === 1) return memberOf(this, owners[0]!, name);
-    const found = new Set<Value>();
-    for (const members of owners.map((owner) => memberOf(this, owner, name))) {
-      this.work += members.length;
-      members.forEach((member) => found.add(member));
-    }
-    return [...found];
+    const owners = this.trace(node).values;
+    if (owners.length === 1) return this.memberOf(owners[0]!, name);
+    return [...new Set(owners.flatMap((owner) => this.memberOf(owner, name)))];
   }
 
   /** What `for…of` takes from a collection. */
   iterate(node: ts.Node): Value[] {
-    const isMap = this.values(node).some((value) => isExternal(value, 'global', /^Map\(\)$/));
-    return isMap ? [this.derived(node.parent, () => this.members(node, undefined))] : this.members(node, undefined);
+    return this.members(node, ITERATED);
   }
 
   /** What an argument or an array's element supplies, which may be spread. */
   items(node: ts.Node): Value[] {
-    return ts.isSpreadElement(node) ? this.iterate(node.expression) : this.values(node);
+    return this.values(node);
   }
 
   functions(node: ts.Node): FunctionNode[] {
-    return this.values(node).flatMap((value) => functionsOf(this, value));
+    return functionsIn(this.view(this.graph.functions(node)).found);
   }
 
   strings(node: ts.Node): string[] {
@@ -171,130 +125,93 @@ export class Flow {
 
   /** The project's functions that a call may run directly. */
   callees(call: Invocation): FunctionNode[] {
-    const body = asyncBodyOf(call);
-    if (body) return [body];
-    const direct = this.functions(call.expression);
-    const receiver = receiverOf(call);
-    return direct.length === 0 && receiver && /^(?:call|apply)$/.test(calledName(call) ?? '')
-      ? this.functions(receiver)
-      : direct;
+    return functionsIn(this.traceCallees(call).values);
   }
 
   callersOf(fn: FunctionNode): Invocation[] {
-    return [...(this.callers.get(fn) ?? [])];
+    const { items } = this.solved(this.graph.callers(fn));
+    return [...new Set(items.flatMap(({ call, onlyBinds }) => (onlyBinds ? [] : [call])))].sort(compareNodes);
   }
 
-  subclassesOf(node: ts.Node): ts.ClassLikeDeclaration[] {
-    return [...(this.subclasses.get(node) ?? [])];
+  /** The classes that a class extends, or instances of them. */
+  basesOf(node: ts.ClassLikeDeclaration, isStatic: boolean): Value[] {
+    return this.view(basesOf(this.graph, valueOf(isStatic ? 'class' : 'instance', node) as OfClass)).found;
+  }
+
+  /** The classes that extend a class, however indirectly. */
+  subclassesOf(node: ts.ClassLikeDeclaration): ts.ClassLikeDeclaration[] {
+    return this.view(this.graph.descendants(valueOf('class', node))).found.map((each) => (each as OfClass).node);
   }
 
   returned(fn: FunctionNode): ts.Expression[] {
-    if (!returns.has(fn)) returns.set(fn, returnedExpressions(fn));
-    return returns.get(fn)!;
+    return returnedExpressions(fn);
   }
 
   module(specifier: ts.StringLiteralLike): Value[] {
-    // The stdio transport of the support folder is the SDK's own class, in all that the analysis asks.
-    const support = supportModuleOf(specifier.text);
-    if (support) return [external(support === 'stdio-transport' ? 'sdk' : 'support', '')];
-    const path = this.sources.resolve(pathOf(specifier), specifier.text);
-    const file = path === undefined ? undefined : this.sources.file(this.tree, path);
-    return [file ? valueOf('module', file) : external(moduleName(specifier.text), '')];
+    return this.view(moduleAt(this.graph, specifier)).found;
   }
 
-  derived(node: ts.Node, items: () => Value[]): Value {
-    return getOrCreate(this.lists, node, () => ({ kind: 'derived', items }));
+  /** Adds what a transform knows of some nodes on other evidence, and follows it through the code. */
+  assume(facts: [ts.Node, Value][]): void {
+    if (facts.length === 0) return;
+    this.assumed.push(...facts);
+    this.current = undefined;
   }
 
-  passedTo(parameter: ts.ParameterDeclaration): Value[] {
-    return draw(this.parameters.get(parameter));
-  }
+  /** Does nothing: every file that is imported is seen. */
+  deepen(): void {}
 
-  storedIn(owner: Value, name: string | undefined): Value[] {
-    const byName = this.stores.get(owner);
-    if (!byName) return [];
-    if (name === undefined) return [...byName.values()].flatMap(draw);
-    const hasAnyKey = owner.kind === 'object' || /^(?:\d+$|\[)/.test(name);
-    return [...draw(byName.get(name)), ...(hasAnyKey ? draw(byName.get(undefined)) : [])];
-  }
+  private readonly assumed: [ts.Node, Value][] = [];
 
-  cached(key: object, compute: () => Value[]): Value[] {
-    const known = this.memo.get(key);
-    if (known) return known;
-    if (this.depth > MAX_DEPTH) return [];
-    this.memo.set(key, this.earlier.get(key) ?? []);
-    this.depth++;
-    const values = compute();
-    this.depth--;
-    this.work += values.length;
-    const distinct = values.length > 1 ? widened([...new Set(values)]) : values;
-    this.memo.set(key, distinct);
-    return distinct;
-  }
-
-  cachedMember(owner: Value, name: string | undefined, compute: () => Value[]): Value[] {
-    if (owner.kind === 'external' && !this.stores.has(owner)) return compute();
-    const keys = getOrCreate(this.memberKeys, owner, () => new Map());
-    return this.cached(
-      getOrCreate(keys, name, () => ({})),
-      compute,
-    );
-  }
-
-  pass(parameter: ts.ParameterDeclaration, source: object, values: () => Value[]): void {
-    this.supply(
-      getOrCreate(this.parameters, parameter, () => new Map()),
-      source,
-      values,
-    );
-  }
-
-  store(owner: Value, name: string | undefined, source: ts.Node, values: () => Value[]): void {
-    const byName = getOrCreate(this.stores, owner, () => new Map());
-    this.supply(
-      getOrCreate(byName, name, () => new Map()),
-      source,
-      values,
-    );
-  }
-
-  noteCall(call: Invocation, fn: FunctionNode): void {
-    getOrCreate(this.callers, fn, () => new Set()).add(call);
-  }
-
-  noteSubclass(base: ts.Node, subclass: ts.ClassLikeDeclaration): void {
-    const known = getOrCreate(this.subclasses, base, () => new Set());
-    this.learnt ||= !known.has(subclass);
-    known.add(subclass);
-  }
-
-  include(file: ts.SourceFile): void {
-    if (!isTestFile(file.fileName)) this.files.add(file);
-  }
-
-  private supply(supply: Supply, source: object, values: () => Value[]): void {
-    if (supply.has(source)) return;
-    supply.set(source, values);
-    this.learnt = true;
-  }
-
-  private settle(): void {
-    for (let pass = 0; pass === 0 || (this.learnt && pass < MAX_PASSES); pass++) {
-      this.learnt = false;
-      for (const file of this.files) {
-        const { calls, assignments, classes } = indexOf(file);
-        classes.forEach((node) => linkClass(this, node));
-        assignments.forEach((assignment) => linkStore(this, assignment));
-        calls.forEach((call) => linkCall(this, call));
-      }
-      if (this.learnt) [this.earlier, this.memo] = [this.memo, new Map()];
+  /** The plug-in names its supplies first, so that no answer depends on whether they were known yet. */
+  private get graph(): Graph {
+    if (this.current) return this.current;
+    const supplies: Supplies = new Map();
+    const first = this.start(new Map());
+    for (const call of this.program.callsNamed(this.plugin.supplyingCalls)) {
+      for (const supply of this.plugin.suppliesOf(this, call))
+        getOrCreate(supplies, supply.fn, () => []).push({ ...supply, call });
     }
+    if ([...supplies.keys()].some((fn) => first.hasAskedForArgumentsOf(fn))) return this.start(supplies);
+    supplies.forEach((list, fn) => first.supplies.set(fn, list));
+    return first;
+  }
+
+  private start(supplies: Supplies): Graph {
+    this.views.clear();
+    const graph = new Graph(this.program, this.plugin, new Solver(this.budget), supplies);
+    for (const [node, value] of this.assumed) graph.values(node).add(value);
+    return (this.current = graph);
+  }
+
+  private memberCell(owner: Value, name: string | undefined): Cell<Value> {
+    const { graph } = this;
+    return graph.keyed('asked member', owner, name, graph.placeOf(owner), addMember, ValueCell);
+  }
+
+  private isRunByBuiltIn(use: ts.Node): boolean {
+    if (!isInvocation(use.parent) || use.parent.expression === use) return false;
+    return this.solved(this.graph.moves(use.parent)).items.some(
+      ({ from, to }) => (from.node === use && from.step === 'returned') || (to.node === use && to.step === 'parameter'),
+    );
+  }
+
+  private solved<T>(cell: Cell<T>): Cell<T> {
+    this.graph.solver.solve();
+    return cell;
+  }
+
+  private view(cell: Cell<Value>): View {
+    let view = this.views.get(cell);
+    if (!view) this.views.set(cell, (view = viewOf(this.solved(cell))));
+    return view;
   }
 }
 
-function draw(supply: Supply | undefined): Value[] {
-  // A helper with hundreds of callers is handed the same values by most of them.
-  const drawn = new Set<Value>();
-  supply?.forEach((values) => values().forEach((value) => drawn.add(value)));
-  return [...drawn];
+function functionsIn(values: readonly Value[]): FunctionNode[] {
+  return values.flatMap((value) => (value.kind === 'function' ? [value.node] : []));
+}
+
+function isDeclaredName(node: ts.Node): boolean {
+  return (node.parent as ts.NamedDeclaration).name === node && !ts.isShorthandPropertyAssignment(node.parent);
 }

@@ -1,4 +1,5 @@
 // What a file exports, in ESM and in CommonJS as people and compilers write it.
+import { getOrCreate } from '../../workspace/get-or-create.js';
 import { declaredBindings } from './scope.js';
 import {
   calledName,
@@ -19,18 +20,23 @@ export interface Exports {
   named: Map<string, ts.Node[]>;
   /** What `module.exports =` assigns, and the declarations or `require` calls of `export *`. */
   whole: ts.Node[];
+  /** The reverse of both. Undefined stands for the whole. */
+  namesOf: Map<ts.Node, (string | undefined)[]>;
 }
 
 const found = new WeakMap<ts.SourceFile, Exports>();
 
 export function exportsOf(file: ts.SourceFile): Exports {
   let exports = found.get(file);
-  if (!exports) found.set(file, (exports = collect(file)));
+  if (exports) return exports;
+  found.set(file, (exports = collect(file)));
+  for (const [name, nodes] of [...exports.named, [undefined, exports.whole] as const])
+    for (const node of nodes) getOrCreate(exports.namesOf, node, () => []).push(name);
   return exports;
 }
 
 function collect(file: ts.SourceFile): Exports {
-  const result: Exports = { named: new Map(), whole: [] };
+  const result: Exports = { named: new Map(), whole: [], namesOf: new Map() };
   const add = (name: string | undefined, node: ts.Node): void => {
     if (name !== undefined) result.named.set(name, [...(result.named.get(name) ?? []), node]);
   };

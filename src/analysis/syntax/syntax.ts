@@ -176,6 +176,13 @@ export function pathOf(node: ts.Node): string {
   return node.getSourceFile().fileName;
 }
 
+/** Source order, file by file. */
+export function compareNodes(a: ts.Node, b: ts.Node): number {
+  const first = pathOf(a);
+  const second = pathOf(b);
+  return first === second ? a.pos - b.pos || b.end - a.end || a.kind - b.kind : first < second ? -1 : 1;
+}
+
 export const TYPESCRIPT_FILE = /\.[cm]?tsx?$/;
 
 export function isTypeScript(node: ts.Node): boolean {

@@ -1,0 +1,186 @@
+// The questions that the analysis can ask itself. Each has one cell, which is opened when it is first asked.
+import type { Plugin, Supply } from '../flow/plugin.js';
+import { type Value, siteOf } from '../flow/values.js';
+import type { Passing } from '../syntax/calls.js';
+import { bindingOf } from '../syntax/scope.js';
+import { type FunctionNode, type Invocation, unwrap } from '../syntax/syntax.js';
+import { ts } from '../syntax/typescript.js';
+import { fillArgument, fillCallers, fillShifts } from './arguments.js';
+import { fillFunctions, fillMoves, fillReturned } from './calls.js';
+import { Cell } from './cell.js';
+import { fillAncestors, fillDescendants, fillInherited } from './classes.js';
+import { fillValues } from './expressions.js';
+import type { Key } from './keys.js';
+import { addMember, fillMember } from './members.js';
+import type { Move } from './moves.js';
+import type { Program } from './program.js';
+import { fillReads, sortUses } from './reads.js';
+import type { Solver } from './solver.js';
+import { fillStored, sortTargets } from './stores.js';
+import { fillUses } from './uses.js';
+import { ValueCell } from './value-cell.js';
+
+export type Values = Cell<Value>;
+export type Nodes = Cell<ts.Node>;
+
+/** A supply, with the call that causes it. */
+export type Supplies = Map<ts.Node, (Supply & { call: Invocation })[]>;
+
+type Fill<T> = (out: Cell<T>) => void;
+type CellType<T> = new (solver: Solver, at: ts.Node, fill: Fill<T>) => Cell<T>;
+
+export class Graph {
+  readonly program: Program;
+  readonly plugin: Plugin<never>;
+  readonly solver: Solver;
+  readonly supplies: Supplies;
+  private readonly cells = new Map<string, Map<unknown, Cell<unknown>>>();
+  private readonly keyedCells = new Map<string, Map<unknown, Map<unknown, Cell<unknown>>>>();
+
+  constructor(program: Program, plugin: Plugin<never>, solver: Solver, supplies: Supplies) {
+    this.program = program;
+    this.plugin = plugin;
+    this.solver = solver;
+    this.supplies = supplies;
+  }
+
+  // Backwards: what may this be?
+
+  /** Of an expression, a variable or a parameter. */
+  values(node: ts.Node): Values {
+    const inner = ts.isAssertionExpression(node) || ts.isParenthesizedExpression(node) ? node : unwrap(node);
+    const isSlot = ts.isVariableDeclaration(inner) || ts.isParameter(inner) || ts.isBindingElement(inner);
+    const key = bindingOf(isSlot ? inner.name : inner)?.declaration.name ?? inner;
+    return this.cell('values', key, key, fillValues, ValueCell);
+  }
+
+  /** Adds a property or the items of whatever the owner may be. */
+  addMembers(out: Values, owners: Values, key: Key): void {
+    out.from(owners, (owner) => addMember(this, out, owner, key));
+  }
+
+  member(owner: Value, key: Key): Values {
+    return this.keyed('member', owner, key, this.placeOf(owner), fillMember, ValueCell);
+  }
+
+  /** What a class declares or inherits, without what its subclasses put in its place. */
+  inherited(owner: Value, key: Key): Values {
+    return this.keyed('inherited', owner, key, this.placeOf(owner), fillInherited, ValueCell);
+  }
+
+  /** What is put into an object after it is made. */
+  stored(owner: Value, key: Key): Values {
+    return this.keyed('stored', owner, key, this.placeOf(owner), fillStored, ValueCell);
+  }
+
+  /** What runs when a node is called: the project's functions, and external values. */
+  functions(callee: ts.Node): Values {
+    return this.cell('functions', callee, callee, fillFunctions);
+  }
+
+  returned(fn: FunctionNode): Values {
+    return this.cell('returned', fn, fn, fillReturned, ValueCell);
+  }
+
+  /** What a function is given at a position. */
+  argument(fn: FunctionNode, index: number): Values {
+    return this.keyed('argument', fn, index, fn, fillArgument, ValueCell);
+  }
+
+  /** What a built-in or a package's function does with the values around its call. */
+  moves(call: Invocation): Cell<Move> {
+    return this.cell('moves', call, call, fillMoves);
+  }
+
+  /** The classes that a class extends, however indirectly, or their instances for an instance. */
+  ancestors(value: Value): Values {
+    return this.cell('ancestors', value, this.placeOf(value), fillAncestors);
+  }
+
+  descendants(value: Value): Values {
+    return this.cell('descendants', value, this.placeOf(value), fillDescendants);
+  }
+
+  // Forwards: where may this go?
+
+  /** The expressions and declarations that may have the value. */
+  uses(value: Value): Nodes {
+    return this.cell('uses', value, this.placeOf(value), fillUses);
+  }
+
+  /** The uses of whatever a holder has under a key, one step on. */
+  reads(holder: Value, key: Key): Nodes {
+    return this.keyed('reads', holder, key, this.placeOf(holder), fillReads);
+  }
+
+  /** The places that name a property of a value. Under no name are its other uses that may reach inside it. */
+  touches(value: Value, name: string | undefined): Nodes {
+    const at = this.placeOf(value);
+    this.cell('sorted', value, at, sortUses);
+    return this.keyed('touches', value, name, at, () => {});
+  }
+
+  /** Where `x.name` is written to, and `x` may be the owner. */
+  targets(owner: Value, name: string): Nodes {
+    const at = this.placeOf(owner);
+    this.cell('sorted', name, at, sortTargets);
+    return this.keyed('targets', owner, name, at, () => {});
+  }
+
+  callers(fn: FunctionNode): Cell<Passing> {
+    return this.cell('callers', fn, fn, fillCallers);
+  }
+
+  /** By how many places `bind` may have moved a function's arguments. */
+  shifts(fn: FunctionNode): Cell<number> {
+    return this.keyed('shifts', fn, 0, fn, fillShifts);
+  }
+
+  /** Work that the whole program shares, and that is started once. */
+  once<K, T>(name: string, key: K, at: ts.Node, fill: (graph: Graph, out: Cell<T>, key: K) => void): Cell<T> {
+    return this.cell(name, key, at, fill);
+  }
+
+  hasAskedForArgumentsOf(fn: ts.Node): boolean {
+    return this.keyedCells.get('argument')?.has(fn) ?? false;
+  }
+
+  placeOf(value: Value): ts.Node {
+    return siteOf(value) ?? this.program.files.values().next().value!;
+  }
+
+  private cell<K, T>(
+    question: string,
+    subject: K,
+    at: ts.Node,
+    fill: (graph: Graph, out: Cell<T>, subject: K) => void,
+    Type: CellType<T> = Cell,
+  ): Cell<T> {
+    let table = this.cells.get(question);
+    if (!table) this.cells.set(question, (table = new Map()));
+    let cell = table.get(subject) as Cell<T> | undefined;
+    if (!cell) table.set(subject, (cell = this.open(Type, at, (out) => fill(this, out, subject))));
+    return cell;
+  }
+
+  keyed<K, L, T>(
+    question: string,
+    subject: K,
+    key: L,
+    at: ts.Node,
+    fill: (graph: Graph, out: Cell<T>, subject: K, key: L) => void,
+    Type: CellType<T> = Cell,
+  ): Cell<T> {
+    let tables = this.keyedCells.get(question);
+    if (!tables) this.keyedCells.set(question, (tables = new Map()));
+    let table = tables.get(subject);
+    if (!table) tables.set(subject, (table = new Map()));
+    let cell = table.get(key) as Cell<T> | undefined;
+    if (!cell) table.set(key, (cell = this.open(Type, at, (out) => fill(this, out, subject, key))));
+    return cell;
+  }
+
+  private open<T>(Type: CellType<T>, at: ts.Node, fill: Fill<T>): Cell<T> {
+    return this.solver.open(new Type(this.solver, at, fill));
+  }
+}

@@ -1,0 +1,62 @@
+// Follows the moves of built-ins: backwards from where they lead, and forwards from where they start.
+import { PRIMITIVE, derived, externalResult, valueOf } from '../flow/values.js';
+import { callAround } from '../syntax/calls.js';
+import { type Invocation, isInvocation } from '../syntax/syntax.js';
+import type { ts } from '../syntax/typescript.js';
+import type { Graph, Nodes, Values } from './graph.js';
+import type { Key } from './keys.js';
+import { type Move, type Place, isScratch, mayHaveRow } from './moves.js';
+import { escapeInto, intoHolder, intoParameter } from './steps.js';
+
+/** The moves of the calls in which a node takes part: as an operand, or as the result. */
+export function eachMoveAt(graph: Graph, node: ts.Node, read: (move: Move) => void): void {
+  const around = isScratch(node) ? (node.parent as Invocation) : callAround(node);
+  if (around && (around === node.parent || mayHaveRow(around))) graph.moves(around).each(read);
+  if (isInvocation(node)) graph.moves(node).each(read);
+}
+
+/** What a call moves into its result, or into one of its scratch values. */
+export function addMovedInto(graph: Graph, out: Values, call: Invocation, node: ts.Node): void {
+  graph.moves(call).each(({ from, to }) => {
+    if (to.node !== node || to.step !== 'self') return;
+    if (from.step === 'new') out.add(derived(node));
+    else addFrom(graph, out, from, undefined);
+  });
+}
+
+/** `wanted` is the key that is asked for, where a move keeps keys. */
+export function addFrom(graph: Graph, out: Values, from: Move['from'], wanted: Key): void {
+  switch (from.step) {
+    case 'primitive':
+      return out.add(PRIMITIVE);
+    case 'data':
+      return out.add(valueOf('data', out.at));
+    case 'thrown':
+      return out.addUnknown(out.at, 'thrown');
+    case 'self':
+      return out.include(graph.values(from.node));
+    case 'member':
+    case 'sameKey':
+      return graph.addMembers(out, graph.values(from.node), from.step === 'member' ? from.key : wanted);
+    case 'returned':
+      return out.from(graph.functions(from.node), (callee) => {
+        if (callee.kind === 'function') out.include(graph.returned(callee.node));
+        else if (callee.kind === 'external') out.add(externalResult(callee, from.node));
+      });
+  }
+}
+
+/** Adds the uses of a value that has arrived at a place. `key` is the one that it was held under. */
+export function arriveAt(graph: Graph, out: Nodes, to: Place, key: Key): void {
+  if (to.step === 'self') out.add(to.node);
+  else if (to.step === 'member' || to.step === 'sameKey')
+    intoHolder(graph, out, to.node, to.step === 'member' ? to.key : key);
+  else if (to.step === 'parameter') {
+    const callbacks = graph.functions(to.node);
+    callbacks.eachUnknown(() => escapeInto(graph, out, to.node, undefined));
+    callbacks.each((callee) => {
+      if (callee.kind === 'function') intoParameter(graph, out, callee.node, to.index);
+      else if (callee.kind === 'external') escapeInto(graph, out, to.node, callee);
+    });
+  }
+}

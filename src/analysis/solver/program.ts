@@ -1,0 +1,88 @@
+// Some files with all that they import: the code that the analysis can see.
+import { getOrCreate } from '../../workspace/get-or-create.js';
+import type { Tree } from '../../workspace/tree.js';
+import { type Sources, supportModuleOf } from '../sources.js';
+import { indexOf } from '../syntax/file-index.js';
+import { type Access, type Invocation, calledName, findAll, isAccess, nameOf, pathOf } from '../syntax/syntax.js';
+import type { ts } from '../syntax/typescript.js';
+
+export class Program {
+  readonly files: ReadonlySet<ts.SourceFile>;
+  private readonly tree: Tree;
+  private readonly sources: Sources;
+  private readonly importers = new Map<ts.SourceFile, ts.StringLiteralLike[]>();
+  private readonly accesses = new Map<string, Access[]>();
+  private targets: Map<string | undefined, Access[]> | undefined;
+
+  constructor(tree: Tree, sources: Sources, roots: readonly ts.SourceFile[]) {
+    this.tree = tree;
+    this.sources = sources;
+    const files = new Set(roots);
+    for (const file of files) {
+      for (const specifier of indexOf(file).imports) {
+        const target = this.fileOf(specifier);
+        if (!target) continue;
+        files.add(target);
+        getOrCreate(this.importers, target, () => []).push(specifier);
+      }
+    }
+    this.files = files;
+  }
+
+  /** The project's file that an import means. Support modules are known by name, and are not read. */
+  fileOf(specifier: ts.StringLiteralLike): ts.SourceFile | undefined {
+    const path = this.pathOf(specifier);
+    return path === undefined || supportModuleOf(specifier.text) ? undefined : this.sources.file(this.tree, path);
+  }
+
+  pathOf(specifier: ts.StringLiteralLike): string | undefined {
+    return this.sources.resolve(pathOf(specifier), specifier.text);
+  }
+
+  importsOf(file: ts.SourceFile): readonly ts.StringLiteralLike[] {
+    return this.importers.get(file) ?? [];
+  }
+
+  /** Every `x.name` that is written to. */
+  targetsNamed(name: string): readonly Access[] {
+    if (!this.targets) {
+      this.targets = new Map();
+      for (const file of this.files)
+        for (const target of indexOf(file).targets) getOrCreate(this.targets, nameOf(target), () => []).push(target);
+    }
+    return this.targets.get(name) ?? [];
+  }
+
+  /** Every `x.name`. */
+  accessesNamed(name: string): readonly Access[] {
+    return getOrCreate(this.accesses, name, () =>
+      [...this.files].filter(({ text }) => text.includes(name)).flatMap((file) => accessesIn(file).get(name) ?? []),
+    );
+  }
+
+  /** The calls and `new` expressions whose last name matches. */
+  callsNamed(name: RegExp): Invocation[] {
+    return [...this.files].flatMap((file) => {
+      const byName = callsIn(file);
+      const calls = [...byName.keys()].filter((each) => name.test(each)).flatMap((each) => byName.get(each)!);
+      return calls.sort((a, b) => a.pos - b.pos || b.end - a.end);
+    });
+  }
+}
+
+const accessesByFile = new WeakMap<ts.SourceFile, Map<string, Access[]>>();
+const callsByFile = new WeakMap<ts.SourceFile, Map<string, Invocation[]>>();
+
+function accessesIn(file: ts.SourceFile): Map<string, Access[]> {
+  return getOrCreate(accessesByFile, file, () => groupByName(findAll(file, isAccess), nameOf));
+}
+
+function callsIn(file: ts.SourceFile): Map<string, Invocation[]> {
+  return getOrCreate(callsByFile, file, () => groupByName(indexOf(file).calls, calledName));
+}
+
+function groupByName<T>(nodes: T[], name: (node: T) => string | undefined): Map<string, T[]> {
+  const groups = new Map<string, T[]>();
+  for (const node of nodes) getOrCreate(groups, name(node) ?? '', () => []).push(node);
+  return groups;
+}

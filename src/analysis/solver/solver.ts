@@ -1,0 +1,91 @@
+// Works on the open questions until nothing new is learnt, or the budget is spent.
+import { pathOf } from '../syntax/syntax.js';
+import type { ts } from '../syntax/typescript.js';
+import type { Agenda, Cell } from './cell.js';
+
+/** Steps, not time, so that every machine gives the same result. */
+const STEPS = 12_000_000;
+/** Enough for a question that stays near the place that asks. */
+const STEPS_WHEN_SPENT = 20_000;
+
+/** Shared by all the trees of a plan, so that one costly file is not paid for again after each edit. */
+export class Budget {
+  /** The files in which it ran out. */
+  readonly costlyFiles = new Set<string>();
+  private readonly steps: number;
+
+  constructor(steps = STEPS) {
+    this.steps = steps;
+  }
+
+  /** The steps that one question may take, in a tree that has already had some. */
+  allowance(used: number): number {
+    const whole = this.costlyFiles.size > 0 ? this.steps / 10 : this.steps;
+    return Math.max(whole - used, Math.min(this.steps, STEPS_WHEN_SPENT));
+  }
+}
+
+export class Solver implements Agenda {
+  work = 0;
+  private readonly budget: Budget;
+  private waiting: Cell<unknown>[] = [];
+  private last: (() => void)[] = [];
+  /** The cells that the current question has opened. */
+  private opened: Cell<unknown>[] = [];
+
+  constructor(budget: Budget) {
+    this.budget = budget;
+  }
+
+  open<T extends Cell<unknown>>(cell: T): T {
+    this.work++;
+    this.opened.push(cell);
+    return cell;
+  }
+
+  queue(cell: Cell<unknown>): void {
+    if (cell.isQueued) return;
+    cell.isQueued = true;
+    this.waiting.push(cell);
+  }
+
+  /** For a step that asks whether a cell stayed empty. What it adds must not be able to fill such a cell. */
+  atLast(step: () => void): void {
+    this.last.push(step);
+  }
+
+  solve(): void {
+    if (this.waiting.length === 0) return;
+    const limit = this.work + this.budget.allowance(this.work);
+    while (this.waiting.length > 0) {
+      const cells = this.waiting;
+      this.waiting = [];
+      for (const cell of cells) {
+        cell.isQueued = false;
+        if (this.work <= limit) cell.flush();
+      }
+      if (this.work > limit) return this.giveUp();
+      if (this.waiting.length === 0) this.last.splice(0).forEach((step) => step());
+    }
+    this.opened = [];
+  }
+
+  private giveUp(): void {
+    const costly = costliest(this.opened) ?? this.waiting[0]?.at;
+    if (costly) {
+      // Later questions fail for want of budget, not through any fault of their own.
+      if (this.budget.costlyFiles.size === 0) this.budget.costlyFiles.add(pathOf(costly));
+      for (const cell of this.opened) cell.abandon(costly);
+    }
+    for (const cell of this.waiting) cell.isQueued = false;
+    [this.waiting, this.last, this.opened] = [[], [], []];
+  }
+}
+
+/** The largest cell of the file whose cells hold the most. */
+function costliest(cells: Cell<unknown>[]): ts.Node | undefined {
+  const sizes = new Map<string, number>();
+  for (const { at, items } of cells) sizes.set(pathOf(at), (sizes.get(pathOf(at)) ?? 0) + items.length + 1);
+  const [path] = [...sizes].toSorted(([, a], [, b]) => b - a)[0] ?? [];
+  return cells.filter(({ at }) => pathOf(at) === path).toSorted((a, b) => b.items.length - a.items.length)[0]?.at;
+}

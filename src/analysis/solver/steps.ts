@@ -1,0 +1,214 @@
+// One step forwards from a use of a value. A form that is not known here is an unknown.
+import { type External, type Value, derived, isContainer, valueOf } from '../flow/values.js';
+import { type Passing, callAround, isAsyncBody, isInterop, parametersOf, passingsOf } from '../syntax/calls.js';
+import { isExportsObject } from '../syntax/exports.js';
+import { indexOf, writerOf } from '../syntax/file-index.js';
+import { bindingOf } from '../syntax/scope.js';
+import {
+  type FunctionNode,
+  type Invocation,
+  enclosingFunction,
+  hasModifier,
+  isAccess,
+  isAssignment,
+  nameOf,
+  unwrap,
+} from '../syntax/syntax.js';
+import { ts } from '../syntax/typescript.js';
+import { ONLY_READS } from './built-ins.js';
+import { parameterAt, returnedParameters, rowFor } from './calls.js';
+import { GIVES_EITHER, GIVES_RIGHT } from './expressions.js';
+import type { Graph, Nodes } from './graph.js';
+import { ITEM, type Key } from './keys.js';
+import { followExport } from './modules.js';
+import { arriveAt, eachMoveAt } from './places.js';
+
+const Kind = ts.SyntaxKind;
+
+/** These only look at a value, or take something out of it, which reads.ts follows. */
+const GOES_NO_FURTHER = new Set([
+  ...[Kind.ExpressionStatement, Kind.IfStatement, Kind.SwitchStatement, Kind.CaseClause, Kind.WhileStatement],
+  ...[Kind.DoStatement, Kind.ForStatement, Kind.ForInStatement, Kind.ForOfStatement, Kind.TypeOfExpression],
+  ...[Kind.VoidExpression, Kind.DeleteExpression, Kind.PrefixUnaryExpression, Kind.PostfixUnaryExpression],
+  ...[Kind.SpreadElement, Kind.SpreadAssignment, Kind.ComputedPropertyName, Kind.QualifiedName, Kind.EnumMember],
+]);
+
+export function step(graph: Graph, out: Nodes, value: Value, use: ts.Node): void {
+  const { parent } = use;
+  if (ts.isIdentifier(use) && bindingOf(use)?.declaration.name === use) return intoVariable(graph, out, use);
+  if (ts.isVariableDeclaration(use) || ts.isParameter(use) || ts.isBindingElement(use)) {
+    const rest = ts.isObjectBindingPattern(use.name) && use.name.elements.find((each) => each.dotDotDotToken);
+    if (rest) out.add(rest);
+    if (ts.isParameterPropertyDeclaration(use, parent)) intoField(graph, out, use);
+    return ts.isIdentifier(use.name) ? out.add(bindingOf(use.name)?.declaration.name ?? use.name) : undefined;
+  }
+  if (ts.isExportSpecifier(use) || ts.isExportDeclaration(use)) return followExport(graph, out, use);
+  if (ts.isImportDeclaration(use)) return;
+  eachMoveAt(graph, use, ({ from, to }) => from.node === use && from.step === 'self' && arriveAt(graph, out, to, ITEM));
+  if (use.kind === Kind.SyntheticExpression || GOES_NO_FURTHER.has(parent.kind)) return;
+
+  if (ts.isBinaryExpression(parent)) return intoOperator(graph, out, use, parent);
+  switch (parent.kind) {
+    case Kind.PropertyAccessExpression:
+    case Kind.ElementAccessExpression:
+      return;
+    case Kind.CallExpression:
+    case Kind.NewExpression:
+      return (parent as Invocation).expression === use ? undefined : intoCall(graph, out, value, use);
+    case Kind.ConditionalExpression:
+      return (parent as ts.ConditionalExpression).condition === use ? undefined : out.add(parent);
+    case Kind.YieldExpression:
+      return isAsyncBody(enclosingFunction(parent) ?? parent) ? out.add(parent) : out.addUnknown(parent, 'unsupported');
+    case Kind.ParenthesizedExpression:
+    case Kind.AsExpression:
+    case Kind.TypeAssertionExpression:
+    case Kind.SatisfiesExpression:
+    case Kind.NonNullExpression:
+    case Kind.AwaitExpression:
+    case Kind.VariableDeclaration:
+    case Kind.Parameter:
+    case Kind.BindingElement:
+    case Kind.ExportSpecifier:
+      return out.add(parent);
+    case Kind.ExpressionWithTypeArguments:
+      return ts.isHeritageClause(parent.parent) ? undefined : out.add(parent);
+    case Kind.ExportAssignment:
+      return followExport(graph, out, use);
+    case Kind.PropertyAssignment:
+    case Kind.ShorthandPropertyAssignment:
+      return out.include(graph.reads(valueOf('object', parent.parent), nameOf(parent)));
+    case Kind.PropertyDeclaration:
+      return intoField(graph, out, parent);
+    case Kind.ArrayLiteralExpression: {
+      const { elements } = parent as ts.ArrayLiteralExpression;
+      const key = elements.some(ts.isSpreadElement) ? ITEM : String(elements.indexOf(use as ts.Expression));
+      return out.include(graph.reads(valueOf('array', parent), key));
+    }
+    case Kind.ReturnStatement:
+    case Kind.ArrowFunction: {
+      const fn = enclosingFunction(use);
+      return fn && intoReturn(graph, out, fn, parameterAt(fn, use) >= 0);
+    }
+    case Kind.TemplateSpan:
+      return ts.isTaggedTemplateExpression(parent.parent.parent) ? out.addUnknown(use, 'escapes') : undefined;
+    case Kind.ThrowStatement:
+      return out.addUnknown(use, 'escapes');
+    default:
+      if (!ts.isTypeNode(parent)) out.addUnknown(use, 'unsupported');
+  }
+}
+
+function intoVariable(graph: Graph, out: Nodes, name: ts.Identifier): void {
+  const { declaration, references } = bindingOf(name)!;
+  for (const reference of references) {
+    const writer = writerOf(reference);
+    if (!writer || (isAssignment(writer) && GIVES_EITHER.has(writer.operatorToken.kind))) out.add(reference);
+  }
+  const statement = ts.isParameter(declaration) ? undefined : ts.findAncestor(declaration, ts.isStatement);
+  if (!statement || !hasModifier(statement, Kind.ExportKeyword)) return;
+  if (ts.isSourceFile(statement.parent)) followExport(graph, out, name);
+  else out.addUnknown(name, 'unsupported');
+}
+
+function intoOperator(graph: Graph, out: Nodes, use: ts.Node, operation: ts.BinaryExpression): void {
+  const operator = operation.operatorToken.kind;
+  if (!GIVES_EITHER.has(operator) && !(GIVES_RIGHT.has(operator) && operation.right === use)) return;
+  out.add(operation);
+  if (!isAssignment(operation) || operation.right !== use) return;
+  const target = unwrap(operation.left);
+  const variable = bindingOf(target)?.declaration.name;
+  if (variable) out.add(variable);
+  else if (isExportsObject(target)) followExport(graph, out, use);
+  else if (isAccess(target)) intoHolder(graph, out, target.expression, nameOf(target));
+  else out.addUnknown(operation, 'unsupported');
+}
+
+/** The value is stored in whatever a node may be. */
+export function intoHolder(graph: Graph, out: Nodes, node: ts.Node, key: Key): void {
+  const holders = graph.values(node);
+  holders.eachUnknown(({ reason }) => reason !== 'changed-outside' && out.addUnknown(node, 'escapes'));
+  holders.each((holder) => {
+    if (holder.kind === 'external' && !isContainer(holder)) out.addUnknown(node, 'escapes');
+    if (holder.kind !== 'primitive' && holder.kind !== 'string') out.include(graph.reads(holder, key));
+  });
+}
+
+export function intoField(graph: Graph, out: Nodes, field: ts.Node): void {
+  const owner = ts.findAncestor(field.parent, ts.isClassLike)!;
+  out.include(graph.reads(valueOf(hasModifier(field, Kind.StaticKeyword) ? 'class' : 'instance', owner), nameOf(field)));
+}
+
+/** A returned parameter has already gone to its own call, and goes on only to the built-ins that run the function. */
+export function intoReturn(graph: Graph, out: Nodes, fn: FunctionNode, isParameter = false): void {
+  if (!isParameter) graph.callers(fn).each(({ call, onlyBinds }) => !onlyBinds && out.add(call));
+  out.include(graph.once('takers of results', fn, fn, fillTakers));
+}
+
+function fillTakers(graph: Graph, out: Nodes, fn: FunctionNode): void {
+  if (ts.isGetAccessor(fn) && ts.isClassLike(fn.parent)) return intoField(graph, out, fn);
+  if (ts.isGetAccessor(fn)) return out.include(graph.reads(valueOf('object', fn.parent), nameOf(fn)));
+  if (fn.asteriskToken && !isAsyncBody(fn)) out.addUnknown(fn, 'unsupported');
+  out.from(graph.uses(valueOf('function', fn)), (use) =>
+    eachMoveAt(graph, use, ({ from, to }) => {
+      if (from.node === use && from.step === 'returned') arriveAt(graph, out, to, undefined);
+    }),
+  );
+}
+
+function intoCall(graph: Graph, out: Nodes, value: Value, argument: ts.Node): void {
+  const call = callAround(argument)!;
+  if (isInterop(call)) {
+    followExport(graph, out, argument);
+    return out.add(call);
+  }
+  for (const passing of passingsOf(call)) {
+    const position = passing.args.indexOf(argument as ts.Expression);
+    const spread = passing.args.findIndex(ts.isSpreadElement);
+    if (position >= 0 && !ts.isSpreadElement(argument))
+      intoCallees(graph, out, passing, spread >= 0 && spread < position ? undefined : position);
+  }
+  if (passingsOf(call)[0]?.callee !== call.expression) return;
+  const callees = graph.functions(call.expression);
+  const escape = (callee: External | undefined): void => {
+    const row = rowFor(graph, callee, call);
+    const isVisitor = value.kind === 'function' && callee && row?.moves.some((move) => move.endsWith('0(0)'));
+    if (!row?.isComplete && !isVisitor) escapeInto(graph, out, argument, callee);
+  };
+  callees.eachUnknown(({ reason }) => reason !== 'changed-outside' && escape(undefined));
+  callees.each((callee) => callee.kind === 'external' && escape(callee));
+}
+
+export function escapeInto(graph: Graph, out: Nodes, node: ts.Node, callee: External | undefined): void {
+  const isBuiltIn = callee?.module === 'global' && ONLY_READS.test(callee.path);
+  const treatment = isBuiltIn ? 'reads' : callee && graph.plugin.treatmentOf(callee);
+  if (treatment !== 'reads') out.addUnknown(node, 'escapes');
+  if (!treatment) out.addUnknown(node, 'changed-outside');
+}
+
+/** An undefined position may be any. */
+export function intoCallees(graph: Graph, out: Nodes, passing: Passing, position: number | undefined): void {
+  graph.functions(passing.callee).each((callee) => {
+    if (callee.kind !== 'function') return;
+    const fn = callee.node;
+    const pass = (shift: number): void => {
+      const index = position === undefined ? undefined : position + shift;
+      intoParameter(graph, out, fn, index);
+      if (!returnedParameters(fn).some((each) => index === undefined || each === index)) return;
+      if (passing.onlyBinds) intoReturn(graph, out, fn);
+      else out.add(passing.call);
+    };
+    if (passing.onlyBinds) pass(0);
+    else graph.shifts(fn).each(pass);
+  });
+}
+
+export function intoParameter(graph: Graph, out: Nodes, fn: FunctionNode, index: number | undefined): void {
+  parametersOf(fn).forEach((parameter, position) => {
+    if (!parameter.dotDotDotToken) {
+      if (index === undefined || index === position) out.add(parameter);
+    } else if (index === undefined || index >= position)
+      out.include(graph.reads(derived(parameter), index === undefined ? ITEM : String(index - position)));
+  });
+  if (indexOf(fn.getSourceFile()).keywords.get(fn)?.some(ts.isIdentifier))
+    out.include(graph.reads(derived(fn), index === undefined ? ITEM : String(index)));
+}

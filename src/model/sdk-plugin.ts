@@ -1,0 +1,85 @@
+// What the analysis is told about the SDK and our support modules.
+import type { Flow } from '../analysis/flow/flow.js';
+import type { Plugin, Supply } from '../analysis/flow/plugin.js';
+import { type Value, external, valueOf } from '../analysis/flow/values.js';
+import { supportModuleOf } from '../analysis/sources.js';
+import { parametersOf } from '../analysis/syntax/calls.js';
+import { type Invocation, calledName } from '../analysis/syntax/syntax.js';
+import { type ContextSlot, contextSlotsOf } from './sdk.js';
+
+const SDK_PACKAGE = /^@modelcontextprotocol\/(?:sdk|server|server-legacy|client|core|node|express|hono|fastify)(?:\/|$)/;
+const CONTEXT = external('sdk', 'Context');
+
+/** A session id from a header or a transport's callback. Those on the SDK's objects have paths of their own. */
+const SESSION_ID = external('sdk', 'Http.sessionId');
+
+const FIRST = ['0 > result'];
+const SECOND = ['1 > result'];
+
+/** The support functions that return one of their arguments, or what it returns. */
+const SUPPORT_MOVES = new Map(
+  Object.entries({
+    enableReplay: FIRST,
+    newConnection: FIRST,
+    beforeConnect: FIRST,
+    withSessionData: FIRST,
+    withExtra: FIRST,
+    untilPause: FIRST,
+    enableHandles: FIRST,
+    enableIdempotency: FIRST,
+    trackRequests: FIRST,
+    unlessPaused: FIRST,
+    inBranch: FIRST,
+    clientKey: FIRST,
+    handleOr: FIRST,
+    keepingHooks: FIRST,
+    onceOn: SECOND,
+    rememberOn: SECOND,
+    keyedByClient: SECOND,
+    sessionTable: SECOND,
+    perConnection: ['0() > result'],
+    remember: ['1() > result'],
+    perClientObject: ['1() > result'],
+    perClient: ['1() > result.value'],
+  }),
+);
+
+export const SDK_PLUGIN: Plugin<Flow> = {
+  moduleName: (specifier) => (SDK_PACKAGE.test(specifier) ? 'sdk' : supportModuleOf(specifier) && 'support'),
+  valueOfType: ({ module, path }) =>
+    module === 'sdk' && /^(?:RequestHandlerExtra|ServerContext)$/.test(path) ? CONTEXT : undefined,
+  resultOf({ module, path }, call) {
+    if (module !== 'support') return undefined;
+    return path === 'sessionKey' ? SESSION_ID : path === 'perClient' ? valueOf('cell', call) : undefined;
+  },
+  movesOf: ({ module, path }) => (module === 'support' ? SUPPORT_MOVES.get(path) : undefined),
+  treatmentOf: ({ module }) => (/^(?:sdk|support|zod(?:\/.*)?)$/.test(module) ? 'keeps' : undefined),
+  wellKnownKeys: {
+    hint: /session/i,
+    valueAt: (key) => (key.toLowerCase() === 'mcp-session-id' ? SESSION_ID : undefined),
+  },
+  supplyingCalls:
+    /^(?:register(?:Tool|Prompt|Resource)|tool|prompt|resource|setRequestHandler|ResourceTemplate|on(?:Subscribe|Unsubscribe|Handshake))$|HTTPServerTransport$/,
+  suppliesOf: (flow, call) => [
+    ...contextSlotsOf(flow, call).map((slot) => handlerSupply(call, slot)),
+    ...sessionHooksOf(flow, call),
+  ],
+};
+
+function handlerSupply(call: Invocation, { fn, index, bound, isGuess }: ContextSlot): Supply {
+  const name = calledName(call) ?? '';
+  const before = (position: number): Value | undefined => {
+    if (position < bound) return undefined;
+    if (name === 'setRequestHandler') return external('sdk', 'Request');
+    const isUri = position === bound && /resource/i.test(name);
+    return isUri ? external('global', 'URL()') : valueOf('data', parametersOf(fn)[position] ?? fn);
+  };
+  return { fn, isGuess, values: [...Array.from({ length: index }, (_, position) => before(position)), CONTEXT] };
+}
+
+function sessionHooksOf(flow: Flow, call: Invocation): Supply[] {
+  const options = calledName(call)?.endsWith('HTTPServerTransport') ? call.arguments?.[0] : undefined;
+  return (options ? ['onsessioninitialized', 'onsessionclosed'] : [])
+    .flatMap((name) => flow.members(options!, name))
+    .flatMap((hook) => (hook.kind === 'function' ? [{ fn: hook.node, values: [SESSION_ID] }] : []));
+}
