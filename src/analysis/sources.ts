@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import type { Tree } from '../workspace/tree.js';
+import { Budget } from './solver/solver.js';
 import { type ParseFailure, type Parsed, parse } from './syntax/parse.js';
 import type { ts } from './syntax/typescript.js';
 
@@ -25,12 +26,6 @@ const LAST_NAME = /(?:^|\/)([^./]+)[^/]*$/;
 const EXTENSIONS = ['.ts', '.tsx', '.mts', '.cts', '.js', '.jsx', '.mjs', '.cjs'];
 const TEST_FILE = /(?:^|\/)(?:tests?|__tests__|__mocks__|e2e|test-?(?:utils|helpers))\/|\.(?:test|spec)\.\w+$/i;
 
-const TANGLED: ParseFailure = {
-  problem: 'is too tangled to trace, as inlined libraries are',
-  offset: 0,
-  isGenerated: true,
-};
-
 export function isTestFile(path: string): boolean {
   return TEST_FILE.test(path);
 }
@@ -42,25 +37,23 @@ export function supportModuleOf(path: string): string | undefined {
 
 /** Parses files on demand and resolves imports between them. It outlives trees, so no text is parsed twice. */
 export class Sources {
+  readonly budget: Budget;
   private readonly parsed = new Map<string, Map<string, Parsed>>();
   private readonly resolved = new Map<string, string | undefined>();
   private readonly base: Tree;
-  private readonly tangled: readonly string[];
   private readonly known: Set<string>;
   private relevant: string[] | undefined;
   private packageFolders: Map<string, string> | undefined;
 
-  /** The `tangled` files count as ones that do not parse. */
-  constructor(base: Tree, tangled: readonly string[] = []) {
-    this.tangled = tangled;
+  constructor(base: Tree, budget = new Budget()) {
+    this.budget = budget;
     this.base = base;
     this.known = new Set([...base.workspace.sources, ...base.workspace.otherSources]);
   }
 
   parse(path: string, text: string): Parsed {
     const versions = this.parsed.get(path) ?? new Map<string, Parsed>();
-    if (!versions.has(text))
-      this.parsed.set(path, versions.set(text, this.tangled.includes(path) ? TANGLED : parse(path, text)));
+    if (!versions.has(text)) this.parsed.set(path, versions.set(text, parse(path, text)));
     return versions.get(text)!;
   }
 

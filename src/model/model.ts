@@ -1,8 +1,10 @@
 import type { Tree } from '../workspace/tree.js';
-import { Flow, indexOf } from '../analysis/flow/flow.js';
+import { Flow } from '../analysis/flow/flow.js';
+import { Program } from '../analysis/solver/program.js';
 import { type Sources, isTestFile } from '../analysis/sources.js';
-import { type Invocation, calledName, isCodeAt } from '../analysis/syntax/syntax.js';
+import { type Invocation, isCodeAt } from '../analysis/syntax/syntax.js';
 import type { ts } from '../analysis/syntax/typescript.js';
+import { SDK_PLUGIN } from './sdk-plugin.js';
 
 /** Read-only questions about the MCP code in one tree. Each answer is worked out once. */
 export class Model {
@@ -20,21 +22,13 @@ export class Model {
 
   /** The flow of values in the server's own code. Tests are left out, since their mocks are not clients. */
   get flow(): Flow {
-    return this.memo(
-      'flow',
-      () =>
-        new Flow(
-          this.tree,
-          this.sources,
-          this.files.filter((file) => !isTestFile(file.fileName)),
-        ),
-    );
+    return this.memo('flow', () => this.flowFrom(this.files.filter((file) => !isTestFile(file.fileName))));
   }
 
   /** The flow of values with the tests in it, for changes that tests need too. */
   get flowWithTests(): Flow {
     if (!this.files.some((file) => isTestFile(file.fileName))) return this.flow;
-    return this.memo('flowWithTests', () => new Flow(this.tree, this.sources, this.files));
+    return this.memo('flowWithTests', () => this.flowFrom(this.files));
   }
 
   /** A quick test of the text, to spare an analysis that could find nothing. */
@@ -53,13 +47,15 @@ export class Model {
 
   /** The calls and `new` expressions in the server's own code whose last name matches. */
   callsNamed(name: RegExp): Invocation[] {
-    return [...this.flow.files].flatMap((file) =>
-      indexOf(file).calls.filter((call) => name.test(calledName(call) ?? '')),
-    );
+    return this.flow.program.callsNamed(name);
   }
 
   memo<T>(key: unknown, compute: () => T): T {
     if (!this.answers.has(key)) this.answers.set(key, compute());
     return this.answers.get(key) as T;
+  }
+
+  private flowFrom(roots: ts.SourceFile[]): Flow {
+    return new Flow(new Program(this.tree, this.sources, roots), SDK_PLUGIN, this.sources.budget);
   }
 }

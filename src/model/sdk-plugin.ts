@@ -33,6 +33,9 @@ const SUPPORT_MOVES = new Map(
     clientKey: FIRST,
     handleOr: FIRST,
     keepingHooks: FIRST,
+    enableTasks: FIRST,
+    withTasks: FIRST,
+    taskTool: ['0.createTask > result'],
     onceOn: SECOND,
     rememberOn: SECOND,
     keyedByClient: SECOND,
@@ -45,7 +48,11 @@ const SUPPORT_MOVES = new Map(
 );
 
 export const SDK_PLUGIN: Plugin<Flow> = {
-  moduleName: (specifier) => (SDK_PACKAGE.test(specifier) ? 'sdk' : supportModuleOf(specifier) && 'support'),
+  moduleName(specifier) {
+    const support = supportModuleOf(specifier);
+    // The stdio transport of the support folder is the SDK's own class, in all that the analysis asks.
+    return SDK_PACKAGE.test(specifier) || support === 'stdio-transport' ? 'sdk' : support && 'support';
+  },
   valueOfType: ({ module, path }) =>
     module === 'sdk' && /^(?:RequestHandlerExtra|ServerContext)$/.test(path) ? CONTEXT : undefined,
   resultOf({ module, path }, call) {

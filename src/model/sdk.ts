@@ -1,5 +1,4 @@
 // Recognises the SDK's objects and calls, in either generation, by what they evaluate to.
-import { basesOf, memberOf } from '../analysis/flow/evaluate-member.js';
 import type { Flow } from '../analysis/flow/flow.js';
 import {
   type FunctionNode,
@@ -23,7 +22,7 @@ const REGISTERS = /^(?:registerTool|registerPrompt|registerResource|tool|prompt|
 export function sdkValues(flow: Flow, node: ts.Node, path: RegExp): External[] {
   const withBases = (value: Value, depth: number): Value[] =>
     value.kind === 'instance' && depth < 10
-      ? basesOf(flow, value.node, false).flatMap((base) => withBases(base, depth + 1))
+      ? flow.basesOf(value.node, false).flatMap((base) => withBases(base, depth + 1))
       : [value];
   return flow
     .values(node)
@@ -49,6 +48,10 @@ export function supportCallee(flow: Flow, node: ts.Node): string | undefined {
 export interface ContextSlot {
   fn: FunctionNode;
   index: number;
+  /** How many arguments `bind` has put first. */
+  bound: number;
+  /** Whether the handler has arguments before its context could not be traced. */
+  isGuess?: boolean;
 }
 
 /** The functions that a call hands to the SDK as handlers, each with the position of its context parameter. */
@@ -57,8 +60,9 @@ export function contextSlotsOf(flow: Flow, call: Invocation): ContextSlot[] {
   const callback = args.at(-1);
   const name = calledName(call) ?? '';
   if (!callback) return [];
+  const bound = boundArguments(callback);
   const slots = (index: (fn: FunctionNode) => number, fns = handlersIn(flow, callback)): ContextSlot[] =>
-    fns.map((fn) => ({ fn, index: index(fn) + boundArguments(callback) }));
+    fns.map((fn) => ({ fn, index: index(fn) + bound, bound }));
 
   if (name === 'ResourceTemplate' && isSdk(flow, call.expression, /^ResourceTemplate$/)) {
     return slots(
@@ -73,7 +77,10 @@ export function contextSlotsOf(flow: Flow, call: Invocation): ContextSlot[] {
   const takesArguments = name.startsWith('register')
     ? configHasSchema(flow, args[1])
     : overloadHasSchema(flow, args.slice(1, -1));
-  return slots((fn) => ((takesArguments ?? !looksLikeContext(fn)) ? 1 : 0));
+  return slots((fn) => ((takesArguments ?? !looksLikeContext(fn)) ? 1 : 0)).map((slot) => ({
+    ...slot,
+    isGuess: takesArguments === undefined && slot.fn.parameters.length < bound + 2,
+  }));
 }
 
 /** `handler.bind(null, state)` moves what the SDK passes one place to the right. */
@@ -128,7 +135,7 @@ export function overloadArgumentKind(
   const object = values.find((value) => value.kind === 'object');
   if (!object) return undefined;
   const names = object.node.properties.map((property) => nameOf(property) ?? '');
-  const hasSchemas = memberOf(flow, object, undefined).some((value) => value.kind === 'external');
+  const hasSchemas = flow.memberOf(object, undefined).some((value) => value.kind === 'external');
   return names.length > 0 && !hasSchemas && names.every((key) => /^title$|Hint$/.test(key)) ? 'annotations' : 'schema';
 }
 

@@ -1,7 +1,6 @@
 // A step that throws becomes a finding, and its packages are bridged or left alone, never half migrated.
 import type { Check, Outcome } from '../../transforms/transform.js';
 import { MENTIONS_MCP, isTestFile } from '../analysis/sources.js';
-import { TooTangled } from '../analysis/flow/flow.js';
 import type { Report } from '../edit/report.js';
 import type { Model } from '../model/model.js';
 import { InputError } from '../workspace/input-error.js';
@@ -39,7 +38,7 @@ export function withoutFailing(check: Check): Check {
 }
 
 function causeOf(error: unknown): string {
-  if (error instanceof InputError || error instanceof TooTangled || process.env.MCP_STATELESS_DEBUG) throw error;
+  if (error instanceof InputError || process.env.MCP_STATELESS_DEBUG) throw error;
   return error instanceof Error ? error.message : String(error);
 }
 

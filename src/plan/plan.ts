@@ -1,6 +1,5 @@
 import { CATALOG } from '../../transforms/catalog.js';
 import { applyDrafts, filesOf } from '../edit/apply-drafts.js';
-import { TooTangled } from '../analysis/flow/flow.js';
 import { finishTree } from '../edit/finish/index.js';
 import { RULES } from '../edit/rule.js';
 import { Model } from '../model/model.js';
@@ -24,18 +23,6 @@ import type { Change, FileChange, Finding, Plan, PlanOptions, Settings } from '.
  * If some changes are then left out, the rest are planned again from the original text.
  */
 export async function plan(options: PlanOptions = {}): Promise<Plan> {
-  const tangled: string[] = [];
-  for (;;) {
-    try {
-      return await planWithout(tangled, options);
-    } catch (error) {
-      if (!(error instanceof TooTangled)) throw error;
-      tangled.push(error.message);
-    }
-  }
-}
-
-async function planWithout(tangled: string[], options: PlanOptions): Promise<Plan> {
   const { only = [], skip = [], add = [], transforms = [], onProgress = (): void => {} } = options;
   const settings = settingsFrom(options);
   const names = [...CATALOG, ...transforms].map(({ name }) => name);
@@ -49,7 +36,7 @@ async function planWithout(tangled: string[], options: PlanOptions): Promise<Pla
     options.ignore,
   );
   const base = new Tree(workspace);
-  const start = new Model(base, new Sources(base, tangled));
+  const start = new Model(base, new Sources(base));
   refuseFaultyConfigs(start);
   const steps = rewriteSteps(settings, [...add, ...only.map((pattern) => pattern.split(':')[0]!)], transforms);
   const rewrite = await runStages(start, steps, () => true, onProgress);
