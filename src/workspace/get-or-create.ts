@@ -6,6 +6,7 @@ interface Table<K, V> {
 
 /** The value under a key of a Map or a WeakMap, which is made on first use. */
 export function getOrCreate<K, V>(map: Table<K, V>, key: K, create: () => NoInfer<V>): V {
-  if (!map.has(key)) map.set(key, create());
-  return map.get(key)!;
+  let value = map.get(key);
+  if (value === undefined && !map.has(key)) map.set(key, (value = create()));
+  return value!;
 }

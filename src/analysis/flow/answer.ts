@@ -1,6 +1,6 @@
 // What the analysis found, and where it could not see.
 import { getOrCreate } from '../../workspace/get-or-create.js';
-import { compareNodes } from '../syntax/syntax.js';
+import { pathOf } from '../syntax/syntax.js';
 import type { ts } from '../syntax/typescript.js';
 
 /** Each completes a sentence whose subject is the code at the unknown's place. */
@@ -13,6 +13,7 @@ const REASONS = {
   thrown: 'may be anything that is thrown',
   computed: 'is worked out as the program runs',
   unsupported: 'is a form of JavaScript that is not followed',
+  mixed: 'takes too many kinds of data to follow them all',
   budget: 'costs too much to trace',
   more: 'is one of many more places that cannot be followed',
 } as const;
@@ -36,13 +37,19 @@ export function describeUnknown({ node, reason }: Unknown): string {
   return `\`${line.length > 40 ? `${line.slice(0, 40)}…` : line}\` ${REASONS[reason]}`;
 }
 
-const interned = new WeakMap<ts.Node, Partial<Record<UnknownReason, Unknown>>>();
-
-export function unknownAt(node: ts.Node, reason: UnknownReason): Unknown {
-  return (getOrCreate(interned, node, () => ({}))[reason] ??= { node, reason });
+interface Placed extends Unknown {
+  path: string;
 }
 
-/** By reason, then in source order. */
+const interned = new WeakMap<ts.Node, Partial<Record<UnknownReason, Placed>>>();
+
+export function unknownAt(node: ts.Node, reason: UnknownReason): Unknown {
+  return (getOrCreate(interned, node, () => ({}))[reason] ??= { node, reason, path: pathOf(node) });
+}
+
+/** In source order. Both come from `unknownAt`. */
 export function compareUnknowns(a: Unknown, b: Unknown): number {
-  return a.reason === b.reason ? compareNodes(a.node, b.node) : a.reason < b.reason ? -1 : 1;
+  const [first, second] = [(a as Placed).path, (b as Placed).path];
+  if (first !== second) return first < second ? -1 : 1;
+  return a.node.pos - b.node.pos || b.node.end - a.node.end || (a.reason < b.reason ? -1 : 1);
 }

@@ -19,7 +19,7 @@ import {
   returnedExpressions,
 } from '../syntax/syntax.js';
 import { ts } from '../syntax/typescript.js';
-import { type Answer, type Unknown, compareUnknowns, unknownAt } from './answer.js';
+import { type Answer, compareUnknowns, unknownAt } from './answer.js';
 import type { Plugin } from './plugin.js';
 import { type View, viewOf } from './view.js';
 import { type Value, valueOf } from './values.js';
@@ -87,8 +87,7 @@ export class Flow {
     const { items, unknowns } = this.solved(this.graph.uses(value));
     const isShown = (node: ts.Node): boolean =>
       ts.isExpression(node) && !isScratch(node) && !isDeclaredName(node) && !ts.isTypeNode(node.parent);
-    const isEscape = ({ reason }: Unknown): boolean => reason !== 'changed-outside';
-    return { values: items.filter(isShown).sort(compareNodes), unknowns: unknowns.filter(isEscape).sort(compareUnknowns) };
+    return { values: items.filter(isShown).sort(compareNodes), unknowns: unknowns.toSorted(compareUnknowns) };
   }
 
   values(node: ts.Node): Value[] {

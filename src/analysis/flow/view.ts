@@ -1,6 +1,5 @@
 // A finished cell as callers see it: in source order, whatever the order of the work was.
 import type { Cell } from '../solver/cell.js';
-import { withoutCovered } from '../solver/value-cell.js';
 import { compareNodes } from '../syntax/syntax.js';
 import { type Answer, compareUnknowns } from './answer.js';
 import { type Value, siteOf } from './values.js';
@@ -12,7 +11,7 @@ export interface View {
 }
 
 export function viewOf({ items, unknowns }: Cell<Value>): View {
-  const values = items.length > 1 ? withoutStandIns(withoutCovered(items)).sort(compareValues) : items;
+  const values = items.length > 1 ? withoutStandIns(items).sort(compareValues) : items;
   return {
     answer: { values, unknowns: unknowns.length > 1 ? unknowns.toSorted(compareUnknowns) : unknowns },
     found: values.filter(isFound),

@@ -11,13 +11,17 @@ import { ITEM, type Key } from './keys.js';
 import { addFrom, eachMoveAt } from './places.js';
 import { addType } from './types.js';
 
+const CUT_SHORT = new Set(['mixed', 'budget', 'more']);
+
 /** The forward search finds the candidates, and each is checked backwards, so that callers and callees agree. */
 export function fillCallers(graph: Graph, out: Cell<Passing>, fn: FunctionNode): void {
   const value = valueOf('function', fn);
   graph.uses(value).each((use) => {
     const call = callAround(use);
-    for (const passing of call ? passingsOf(call) : [])
-      if (passing.callee === use) graph.functions(use).when(value, () => out.add(passing));
+    const passing = call && passingsOf(call).find(({ callee }) => callee === use);
+    if (!passing) return;
+    graph.functions(use).when(value, () => out.add(passing));
+    graph.functions(use).eachUnknown(({ reason }) => CUT_SHORT.has(reason) && out.add(passing));
   });
 }
 
@@ -63,7 +67,7 @@ export function fillArgument(graph: Graph, out: Values, fn: FunctionNode, index:
       ({ call, isGuess }) => !isGuess && contains(call, node) && enclosingFunction(node) === enclosingFunction(call),
     );
   uses.eachUnknown((unknown) => {
-    if (unknown.reason === 'changed-outside' || isExplained(unknown)) return;
+    if (isExplained(unknown)) return;
     const parameter = parametersOf(fn)[index] ?? parametersOf(fn).at(-1) ?? fn;
     out.addUnknown(parameter, unknown.reason === 'budget' ? 'budget' : 'outside-caller');
   });

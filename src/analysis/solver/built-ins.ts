@@ -101,13 +101,16 @@ export const GLOBAL_FUNCTIONS = table({
   'Object.values': ['new > result', '0.* > result[]'],
   'Object.entries': [...PAIRS, 'primitive > pair.0', '0.* > pair.1'],
   'Reflect.get': ['0.{1} > result'],
-  'Reflect.set': ['2 > 0.{1}', ...PRIMITIVE],
   'Array.from': ['new > result', '0.@iterated > result[]', '0.@iterated > 1(0)', 'primitive > 1(1)', '1() > result[]'],
   'Array Array.of': ['0+ > result[]'],
   'Map WeakMap': [...MAP, 'new > pair', 'result.@keys > pair.0', 'result[] > pair.1', 'pair > result.@iterated'],
   'Set WeakSet': ['0.@iterated > result[]', '0.@iterated > result.@keys'],
   WeakRef: ['0 > result[]'],
 });
+
+/** The last names of the rows above that write to their receiver or to an argument. */
+export const CHANGES_ITEMS = /^(?:set|add|push|unshift|shift|splice|fill|enterWith|run|sort|reverse)$/;
+export const CHANGES_PROPERTIES = /^(?:assign|defineProperty)$/;
 
 /** The globals that neither keep nor call what they are given. */
 export const ONLY_READS =

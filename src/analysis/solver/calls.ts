@@ -21,6 +21,7 @@ import { addModule } from './modules.js';
 import { type Move, type Row, givesResult, movesAt, rowOf } from './moves.js';
 import { addMovedInto } from './places.js';
 import { addTypeIfUntraced } from './types.js';
+import { ValueCell } from './value-cell.js';
 
 export function addResult(graph: Graph, out: Values, call: Invocation | ts.TaggedTemplateExpression): void {
   if (ts.isTaggedTemplateExpression(call)) {
@@ -66,7 +67,7 @@ function addExternal(graph: Graph, out: Values, callee: External, call: Invocati
 }
 
 function addReturn(graph: Graph, out: Values, fn: FunctionNode, passing: Passing): void {
-  out.include(graph.once('own results', fn, fn, fillOwnResults));
+  out.include(ownResultsOf(graph, fn));
   for (const index of returnedParameters(fn)) {
     const { args, list } = passing;
     if (list || args.some(ts.isSpreadElement)) out.include(graph.argument(fn, index));
@@ -75,8 +76,12 @@ function addReturn(graph: Graph, out: Values, fn: FunctionNode, passing: Passing
 }
 
 export function fillReturned(graph: Graph, out: Values, fn: FunctionNode): void {
-  out.include(graph.once('own results', fn, fn, fillOwnResults));
+  out.include(ownResultsOf(graph, fn));
   for (const index of returnedParameters(fn)) out.include(graph.values(parametersOf(fn)[index]!));
+}
+
+function ownResultsOf(graph: Graph, fn: FunctionNode): Values {
+  return graph.keyed('own results', fn, 0, fn, fillOwnResults, ValueCell);
 }
 
 function fillOwnResults(graph: Graph, out: Values, fn: FunctionNode): void {

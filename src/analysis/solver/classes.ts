@@ -6,7 +6,7 @@ import { type Access, hasModifier, isFunction, nameOf, unwrap } from '../syntax/
 import { ts } from '../syntax/typescript.js';
 import type { Graph, Values } from './graph.js';
 import { ITEM, type Key } from './keys.js';
-import { addType, addTypeIfUntraced } from './types.js';
+import { addType, addTypeIfUntraced, isPrimitiveType } from './types.js';
 
 export type OfClass = Value & { kind: 'class' | 'instance' };
 
@@ -54,7 +54,7 @@ function addOwn(graph: Graph, out: Values, owner: OfClass, key: Key): void {
     if (ts.isPropertyDeclaration(field)) {
       if (field.initializer) out.include(graph.values(field.initializer));
       else if (!assignmentsThroughThis(owner.node).has(nameOf(field))) addUnassigned(graph, out, field);
-      addTypeIfUntraced(graph, out, field.type);
+      if (!isPrimitiveType(field.type)) addTypeIfUntraced(graph, out, field.type);
     } else if (ts.isGetAccessor(field) && isFunction(field)) out.include(graph.returned(field));
     else if (ts.isParameter(field) || (ts.isMethodDeclaration(field) && field.body)) out.include(graph.values(field));
   }

@@ -160,6 +160,7 @@ export function addWritten(graph: Graph, out: Values, target: ts.Node): void {
 
 /** What a variable, a parameter or a part of a pattern starts with. */
 function addSlot(graph: Graph, out: Values, slot: ts.VariableDeclaration | ts.ParameterDeclaration | ts.BindingElement): void {
+  if (!ts.isBindingElement(slot)) addTypeIfUntraced(graph, out, slot.type);
   if (slot.initializer) out.include(graph.values(slot.initializer));
   if (ts.isBindingElement(slot)) {
     const whole = graph.values(slot.parent.parent);
@@ -168,7 +169,6 @@ function addSlot(graph: Graph, out: Values, slot: ts.VariableDeclaration | ts.Pa
     else out.include(whole);
     return;
   }
-  addTypeIfUntraced(graph, out, slot.type);
   const statement = slot.parent.parent;
   if (ts.isParameter(slot)) addParameter(graph, out, slot);
   else if (ts.isCatchClause(slot.parent)) out.addUnknown(slot, 'thrown');

@@ -16,11 +16,11 @@ import type { Move } from './moves.js';
 import type { Program } from './program.js';
 import { fillReads, sortUses } from './reads.js';
 import type { Solver } from './solver.js';
-import { fillStored, sortTargets } from './stores.js';
+import { type Write, fillStored, sortWrites } from './stores.js';
 import { fillUses } from './uses.js';
 import { ValueCell } from './value-cell.js';
 
-export type Values = Cell<Value>;
+export type Values = Cell<Value> & { isPrimitive?: boolean };
 export type Nodes = Cell<ts.Node>;
 
 /** A supply, with the call that causes it. */
@@ -120,11 +120,11 @@ export class Graph {
     return this.keyed('touches', value, name, at, () => {});
   }
 
-  /** Where `x.name` is written to, and `x` may be the owner. */
-  targets(owner: Value, name: string): Nodes {
+  /** Those of a group of writes that may go to the owner. */
+  writes(owner: Value, group: string): Cell<Write> {
     const at = this.placeOf(owner);
-    this.cell('sorted', name, at, sortTargets);
-    return this.keyed('targets', owner, name, at, () => {});
+    this.cell('sorted', group, at, sortWrites);
+    return this.keyed('writes', group, owner, at, () => {});
   }
 
   callers(fn: FunctionNode): Cell<Passing> {

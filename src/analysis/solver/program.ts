@@ -12,7 +12,7 @@ export class Program {
   private readonly sources: Sources;
   private readonly importers = new Map<ts.SourceFile, ts.StringLiteralLike[]>();
   private readonly accesses = new Map<string, Access[]>();
-  private targets: Map<string | undefined, Access[]> | undefined;
+  private readonly targets: Map<string, Access[]>;
 
   constructor(tree: Tree, sources: Sources, roots: readonly ts.SourceFile[]) {
     this.tree = tree;
@@ -27,6 +27,10 @@ export class Program {
       }
     }
     this.files = files;
+    this.targets = groupByName(
+      [...files].flatMap((file) => indexOf(file).targets),
+      (target) => nameOf(target)?.replace(/^\d+$/, ''),
+    );
   }
 
   /** The project's file that an import means. Support modules are known by name, and are not read. */
@@ -43,14 +47,13 @@ export class Program {
     return this.importers.get(file) ?? [];
   }
 
-  /** Every `x.name` that is written to. */
-  targetsNamed(name: string): readonly Access[] {
-    if (!this.targets) {
-      this.targets = new Map();
-      for (const file of this.files)
-        for (const target of indexOf(file).targets) getOrCreate(this.targets, nameOf(target), () => []).push(target);
-    }
-    return this.targets.get(name) ?? [];
+  /** Every `x.name` that is written to. Without a name, every `x[key]` and `x[0]`. */
+  targetsNamed(name: string | undefined): readonly Access[] {
+    return this.targets.get(name ?? '') ?? [];
+  }
+
+  namedTargets(): Access[] {
+    return [...this.targets].flatMap(([name, targets]) => (name ? targets : []));
   }
 
   /** Every `x.name`. */

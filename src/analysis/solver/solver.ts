@@ -4,7 +4,7 @@ import type { ts } from '../syntax/typescript.js';
 import type { Agenda, Cell } from './cell.js';
 
 /** Steps, not time, so that every machine gives the same result. */
-const STEPS = 12_000_000;
+const STEPS = 2_000_000;
 /** Enough for a question that stays near the place that asks. */
 const STEPS_WHEN_SPENT = 20_000;
 

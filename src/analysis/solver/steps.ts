@@ -22,6 +22,7 @@ import type { Graph, Nodes } from './graph.js';
 import { ITEM, type Key } from './keys.js';
 import { followExport } from './modules.js';
 import { arriveAt, eachMoveAt } from './places.js';
+import { isPrimitiveType } from './types.js';
 
 const Kind = ts.SyntaxKind;
 
@@ -35,6 +36,7 @@ const GOES_NO_FURTHER = new Set([
 
 export function step(graph: Graph, out: Nodes, value: Value, use: ts.Node): void {
   const { parent } = use;
+  if (value.kind !== 'external' && value.kind !== 'string' && isPrimitiveSlot(use)) return;
   if (ts.isIdentifier(use) && bindingOf(use)?.declaration.name === use) return intoVariable(graph, out, use);
   if (ts.isVariableDeclaration(use) || ts.isParameter(use) || ts.isBindingElement(use)) {
     const rest = ts.isObjectBindingPattern(use.name) && use.name.elements.find((each) => each.dotDotDotToken);
@@ -96,6 +98,12 @@ export function step(graph: Graph, out: Nodes, value: Value, use: ts.Node): void
     default:
       if (!ts.isTypeNode(parent)) out.addUnknown(use, 'unsupported');
   }
+}
+
+function isPrimitiveSlot(use: ts.Node): boolean {
+  if (ts.isVariableDeclaration(use) || ts.isParameter(use) || ts.isAssertionExpression(use))
+    return isPrimitiveType(use.type);
+  return ts.isReturnStatement(use.parent) && isPrimitiveType(enclosingFunction(use)?.type);
 }
 
 function intoVariable(graph: Graph, out: Nodes, name: ts.Identifier): void {
@@ -178,11 +186,12 @@ function intoCall(graph: Graph, out: Nodes, value: Value, argument: ts.Node): vo
   callees.each((callee) => callee.kind === 'external' && escape(callee));
 }
 
+export function treatmentOf({ plugin }: Graph, callee: External): 'reads' | 'keeps' | undefined {
+  return callee.module === 'global' && ONLY_READS.test(callee.path) ? 'reads' : plugin.treatmentOf(callee);
+}
+
 export function escapeInto(graph: Graph, out: Nodes, node: ts.Node, callee: External | undefined): void {
-  const isBuiltIn = callee?.module === 'global' && ONLY_READS.test(callee.path);
-  const treatment = isBuiltIn ? 'reads' : callee && graph.plugin.treatmentOf(callee);
-  if (treatment !== 'reads') out.addUnknown(node, 'escapes');
-  if (!treatment) out.addUnknown(node, 'changed-outside');
+  if (!callee || treatmentOf(graph, callee) !== 'reads') out.addUnknown(node, 'escapes');
 }
 
 /** An undefined position may be any. */

@@ -1,59 +1,82 @@
-// What is put into an object after it is made.
-import { type Value, isContainer } from '../flow/values.js';
-import { writerOf } from '../syntax/file-index.js';
+// What is put into an object after it is made. Far fewer places write than read, so the search starts from those.
+import { type Value, isContainer, siteOf } from '../flow/values.js';
 import { assignmentsThroughThis } from '../syntax/classes.js';
-import { isAccess, nameOf } from '../syntax/syntax.js';
-import type { ts } from '../syntax/typescript.js';
+import { bindingOf } from '../syntax/scope.js';
+import { type Access, isInvocation, nameOf, outermost } from '../syntax/syntax.js';
+import { ts } from '../syntax/typescript.js';
+import { CHANGES_ITEMS, CHANGES_PROPERTIES } from './built-ins.js';
+import { rowFor } from './calls.js';
+import type { Cell } from './cell.js';
 import { declaredIn, isOfClass } from './classes.js';
 import { addWritten } from './expressions.js';
-import type { Graph, Nodes, Values } from './graph.js';
+import type { Graph, Values } from './graph.js';
 import { type Key, isItem, overlaps } from './keys.js';
-import { addFrom, eachMoveAt } from './places.js';
+import { type Move, isScratch } from './moves.js';
+import { addFrom } from './places.js';
+import { treatmentOf } from './steps.js';
+
+/** A property that is written to, or a move of a built-in such as `push`. */
+export type Write = Access | Move;
+
+/** Writes are sorted to their owners in groups: those to one name, and these three. */
+const ALL_NAMES = '.';
+const ANY_PROPERTY = '*';
+const ITEMS = '[]';
 
 export function fillStored(graph: Graph, out: Values, owner: Value, key: Key): void {
-  if (!needsUses(owner, key)) {
-    if (key !== undefined && graph.program.targetsNamed(key).length > 0)
-      graph.targets(owner, key).each((target) => addWritten(graph, out, target));
-    return;
-  }
-  const uses = graph.uses(owner);
-  const addTarget = (node: ts.Node): void => {
-    if (isAccess(node) && writerOf(node) && overlaps(nameOf(node), key)) addWritten(graph, out, node);
+  const add = (write: Write): void => {
+    if (!('to' in write)) return void (overlaps(nameOf(write), key) && addWritten(graph, out, write));
+    const { from, to } = write;
+    if (to.step === 'sameKey' || (to.step === 'member' && overlaps(to.key, key))) addFrom(graph, out, from, key);
   };
-  if (isItem(key)) uses.each((use) => isAccess(use.parent ?? use) && isOwnerIn(use) && addTarget(use.parent));
-  else graph.touches(owner, key).each(addTarget);
-  graph.touches(owner, undefined).each((use) => {
-    if (!key?.startsWith('@') && isOwnerIn(use) && nameOf(use.parent) === undefined) addTarget(use.parent);
-    eachMoveAt(graph, use, ({ from, to }) => {
-      if (to.node === use && (to.step === 'sameKey' || (to.step === 'member' && overlaps(to.key, key))))
-        addFrom(graph, out, from, key);
+  for (const group of groupsFor(graph, owner, key)) graph.writes(owner, group).each(add);
+
+  const site = siteOf(owner);
+  const maker = site && isScratch(site) ? site.parent : site;
+  const isMade = owner.kind === 'derived' || owner.kind === 'cell' || isContainer(owner);
+  if (isMade && maker && isInvocation(maker)) graph.moves(maker).each((move) => move.to.node === site && add(move));
+  if (site && (isMade || owner.kind === 'object' || owner.kind === 'array')) addHandedOver(graph, out, site);
+}
+
+function groupsFor({ program }: Graph, owner: Value, key: Key): string[] {
+  const isForeign = owner.kind === 'external' && !isContainer(owner);
+  if (key === undefined) return isForeign ? [ITEMS] : [ANY_PROPERTY, ITEMS, ALL_NAMES];
+  const named = program.targetsNamed(key).length > 0 ? [key] : [];
+  if (isItem(key) || key.startsWith('@')) return isForeign ? [ITEMS] : [ANY_PROPERTY, ITEMS];
+  // What a class declares, and a package's or a caller's own names, are taken to be replaced only by name.
+  const isDeclared =
+    isOfClass(owner) && (declaredIn(owner, key).length > 0 || assignmentsThroughThis(owner.node).has(key));
+  return isDeclared || isForeign || owner.kind === 'data' ? named : [ANY_PROPERTY, ...named];
+}
+
+/** Hands each write of a group to whatever it may write to. */
+export function sortWrites(graph: Graph, _: Cell<never>, group: string): void {
+  const { program } = graph;
+  const sort = (write: Write, owners: ts.Node): void =>
+    graph.values(owners).each((owner) => {
+      if (owner.kind !== 'primitive' && owner.kind !== 'string') graph.writes(owner, group).add(write);
     });
-  });
-  if (owner.kind === 'object' || owner.kind === 'array' || owner.kind === 'derived' || isContainer(owner))
-    uses.eachUnknown(({ node, reason }) => reason === 'changed-outside' && out.addUnknown(node, reason));
+  const targets = group === ALL_NAMES ? program.namedTargets() : program.targetsNamed(group === ANY_PROPERTY ? undefined : group);
+  for (const target of targets) sort(target, target.expression);
+  if (group !== ANY_PROPERTY && group !== ITEMS) return;
+  for (const call of program.callsNamed(group === ITEMS ? CHANGES_ITEMS : CHANGES_PROPERTIES)) {
+    graph.moves(call).each((move) => {
+      const { node, step } = move.to;
+      if ((step === 'member' || step === 'sameKey') && node !== call && !isScratch(node)) sort(move, node);
+    });
+  }
 }
 
-function isOwnerIn(use: ts.Node): boolean {
-  return use.parent !== undefined && isAccess(use.parent) && use.parent.expression === use;
-}
-
-/**
- * Following a value to all its uses is costly for those that go everywhere. A name that a class declares, or one of a
- * package's object, is taken to be written only as `x.name = …`.
- */
-function needsUses(owner: Value, key: Key): boolean {
-  if (isOfClass(owner))
-    return key === undefined || (declaredIn(owner, key).length === 0 && !assignmentsThroughThis(owner.node).has(key));
-  if (owner.kind === 'external') return isContainer(owner) || (key?.startsWith('[') === true && isMade(owner.path));
-  return owner.kind !== 'data' || isItem(key);
-}
-
-function isMade(path: string): boolean {
-  return path.indexOf('()') === path.length - 2;
-}
-
-/** Hands each `x.name = …` of the program to whatever its `x` may be. */
-export function sortTargets(graph: Graph, _: Nodes, name: string): void {
-  for (const target of graph.program.targetsNamed(name))
-    graph.values(target.expression).each((owner) => graph.targets(owner, name).add(target));
+/** A package may fill in an object that it is handed by the variable that first holds it. */
+function addHandedOver(graph: Graph, out: Values, site: ts.Node): void {
+  const { parent } = outermost(site);
+  const binding = parent && ts.isVariableDeclaration(parent) ? bindingOf(parent.name) : undefined;
+  for (const argument of (binding?.references ?? []).map(outermost)) {
+    const call = argument.parent;
+    if (!isInvocation(call) || call.expression === argument) continue;
+    graph.functions(call.expression).each((callee) => {
+      if (callee.kind === 'external' && !rowFor(graph, callee, call)?.isComplete && !treatmentOf(graph, callee))
+        out.addUnknown(argument, 'changed-outside');
+    });
+  }
 }

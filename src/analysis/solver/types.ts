@@ -4,10 +4,16 @@ import { bindingOf } from '../syntax/scope.js';
 import { ts } from '../syntax/typescript.js';
 import type { Graph, Values } from './graph.js';
 
+const Kind = ts.SyntaxKind;
+const PRIMITIVE_TYPES = new Set([
+  ...[Kind.StringKeyword, Kind.NumberKeyword, Kind.BooleanKeyword, Kind.BigIntKeyword],
+  ...[Kind.LiteralType, Kind.UndefinedKeyword],
+]);
 const TRANSPARENT_TYPES = /^(?:Promise|Readonly|Partial|Required|Pick|Omit|NonNullable|Awaited)$/;
 
 /** The type's values join those that were traced, once there is an unknown or an item of a package's list. */
 export function addTypeIfUntraced(graph: Graph, out: Values, type: ts.TypeNode | undefined): void {
+  if (isPrimitiveType(type) && !(ts.isParameter(type!.parent) && type!.parent.dotDotDotToken)) out.isPrimitive = true;
   if (!type || namesIn(type).length === 0) return;
   let isAdded = false;
   const add = (): void => {
@@ -31,6 +37,14 @@ function instanceOf({ plugin }: Graph, type: Value): Value | undefined {
   if (type.kind === 'class') return valueOf('instance', type.node);
   if (type.kind !== 'external' || type.module === 'global') return undefined;
   return plugin.valueOfType(type) ?? external(type.module, `${type.path}()`);
+}
+
+/** Whether a type allows only strings, numbers and the like. No object is followed into a slot that has one. */
+export function isPrimitiveType(type: ts.TypeNode | undefined): boolean {
+  if (!type) return false;
+  if (ts.isUnionTypeNode(type)) return type.types.every(isPrimitiveType);
+  const isPromise = ts.isTypeReferenceNode(type) && ts.isIdentifier(type.typeName) && type.typeName.text === 'Promise';
+  return isPromise ? isPrimitiveType(type.typeArguments?.[0]) : PRIMITIVE_TYPES.has(type.kind);
 }
 
 /** The declared names of which a type is made. */
