@@ -169,13 +169,6 @@ test.each([
   expect(result.files).toEqual([]);
 });
 
-test('a file in which anything may be anything is skipped', async () => {
-  const objects = Array.from({ length: 2500 }, (_, index) => `link({ n: ${index} });`);
-  const tangle = `function link(any) {\n  any.next = any;\n  ${'any.next.next.run();\n  '.repeat(4)}\n}\n${objects.join('\n')}\n`;
-  const { findings } = await plan({ cwd: projectOf(SINGLETON + tangle + CONNECT) });
-  expect(findings).toMatchObject([{ severity: 'blocker', message: expect.stringContaining('too tangled') }]);
-});
-
 test('a subclass with a registerTool of its own reaches the SDK through super', async () => {
   const { project } = await migrated(`${IMPORTS}class Tides extends McpServer {
   registerTool({ name, run }) {

@@ -1,11 +1,11 @@
 // What the analysis is told about the SDK and our support modules.
 import type { Flow } from '../analysis/flow/flow.js';
 import type { Plugin, Supply } from '../analysis/flow/plugin.js';
-import { type Value, external, valueOf } from '../analysis/flow/values.js';
+import { type Value, external, isExternal, valueOf } from '../analysis/flow/values.js';
 import { supportModuleOf } from '../analysis/sources.js';
 import { parametersOf } from '../analysis/syntax/calls.js';
 import { type Invocation, calledName } from '../analysis/syntax/syntax.js';
-import { type ContextSlot, contextSlotsOf } from './sdk.js';
+import { type ContextSlot, TAKES_HANDLER, contextSlotsOf } from './sdk.js';
 
 const SDK_PACKAGE = /^@modelcontextprotocol\/(?:sdk|server|server-legacy|client|core|node|express|hono|fastify)(?:\/|$)/;
 const CONTEXT = external('sdk', 'Context');
@@ -33,6 +33,9 @@ const SUPPORT_MOVES = new Map(
     clientKey: FIRST,
     handleOr: FIRST,
     keepingHooks: FIRST,
+    replayWhereAllowed: FIRST,
+    holdAsks: FIRST,
+    keepErrorCodes: FIRST,
     enableTasks: FIRST,
     withTasks: FIRST,
     taskTool: ['0.createTask > result'],
@@ -59,17 +62,19 @@ export const SDK_PLUGIN: Plugin<Flow> = {
     if (module !== 'support') return undefined;
     return path === 'sessionKey' ? SESSION_ID : path === 'perClient' ? valueOf('cell', call) : undefined;
   },
-  movesOf: ({ module, path }) => (module === 'support' ? SUPPORT_MOVES.get(path) : undefined),
+  movesOf({ module, path }) {
+    if (module === 'support') return SUPPORT_MOVES.get(path);
+    return module.startsWith('@sentry/') && path === 'wrapMcpServerWithSentry' ? FIRST : undefined;
+  },
   treatmentOf: ({ module }) => (/^(?:sdk|support|zod(?:\/.*)?)$/.test(module) ? 'keeps' : undefined),
   wellKnownKeys: {
     hint: /session/i,
     valueAt: (key) => (key.toLowerCase() === 'mcp-session-id' ? SESSION_ID : undefined),
   },
-  supplyingCalls:
-    /^(?:register(?:Tool|Prompt|Resource)|tool|prompt|resource|setRequestHandler|ResourceTemplate|on(?:Subscribe|Unsubscribe|Handshake))$|HTTPServerTransport$/,
-  suppliesOf: (flow, call) => [
-    ...contextSlotsOf(flow, call).map((slot) => handlerSupply(call, slot)),
-    ...sessionHooksOf(flow, call),
+  suppliers: [
+    { calls: /^createMcpHandler$/, suppliesOf: frameworkServers },
+    { calls: /HTTPServerTransport$/, suppliesOf: sessionHooksOf },
+    { calls: TAKES_HANDLER, suppliesOf: (flow, call) => contextSlotsOf(flow, call).map((slot) => handlerSupply(call, slot)) },
   ],
 };
 
@@ -84,8 +89,16 @@ function handlerSupply(call: Invocation, { fn, index, bound, isGuess }: ContextS
   return { fn, isGuess, values: [...Array.from({ length: index }, (_, position) => before(position)), CONTEXT] };
 }
 
+/** `mcp-handler` makes the server, and hands it to a callback. */
+function frameworkServers(flow: Flow, call: Invocation): Supply[] {
+  const isFramework = (value: Value): boolean =>
+    ['mcp-handler', '@vercel/mcp-adapter'].some((module) => isExternal(value, module, /^createMcpHandler$/));
+  const callback = flow.values(call.expression).some(isFramework) ? call.arguments?.[0] : undefined;
+  return (callback ? flow.functions(callback) : []).map((fn) => ({ fn, values: [external('sdk', 'McpServer()')] }));
+}
+
 function sessionHooksOf(flow: Flow, call: Invocation): Supply[] {
-  const options = calledName(call)?.endsWith('HTTPServerTransport') ? call.arguments?.[0] : undefined;
+  const options = call.arguments?.[0];
   return (options ? ['onsessioninitialized', 'onsessionclosed'] : [])
     .flatMap((name) => flow.members(options!, name))
     .flatMap((hook) => (hook.kind === 'function' ? [{ fn: hook.node, values: [SESSION_ID] }] : []));

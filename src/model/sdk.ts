@@ -18,6 +18,10 @@ export const CONTEXT = /^Context$/;
 
 const REGISTERS = /^(?:registerTool|registerPrompt|registerResource|tool|prompt|resource)$/;
 
+/** The last names of the calls that `contextSlotsOf` knows. */
+export const TAKES_HANDLER =
+  /^(?:register(?:Tool|Prompt|Resource)|tool|prompt|resource|setRequestHandler|ResourceTemplate|on(?:Subscribe|Unsubscribe|Handshake))$/;
+
 /** The SDK objects that an expression may be. An instance of a subclass counts as its SDK base. */
 export function sdkValues(flow: Flow, node: ts.Node, path: RegExp): External[] {
   const withBases = (value: Value, depth: number): Value[] =>

@@ -4,7 +4,7 @@ import { MENTIONS_MCP, isTestFile } from '../analysis/sources.js';
 import type { Report } from '../edit/report.js';
 import type { Model } from '../model/model.js';
 import { InputError } from '../workspace/input-error.js';
-import { internalError, rewriteFailed } from './rules.js';
+import { internalError, rewriteFailed, tooCostly } from './rules.js';
 
 export interface Fault {
   step: string;
@@ -21,6 +21,18 @@ export function outcomeOfFault(model: Model, { step, isRewrite, error }: Fault, 
     by: isRewrite ? rewriteFailed.in({ path }, 'threw', step, cause) : internalError.in({ path }, 'threw', step, cause),
   }));
   return { drafts: [], reports: frozen.map(({ by }) => by), frozen };
+}
+
+/** Reported by the step that spends the budget. `sdk-v2` cannot move what it may not have seen, whoever spent it. */
+export function outcomeOfBudget(model: Model, step: string, wasSpent: boolean): Outcome {
+  const { costlyFile } = model.sources.budget;
+  const isMove = step === 'sdk-v2';
+  const paths = costlyFile === undefined || (wasSpent && !isMove) ? [] : [costlyFile, ...mcpPaths(model)];
+  const frozen = [...firstInEachPackage(model, paths)].map(([folder, path]) => ({
+    folder,
+    by: tooCostly.in({ path }, 'spent', costlyFile!),
+  }));
+  return { drafts: [], reports: frozen.map(({ by }) => by), frozen: isMove ? frozen : [] };
 }
 
 /** A check that only gives advice blocks nothing when it fails. */

@@ -46,6 +46,19 @@ export const skippedFile = defineRule({
   },
 });
 
+export const tooCostly = defineRule({
+  id: 'too-costly',
+  severity: 'blocker',
+  summary: 'Tracing values through one file took more work than a run allows.',
+  rewriteOnly: true,
+  reasons: {
+    spent: (path: string) => ({
+      message: `Tracing values through ${path} took more work than a run allows, so the rewrite could not be proven.`,
+      fix: `If ${path} is generated or is a copy of a library, pass it to --ignore.`,
+    }),
+  },
+});
+
 export const rewriteFailed = defineRule({
   id: 'rewrite-failed',
   severity: 'blocker',

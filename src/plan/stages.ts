@@ -3,7 +3,7 @@ import { type Outcome, joinOutcomes } from '../../transforms/transform.js';
 import { applyDrafts } from '../edit/apply-drafts.js';
 import type { Draft } from '../edit/draft.js';
 import { Model } from '../model/model.js';
-import { outcomeOfFault } from './faults.js';
+import { outcomeOfBudget, outcomeOfFault } from './faults.js';
 
 export interface Step {
   name: string;
@@ -44,7 +44,9 @@ export async function runStages(
 
 async function outcomeOf({ name, isRewrite, run }: Step, model: Model): Promise<Outcome> {
   try {
-    return await run(model);
+    const wasSpent = model.sources.budget.costlyFile !== undefined;
+    const outcome = await run(model);
+    return isRewrite === undefined ? outcome : joinOutcomes([outcome, outcomeOfBudget(model, name, wasSpent)]);
   } catch (error) {
     if (isRewrite === undefined) throw error;
     return outcomeOfFault(model, { step: name, isRewrite, error });

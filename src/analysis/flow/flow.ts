@@ -35,6 +35,7 @@ export class Flow {
   private readonly plugin: Plugin<Flow>;
   private readonly budget: Budget;
   private readonly views = new Map<Cell<Value>, View>();
+  private readonly assumed: [ts.Node, Value][] = [];
   private current: Graph | undefined;
 
   constructor(program: Program, plugin: Plugin<Flow>, budget: Budget) {
@@ -160,20 +161,16 @@ export class Flow {
   /** Does nothing: every file that is imported is seen. */
   deepen(): void {}
 
-  private readonly assumed: [ts.Node, Value][] = [];
-
   /** The plug-in names its supplies first, so that no answer depends on whether they were known yet. */
   private get graph(): Graph {
     if (this.current) return this.current;
-    const supplies: Supplies = new Map();
-    const first = this.start(new Map());
-    for (const call of this.program.callsNamed(this.plugin.supplyingCalls)) {
-      for (const supply of this.plugin.suppliesOf(this, call))
-        getOrCreate(supplies, supply.fn, () => []).push({ ...supply, call });
+    let graph = this.start(new Map());
+    for (const { calls, suppliesOf } of this.plugin.suppliers) {
+      const found = this.program.callsNamed(calls).flatMap((call) => suppliesOf(this, call).map((each) => ({ ...each, call })));
+      for (const supply of found) getOrCreate(graph.supplies, supply.fn, () => []).push(supply);
+      if (found.some(({ fn }) => graph.hasAskedForArgumentsOf(fn))) graph = this.start(graph.supplies);
     }
-    if ([...supplies.keys()].some((fn) => first.hasAskedForArgumentsOf(fn))) return this.start(supplies);
-    supplies.forEach((list, fn) => first.supplies.set(fn, list));
-    return first;
+    return graph;
   }
 
   private start(supplies: Supplies): Graph {

@@ -11,7 +11,7 @@ export interface Supply {
   isGuess?: boolean;
 }
 
-/** `Questions` is the flow itself, as it stands before any supply is known. */
+/** `Questions` is the flow itself. */
 export interface Plugin<Questions> {
   /** The name under which the values of a module go, where that is not its specifier. */
   moduleName(specifier: string): string | undefined;
@@ -25,7 +25,6 @@ export interface Plugin<Questions> {
   treatmentOf(callee: External): 'reads' | 'keeps' | undefined;
   /** What `x[key]` and `x.get(key)` are, whatever `x` is. Only keys whose code matches the hint are traced. */
   wellKnownKeys: { hint: RegExp; valueAt(key: string): Value | undefined };
-  /** The last names of the calls that `suppliesOf` is asked about. */
-  supplyingCalls: RegExp;
-  suppliesOf(flow: Questions, call: Invocation): Supply[];
+  /** In order. Each is asked about the calls whose last name matches, and sees what those before it supply. */
+  suppliers: { calls: RegExp; suppliesOf(flow: Questions, call: Invocation): Supply[] }[];
 }

@@ -86,7 +86,6 @@ export function fillValues(graph: Graph, out: Values, node: ts.Node): void {
       if (!isAsyncBody(enclosingFunction(node) ?? node)) out.addUnknown(node, 'unsupported');
       return include((node as ts.YieldExpression).expression);
     case Kind.AwaitExpression:
-    case Kind.ParenthesizedExpression:
     case Kind.AsExpression:
     case Kind.TypeAssertionExpression:
     case Kind.ExpressionWithTypeArguments:

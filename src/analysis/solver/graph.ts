@@ -3,7 +3,7 @@ import type { Plugin, Supply } from '../flow/plugin.js';
 import { type Value, siteOf } from '../flow/values.js';
 import type { Passing } from '../syntax/calls.js';
 import { bindingOf } from '../syntax/scope.js';
-import { type FunctionNode, type Invocation, unwrap } from '../syntax/syntax.js';
+import { type FunctionNode, type Invocation } from '../syntax/syntax.js';
 import { ts } from '../syntax/typescript.js';
 import { fillArgument, fillCallers, fillShifts } from './arguments.js';
 import { fillFunctions, fillMoves, fillReturned } from './calls.js';
@@ -48,9 +48,7 @@ export class Graph {
 
   /** Of an expression, a variable or a parameter. */
   values(node: ts.Node): Values {
-    const inner = ts.isAssertionExpression(node) || ts.isParenthesizedExpression(node) ? node : unwrap(node);
-    const isSlot = ts.isVariableDeclaration(inner) || ts.isParameter(inner) || ts.isBindingElement(inner);
-    const key = bindingOf(isSlot ? inner.name : inner)?.declaration.name ?? inner;
+    const key = subjectOf(node);
     return this.cell('values', key, key, fillValues, ValueCell);
   }
 
@@ -182,5 +180,23 @@ export class Graph {
 
   private open<T>(Type: CellType<T>, at: ts.Node, fill: Fill<T>): Cell<T> {
     return this.solver.open(new Type(this.solver, at, fill));
+  }
+}
+
+/** A variable's declaration and all its uses share one cell. */
+function subjectOf(node: ts.Node): ts.Node {
+  switch (node.kind) {
+    case ts.SyntaxKind.Identifier:
+      return bindingOf(node)?.declaration.name ?? node;
+    case ts.SyntaxKind.VariableDeclaration:
+    case ts.SyntaxKind.Parameter:
+    case ts.SyntaxKind.BindingElement:
+      return bindingOf((node as ts.BindingElement).name)?.declaration.name ?? node;
+    case ts.SyntaxKind.ParenthesizedExpression:
+    case ts.SyntaxKind.NonNullExpression:
+    case ts.SyntaxKind.SatisfiesExpression:
+      return subjectOf((node as ts.ParenthesizedExpression).expression);
+    default:
+      return node;
   }
 }

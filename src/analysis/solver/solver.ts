@@ -4,14 +4,14 @@ import type { ts } from '../syntax/typescript.js';
 import type { Agenda, Cell } from './cell.js';
 
 /** Steps, not time, so that every machine gives the same result. */
-const STEPS = 2_000_000;
+const STEPS = 5_000_000;
 /** Enough for a question that stays near the place that asks. */
 const STEPS_WHEN_SPENT = 20_000;
 
 /** Shared by all the trees of a plan, so that one costly file is not paid for again after each edit. */
 export class Budget {
-  /** The files in which it ran out. */
-  readonly costlyFiles = new Set<string>();
+  /** The file in which it first ran out. Later questions fail for want of budget, through no fault of their own. */
+  costlyFile: string | undefined;
   private readonly steps: number;
 
   constructor(steps = STEPS) {
@@ -20,7 +20,7 @@ export class Budget {
 
   /** The steps that one question may take, in a tree that has already had some. */
   allowance(used: number): number {
-    const whole = this.costlyFiles.size > 0 ? this.steps / 10 : this.steps;
+    const whole = this.costlyFile ? this.steps / 10 : this.steps;
     return Math.max(whole - used, Math.min(this.steps, STEPS_WHEN_SPENT));
   }
 }
@@ -73,8 +73,7 @@ export class Solver implements Agenda {
   private giveUp(): void {
     const costly = costliest(this.opened) ?? this.waiting[0]?.at;
     if (costly) {
-      // Later questions fail for want of budget, not through any fault of their own.
-      if (this.budget.costlyFiles.size === 0) this.budget.costlyFiles.add(pathOf(costly));
+      this.budget.costlyFile ??= pathOf(costly);
       for (const cell of this.opened) cell.abandon(costly);
     }
     for (const cell of this.waiting) cell.isQueued = false;
