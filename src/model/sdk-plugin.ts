@@ -7,7 +7,8 @@ import { parametersOf } from '../analysis/syntax/calls.js';
 import { type Invocation, calledName } from '../analysis/syntax/syntax.js';
 import { type ContextSlot, TAKES_HANDLER, contextSlotsOf } from './sdk.js';
 
-const SDK_PACKAGE = /^@modelcontextprotocol\/(?:sdk|server|server-legacy|client|core|node|express|hono|fastify)(?:\/|$)/;
+const SDK_PACKAGE =
+  /^@modelcontextprotocol\/(?:sdk|server|server-legacy|client|core|node|express|hono|fastify)(?:\/|$)/;
 const CONTEXT = external('sdk', 'Context');
 
 /** A session id from a header or a transport's callback. Those on the SDK's objects have paths of their own. */
@@ -35,6 +36,8 @@ const SUPPORT_MOVES = new Map(
     keepingHooks: FIRST,
     replayWhereAllowed: FIRST,
     holdAsks: FIRST,
+    routeMessages: FIRST,
+    shareChanges: FIRST,
     keepErrorCodes: FIRST,
     enableTasks: FIRST,
     withTasks: FIRST,
@@ -74,7 +77,10 @@ export const SDK_PLUGIN: Plugin<Flow> = {
   suppliers: [
     { calls: /^createMcpHandler$/, suppliesOf: frameworkServers },
     { calls: /HTTPServerTransport$/, suppliesOf: sessionHooksOf },
-    { calls: TAKES_HANDLER, suppliesOf: (flow, call) => contextSlotsOf(flow, call).map((slot) => handlerSupply(call, slot)) },
+    {
+      calls: TAKES_HANDLER,
+      suppliesOf: (flow, call) => contextSlotsOf(flow, call).map((slot) => handlerSupply(call, slot)),
+    },
   ],
 };
 

@@ -31,7 +31,9 @@ export function declarationsOf(model: { flow: Flow }, use: ts.Node, depth = 0): 
   if (isAccess(node)) return within(model.flow.values(node.expression), nameOf(node));
   if (ts.isExportSpecifier(node)) {
     const [local, from] = [node.propertyName ?? node.name, node.parent.parent.moduleSpecifier];
-    return from ? within(model.flow.module(from as ts.StringLiteral), local.text) : declarationsOf(model, local, depth + 1);
+    return from
+      ? within(model.flow.module(from as ts.StringLiteral), local.text)
+      : declarationsOf(model, local, depth + 1);
   }
   const declaration = bindingOf(node)?.declaration;
   if (!declaration) return [node];

@@ -166,7 +166,9 @@ export class Flow {
     if (this.current) return this.current;
     let graph = this.start(new Map());
     for (const { calls, suppliesOf } of this.plugin.suppliers) {
-      const found = this.program.callsNamed(calls).flatMap((call) => suppliesOf(this, call).map((each) => ({ ...each, call })));
+      const found = this.program
+        .callsNamed(calls)
+        .flatMap((call) => suppliesOf(this, call).map((each) => ({ ...each, call })));
       for (const supply of found) getOrCreate(graph.supplies, supply.fn, () => []).push(supply);
       if (found.some(({ fn }) => graph.hasAskedForArgumentsOf(fn))) graph = this.start(graph.supplies);
     }

@@ -121,7 +121,10 @@ export function addThis(graph: Graph, out: Values, keyword: ts.Node): void {
   if (!ts.isClassLike(scope.parent)) return out.include(graph.once('this', scope as FunctionNode, scope, fillThis));
   const isStatic = hasModifier(scope, ts.SyntaxKind.StaticKeyword) || ts.isClassStaticBlockDeclaration(scope);
   const isSuper = keyword.kind === ts.SyntaxKind.SuperKeyword;
-  const self = valueOf(isStatic || (isSuper && ts.isCallExpression(keyword.parent)) ? 'class' : 'instance', scope.parent);
+  const self = valueOf(
+    isStatic || (isSuper && ts.isCallExpression(keyword.parent)) ? 'class' : 'instance',
+    scope.parent,
+  );
   if (isSuper) out.include(basesOf(graph, self as OfClass));
   else out.add(self);
 }

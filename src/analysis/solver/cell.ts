@@ -132,7 +132,8 @@ export class Cell<T> {
     const isFull = this.first.length === MAX_UNKNOWNS;
     if (isFull) this.overflow();
     if (isFull && compareUnknowns(unknown, this.first.at(-1)!) > 0) return false;
-    this.first = this.first === NONE ? [unknown] : [...this.first, unknown].sort(compareUnknowns).slice(0, MAX_UNKNOWNS);
+    this.first =
+      this.first === NONE ? [unknown] : [...this.first, unknown].sort(compareUnknowns).slice(0, MAX_UNKNOWNS);
     this.send(unknown);
     return true;
   }

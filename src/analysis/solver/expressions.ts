@@ -158,7 +158,11 @@ export function addWritten(graph: Graph, out: Values, target: ts.Node): void {
 }
 
 /** What a variable, a parameter or a part of a pattern starts with. */
-function addSlot(graph: Graph, out: Values, slot: ts.VariableDeclaration | ts.ParameterDeclaration | ts.BindingElement): void {
+function addSlot(
+  graph: Graph,
+  out: Values,
+  slot: ts.VariableDeclaration | ts.ParameterDeclaration | ts.BindingElement,
+): void {
   if (!ts.isBindingElement(slot)) addTypeIfUntraced(graph, out, slot.type);
   if (slot.initializer) out.include(graph.values(slot.initializer));
   if (ts.isBindingElement(slot)) {

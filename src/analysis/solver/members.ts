@@ -131,7 +131,8 @@ function addProperty(graph: Graph, out: Values, { properties }: ts.ObjectLiteral
   for (const property of properties.toReversed()) {
     const name = nameOf(property);
     if (ts.isSpreadAssignment(property)) graph.addMembers(out, graph.values(property.expression), key);
-    else if (key === undefined || name === undefined || name === key) addDeclared(graph, out, valueOfProperty(property));
+    else if (key === undefined || name === undefined || name === key)
+      addDeclared(graph, out, valueOfProperty(property));
     // It hides all that come before it.
     if (key !== undefined && name === key && !ts.isSetAccessor(property)) return;
   }

@@ -17,9 +17,7 @@ import { ENTRY, ITEM, type Key } from './keys.js';
 
 /** A node's value, or something that is reached through it. */
 export type Place = { node: ts.Node } & (
-  | { step: 'self' | 'returned' | 'sameKey' }
-  | { step: 'member'; key: Key }
-  | { step: 'parameter'; index: number }
+  { step: 'self' | 'returned' | 'sameKey' } | { step: 'member'; key: Key } | { step: 'parameter'; index: number }
 );
 
 export interface Move {

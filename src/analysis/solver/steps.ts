@@ -143,7 +143,9 @@ export function intoHolder(graph: Graph, out: Nodes, node: ts.Node, key: Key): v
 
 export function intoField(graph: Graph, out: Nodes, field: ts.Node): void {
   const owner = ts.findAncestor(field.parent, ts.isClassLike)!;
-  out.include(graph.reads(valueOf(hasModifier(field, Kind.StaticKeyword) ? 'class' : 'instance', owner), nameOf(field)));
+  out.include(
+    graph.reads(valueOf(hasModifier(field, Kind.StaticKeyword) ? 'class' : 'instance', owner), nameOf(field)),
+  );
 }
 
 /** A returned parameter has already gone to its own call, and goes on only to the built-ins that run the function. */

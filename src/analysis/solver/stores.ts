@@ -56,7 +56,8 @@ export function sortWrites(graph: Graph, _: Cell<never>, group: string): void {
     graph.values(owners).each((owner) => {
       if (owner.kind !== 'primitive' && owner.kind !== 'string') graph.writes(owner, group).add(write);
     });
-  const targets = group === ALL_NAMES ? program.namedTargets() : program.targetsNamed(group === ANY_PROPERTY ? undefined : group);
+  const targets =
+    group === ALL_NAMES ? program.namedTargets() : program.targetsNamed(group === ANY_PROPERTY ? undefined : group);
   for (const target of targets) sort(target, target.expression);
   if (group !== ANY_PROPERTY && group !== ITEMS) return;
   for (const call of program.callsNamed(group === ITEMS ? CHANGES_ITEMS : CHANGES_PROPERTIES)) {

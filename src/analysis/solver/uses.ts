@@ -89,7 +89,8 @@ function startInstance(graph: Graph, out: Nodes, instance: OfClass): void {
   out.from(graph.uses(type), (use) => {
     const call = callOf(use);
     if (call && ts.isNewExpression(call)) out.add(call);
-    else if (ts.isPropertyAccessExpression(use.parent ?? use) && nameOf(use.parent) === 'prototype') out.add(use.parent);
+    else if (ts.isPropertyAccessExpression(use.parent ?? use) && nameOf(use.parent) === 'prototype')
+      out.add(use.parent);
     for (const typed of typedBy(use)) {
       if (isFunction(typed)) intoReturn(graph, out, typed);
       else if (ts.isPropertyDeclaration(typed)) intoField(graph, out, typed);
