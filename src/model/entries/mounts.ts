@@ -1,6 +1,5 @@
 // Where a project's handlers are mounted, and what each handler in a mount is.
 import { wrappersOf } from '../../analysis/effects/reach.js';
-import { functionsOf } from '../../analysis/flow/evaluate-call.js';
 import { memberOf } from '../../analysis/flow/evaluate-member.js';
 import { indexOf } from '../../analysis/flow/flow.js';
 import type { External, Value } from '../../analysis/flow/values.js';
@@ -70,7 +69,12 @@ export function handlerAt(model: Model, argument: ts.Node): Handler {
       memberOf(model.flow, value, undefined).forEach((item) => items.add(item));
   const literals = [...items].flatMap((value) => (value.kind === 'array' ? [...value.node.elements] : []));
   return {
-    functions: [...items].flatMap((value) => functionsOf(model.flow, value)),
+    functions: [
+      ...new Set([
+        ...model.flow.functions(node),
+        ...[...items].flatMap((value) => (value.kind === 'function' ? [value.node] : [])),
+      ]),
+    ],
     wrapped: [node, ...literals]
       .flatMap((each) => wrappersOf(each))
       .flatMap((call) => call.arguments.flatMap((each) => model.flow.functions(each))),
