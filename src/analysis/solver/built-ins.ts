@@ -24,6 +24,7 @@ function table(rows: Record<string, Moves>): ReadonlyMap<string, Moves> {
 
 /** What any value may have. */
 export const COMMON_METHODS = table({
+  // oxlint-disable-next-line no-thenable -- it names a row
   then: ['this > 0(0)', 'thrown > 1(0)', '0() > result', '1() > result'],
   catch: ['this > result', 'thrown > 0(0)', '0() > result'],
   finally: ['this > result', 'primitive > 0(0)'],

@@ -28,10 +28,25 @@ const Kind = ts.SyntaxKind;
 
 /** These only look at a value, or take something out of it, which reads.ts follows. */
 const GOES_NO_FURTHER = new Set([
-  ...[Kind.ExpressionStatement, Kind.IfStatement, Kind.SwitchStatement, Kind.CaseClause, Kind.WhileStatement],
-  ...[Kind.DoStatement, Kind.ForStatement, Kind.ForInStatement, Kind.ForOfStatement, Kind.TypeOfExpression],
-  ...[Kind.VoidExpression, Kind.DeleteExpression, Kind.PrefixUnaryExpression, Kind.PostfixUnaryExpression],
-  ...[Kind.SpreadElement, Kind.SpreadAssignment, Kind.ComputedPropertyName, Kind.QualifiedName, Kind.EnumMember],
+  Kind.ExpressionStatement,
+  Kind.IfStatement,
+  Kind.SwitchStatement,
+  Kind.CaseClause,
+  Kind.WhileStatement,
+  Kind.DoStatement,
+  Kind.ForStatement,
+  Kind.ForInStatement,
+  Kind.ForOfStatement,
+  Kind.TypeOfExpression,
+  Kind.VoidExpression,
+  Kind.DeleteExpression,
+  Kind.PrefixUnaryExpression,
+  Kind.PostfixUnaryExpression,
+  Kind.SpreadElement,
+  Kind.SpreadAssignment,
+  Kind.ComputedPropertyName,
+  Kind.QualifiedName,
+  Kind.EnumMember,
 ]);
 
 export function step(graph: Graph, out: Nodes, value: Value, use: ts.Node): void {

@@ -6,8 +6,12 @@ import type { Graph, Values } from './graph.js';
 
 const Kind = ts.SyntaxKind;
 const PRIMITIVE_TYPES = new Set([
-  ...[Kind.StringKeyword, Kind.NumberKeyword, Kind.BooleanKeyword, Kind.BigIntKeyword],
-  ...[Kind.LiteralType, Kind.UndefinedKeyword],
+  Kind.StringKeyword,
+  Kind.NumberKeyword,
+  Kind.BooleanKeyword,
+  Kind.BigIntKeyword,
+  Kind.LiteralType,
+  Kind.UndefinedKeyword,
 ]);
 const TRANSPARENT_TYPES = /^(?:Promise|Readonly|Partial|Required|Pick|Omit|NonNullable|Awaited)$/;
 
@@ -24,11 +28,11 @@ export function addTypeIfUntraced(graph: Graph, out: Values, type: ts.TypeNode |
   out.each((value) => value.kind === 'external' && value.path.includes('[]') && add());
 }
 
-export function addType(graph: Graph, out: Values, type: ts.TypeNode, keep = (_: Value): boolean => true): void {
+export function addType(graph: Graph, out: Values, type: ts.TypeNode, keep?: (value: Value) => boolean): void {
   for (const name of namesIn(type)) {
     graph.values(name).each((named) => {
       const value = instanceOf(graph, named);
-      if (value && keep(value)) out.add(value);
+      if (value && (!keep || keep(value))) out.add(value);
     });
   }
 }
