@@ -1,8 +1,9 @@
 // Questions about the code of a package that uses a framework.
 import { indexOf } from '../../src/analysis/flow/flow.js';
 import { isExternal } from '../../src/analysis/flow/values.js';
-import { type Invocation, findAll } from '../../src/analysis/syntax/syntax.js';
+import { type Invocation, findAll, unwrap, valueOfProperty } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
+import { propertiesOf } from '../../src/model/package-code.js';
 import type { Use } from './framework.js';
 
 /** What works only where the client holds a connection, or is known from its handshake. */
@@ -34,4 +35,18 @@ export function importedNames({ imports }: Use): { name: string; node: ts.Node }
     }));
     return items.length === 0 || clause?.name ? [{ name: '*', node: statement }, ...named] : named;
   });
+}
+
+/** What is written at a path of keys in an object literal. Null where it is surely absent, and undefined if not known. */
+export function writtenAt(node: ts.Node | undefined, ...[key, ...rest]: string[]): ts.Node | null | undefined {
+  if (!node) return null;
+  if (key === undefined) return unwrap(node);
+  const properties = propertiesOf(node);
+  const property = properties?.get(key);
+  return properties && writtenAt(property && valueOfProperty(property), ...rest);
+}
+
+export function literalAt(node: ts.Node | undefined, ...path: string[]): string | undefined {
+  const value = writtenAt(node, ...path);
+  return value && ts.isStringLiteralLike(value) ? value.text : undefined;
 }

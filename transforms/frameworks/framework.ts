@@ -9,6 +9,7 @@ import type { Model } from '../../src/model/model.js';
 import { getOrCreate } from '../../src/workspace/get-or-create.js';
 import type { Package } from '../../src/workspace/manifest.js';
 import { rangeOf } from '../sdk-v2/versions.js';
+import type { Settings } from '../settings.js';
 
 export type Transport = 'stdio' | 'http';
 
@@ -23,8 +24,8 @@ export interface Framework {
   transports?(use: Use): Transport[];
   /** Decides how the package gets onto SDK 2, or says what keeps it on SDK 1. */
   move(use: Use): Move | Report;
-  /** Decides where the bridge goes in a package that stays on SDK 1, or says why it has no place. */
-  bridge?(use: Use): Edit | Report;
+  /** Decides where the bridge goes in a package that stays on SDK 1. Undefined where it has no place. */
+  bridge?(use: Use, settings: Settings): Edit | Report | undefined;
 }
 
 export type Edit = (draft: Draft) => void;

@@ -16,8 +16,11 @@ import { code, copyOf } from '../../src/edit/code.js';
 import type { Draft } from '../../src/edit/draft.js';
 import type { Report } from '../../src/edit/report.js';
 import { filesMatching, propertiesOf, wordsIn } from '../../src/model/package-code.js';
-import { NEEDS_CONNECTION, callsOf, importedNames } from './code.js';
+import { printOptions } from '../entry/bridge/options.js';
+import { handleNames } from '../handles/names.js';
+import { NEEDS_CONNECTION, callsOf, importedNames, writtenAt } from './code.js';
 import { type Edit, type Framework, type Move, type Use, isReport } from './framework.js';
+import { bridgeHandlers } from './handlers.js';
 import { setVersion } from './manifest.js';
 import { FRAMEWORK } from './rules.js';
 
@@ -33,6 +36,15 @@ export const hono: Framework = {
   name: NAME,
   modules: /^@hono\/mcp(?:\/|$)/,
   transports: () => ['http'],
+  bridge(use, settings): Edit | undefined {
+    const transports = callsOf(use, /^StreamableHTTPTransport$/);
+    const hasSessions = transports.some((transport) => {
+      const generator = writtenAt(transport.arguments?.[0], 'sessionIdGenerator');
+      return generator !== null && generator?.getText() !== 'undefined';
+    });
+    const options = hasSessions ? printOptions(use.imports[0], { handles: { tools: 'all', ...handleNames(use.model, settings) } }) : [];
+    return bridgeHandlers(use, transports, options);
+  },
   move(use): Move | Report {
     const transports = callsOf(use, /^StreamableHTTPTransport$/);
     const dispatches = callsOf(use, /^StreamableHTTPTransport\(\)\.handleRequest$/).filter(ts.isCallExpression);

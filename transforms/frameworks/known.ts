@@ -1,10 +1,13 @@
 // Every framework that the tool knows.
 import type { Model } from '../../src/model/model.js';
+import { agents } from './agents.js';
 import { extApps } from './ext-apps.js';
 import { fastmcp } from './fastmcp.js';
 import { type Framework, type Use, usesOf } from './framework.js';
 import { hono } from './hono.js';
+import { mcpFramework } from './mcp-framework.js';
 import { mcpHandler, vercelAdapter } from './mcp-handler.js';
+import { nest } from './nest.js';
 import { FRAMEWORK } from './rules.js';
 import { xmcp } from './xmcp.js';
 
@@ -14,15 +17,15 @@ function unsupported(name: string, modules: RegExp): Framework {
 }
 
 export const FRAMEWORKS: Framework[] = [
+  agents,
   extApps,
   fastmcp,
   hono,
+  mcpFramework,
   mcpHandler,
+  nest,
   vercelAdapter,
   xmcp,
-  unsupported('agents', /^agents\/mcp$/),
-  unsupported('@rekog/mcp-nest', /^@rekog\/mcp-nest$/),
-  unsupported('mcp-framework', /^mcp-framework$/),
   unsupported('litemcp', /^litemcp$/),
   unsupported('mcp-use', /^mcp-use\/server$/),
 ];

@@ -10,6 +10,7 @@ import { filesMatching, propertiesOf, wordsIn } from '../../src/model/package-co
 import { SDK_1, SERVER } from '../sdk-v2/symbols.js';
 import { lockedVersion, rangeOf } from '../sdk-v2/versions.js';
 import { NEEDS_CONNECTION, callsOf } from './code.js';
+import { bridgeHandlers } from './handlers.js';
 import { type Edit, type Framework, type Move, type Use, isReport } from './framework.js';
 import { addPeer, declaresItself, setVersion } from './manifest.js';
 import { FRAMEWORK } from './rules.js';
@@ -26,6 +27,7 @@ export const mcpHandler: Framework = {
   modules: /^mcp-handler(?:\/|$)/,
   ready: '2.0.0',
   transports: () => ['http'],
+  bridge: (use) => bridgeHandlers(use, callsOf(use, /^createMcpHandler$/), []),
   move(use): Move | Report {
     const calls = callsOf(use, /^createMcpHandler$/);
     const [word] = wordsIn(use, NEEDS_CONNECTION);

@@ -46,6 +46,14 @@ export const FRAMEWORK = defineRule({
       message: `This server also answers over HTTP+SSE, which ${name} on SDK 2 does not.`,
       fix: `If no client uses that transport any more, ${what}. Then run again.`,
     }),
+    needsZod4: (name: string): Wording => ({
+      message: `The release of ${name} that is on SDK 2 cannot read the schemas of zod 3.`,
+      fix: 'Upgrade zod to version 4. Then run again.',
+    }),
+    pastPipeline: (what: string): Wording => ({
+      message: `${what} applies to MCP requests today. Version 2 of @rekog/mcp-nest mounts its route past the application's own pipeline.`,
+      fix: "Upgrade by hand, and mount the route as a controller with McpHttpControllerFor, as the framework's guide shows.",
+    }),
     keepsState: (name: string, what: string): Wording => ({
       message: `${what} outlives a request today. On SDK 2, ${name} builds a server for each request.`,
       fix: 'Keep that data outside the server, in a module or a store. Then run again.',

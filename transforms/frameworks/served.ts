@@ -1,5 +1,6 @@
 // Which clients the servers get that a framework connects, for the audit of a plan.
 import type { Model } from '../../src/model/model.js';
+import { isBridged } from './bridge.js';
 import { type Transport, isReady } from './framework.js';
 import { frameworksOf } from './known.js';
 
@@ -14,6 +15,6 @@ export interface FrameworkServer {
 export function servedByFrameworks(model: Model): FrameworkServer[] {
   return frameworksOf(model).flatMap((use) => {
     const { name, transports } = use.framework;
-    return transports ? [{ folder: use.home.folder, name, is2026: isReady(use), transports: transports(use) }] : [];
+    return transports ? [{ folder: use.home.folder, name, is2026: isReady(use) || isBridged(use), transports: transports(use) }] : [];
   });
 }

@@ -51,7 +51,7 @@ export function inputRequestsOf(taskId: string, capabilities: Fields): Fields {
   return requests;
 }
 
-function canAnswer(capabilities: Fields, { method, params }: Question['request']): boolean {
+export function canAnswer(capabilities: Fields, { method, params }: Question['request']): boolean {
   const declared = capabilities[method.split('/')[0]!] as Fields | undefined;
   if (method !== 'elicitation/create' || !declared) return declared !== undefined;
   return params?.['mode'] === 'url' ? 'url' in declared : 'form' in declared || !('url' in declared);
