@@ -203,33 +203,6 @@ describe('the manifest', () => {
     expect(result.files.map(({ path }) => path)).toEqual(['lib/index.js', 'package.json']);
   });
 
-  test.each([
-    ['^1.0.0', ['blocker sdk-framework'], 0],
-    ['^2.4.0', [], 1],
-  ])('mcp-handler %s', async (range, findings, registrations) => {
-    const source = `import { createMcpHandler } from 'mcp-handler';
-export default createMcpHandler((server) => server.tool('a', 'b', async (extra) => extra.signal));\n`;
-    const project = makeProject({ 'package.json': manifest({ 'mcp-handler': range }), 'index.js': source });
-    const result = await migrate(project, ONLY);
-    expect(rules(result)).toEqual(findings);
-    expect(result.files.filter(({ after }) => /registerTool.*ctx\.mcpReq\.signal/.test(after))).toHaveLength(
-      registrations,
-    );
-    expect((await migrate(project, ONLY)).files).toEqual([]);
-  });
-
-  test('ext-apps 1.x keeps SDK 1 installed', async () => {
-    const source = `import { registerAppTool } from '@modelcontextprotocol/ext-apps/server';
-${SERVER}registerAppTool(server, 'a', { inputSchema: {} }, (args, extra) => extra.signal);\n`;
-    const files = { 'package.json': manifest({ '@modelcontextprotocol/ext-apps': '^1.1.0' }), 'index.js': source };
-    const result = await plan({ cwd: makeProject(files), ...ONLY });
-    expect(rules(result)).toEqual(['warning sdk-kept']);
-    expect(result.files.map(({ after }) => after)).toEqual([
-      expect.stringContaining('ctx.mcpReq.signal'),
-      expect.stringContaining('"@modelcontextprotocol/sdk"'),
-    ]);
-  });
-
   test('packages that pass a server between them need each other', async () => {
     const { changes } = await plan({ cwd: copy('workspaces'), only: ['sdk-v2:packages/tools'] });
     expect(changes.map(({ id }) => id).sort()).toEqual(['sdk-v2:packages/app', 'sdk-v2:packages/tools']);

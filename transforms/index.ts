@@ -6,7 +6,9 @@ import { bridgeEntries, retireBehindBridges } from './entry/bridge/index.js';
 import { handRolledEntry } from './entry/hand-rolled.js';
 import { entry } from './entry/index.js';
 import { skippedRefusals } from './entry/skipped-refusals.js';
+import { bridgeFrameworks } from './frameworks/bridge.js';
 import { frameworks } from './frameworks/index.js';
+import { unknownServers } from './frameworks/unknown.js';
 import { handRolledHandles } from './handles/hand-rolled.js';
 import { handles } from './handles/index.js';
 import { handRolledIdempotency, handRolledWithoutKey } from './idempotency/hand-rolled.js';
@@ -52,11 +54,11 @@ export const TRANSFORMS: Record<string, Transform[]> = {
 
 /** By transform, the parts that a bridged package gets in its place. */
 export const BRIDGE: Record<string, BridgeTransform[]> = {
-  entry: [bridgeEntries],
+  entry: [bridgeEntries, bridgeFrameworks],
   'retire-2025': [retireBehindBridges],
 };
 
 /** The checks that may find a blocker. */
 export const CHECKS: Check[] = [...BLOCKING_CHECKS, skippedRefusals];
 
-export const ADVICE: Check[] = [...ADVISING_CHECKS, handRolledWithoutKey];
+export const ADVICE: Check[] = [...ADVISING_CHECKS, handRolledWithoutKey, unknownServers];

@@ -4,9 +4,10 @@ import { bridgesOf } from '../../src/model/entries/bridges.js';
 import type { Model } from '../../src/model/model.js';
 import type { Settings } from '../settings.js';
 import { type Outcome, joinOutcomes } from '../transform.js';
+import { agents } from './agents.js';
 import { type Use, isReady, isReport } from './framework.js';
 import { frameworksOf } from './known.js';
-import { FRAMEWORK_ENTRY } from './rules.js';
+import { FRAMEWORK_ENTRY, STILL_2025 } from './rules.js';
 
 export function bridgeFrameworks(model: Model, settings: Settings, folders: ReadonlySet<string>): Outcome {
   const uses = frameworksOf(model).filter((use) => folders.has(use.home.folder) && use.framework.transports && !isReady(use));
@@ -19,7 +20,9 @@ export function bridgeFrameworks(model: Model, settings: Settings, folders: Read
       const place = home.folder === '.' ? '' : `${home.folder}#`;
       const draft = new Draft(`entry:${place}${framework.name}`, `Serve 2026 clients through a bridge in front of ${framework.name}`);
       decision(draft);
-      return { drafts: [draft], reports: [], bridged: [home.folder] };
+      const keeps2025 = settings.legacy === 'reject' && framework === agents;
+      const reports = keeps2025 ? [STILL_2025.at(imports[0], 'noOption', framework.name)] : [];
+      return { drafts: [draft], reports, bridged: [home.folder] };
     }),
   );
 }

@@ -8,6 +8,7 @@ import { bridgeFor, bridgesOf } from '../../../src/model/entries/bridges.js';
 import { connectionsOf } from '../../../src/model/entries/entries.js';
 import type { Model } from '../../../src/model/model.js';
 import type { Settings } from '../../settings.js';
+import { taskOptions } from '../../tasks/bridged.js';
 import { NOTHING, type Outcome, joinOutcomes } from '../../transform.js';
 import { fetchHandlersIn } from './fetch-handlers.js';
 import { httpOptions, printOptions } from './options.js';
@@ -53,7 +54,7 @@ function overStdio(model: Model, { node }: Site, index: number): Outcome {
     `entry:${pathOf(node)}#bridge-stdio${index > 0 ? `-${index + 1}` : ''}`,
     'Serve 2026 clients on stdio, through a bridge',
   );
-  placeStdioBridge(draft, node);
+  placeStdioBridge(draft, node, taskOptions(model, draft, node));
   return { drafts: [draft], reports: [] };
 }
 
@@ -82,9 +83,10 @@ function overHttp(model: Model, settings: Settings, folder: string, sites: Site[
   const hasSessions = connections.length === 0 || connections.some((each) => each.hasSessions);
   const options = httpOptions(model, settings, folder, sites, hasSessions ? 'all' : []);
   const draft = new Draft(`entry:${pathOf(first.node)}#bridge-http`, 'Serve 2026 clients over HTTP, through a bridge');
-  for (const handler of handlers) placeFetchBridge(draft, handler, printOptions(handler.node, options));
+  const print = (at: ts.Node): string[] => [...printOptions(at, options), ...taskOptions(model, draft, at)];
+  for (const handler of handlers) placeFetchBridge(draft, handler, print(handler.node));
   for (const { node } of isFetch ? [] : byFile(sites))
-    placeHttpBridge(draft, node.getSourceFile(), printOptions(node, options));
+    placeHttpBridge(draft, node.getSourceFile(), print(node));
   if (options.sse)
     draft.notes.push(
       `2026 clients come at /mcp, or at the stream's own URL. Each passes the checks of ${options.sse}.`,
