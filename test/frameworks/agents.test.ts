@@ -55,6 +55,7 @@ function startWorker(project) {
     bundle: true,
     format: 'esm',
     conditions: ['workerd', 'worker', 'browser'],
+    alias: { async_hooks: 'node:async_hooks' },
     external: ['cloudflare:*', 'node:*'],
   });
   const binary = join(PACKAGES, `@cloudflare/workerd-${process.platform}-${process.arch.replace('x64', '64')}/bin/workerd`);

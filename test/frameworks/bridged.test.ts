@@ -8,20 +8,21 @@ describe('fastmcp', () => {
     'index.js': `import { FastMCP } from 'fastmcp';
 import { z } from 'zod';
 
+const baskets = new Map();
 const server = new FastMCP({
   name: 'orchard',
   version: '1.0.0',
   async authenticate(request) {
     if (request && !request.headers.authorization) throw new Response(null, { status: 401 });
-    return { basket: [] };
+    return {};
   },
 });
 server.addTool({
   name: 'pick',
   parameters: z.object({ fruit: z.string() }),
-  async execute({ fruit }, { session }) {
-    session.basket.push(fruit);
-    return session.basket.join();
+  async execute({ fruit }, { sessionId }) {
+    baskets.set(sessionId, [...(baskets.get(sessionId) ?? []), fruit]);
+    return baskets.get(sessionId).join();
   },
 });
 const httpStream = { port: Number(process.env.PORT), host: '127.0.0.1' };

@@ -32,7 +32,7 @@ export const mcpHandler: Framework = {
     const calls = callsOf(use, /^createMcpHandler$/);
     const [word] = wordsIn(use, NEEDS_CONNECTION);
     if (!declaresItself(use, NAME)) return FRAMEWORK.at(use.imports[0], 'sharedVersion', NAME);
-    const decisions = calls.map((call) => keptState(use, call) ?? moveOptions(use, call));
+    const decisions = calls.map((call) => moveOptions(use, call));
     const obstacle = decisions.find(isReport) ?? (word && FRAMEWORK.at(word, 'needsConnection', NAME, word.text));
     const edit: Edit = (draft) => {
       draft.opens = true;
@@ -71,7 +71,7 @@ function moveOptions(use: Use, call: Invocation): Edit | Report {
   const path = config && endpointOf(use, config);
   if (!config || path === undefined || call.arguments?.some(ts.isSpreadElement))
     return sseOf(use, call, config ?? new Map()) ?? FRAMEWORK.at(given ?? call, 'untraced', NAME, 'these options');
-  const obstacle = sseOf(use, call, config) ?? lostOption(use, config);
+  const obstacle = sseOf(use, call, config) ?? lostOption(use, config) ?? keptState(use, call);
   if (obstacle) return obstacle;
 
   const kept = [...config].filter(([key]) => KEPT_OPTIONS.test(key)).map(([, property]) => copyOf(property));

@@ -46,12 +46,13 @@ export function isOpen(model: Model, connection: Connection): boolean {
 export function modernCalls(model: Model): EntryPoint[] {
   return model.memo(modernCalls, () =>
     [...model.flow.files]
-      .filter(({ text }) => /(?:serve|connect)Stdio|serveModern|createMcpHandler/.test(text))
+      .filter(({ text }) => /(?:serve|connect)Stdio|serveModern|serveWorker|createMcpHandler/.test(text))
       .flatMap((file) => indexOf(file).calls.filter(ts.isCallExpression))
       .flatMap((node): EntryPoint[] => {
         const support = supportCallee(model.flow, node);
         if (support === 'serveModern' || support === 'serveModernRequest')
           return [{ node, transport: 'http', eras: ['2026-07-28'] }];
+        if (support === 'serveWorker') return [{ node, transport: 'http', eras: ['2025-11-25', '2026-07-28'] }];
         const isStdio = support === 'connectStdio' || isSdk(model.flow, node.expression, /^serveStdio$/);
         if (!isStdio && !isSdk(model.flow, node.expression, /^createMcpHandler$/)) return [];
         const eras: Era[] = refuses2025(model, node) ? ['2026-07-28'] : ['2025-11-25', '2026-07-28'];
