@@ -75,6 +75,7 @@ export function createServer() {
           if (pot === 'lost') return extra.taskStore.updateTaskStatus(taskId, 'failed', 'The kiln went out');
           if (pot !== 'glazed') return extra.taskStore.storeTaskResult(taskId, 'completed', say(pot.toUpperCase()));
           const params = { message: 'Which glaze?', requestedSchema: { type: 'object' as const, properties: { glaze: { type: 'string' as const } } } };
+          await extra.taskStore.updateTaskStatus(taskId, 'input_required');
           const answer = await server.server.elicitInput(params, { relatedTask: { taskId } });
           await extra.taskStore.storeTaskResult(taskId, 'completed', say(\`Glazed \${answer.content?.glaze}\`));
         };

@@ -8,7 +8,12 @@ import { PACKAGES, migrated } from './installed.js';
 
 const DEPENDENCIES = { '@modelcontextprotocol/sdk': '^1.13.1', agents: '^0.0.100', zod: '^4.2.0' };
 
-const worker = ({ members = '', setUp = '', text = '', route = '' }) => `import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+const worker = ({
+  members = '',
+  setUp = '',
+  text = '',
+  route = '',
+}) => `import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { McpAgent } from 'agents/mcp';
 import { z } from 'zod';
 
@@ -35,7 +40,7 @@ export default {
 
 const CONFIG = `using Workerd = import "/workerd/workerd.capnp";
 const config :Workerd.Config = (
-  services = [(name = "main", worker = .worker)],
+  services = [(name = "main", worker = .worker), (name = "objects", disk = (path = ".", writable = true))],
   sockets = [(name = "http", http = (), service = "main")],
 );
 const worker :Workerd.Worker = (
@@ -43,7 +48,7 @@ const worker :Workerd.Worker = (
   compatibilityDate = "2026-06-01",
   compatibilityFlags = ["nodejs_compat"],
   durableObjectNamespaces = [(className = "Post", uniqueKey = "post", enableSql = true)],
-  durableObjectStorage = (inMemory = void),
+  durableObjectStorage = (localDisk = "objects"),
   bindings = [(name = "MCP_OBJECT", durableObjectNamespace = "Post"), (name = "TOWN", text = "Hull")],
 );
 `;
@@ -58,14 +63,21 @@ function startWorker(project) {
     alias: { async_hooks: 'node:async_hooks' },
     external: ['cloudflare:*', 'node:*'],
   });
-  const binary = join(PACKAGES, `@cloudflare/workerd-${process.platform}-${process.arch.replace('x64', '64')}/bin/workerd`);
+  const binary = join(
+    PACKAGES,
+    `@cloudflare/workerd-${process.platform}-${process.arch.replace('x64', '64')}/bin/workerd`,
+  );
   writeFiles(project, { 'config.capnp': CONFIG });
   return startProgram(project, binary, (port) => ['serve', 'config.capnp', '--socket-addr', `http=127.0.0.1:${port}`]);
 }
 
 test.each([
   ['becomes a factory', {}, []],
-  ['with HTTP+SSE is bridged', { route: `\n    if (request.url.includes('/sse')) return Post.serveSSE('/sse').fetch(request, env, ctx);` }, ['bridged-entry']],
+  [
+    'with HTTP+SSE is bridged',
+    { route: `\n    if (request.url.includes('/sse')) return Post.serveSSE('/sse').fetch(request, env, ctx);` },
+    ['bridged-entry'],
+  ],
 ])('an agent %s, and runs in workerd', async (_outcome, parts, warnings) => {
   const { project, rules, dependencies } = await migrated(DEPENDENCIES, { 'src/index.ts': worker(parts) });
   expect([rules, 'agents' in dependencies]).toEqual([warnings, warnings.length > 0]);
@@ -84,8 +96,13 @@ test.each([
   ['this.sent', { members: '  sent = 0;\n', text: '${++this.sent}' }],
   ['sent', { setUp: '\n    let sent = 0;', text: '${++sent}' }],
 ])('state in %s is a blocker', async (state, parts) => {
-  const cwd = makeProject({ 'package.json': JSON.stringify({ dependencies: DEPENDENCIES }), 'src/index.ts': worker(parts) });
+  const cwd = makeProject({
+    'package.json': JSON.stringify({ dependencies: DEPENDENCIES }),
+    'src/index.ts': worker(parts),
+  });
   const { findings, files, serves } = await plan({ cwd });
-  expect(findings).toContainEqual(expect.objectContaining({ rule: 'framework-entry', message: expect.stringMatching(`^${state} needs`) }));
+  expect(findings).toContainEqual(
+    expect.objectContaining({ rule: 'framework-entry', message: expect.stringMatching(`^${state} needs`) }),
+  );
   expect([files, serves]).toEqual([[], ['2025-11-25']]);
 });

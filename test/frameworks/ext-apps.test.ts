@@ -19,7 +19,10 @@ await server.connect(new StdioServerTransport());
 
 test.each(['^4.2.0', '^3.25.0'])('an app on zod %s is upgraded together with it', async (zod) => {
   const before = { '@modelcontextprotocol/ext-apps': '^1.2.0', '@modelcontextprotocol/sdk': '^1.30.0', zod };
-  const { project, rules, dependencies } = await migrated(before, { 'tsconfig.json': tsconfig(), 'src/index.ts': SERVER });
+  const { project, rules, dependencies } = await migrated(before, {
+    'tsconfig.json': tsconfig(),
+    'src/index.ts': SERVER,
+  });
   expect(rules).toEqual([]);
   expect(dependencies).toMatchObject({ '@modelcontextprotocol/ext-apps': '^2.2.0', zod: '^4.2.0' });
   expect(dependencies).not.toHaveProperty(['@modelcontextprotocol/sdk']);

@@ -3,7 +3,12 @@ import { compile } from '../helpers/project.js';
 import { ERAS, connect, startHttp } from '../helpers/servers.js';
 import { migrated, obstacles, tsconfig } from './installed.js';
 
-const DEPENDENCIES = { '@hono/mcp': '^0.3.0', '@hono/node-server': '^1.19.0', '@modelcontextprotocol/sdk': '^1.30.0', hono: '^4.10.0' };
+const DEPENDENCIES = {
+  '@hono/mcp': '^0.3.0',
+  '@hono/node-server': '^1.19.0',
+  '@modelcontextprotocol/sdk': '^1.30.0',
+  hono: '^4.10.0',
+};
 
 const app = (top, route) => `import { StreamableHTTPTransport } from '@hono/mcp';
 import { serve } from '@hono/node-server';
@@ -32,7 +37,8 @@ ${route}
 serve({ fetch: app.fetch, port: Number(process.env.PORT), hostname: '127.0.0.1' });
 `;
 
-const perRequest = (options = '') => `  const transport = new StreamableHTTPTransport(${options});\n  await build().connect(transport);`;
+const perRequest = (options = '') =>
+  `  const transport = new StreamableHTTPTransport(${options});\n  await build().connect(transport);`;
 
 test.each([
   ['a transport for each request', '', perRequest(), []],
@@ -48,21 +54,33 @@ test.each([
     perRequest(),
     undefined,
   ],
-  ['a header that is set ahead of the response', '', `  c.header('x-light', 'on');\n${perRequest()}`, ['bridged-entry']],
+  [
+    'a header that is set ahead of the response',
+    '',
+    `  c.header('x-light', 'on');\n${perRequest()}`,
+    ['bridged-entry'],
+  ],
 ])('%s', async (_shape, top, route, warnings) => {
-  const { project, rules, dependencies } = await migrated(DEPENDENCIES, { 'tsconfig.json': tsconfig(), 'src/index.ts': app(top, route) });
+  const { project, rules, dependencies } = await migrated(DEPENDENCIES, {
+    'tsconfig.json': tsconfig(),
+    'src/index.ts': app(top, route),
+  });
   if (warnings) expect(rules).toEqual(warnings);
   expect('@hono/mcp' in dependencies).toBe(rules.includes('bridged-entry'));
   compile(project);
   const server = await startHttp(project, 'build/index.js');
   for (const era of ERAS) {
-    const parties = await Promise.all(['ann', 'bob'].map((name) => connect(era, server, { headers: { authorization: name } })));
+    const parties = await Promise.all(
+      ['ann', 'bob'].map((name) => connect(era, server, { headers: { authorization: name } })),
+    );
     expect(await Promise.all(parties.map((party) => party.call('keeper')))).toEqual(['ann', 'bob']);
     await expect(connect(era, server)).rejects.toThrow(/Who|401/);
   }
 });
 
 test('a check of the origin, which the SDK makes less strictly, is not swapped', async () => {
-  const files = { 'index.ts': app('', perRequest(`{ enableDnsRebindingProtection: true, allowedOrigins: ['https://a.example'] }`)) };
+  const files = {
+    'index.ts': app('', perRequest(`{ enableDnsRebindingProtection: true, allowedOrigins: ['https://a.example'] }`)),
+  };
   expect(await obstacles(DEPENDENCIES, files)).toEqual([expect.stringContaining('allowedOrigins')]);
 });

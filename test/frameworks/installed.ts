@@ -34,7 +34,10 @@ export function install(project) {
 
 /** Migrates and installs a project. `rules` are those of its blockers and warnings. */
 export async function migrated(dependencies, files, { manifest, ...options } = {}) {
-  const project = makeProject({ 'package.json': JSON.stringify({ type: 'module', dependencies, ...manifest }, null, 2), ...files });
+  const project = makeProject({
+    'package.json': JSON.stringify({ type: 'module', dependencies, ...manifest }, null, 2),
+    ...files,
+  });
   const { findings, serves } = await migrate(project, options);
   expect((await plan({ cwd: project, ...options })).files).toEqual([]);
   expect(serves).toEqual(['2025-11-25', '2026-07-28']);
@@ -52,6 +55,14 @@ export async function obstacles(dependencies, files) {
 }
 
 export function tsconfig(options = {}) {
-  const compilerOptions = { target: 'ES2022', module: 'Node16', strict: true, skipLibCheck: true, rootDir: 'src', outDir: 'build', types: ['node'] };
+  const compilerOptions = {
+    target: 'ES2022',
+    module: 'Node16',
+    strict: true,
+    skipLibCheck: true,
+    rootDir: 'src',
+    outDir: 'build',
+    types: ['node'],
+  };
   return JSON.stringify({ compilerOptions: { ...compilerOptions, ...options } });
 }

@@ -4,7 +4,12 @@ import { compile, makeProject } from '../helpers/project.js';
 import { ERAS, connect, startHttp } from '../helpers/servers.js';
 import { migrated, obstacles, tsconfig } from './installed.js';
 
-const DEPENDENCIES = { '@hono/node-server': '^1.19.0', '@modelcontextprotocol/sdk': '^1.26.0', 'mcp-handler': '^1.1.0', zod: '^3.25.0' };
+const DEPENDENCIES = {
+  '@hono/node-server': '^1.19.0',
+  '@modelcontextprotocol/sdk': '^1.26.0',
+  'mcp-handler': '^1.1.0',
+  zod: '^3.25.0',
+};
 
 const route = (config, setUp = '') => `import { createMcpHandler, withMcpAuth } from 'mcp-handler';
 import { z } from 'zod';
@@ -33,7 +38,11 @@ test.each([
   ['is upgraded', `{ basePath: '/api', maxDuration: 60, verboseLogs: false }`, '^2.4.0', []],
   ['with HTTP+SSE is bridged', `{ basePath: '/api', redisUrl: process.env.REDIS_URL }`, '^1.1.0', ['bridged-entry']],
 ])('a route %s, and keeps its checks and its one path', async (_outcome, config, range, warnings) => {
-  const files = { 'tsconfig.json': tsconfig({ noCheck: warnings.length > 0 }), 'src/route.ts': route(config), 'src/index.ts': PLATFORM };
+  const files = {
+    'tsconfig.json': tsconfig({ noCheck: warnings.length > 0 }),
+    'src/route.ts': route(config),
+    'src/index.ts': PLATFORM,
+  };
   const { project, rules, dependencies } = await migrated(DEPENDENCIES, files);
   expect([dependencies['mcp-handler'], rules]).toEqual([range, warnings]);
   compile(project);
@@ -41,7 +50,9 @@ test.each([
   const at = (path) => ({ url: new URL(path, url).href });
   const headers = { authorization: 'Bearer ann' };
   for (const era of ERAS) {
-    expect(await (await connect(era, at('/api/mcp'), { headers })).call('weigh', { grams: 2500 })).toBe('2.5 kg for ann');
+    expect(await (await connect(era, at('/api/mcp'), { headers })).call('weigh', { grams: 2500 })).toBe(
+      '2.5 kg for ann',
+    );
     await expect(connect(era, at('/api/mcp'))).rejects.toThrow(/401|invalid_token/);
     await expect(connect(era, at('/api/other'), { headers })).rejects.toThrow(/not found|404|negotiation/i);
   }
@@ -53,10 +64,13 @@ test.each([
   ['count outlives', route('{}', '\n    let count = 0;'), '1.0.6'],
   ['could not follow', route('config'), '^1.1.0'],
 ])('%s keeps it on version 1', async (words, source, range) => {
-  expect(await obstacles({ ...DEPENDENCIES, 'mcp-handler': range }, { 'route.ts': source })).toEqual([expect.stringContaining(words)]);
+  expect(await obstacles({ ...DEPENDENCIES, 'mcp-handler': range }, { 'route.ts': source })).toEqual([
+    expect.stringContaining(words),
+  ]);
 });
 
 test('the upgrade opens the server, so it goes only together with the move of the SDK', async () => {
   const cwd = makeProject({ 'package.json': JSON.stringify({ dependencies: DEPENDENCIES }), 'route.ts': route('{}') });
-  for (const skip of ['frameworks', 'sdk-v2']) expect(await plan({ cwd, skip: [skip] })).toMatchObject({ files: [], serves: ['2025-11-25'] });
+  for (const skip of ['frameworks', 'sdk-v2'])
+    expect(await plan({ cwd, skip: [skip] })).toMatchObject({ files: [], serves: ['2025-11-25'] });
 });

@@ -60,16 +60,26 @@ const STREAMABLE = 'transport: McpTransportType.STREAMABLE_HTTP';
 
 test.each([
   ['on Streamable HTTP is upgraded', STREAMABLE, '^2.0.9', []],
-  ['with HTTP+SSE too is bridged', 'transport: [McpTransportType.SSE, McpTransportType.STREAMABLE_HTTP]', '^1.9.0', ['bridged-entry']],
+  [
+    'with HTTP+SSE too is bridged',
+    'transport: [McpTransportType.SSE, McpTransportType.STREAMABLE_HTTP]',
+    '^1.9.0',
+    ['bridged-entry'],
+  ],
 ])('a server %s', async (_outcome, options, range, warnings) => {
-  const { project, rules, dependencies } = await migrated(DEPENDENCIES, files(options), { manifest: { type: undefined } });
+  const { project, rules, dependencies } = await migrated(DEPENDENCIES, files(options), {
+    manifest: { type: undefined },
+  });
   expect([dependencies['@rekog/mcp-nest'], rules]).toEqual([range, warnings]);
   compile(project);
   const server = await startHttp(project, 'build/main.js');
   for (const era of ERAS) {
     const party = await connect(era, server, { headers: { 'x-name': 'Pooh' } });
     expect(await party.call('take', { jars: 2 })).toBe('2 for Pooh');
-    expect(await party.result('take', { jars: 9 })).toMatchObject({ isError: true, content: [{ text: 'Not that many' }] });
+    expect(await party.result('take', { jars: 9 })).toMatchObject({
+      isError: true,
+      content: [{ text: 'Not that many' }],
+    });
   }
 });
 

@@ -60,7 +60,10 @@ export async function startHttp(project, entry, env = {}) {
 /** As `startHttp`, for another program than Node. `args` gives its arguments for a port. */
 export async function startProgram(project, command, args) {
   const port = await freePort();
-  return { ...(await startListening(command, args(port), { cwd: project }, port)), url: `http://127.0.0.1:${port}/mcp` };
+  return {
+    ...(await startListening(command, args(port), { cwd: project }, port)),
+    url: `http://127.0.0.1:${port}/mcp`,
+  };
 }
 
 /** An endpoint for `connect`, which starts the process. */

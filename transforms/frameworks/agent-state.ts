@@ -17,7 +17,8 @@ export function durableState(use: Use, agents: ts.ClassLikeDeclaration[]): ts.No
 /** Any member but the server, the bindings, the user and the class's own methods. */
 function ownState(agent: ts.ClassLikeDeclaration): ts.Node | undefined {
   const methods = agent.members.filter(ts.isMethodDeclaration).map(nameOf);
-  const isStateless = (node: ts.Node): boolean => isAccess(node) && ['server', 'env', 'props', ...methods].includes(nameOf(node));
+  const isStateless = (node: ts.Node): boolean =>
+    isAccess(node) && ['server', 'env', 'props', ...methods].includes(nameOf(node));
   return findAll(agent, ({ kind }) => kind === ts.SyntaxKind.ThisKeyword)
     .map(({ parent }) => parent)
     .find((node) => !isStateless(node));

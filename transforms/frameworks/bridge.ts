@@ -10,7 +10,9 @@ import { frameworksOf } from './known.js';
 import { FRAMEWORK_ENTRY, STILL_2025 } from './rules.js';
 
 export function bridgeFrameworks(model: Model, settings: Settings, folders: ReadonlySet<string>): Outcome {
-  const uses = frameworksOf(model).filter((use) => folders.has(use.home.folder) && use.framework.transports && !isReady(use));
+  const uses = frameworksOf(model).filter(
+    (use) => folders.has(use.home.folder) && use.framework.transports && !isReady(use),
+  );
   return joinOutcomes(
     uses.map((use): Outcome => {
       const { framework, home, imports } = use;
@@ -18,7 +20,10 @@ export function bridgeFrameworks(model: Model, settings: Settings, folders: Read
       const decision = framework.bridge?.(use, settings) ?? FRAMEWORK_ENTRY.at(imports[0], 'noPlace', framework.name);
       if (isReport(decision)) return { drafts: [], reports: [decision] };
       const place = home.folder === '.' ? '' : `${home.folder}#`;
-      const draft = new Draft(`entry:${place}${framework.name}`, `Serve 2026 clients through a bridge in front of ${framework.name}`);
+      const draft = new Draft(
+        `entry:${place}${framework.name}`,
+        `Serve 2026 clients through a bridge in front of ${framework.name}`,
+      );
       decision(draft);
       const keeps2025 = settings.legacy === 'reject' && framework === agents;
       const reports = keeps2025 ? [STILL_2025.at(imports[0], 'noOption', framework.name)] : [];
@@ -31,7 +36,9 @@ export function bridgeFrameworks(model: Model, settings: Settings, folders: Read
 export function isBridged(use: Use): boolean {
   const { model, home, framework, imports } = use;
   if (imports.some((each) => each.getSourceFile().text.includes('mcp-stateless/bridge-agent'))) return true;
-  const kinds = bridgesOf(model).flatMap(({ folder, kind }) => (folder === home.folder ? [kind === 'stdio' ? kind : 'http'] : []));
+  const kinds = bridgesOf(model).flatMap(({ folder, kind }) =>
+    folder === home.folder ? [kind === 'stdio' ? kind : 'http'] : [],
+  );
   const transports = framework.transports?.(use) ?? [];
   return transports.length > 0 && transports.every((transport) => kinds.includes(transport));
 }

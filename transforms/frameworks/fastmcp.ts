@@ -16,7 +16,9 @@ export const fastmcp: Framework = {
   move: (use) => FRAMEWORK.at(use.imports[0], 'noRelease', NAME),
   bridge(use, settings) {
     const starts = startsOf(use);
-    const hasSse = starts.some(({ node }) => literalAt((node as ts.CallExpression).arguments[0], 'transportType') === 'sse');
+    const hasSse = starts.some(
+      ({ node }) => literalAt((node as ts.CallExpression).arguments[0], 'transportType') === 'sse',
+    );
     return bridgeStarts(use, settings, starts, { keepState: keepsState(use), sse: hasSse ? '/sse' : undefined });
   },
 };
@@ -39,10 +41,12 @@ function keepsState(use: Use): boolean {
     const whole = chain;
     while (isAccess(chain.parent) && chain.parent.expression === chain) chain = outermost(chain.parent);
     const { parent: user } = chain;
-    if (chain === whole) return ts.isCallExpression(user) && /^(?:get|set|has|add|assign)$/.test(calledName(user) ?? '');
+    if (chain === whole)
+      return ts.isCallExpression(user) && /^(?:get|set|has|add|assign)$/.test(calledName(user) ?? '');
     if (ts.isCallExpression(user) && user.expression === chain)
       return /^(?:push|pop|shift|unshift|splice|set|add|delete|clear)$/.test(nameOf(chain) ?? '');
-    const isCounted = (ts.isPostfixUnaryExpression(user) || ts.isPrefixUnaryExpression(user)) && /\+\+|--/.test(user.getText());
+    const isCounted =
+      (ts.isPostfixUnaryExpression(user) || ts.isPrefixUnaryExpression(user)) && /\+\+|--/.test(user.getText());
     return isCounted || ts.isDeleteExpression(user) || (isAssignment(user) && user.left === chain);
   });
 }

@@ -9,12 +9,15 @@ import type { Edit, Use } from './framework.js';
 /** `sites` are where the framework's handlers or transports are made. */
 export function bridgeHandlers(use: Use, sites: ts.Node[], options: string[]): Edit | undefined {
   const files = [...new Set(sites.map((site) => site.getSourceFile()))];
-  const listens = filesMatching(use, /\.listen\(|['"]@hono\/node-server['"]/).some(({ fileName }) => !isTestFile(fileName));
+  const listens = filesMatching(use, /\.listen\(|['"]@hono\/node-server['"]/).some(
+    ({ fileName }) => !isTestFile(fileName),
+  );
   const exported = files.map((file) => entriesAbove(use, file, new Set()));
   const handlers = [...new Set(exported.flat())].flatMap(fetchHandlersIn);
   if (files.length === 0) return undefined;
   // A route file is served by its framework, which may run anywhere.
-  if (listens && !handlers.some(({ form }) => form === 'export')) return (draft) => files.forEach((file) => placeHttpBridge(draft, file, options));
+  if (listens && !handlers.some(({ form }) => form === 'export'))
+    return (draft) => files.forEach((file) => placeHttpBridge(draft, file, options));
   if (exported.some((entries) => entries.length === 0)) return undefined;
   return (draft) => handlers.forEach((handler) => placeFetchBridge(draft, handler, options));
 }

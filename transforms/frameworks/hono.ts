@@ -42,7 +42,9 @@ export const hono: Framework = {
       const generator = writtenAt(transport.arguments?.[0], 'sessionIdGenerator');
       return generator !== null && generator?.getText() !== 'undefined';
     });
-    const options = hasSessions ? printOptions(use.imports[0], { handles: { tools: 'all', ...handleNames(use.model, settings) } }) : [];
+    const options = hasSessions
+      ? printOptions(use.imports[0], { handles: { tools: 'all', ...handleNames(use.model, settings) } })
+      : [];
     return bridgeHandlers(use, transports, options);
   },
   move(use): Move | Report {

@@ -2,7 +2,15 @@
 import { posix } from 'node:path';
 import { indexOf } from '../../src/analysis/flow/flow.js';
 import { bindingOf, freeName } from '../../src/analysis/syntax/scope.js';
-import { type Invocation, calledName, enclosingStatement, isAwait, nameOf, pathOf, valueOfProperty } from '../../src/analysis/syntax/syntax.js';
+import {
+  type Invocation,
+  calledName,
+  enclosingStatement,
+  isAwait,
+  nameOf,
+  pathOf,
+  valueOfProperty,
+} from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { code, copyOf } from '../../src/edit/code.js';
 import { VERSIONS } from '../../src/edit/dependencies.js';
@@ -36,21 +44,42 @@ export function toStrategy(use: Use, root: Invocation): Move | Report {
   }
   const module = ts.isArrayLiteralExpression(root.parent) ? root.parent.parent.parent : undefined;
   const [providers, controllers] = ['providers', 'controllers'].map((key) => writtenAt(module, key));
-  if (!module || !providers || !ts.isArrayLiteralExpression(providers) || (controllers !== null && !(controllers && ts.isArrayLiteralExpression(controllers))))
+  if (
+    !module ||
+    !providers ||
+    !ts.isArrayLiteralExpression(providers) ||
+    (controllers !== null && !(controllers && ts.isArrayLiteralExpression(controllers)))
+  )
     return untraced(root.expression, 'the providers of this module');
 
-  const classes = use.imports.flatMap((each) => indexOf(each.getSourceFile()).classes).filter((node) => capabilitiesOf(node).length > 0);
+  const classes = use.imports
+    .flatMap((each) => indexOf(each.getSourceFile()).classes)
+    .filter((node) => capabilitiesOf(node).length > 0);
   const items = providers.elements.filter((item) => classes.some(({ name }) => name?.text === item.getText()));
   for (const node of classes) {
     const [injectable, other] = ts.getDecorators(node) ?? [];
     // A controller cannot be injected, so nothing else may name the class.
-    const mentions = wordsIn(use, new RegExp(node.name?.text.replaceAll('$', '\\$') ?? '^$')).filter(({ parent }) => !ts.isImportSpecifier(parent) && parent !== node);
-    const isPlain = (method: ts.MethodDeclaration): boolean => [method, ...method.parameters].flatMap((each) => ts.getDecorators(each) ?? []).length === 1;
-    if (injectable?.getText() !== '@Injectable()' || other || mentions.length !== 1 || !items.includes(mentions[0]!) || !capabilitiesOf(node).every(isPlain))
+    const mentions = wordsIn(use, new RegExp(node.name?.text.replaceAll('$', '\\$') ?? '^$')).filter(
+      ({ parent }) => !ts.isImportSpecifier(parent) && parent !== node,
+    );
+    const isPlain = (method: ts.MethodDeclaration): boolean =>
+      [method, ...method.parameters].flatMap((each) => ts.getDecorators(each) ?? []).length === 1;
+    if (
+      injectable?.getText() !== '@Injectable()' ||
+      other ||
+      mentions.length !== 1 ||
+      !items.includes(mentions[0]!) ||
+      !capabilitiesOf(node).every(isPlain)
+    )
       return untraced(node.name ?? node, 'how this class is provided and used');
   }
-  const [creation, second] = wordsIn(use, /NestFactory/).flatMap(({ parent }) => (ts.isCallExpression(parent.parent) ? [parent.parent] : []));
-  const app = creation && isAwait(creation.parent) && calledName(creation) === 'create' ? bindingOf((creation.parent.parent as ts.VariableDeclaration).name) : undefined;
+  const [creation, second] = wordsIn(use, /NestFactory/).flatMap(({ parent }) =>
+    ts.isCallExpression(parent.parent) ? [parent.parent] : [],
+  );
+  const app =
+    creation && isAwait(creation.parent) && calledName(creation) === 'create'
+      ? bindingOf((creation.parent.parent as ts.VariableDeclaration).name)
+      : undefined;
   const listen = app?.references.find(({ parent }) => nameOf(parent) === 'listen');
   if (!app || !listen || second || enclosingStatement(listen).parent !== enclosingStatement(creation!).parent)
     return untraced(creation ?? root.expression, 'where the application starts');
@@ -58,8 +87,13 @@ export function toStrategy(use: Use, root: Invocation): Move | Report {
   const edit = (draft: Draft): void => {
     const strategy = freeName(root.getSourceFile(), 'mcpStrategy');
     const endpoint = literalAt(given, 'mcpEndpoint')?.replace(/^\/?/, '/');
-    const isStreamed = writtenAt(given, 'streamableHttp') && writtenAt(given, 'streamableHttp', 'enableJsonResponse')?.getText() !== 'true';
-    const settings = [...(endpoint ? [`endpoint: ${quoted(root, endpoint)}`] : []), ...(isStreamed ? ['enableJsonResponse: false'] : [])];
+    const isStreamed =
+      writtenAt(given, 'streamableHttp') &&
+      writtenAt(given, 'streamableHttp', 'enableJsonResponse')?.getText() !== 'true';
+    const settings = [
+      ...(endpoint ? [`endpoint: ${quoted(root, endpoint)}`] : []),
+      ...(isStreamed ? ['enableJsonResponse: false'] : []),
+    ];
     const kept = [...options].filter(([key]) => SAME_OPTIONS.test(key)).map(([, property]) => `${copyOf(property)},`);
     const declaration = code(root)`
       export const ${strategy} = new ${draft.import(root, 'McpStrategy', NAME)}({
@@ -75,7 +109,8 @@ export function toStrategy(use: Use, root: Invocation): Move | Report {
     else draft.append(module as ts.ObjectLiteralExpression, [`controllers: [${names.join(', ')}]`]);
     classes.forEach((node) => toController(draft, node));
 
-    const name = pathOf(listen) === pathOf(root) ? strategy : draft.import(listen, strategy, specifierOf(listen, pathOf(root)));
+    const name =
+      pathOf(listen) === pathOf(root) ? strategy : draft.import(listen, strategy, specifierOf(listen, pathOf(root)));
     draft.addBefore(
       enclosingStatement(listen),
       code(listen)`
@@ -94,7 +129,8 @@ function isStateless(options: ts.Node): boolean {
 }
 
 function capabilitiesOf({ members }: ts.ClassLikeDeclaration): ts.MethodDeclaration[] {
-  const isCapability = ({ expression }: ts.Decorator): boolean => ts.isCallExpression(expression) && CAPABILITY.test(calledName(expression) ?? '');
+  const isCapability = ({ expression }: ts.Decorator): boolean =>
+    ts.isCallExpression(expression) && CAPABILITY.test(calledName(expression) ?? '');
   return members.filter(ts.isMethodDeclaration).filter((method) => ts.getDecorators(method)?.some(isCapability));
 }
 
@@ -102,9 +138,16 @@ function capabilitiesOf({ members }: ts.ClassLikeDeclaration): ts.MethodDeclarat
 function toController(draft: Draft, node: ts.ClassLikeDeclaration): void {
   const filter = `@${draft.import(node, 'UseFilters', '@nestjs/common')}(${draft.import(node, 'McpExceptionFilter', NAME)})`;
   draft.replace(ts.getDecorators(node)![0]!, `@${draft.import(node, 'McpController', NAME)}()\n${filter}`);
-  const decorators = [['Payload', MICROSERVICES], ['Ctx', MICROSERVICES], ['McpRawRequest', NAME]] as const;
+  const decorators = [
+    ['Payload', MICROSERVICES],
+    ['Ctx', MICROSERVICES],
+    ['McpRawRequest', NAME],
+  ] as const;
   for (const { parameters } of capabilitiesOf(node).filter((method) => method.parameters.length > 1))
-    decorators.forEach(([name, from], index) => parameters[index] && draft.wrap(parameters[index], `@${draft.import(node, name, from)}() `, ''));
+    decorators.forEach(
+      ([name, from], index) =>
+        parameters[index] && draft.wrap(parameters[index], `@${draft.import(node, name, from)}() `, ''),
+    );
 }
 
 /** With the extension that the file's own relative imports have. */
@@ -117,7 +160,8 @@ function specifierOf(from: ts.Node, path: string): string {
 function upgrade(use: Use, draft: Draft): void {
   draft.opens = true;
   setVersion(use, draft, NAME, VERSION);
-  for (const name of ['server', 'core', 'node'].map((each) => `@modelcontextprotocol/${each}`)) addPeer(use, draft, name, VERSIONS[name]!);
+  for (const name of ['server', 'core', 'node'].map((each) => `@modelcontextprotocol/${each}`))
+    addPeer(use, draft, name, VERSIONS[name]!);
   addPeer(use, draft, MICROSERVICES, rangeOf(use.model, use.home, '@nestjs/core') ?? '>=9.0.0');
   if (filesMatching(use, /@modelcontextprotocol\/sdk/).length === 0) setVersion(use, draft, SDK_1, undefined);
 }

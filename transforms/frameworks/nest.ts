@@ -15,19 +15,24 @@ const NAME = '@rekog/mcp-nest';
 const SAME_IN_VERSION_2 = /^(?:McpModule|McpTransportType|Tool|Resource|ResourceTemplate|Prompt|Context)$/;
 
 /** These ran for the controller of version 1. Version 2 mounts its route past them, so a guard would be lost. */
-const REQUEST_PIPELINE = /APP_(?:GUARD|INTERCEPTOR|PIPE|FILTER)|useGlobal\w+|MiddlewareConsumer|setGlobalPrefix|REQUEST|FastifyAdapter|createTestingModule/;
+const REQUEST_PIPELINE =
+  /APP_(?:GUARD|INTERCEPTOR|PIPE|FILTER)|useGlobal\w+|MiddlewareConsumer|setGlobalPrefix|REQUEST|FastifyAdapter|createTestingModule/;
 
 export const nest: Framework = {
   name: NAME,
   modules: /^@rekog\/mcp-nest$/,
   ready: '2.0.0',
-  transports: (use) => (isReady(use) ? [wordsIn(use, /StdioTransport/).length > 0 ? 'stdio' : 'http'] : transportsOf(startsOf(use))),
+  transports: (use) =>
+    isReady(use) ? [wordsIn(use, /StdioTransport/).length > 0 ? 'stdio' : 'http'] : transportsOf(startsOf(use)),
   move(use): Move | Report {
     const [root, second] = rootsOf(use);
-    if (!root || second) return FRAMEWORK.at(second ?? use.imports[0], 'untraced', NAME, 'one call of McpModule.forRoot');
+    if (!root || second)
+      return FRAMEWORK.at(second ?? use.imports[0], 'untraced', NAME, 'one call of McpModule.forRoot');
     const kinds = kindsOf(root);
-    if (!kinds || kinds.includes('SSE')) return FRAMEWORK.at(root.expression, 'servesSse', NAME, 'set transport: McpTransportType.STREAMABLE_HTTP');
-    if (kinds.includes('STDIO')) return FRAMEWORK.at(root.expression, 'noCounterpart', NAME, 'Serving stdio from an application');
+    if (!kinds || kinds.includes('SSE'))
+      return FRAMEWORK.at(root.expression, 'servesSse', NAME, 'set transport: McpTransportType.STREAMABLE_HTTP');
+    if (kinds.includes('STDIO'))
+      return FRAMEWORK.at(root.expression, 'noCounterpart', NAME, 'Serving stdio from an application');
     const other = importedNames(use).find(({ name }) => !SAME_IN_VERSION_2.test(name));
     if (other) return FRAMEWORK.at(other.node, 'noCounterpart', NAME, other.name);
     const [ask] = wordsIn(use, NEEDS_CONNECTION);

@@ -24,16 +24,23 @@ export function transportsOf(starts: Start[]): Transport[] {
   return [...new Set(starts.flatMap(({ transports }) => transports))];
 }
 
-export function bridgeStarts(use: Use, settings: Settings, starts: Start[], { keepState, sse }: Sessions): Edit | undefined {
+export function bridgeStarts(
+  use: Use,
+  settings: Settings,
+  starts: Start[],
+  { keepState, sse }: Sessions,
+): Edit | undefined {
   if (starts.length === 0) return undefined;
   const options: HttpOptions = {
     ...(keepState && { handles: { tools: 'all', ...handleNames(use.model, settings) } }),
     ...(sse && { sse, streamable: true }),
     asks: !keepState && wordsIn(use, /elicit\w*|request(?:Sampling|Elicitation)|createMessage|[rR]oots/).length > 0,
   };
-  const on = (transport: Transport): ts.Node[] => starts.filter(({ transports }) => transports.includes(transport)).map(({ node }) => node);
+  const on = (transport: Transport): ts.Node[] =>
+    starts.filter(({ transports }) => transports.includes(transport)).map(({ node }) => node);
   return (draft) => {
     for (const node of on('stdio')) placeStdioBridge(draft, node);
-    for (const file of new Set(on('http').map((node) => node.getSourceFile()))) placeHttpBridge(draft, file, printOptions(file, options));
+    for (const file of new Set(on('http').map((node) => node.getSourceFile())))
+      placeHttpBridge(draft, file, printOptions(file, options));
   };
 }

@@ -15,6 +15,8 @@ export interface FrameworkServer {
 export function servedByFrameworks(model: Model): FrameworkServer[] {
   return frameworksOf(model).flatMap((use) => {
     const { name, transports } = use.framework;
-    return transports ? [{ folder: use.home.folder, name, is2026: isReady(use) || isBridged(use), transports: transports(use) }] : [];
+    return transports
+      ? [{ folder: use.home.folder, name, is2026: isReady(use) || isBridged(use), transports: transports(use) }]
+      : [];
   });
 }

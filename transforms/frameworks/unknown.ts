@@ -13,9 +13,14 @@ export function unknownServers(model: Model): Report[] {
   const { tree } = model;
   const { sources, otherSources } = tree.workspace;
   const own = [...sources, ...otherSources].filter((path) => !isTestFile(path));
-  const manifests = new Map(sources.filter((path) => !isTestFile(path)).map((path) => [tree.packageOf(path).manifestPath, tree.packageOf(path)]));
+  const manifests = new Map(
+    sources
+      .filter((path) => !isTestFile(path))
+      .map((path) => [tree.packageOf(path).manifestPath, tree.packageOf(path)]),
+  );
   const siblings = new Set([...manifests.values()].map(({ manifest }) => manifest.name));
-  const isKnown = (text = ''): boolean => KNOWN_SERVER.test(text) || FRAMEWORKS.some(({ name }) => new RegExp(`['"]${name}['"/]`).test(text));
+  const isKnown = (text = ''): boolean =>
+    KNOWN_SERVER.test(text) || FRAMEWORKS.some(({ name }) => new RegExp(`['"]${name}['"/]`).test(text));
   const hasServer = model.files.some(({ text, fileName }) => !isTestFile(fileName) && isKnown(text));
 
   return [...manifests.values()].flatMap((home): Report[] => {
@@ -23,15 +28,23 @@ export function unknownServers(model: Model): Report[] {
       (name) => /mcp(?![a-z])/i.test(name) && !/client|inspector|test|auth|^@types\//.test(name) && !siblings.has(name),
     );
     if (!home.manifestPath || (names.length === 0 && (hasServer || !saysItIsServer(home)))) return [];
-    const texts = own.filter((path) => tree.packageOf(path).folder === home.folder).map((path) => tree.text(path) ?? '');
+    const texts = own
+      .filter((path) => tree.packageOf(path).folder === home.folder)
+      .map((path) => tree.text(path) ?? '');
     if (texts.some(isKnown)) return [];
     const name = names.find((each) => texts.some((text) => text.includes(`'${each}`) || text.includes(`"${each}`)));
-    const place = { path: home.manifestPath, start: Math.max(0, tree.text(home.manifestPath)!.indexOf(`"${name ?? 'name'}"`)) };
+    const place = {
+      path: home.manifestPath,
+      start: Math.max(0, tree.text(home.manifestPath)!.indexOf(`"${name ?? 'name'}"`)),
+    };
     if (name) return [UNKNOWN_SERVER.in(place, 'dependency', name)];
     return !hasServer && saysItIsServer(home) ? [UNKNOWN_SERVER.in(place, 'declared')] : [];
   });
 }
 
 function saysItIsServer({ manifest }: Package): boolean {
-  return manifest['mcpName'] !== undefined || /\bmcp[ -]server\b/i.test(JSON.stringify([manifest.name, manifest['description'], manifest['keywords']]));
+  return (
+    manifest['mcpName'] !== undefined ||
+    /\bmcp[ -]server\b/i.test(JSON.stringify([manifest.name, manifest['description'], manifest['keywords']]))
+  );
 }

@@ -4,7 +4,15 @@ import { callOwnCode, introductionOf } from '../bridge/jsonrpc-handshake.js';
 import { forward } from '../bridge/jsonrpc-modern.js';
 import type { Session } from '../bridge/jsonrpc-session.js';
 import { toolOf } from '../bridge/jsonrpc-tools.js';
-import { type Endpoint, type Exchange, type Message, META, errorResponse, exchangeOf, isRequest } from '../bridge/jsonrpc.js';
+import {
+  type Endpoint,
+  type Exchange,
+  type Message,
+  META,
+  errorResponse,
+  exchangeOf,
+  isRequest,
+} from '../bridge/jsonrpc.js';
 import { type Fields, type McpRequest, addLayer } from '../requests/request.js';
 import {
   type LegacyTask,
@@ -43,13 +51,18 @@ export function bridgeTasks(endpoint: Endpoint): void {
   // The client has its answer as soon as there is a task. The call goes on, which keeps its session open.
   const hold = endpoint.hold!;
   endpoint.hold = (request, next): Promise<Fields> =>
-    hold(request, () => new Promise((resolve, reject) => void (onCreated.set(request, resolve), next().then(resolve, reject))));
+    hold(
+      request,
+      () => new Promise((resolve, reject) => void (onCreated.set(request, resolve), next().then(resolve, reject))),
+    );
 
   const others = endpoint.listeners.splice(0);
   endpoint.listeners.push((message, exchange, session) => {
     const task = watched.get(relatedTaskOf(message.params) ?? '');
-    if (task?.session !== session || !isRequest(message)) return others.forEach((each) => each(message, exchange, session));
-    if (canAnswer(task.capabilities, { method: message.method!, params: message.params })) task.questions.set(String(message.id), message);
+    if (task?.session !== session || !isRequest(message))
+      return others.forEach((each) => each(message, exchange, session));
+    if (canAnswer(task.capabilities, { method: message.method!, params: message.params }))
+      task.questions.set(String(message.id), message);
     else session.tell(errorResponse(message.id, -32601, 'Method not found'));
   });
 
@@ -66,7 +79,10 @@ export function bridgeTasks(endpoint: Endpoint): void {
     if (request.method === 'server/discover')
       return next().then((result) => ({ ...result, capabilities: withTasksExtension(result['capabilities']) }));
     if (request.method === 'tools/list')
-      return next().then((list) => ({ ...list, tools: (list['tools'] as Fields[]).map(({ execution: _only2025, ...tool }) => tool) }));
+      return next().then((list) => ({
+        ...list,
+        tools: (list['tools'] as Fields[]).map(({ execution: _only2025, ...tool }) => tool),
+      }));
     if (request.method !== 'tools/call') return next();
 
     const support = ((await toolOf(request, true))?.['execution'] as Fields | undefined)?.['taskSupport'];
@@ -86,7 +102,10 @@ export function bridgeTasks(endpoint: Endpoint): void {
     await result.catch(() => {});
     const last = await current(taskId, own, own.session.latest ?? exchange).catch(() => undefined);
     if (last?.status !== 'working' && last) own.ended = last;
-    setTimeout(() => watched.delete(taskId), Math.min((last ?? task).ttl ?? DEFAULT_LIFETIME_MS, MAX_TIMEOUT_MS)).unref();
+    setTimeout(
+      () => watched.delete(taskId),
+      Math.min((last ?? task).ttl ?? DEFAULT_LIFETIME_MS, MAX_TIMEOUT_MS),
+    ).unref();
     return {};
   });
 }
@@ -98,7 +117,10 @@ function openTask(taskId: string, task: Watched, exchange: Exchange): OpenTask {
     owner,
     async read() {
       const now = task.ended ?? (await current(taskId, task, exchange));
-      const requests = Array.from(questions, ([key, { method, params }]) => [key, { method, params: params && unrelated(params) }]);
+      const requests = Array.from(questions, ([key, { method, params }]) => [
+        key,
+        { method, params: params && unrelated(params) },
+      ]);
       return now && describeTask(now, Object.fromEntries(requests), () => task.result);
     },
     async answer(responses) {

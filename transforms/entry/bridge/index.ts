@@ -85,8 +85,7 @@ function overHttp(model: Model, settings: Settings, folder: string, sites: Site[
   const draft = new Draft(`entry:${pathOf(first.node)}#bridge-http`, 'Serve 2026 clients over HTTP, through a bridge');
   const print = (at: ts.Node): string[] => [...printOptions(at, options), ...taskOptions(model, draft, at)];
   for (const handler of handlers) placeFetchBridge(draft, handler, print(handler.node));
-  for (const { node } of isFetch ? [] : byFile(sites))
-    placeHttpBridge(draft, node.getSourceFile(), print(node));
+  for (const { node } of isFetch ? [] : byFile(sites)) placeHttpBridge(draft, node.getSourceFile(), print(node));
   if (options.sse)
     draft.notes.push(
       `2026 clients come at /mcp, or at the stream's own URL. Each passes the checks of ${options.sse}.`,
