@@ -11,13 +11,15 @@ async function migratedDesk() {
   return project;
 }
 
+const serverOf = (project) => readFileSync(join(project, 'src/server.ts'), 'utf8');
+
 test('new state and new tools join the handle', async () => {
   const project = await migratedDesk();
   const tools = `
   server.registerTool('visit', {}, (ctx) => say(visits.add(ctx.sessionId!).size));
   server.registerTool('count', {}, (ctx) => say(baskets.has(sessionKey(ctx)!)));
   return server;`;
-  const before = readFileSync(join(project, 'src/server.ts'), 'utf8');
+  const before = serverOf(project);
   writeFiles(project, {
     'src/server.ts': `${before.replace('\n  return server;', tools)}const visits = new Set<string>();\n`,
   });
@@ -31,8 +33,45 @@ test('new state and new tools join the handle', async () => {
   expect((await plan({ cwd: project })).files).toEqual([]);
 });
 
-test.each([{ store: 'redis' }, { handleName: 'desk_id' }])('%j comes too late, and is a blocker', async (options) => {
-  const { findings } = await plan({ cwd: await migratedDesk(), ...options });
-  const blockers = findings.filter(({ severity }) => severity === 'blocker');
-  expect(blockers).toMatchObject([{ rule: 'settings-differ', file: 'src/server.ts' }]);
+test('a new variable of the session joins the handle', async () => {
+  const project = await migratedDesk();
+  const tool = `\n  let bells = 0;\n  server.registerTool('ring', {}, () => say(++bells));\n  return server;`;
+  writeFiles(project, { 'src/server.ts': serverOf(project).replace('\n  return server;', tool) });
+
+  await migrate(project);
+  expect(serverOf(project)).toMatch(/tools: \[.*'ring'\]/);
+  expect(serverOf(project)).toContain('say(++bells.value)');
+  compile(project);
+});
+
+test.each([{ store: 'redis' }, { handleName: 'desk_id' }])(
+  '%j gives what a first run with it gives',
+  async (options) => {
+    const [later, first] = [await migratedDesk(), copyProject(join(FIXTURES, 'examples/library-desk'))];
+    const { findings } = await migrate(later, options);
+    await migrate(first, options);
+    const tokens = (project) => serverOf(project).replace(/,(?=\s*})|\s/g, '');
+    expect(findings.filter(({ severity }) => severity === 'blocker')).toEqual([]);
+    expect(tokens(later)).toBe(tokens(first));
+    compile(later);
+    expect((await plan({ cwd: later, ...options })).files).toEqual([]);
+    expect((await plan({ cwd: later })).files, 'a run without the flag').toEqual([]);
+  },
+);
+
+test('--store memory moves a server back from Redis', async () => {
+  const project = copyProject(join(FIXTURES, 'examples/library-desk'));
+  await migrate(project, { store: 'redis' });
+  await migrate(project, { store: 'memory' });
+  expect(serverOf(project)).toContain('store: memoryStore');
+  expect(serverOf(project)).not.toMatch(/redis/i);
+  compile(project);
+});
+
+test('a store of the user is not replaced', async () => {
+  const project = await migratedDesk();
+  writeFiles(project, { 'src/server.ts': serverOf(project).replace('store: memoryStore', 'store: ownStore()') });
+  const { findings, changes } = await plan({ cwd: project, store: 'redis' });
+  expect(findings.filter(({ severity }) => severity === 'blocker')).toMatchObject([{ rule: 'settings-differ' }]);
+  expect(changes.map(({ id }) => id)).not.toContain('handles:options');
 });

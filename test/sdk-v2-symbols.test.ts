@@ -5,7 +5,7 @@ import * as core from '@modelcontextprotocol/core';
 import * as sdk1 from '@modelcontextprotocol/sdk/types.js';
 import ts from 'typescript';
 import { expect, test } from 'vitest';
-import { METHODS } from '../transforms/sdk-v2/methods.js';
+import { METHODS } from '../src/model/methods.js';
 import { CLIENT, REDECLARED_TYPES, SERVER, canStay, destinationOf, sdkModuleOf } from '../transforms/sdk-v2/symbols.js';
 import { ROOT } from './helpers/project.js';
 

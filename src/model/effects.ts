@@ -1,5 +1,6 @@
 // What code does, with rows for the SDK and for our own support modules.
 import { Effects } from '../analysis/effects/summaries.js';
+import { type Call, calleeOf } from '../analysis/library/call-row.js';
 import type { Library } from '../analysis/library/row.js';
 import type { Model } from './model.js';
 
@@ -58,7 +59,7 @@ const SUPPORT: Library = {
     ['pure returns(same,0)', 'handleOr clientKey withExtra asContext untilPause unlessPaused inBranch'],
     [
       'pure returns(data)',
-      'sessionKey clientInfo clientCapabilities capabilitiesOf requestInfoOf isModern* currentRequest isProtocolError asSdk1Error',
+      'sessionKey handshakeOf clientInfo clientCapabilities capabilitiesOf requestInfoOf isModern* currentRequest isProtocolError asSdk1Error',
     ],
     [
       'pure returns(new,arguments)',
@@ -75,4 +76,15 @@ const SUPPORT: Library = {
 
 export function effectsOf(model: Model): Effects {
   return model.memo(effectsOf, () => new Effects(model.flow, [SDK, SUPPORT]));
+}
+
+/** A call of our support modules or of the SDK, but not to another server. */
+export function isOurs({ flow }: Model, call: Call): boolean {
+  const callees = flow.values(calleeOf(call));
+  return (
+    callees.length > 0 &&
+    callees.every(
+      (each) => each.kind === 'external' && /^(?:sdk|support)$/.test(each.module) && !each.path.startsWith('Client()'),
+    )
+  );
 }

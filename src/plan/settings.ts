@@ -3,11 +3,12 @@ import type { Settings } from './types.js';
 
 export function settingsFrom({
   legacy = 'serve',
-  store = 'memory',
+  store: named,
   stateless = false,
   handleName,
   cacheTtl,
 }: Partial<Settings>): Settings {
+  const store = named ?? 'memory';
   if (legacy !== 'serve' && legacy !== 'reject') throw new InputError(`legacy is "serve" or "reject", not "${legacy}"`);
   if (store !== 'memory' && store !== 'redis') throw new InputError(`the store is "memory" or "redis", not "${store}"`);
   if (handleName !== undefined && !/^[A-Za-z_][\w-]{0,47}$/.test(handleName)) {
@@ -18,7 +19,14 @@ export function settingsFrom({
   if (cacheTtl !== undefined && !(Number.isSafeInteger(cacheTtl) && cacheTtl >= 0)) {
     throw new InputError(`the cache lifetime is a whole number of milliseconds, not "${cacheTtl}"`);
   }
-  return { legacy, store, stateless: stateless || store === 'redis', handleName, cacheTtl };
+  return {
+    legacy,
+    store,
+    isStoreNamed: named !== undefined,
+    stateless: stateless || store === 'redis',
+    handleName,
+    cacheTtl,
+  };
 }
 
 /** A transform that was asked for by name must not do nothing for want of its setting. */

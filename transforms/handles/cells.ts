@@ -2,10 +2,11 @@
 import type { Draft } from '../../src/edit/draft.js';
 import type { Report } from '../../src/edit/report.js';
 import { quoted } from '../../src/edit/style.js';
-import { placesAt, initializerOf } from '../../src/model/state/closure-stashes.js';
-import { effectOf } from '../../src/analysis/effects/effects.js';
+import { effectsOf, isOurs } from '../../src/model/effects.js';
+import { isRunOnce, sessionCodeOf } from '../../src/model/state/session-code.js';
+import { holdsServer, initializerOf, placesAt } from '../../src/model/state/session-state.js';
 import type { Model } from '../../src/model/model.js';
-import { type Place, mutationAt } from '../../src/analysis/effects/places.js';
+import type { Place } from '../../src/analysis/effects/trace.js';
 import { isReached } from '../../src/analysis/effects/reach.js';
 import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import {
@@ -28,7 +29,7 @@ import {
 } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { canCopy, copyIntoCell } from './copied-cells.js';
-import { notConverted } from './rules.js';
+import { NOT_CONVERTED } from './rules.js';
 
 type Declared = ts.VariableDeclaration | ts.PropertyDeclaration;
 
@@ -39,6 +40,7 @@ export function stateName(place: ts.Node): string {
     (node) =>
       ts.isVariableDeclaration(node) ||
       (node === place && canCopy(node)) ||
+      ts.isParameter(node) ||
       ts.isPropertyDeclaration(node) ||
       ts.isPropertyAssignment(node) ||
       isAssignment(node) ||
@@ -67,26 +69,17 @@ export function makePerClient(
     (ts.isVariableDeclaration(place) && ts.isIdentifier(place.name)) || ts.isPropertyDeclaration(place)
       ? place
       : undefined;
-  if (!declared && !ts.isExpression(place) && !canCopy(place))
-    return [notConverted(place, 'it is a parameter', 'Copy it into a variable or a field of its own.')];
+  if (holdsServer(model, place)) return [NOT_CONVERTED.at(place, 'onServer')];
+  if (!declared && !ts.isExpression(place) && !canCopy(place)) return [NOT_CONVERTED.at(place, 'parameter')];
   if (isAccess(place) && !ts.findAncestor(place, ts.isConstructorDeclaration))
-    return [notConverted(place, 'the field is never declared', 'Give it a first value in the constructor.')];
-  if (initializer && findOwn(initializer, isAwait).length > 0)
-    return [
-      notConverted(
-        place,
-        'it is made asynchronously when the session begins',
-        'Make it on first use, in the handlers.',
-      ),
-    ];
-  if (isMadeRepeatedly(model, place, setUp))
-    return [notConverted(place, 'one session makes several of it, and they could not be told apart')];
+    return [NOT_CONVERTED.at(place, 'undeclaredField')];
+  if (initializer && findOwn(initializer, isAwait).length > 0) return [NOT_CONVERTED.at(place, 'asynchronous')];
+  if (isMadeRepeatedly(model, place, setUp)) return [NOT_CONVERTED.at(place, 'repeated')];
 
   const uses = usesOf(model, place);
   const unserved = uses.filter((use) => !isReached(served, use));
-  const deferred = unserved.filter((use) => !isReached(setUp, use) && runsByItself(use));
-  if (deferred.length > 0)
-    return deferred.map((use) => notConverted(use, 'it is used by a timer or a listener, where no client is known'));
+  const deferred = unserved.filter((use) => !isReached(setUp, use) && runsByItself(model, use));
+  if (deferred.length > 0) return deferred.map((use) => NOT_CONVERTED.at(use, 'listener'));
 
   const name = quoted(place, stateName(place));
   if (canCopy(place) && (!isObjectValued(model, place.name) || !unserved.some((use) => escapes(model, use)))) {
@@ -94,12 +87,15 @@ export function makePerClient(
     for (const use of uses) draft.wrap(use, '', '.value');
     return [];
   }
-  if (canCopy(place)) return [notConverted(place, 'set-up code keeps it under another name')];
+  if (canCopy(place)) return [NOT_CONVERTED.at(place, 'keptAtSetUp')];
   const isReassigned = uses.some(
-    ({ parent }, index) => mutationAt(model, parent)?.target === uses[index] && !ts.isCallExpression(parent),
+    ({ parent }, index) => effectsOf(model).mutationAt(parent)?.target === uses[index] && !ts.isCallExpression(parent),
   );
+  const outside = initializer && effectsOf(model).summaryOf(initializer, 'now').outside;
   const isObject =
-    initializer !== undefined && isObjectValued(model, initializer) && effectOf(model, initializer) !== 'fresh';
+    initializer !== undefined &&
+    isObjectValued(model, initializer) &&
+    (outside !== 'fresh' || !ts.isCallExpression(initializer) || model.flow.callees(initializer).length > 0);
   const handedOn = unserved.filter((use) => isReached(setUp, use) && escapes(model, use));
   const part = handedOn.find(
     (use) =>
@@ -107,21 +103,14 @@ export function makePerClient(
       model.flow.values(use.parent).some(({ kind }) => kind !== 'function' && kind !== 'string'),
   );
   if (part || (isReassigned && isObject && handedOn.length > 0))
-    return [
-      notConverted(
-        part ?? handedOn[0]!,
-        'set-up code keeps this under another name, which would go on meaning the first client',
-        'Pass on a function that reads it, or the whole of an object that is never replaced.',
-      ),
-    ];
+    return [NOT_CONVERTED.at(part ?? handedOn[0]!, 'keptAtSetUp')];
   if ((!declared && !isAccess(place)) || (isObject && handedOn.length > 0)) {
     wrapValue(draft, initializer!, `${draft.support(place, 'state', 'perClientObject')}(${name}`, '');
     return [];
   }
 
   const head = `${draft.support(place, 'state', 'perClient')}${typeArgument(declared, initializer)}(${name}`;
-  const isCostly =
-    initializer && findOwn(initializer, isInvocation).some((call) => /^(?:io|write)$/.test(effectOf(model, call)));
+  const isCostly = outside === 'writes';
   if (declared) redeclare(draft, declared, head);
   if (initializer) wrapValue(draft, initializer, head, isCostly ? ', { lazy: true }' : '');
   for (const use of uses) draft.wrap(use, '', '.value');
@@ -178,8 +167,19 @@ function isMadeRepeatedly(model: Model, place: Place, setUp: ReadonlySet<Functio
   const fn =
     enclosingFunction(place) ?? ts.findAncestor(place, ts.isClassLike)?.members.find(ts.isConstructorDeclaration);
   const isFactory = fn !== undefined && /\bnew [\w.]*Server\(|\bsuper\(/.test(fn.getText());
-  const callers = fn && !isFactory ? model.flow.callersOf(fn).filter((call) => isReached(setUp, call)) : [];
+  const owner = ts.findAncestor(
+    place,
+    (node) => ts.isClassLike(node) || (ts.isFunctionLike(node) && !ts.isConstructorDeclaration(node)),
+  );
+  const makers = owner && ts.isClassLike(owner) ? effectsOf(model).makersOf(owner) : fn ? model.flow.callersOf(fn) : [];
+  const callers = isFactory ? [] : makers.filter((call) => isReached(setUp, call));
+  // What all clients share is made by the same code.
+  const isAlsoShared =
+    !isFactory &&
+    !/\.(?:register[A-Z]\w+|setRequestHandler)\(/.test(owner?.getText() ?? '') &&
+    makers.some((call) => isRunOnce(model, call));
   return (
+    isAlsoShared ||
     inLoop(place) ||
     callers.some(inLoop) ||
     callers.some((call) =>
@@ -188,14 +188,17 @@ function isMadeRepeatedly(model: Model, place: Place, setUp: ReadonlySet<Functio
   );
 }
 
-function runsByItself(use: ts.Node): boolean {
-  const registers = /^(?:setTimeout|setInterval|on|addListener|addEventListener|subscribe|watch)$/;
+function runsByItself(model: Model, use: ts.Node): boolean {
+  const isListener = (node: ts.Node): boolean => {
+    const callee =
+      ts.isFunctionLike(node) && ts.isCallExpression(node.parent) && !isOurs(model, node.parent)
+        ? effectsOf(model).callAt(node.parent)
+        : undefined;
+    return callee?.unknown !== undefined || callee?.row?.callbacks === 'later';
+  };
   return (
-    ts.findAncestor(
-      use,
-      (node) =>
-        ts.isFunctionLike(node) && ts.isCallExpression(node.parent) && registers.test(calledName(node.parent) ?? ''),
-    ) !== undefined
+    ts.findAncestor(use, (node) => (sessionCodeOf(model).setUp.scope.roots.has(node) ? 'quit' : isListener(node))) !==
+    undefined
   );
 }
 
@@ -204,5 +207,5 @@ function escapes(model: Model, use: ts.Node): boolean {
   let node = outermost(use);
   while (isAccess(node.parent) && node.parent.expression === node) node = outermost(node.parent);
   const isMethodCall = ts.isCallExpression(node.parent) && unwrap(node.parent.expression) === unwrap(node);
-  return !isMethodCall && mutationAt(model, node.parent)?.target !== node;
+  return !isMethodCall && effectsOf(model).mutationAt(node.parent)?.target !== node;
 }

@@ -2,7 +2,6 @@
 import type { Draft } from '../../src/edit/draft.js';
 import type { Report } from '../../src/edit/report.js';
 import { quoted } from '../../src/edit/style.js';
-import { isCompoundKey } from '../../src/model/state/compound-keys.js';
 import type { Model } from '../../src/model/model.js';
 import { supportCallee } from '../../src/model/sdk.js';
 import { isTransportTable } from '../../src/model/state/sessions.js';
@@ -15,10 +14,11 @@ import {
   isTypeScript,
   nameOf,
   outermost,
+  propertyNamed,
 } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { stateName } from './cells.js';
-import { neverExpires, seesOneReplica, unstorable } from './rules.js';
+import { LISTED, NEVER_EXPIRES, UNSTORABLE } from './rules.js';
 
 export function rewriteSessionRead(model: Model, draft: Draft, read: ts.Node): void {
   const isProperty =
@@ -71,7 +71,11 @@ export function keyByClient(
     return [];
   const sites = containerSites(model, container);
   if (sites.length === 0)
-    return [options.isShared ? unstorable(node, "an entry in a package's container") : neverExpires(node)];
+    return [
+      options.isShared
+        ? UNSTORABLE.at(node, 'holds', "an entry in a package's container")
+        : NEVER_EXPIRES.at(node, 'foreign'),
+    ];
 
   const flags = [options.perRequest && 'perRequest: true', options.isCompound && 'compoundKeys: true'].filter(Boolean);
   for (const site of sites.filter((each) => !isKeyedByClient(model, each))) {
@@ -81,16 +85,22 @@ export function keyByClient(
       flags.length > 0 ? `, { ${flags.join(', ')} })` : ')',
     );
   }
-  return options.isShared ? listings(model, container, sites).map(seesOneReplica) : [];
+  return options.isShared ? listings(model, container, sites).map((each) => LISTED.at(each, 'listed')) : [];
 }
 
 /** Whether any use of this one's container has a key that holds more than the session id. */
 export function hasCompoundKeys(model: Model, use: KeyedUse, all: KeyedUse[]): boolean {
   const sites = containerSites(model, use.container);
   return all.some(
-    ({ container, key }) =>
-      containerSites(model, container).some((site) => sites.includes(site)) && isCompoundKey(model, key),
+    ({ container, isCompound }) => isCompound && containerSites(model, container).some((site) => sites.includes(site)),
   );
+}
+
+export function isFiledPerRequest(model: Model, { container }: KeyedUse): boolean {
+  return containerSites(model, container)
+    .filter((site) => isKeyedByClient(model, site))
+    .flatMap((site) => (outermost(site).parent as ts.CallExpression).arguments.slice(2))
+    .some((options) => ts.isObjectLiteralExpression(options) && propertyNamed(options, 'perRequest') !== undefined);
 }
 
 function listings(model: Model, container: ts.Node, sites: ts.Node[]): ts.Node[] {

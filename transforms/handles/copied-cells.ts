@@ -1,8 +1,8 @@
 // A parameter or a part of a pattern cannot hold a cell. It is renamed, and a cell under its name starts from it.
 import { code } from '../../src/edit/code.js';
 import type { Draft } from '../../src/edit/draft.js';
-import type { Place } from '../../src/analysis/effects/places.js';
-import { assignmentsTo, bindingOf, freeName } from '../../src/analysis/syntax/scope.js';
+import type { Place } from '../../src/analysis/effects/trace.js';
+import { bindingOf, freeName } from '../../src/analysis/syntax/scope.js';
 import { type FunctionNode, contains, enclosingStatement, isStatementList } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 
@@ -15,9 +15,7 @@ export function canCopy(place: Place): place is Copied {
   const holder = ts.isParameter(root) ? (root.parent as FunctionNode).body : enclosingStatement(root);
   if (!holder || (ts.isParameter(root) && ts.isParameterPropertyDeclaration(root, root.parent))) return false;
   return ts.isParameter(root)
-    ? ts.isBlock(holder) &&
-        (assignmentsTo(binding).length > 0 || place.initializer !== undefined) &&
-        binding.references.every((use) => contains(holder, use))
+    ? ts.isBlock(holder) && binding.references.every((use) => contains(holder, use))
     : ts.isVariableStatement(holder) &&
         isStatementList(holder.parent) &&
         binding.references.every((use) => use.pos >= holder.end);

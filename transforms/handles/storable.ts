@@ -8,9 +8,10 @@ import type { Model } from '../../src/model/model.js';
 import { calledName, isInvocation, nameOf } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Value } from '../../src/analysis/flow/values.js';
-import { OPENS } from '../../src/model/asks/live.js';
-import { unstorable } from './rules.js';
+import { UNSTORABLE } from './rules.js';
 
+const OPENS =
+  /^(?:spawn|fork|launch\w*|new(?:Page|Context)|connect|create(?:Connection|ReadStream|WriteStream|Interface|Server)|getConnection|open|opendir|watch|setTimeout|setInterval)$/;
 const STORABLE_BUILT_INS = /^(?:Map|Set|Date|Array|RegExp|Error|\w+Array|ArrayBuffer)$/;
 
 /** `value` is what the code at `at` puts into a client's state. Returns the blockers. */
@@ -18,7 +19,7 @@ export function makeStorable(model: Model, draft: Draft, value: ts.Node, at: ts.
   const reached = new Set<Value>(model.flow.items(value));
   for (const each of reached) {
     const problem = problemWith(each);
-    if (problem) return [unstorable(at, problem)];
+    if (problem) return [UNSTORABLE.at(at, 'holds', problem)];
     if (each.kind === 'instance') register(draft, each.node);
     const names = each.kind === 'instance' ? fieldNames(each.node) : [undefined];
     for (const inner of names.flatMap((name) => memberOf(model.flow, each, name))) reached.add(inner);

@@ -12,11 +12,10 @@ import { pilesUpPerRequest } from './piles-up-per-request.js';
 import { proxyHeaders } from './proxy-headers.js';
 import { reservedErrorCode } from './reserved-error-code.js';
 import { resourceNotFoundCode } from './resource-not-found-code.js';
-import { settingsDiffer } from './settings-differ.js';
 import { stickySessions } from './sticky-sessions.js';
 import { unstableToolOrder } from './unstable-tool-order.js';
 
-export const BLOCKING_CHECKS: Check[] = [lateRegistration, listPerConnection, pilesUpPerRequest, settingsDiffer];
+export const BLOCKING_CHECKS: Check[] = [lateRegistration, listPerConnection, pilesUpPerRequest];
 
 export const ADVISING_CHECKS: Check[] = [
   deprecatedIncludeContext,

@@ -14,7 +14,7 @@ import { addServerOption } from '../../src/edit/server-options.js';
 import { sdkValues } from '../../src/model/sdk.js';
 import { type ServerSite, serversOf } from '../../src/model/servers/servers.js';
 import { getOrCreate } from '../../src/workspace/get-or-create.js';
-import { METHODS } from './methods.js';
+import { METHODS } from '../../src/model/methods.js';
 import type { Migration } from './migration.js';
 import { hasSdkBefore } from './versions.js';
 

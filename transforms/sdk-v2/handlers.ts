@@ -13,7 +13,7 @@ import {
 } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { TASKS } from '../tasks/rules.js';
-import { METHODS, isSpecMethod } from './methods.js';
+import { METHODS, isSpecMethod } from '../../src/model/methods.js';
 import type { Migration } from './migration.js';
 import { fitResults } from './results.js';
 

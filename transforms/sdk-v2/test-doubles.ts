@@ -19,7 +19,7 @@ import { ts } from '../../src/analysis/syntax/typescript.js';
 import { MEMBERS, hasMoved } from './context-members.js';
 import { roleOf } from './context-roles.js';
 import { sdkTypeName } from './declared-types.js';
-import { METHODS } from './methods.js';
+import { METHODS } from '../../src/model/methods.js';
 import type { Migration } from './migration.js';
 import { REGISTER_NAMES } from './registrations.js';
 

@@ -17,7 +17,7 @@ import {
   walk,
 } from '../syntax/syntax.js';
 import { ts } from '../syntax/typescript.js';
-import { type Calls, type Mutation, targetsOf } from './calls.js';
+import { type Calls, type Mutation, classesOf, isCounting, targetsOf } from './calls.js';
 
 /** A way from one piece of code to others that it may run. */
 export interface Edge {
@@ -118,7 +118,13 @@ export class Body {
         ]),
       );
     return this.once('stores', () => [
-      ...this.mutations.flatMap((each) => (isAssignment(each.node) ? assigned(each, each.node.right) : [])),
+      ...this.mutations.flatMap((each) =>
+        isCounting(each.node)
+          ? assigned(each, each.node)
+          : isAssignment(each.node)
+            ? assigned(each, each.node.right)
+            : [],
+      ),
       ...this.calls.flatMap((call) => {
         const { row, unknown } = this.known.callAt(call);
         if (!unknown) return row ? kept(call, row) : [];
@@ -178,18 +184,6 @@ export class Body {
   private once<T>(key: string, compute: () => T): T {
     return getOrCreate(this.answers, key, compute) as T;
   }
-}
-
-/** The classes of some values, and those that they extend. */
-export function classesOf({ flow }: Calls, values: readonly Value[]): ts.ClassLikeDeclaration[] {
-  const found = new Set(
-    values.flatMap((value) => (value.kind === 'class' || value.kind === 'instance' ? [value.node] : [])),
-  );
-  for (const node of found) {
-    const base = node.heritageClauses?.find(({ token }) => token === ts.SyntaxKind.ExtendsKeyword)?.types[0];
-    for (const value of base ? flow.values(base.expression) : []) if (value.kind === 'class') found.add(value.node);
-  }
-  return [...found];
 }
 
 export function isInstanceField(node: ts.Node): node is ts.PropertyDeclaration {

@@ -1,7 +1,7 @@
 // What one call or assignment does by itself.
 import { getOrCreate } from '../../workspace/get-or-create.js';
 import { type Answer, type Unknown as FlowUnknown, describeUnknown as describeInFlow } from '../flow/answer.js';
-import type { Flow } from '../flow/flow.js';
+import { type Flow, indexOf } from '../flow/flow.js';
 import type { External, Value } from '../flow/values.js';
 import { type Call, calleeOf, declaredRow, isCall, operandsOf, rowAt } from '../library/call-row.js';
 import { Table, builtInRow } from '../library/library.js';
@@ -12,6 +12,7 @@ import {
   isAssignment,
   nameOf,
   outermost,
+  receiverOf,
   unwrap,
   valueOfProperty,
 } from '../syntax/syntax.js';
@@ -48,6 +49,8 @@ export class Calls {
   readonly flow: Flow;
   private readonly table: Table;
   private readonly callees = new Map<Call, Callee>();
+  private binds: Map<FunctionNode, ts.CallExpression[]> | undefined;
+  private readonly makers = new Map<ts.Node, ts.NewExpression[]>();
 
   constructor(flow: Flow, libraries: Library[] = []) {
     this.flow = flow;
@@ -63,16 +66,34 @@ export class Calls {
     if (isAssignment(node))
       return { node, target: node.left, kind: ts.isElementAccessExpression(node.left) ? 'stores' : 'assigns' };
     if (ts.isDeleteExpression(node)) return { node, target: node.expression, kind: 'removes' };
-    if (ts.isPrefixUnaryExpression(node) || ts.isPostfixUnaryExpression(node)) {
-      const counts = node.operator === ts.SyntaxKind.PlusPlusToken || node.operator === ts.SyntaxKind.MinusMinusToken;
-      return counts ? { node, target: node.operand, kind: 'assigns' } : undefined;
-    }
+    if (isCounting(node))
+      return { node: node as ts.Expression, target: (node as ts.PostfixUnaryExpression).operand, kind: 'assigns' };
     if (!ts.isCallExpression(node)) return undefined;
     const { row, unknown } = this.callAt(node);
     // On a receiver that was not traced, `push` may well be an array's.
     const known = unknown && unknown.reason !== 'no-row' ? builtInRow(methodName(node)) : unknown ? undefined : row;
     const [target] = known ? operandsOf(node, known.changes) : [];
     return target && { node, target, kind: KINDS[known!.how] };
+  }
+
+  /** The `new` expressions of a class and of its subclasses. */
+  makersOf(owner: ts.ClassLikeDeclaration): ts.NewExpression[] {
+    const all = (): ts.NewExpression[] =>
+      [...this.flow.files].flatMap((file) => indexOf(file).calls.filter(ts.isNewExpression));
+    return getOrCreate(this.makers, owner, () =>
+      all().filter((call) => classesOf(this, this.flow.values(call.expression)).includes(owner)),
+    );
+  }
+
+  /** Each `fn.bind(…)` of a function. */
+  bindsOf(fn: FunctionNode): ts.CallExpression[] {
+    if (!this.binds) {
+      this.binds = new Map();
+      const calls = [...this.flow.files].flatMap((file) => (file.text.includes('.bind') ? indexOf(file).calls : []));
+      for (const call of calls.filter(ts.isCallExpression).filter((each) => methodName(each) === 'bind'))
+        for (const bound of this.flow.functions(receiverOf(call)!)) getOrCreate(this.binds, bound, () => []).push(call);
+    }
+    return this.binds.get(fn) ?? [];
   }
 
   private resolve(call: Call): Callee {
@@ -82,7 +103,10 @@ export class Calls {
       : this.flow.traceCallees(call);
     const functions = values.flatMap((value) => (value.kind === 'function' ? [value.node] : []));
     const externals = values.filter((value) => value.kind === 'external');
-    const rows = externals.flatMap((value) => this.rowsOf(call, value, functions.length > 0));
+    const hasOthers =
+      functions.length > 0 ||
+      externals.some(({ module, path }) => module !== 'builtin' && this.table.rowOf(module, path) !== 'built-in');
+    const rows = externals.flatMap((value) => this.rowsOf(call, value, functions.length > 0, hasOthers));
     const lost = unknowns.find((each) => !settlesPromise(each));
     if (unknowns.some(settlesPromise)) rows.push(SETTLES);
     // A class needs no constructor, and an optional callback need not be given.
@@ -99,13 +123,39 @@ export class Calls {
   }
 
   /** Undefined stands for a function with no row. */
-  private rowsOf(call: Call, { module, path }: External, runsOwnCode: boolean): (Row | undefined)[] {
+  private rowsOf(
+    call: Call,
+    { module, path }: External,
+    runsOwnCode: boolean,
+    hasOthers: boolean,
+  ): (Row | undefined)[] {
     const row = module === 'builtin' ? 'built-in' : this.table.rowOf(module, path);
     if (row !== 'built-in') return [row && rowAt(this.flow, call, row, path)];
     // What `Map().get()` returns is known by that path too, whatever was put there.
     const isStandIn = runsOwnCode && module !== 'builtin';
-    return isStandIn ? [] : [builtInRow(methodName(call))];
+    const method = builtInRow(methodName(call));
+    // A value that may also be `undefined` or a text has the method only when it is the object.
+    return isStandIn || (!method && hasOthers) ? [] : [method];
   }
+}
+
+/** The classes of some values, and those that they extend. */
+export function classesOf({ flow }: Calls, values: readonly Value[]): ts.ClassLikeDeclaration[] {
+  const found = new Set(
+    values.flatMap((value) => (value.kind === 'class' || value.kind === 'instance' ? [value.node] : [])),
+  );
+  for (const node of found) {
+    const base = node.heritageClauses?.find(({ token }) => token === ts.SyntaxKind.ExtendsKeyword)?.types[0];
+    for (const value of base ? flow.values(base.expression) : []) if (value.kind === 'class') found.add(value.node);
+  }
+  return [...found];
+}
+
+/** `n++`, `n += 1` and the like, whose result depends on how often they have run. */
+export function isCounting(node: ts.Node): boolean {
+  if (isAssignment(node)) return !/^(?:\?\?|\|\||&&)?=$/.test(node.operatorToken.getText());
+  const operator = (ts.isPrefixUnaryExpression(node) || ts.isPostfixUnaryExpression(node)) && node.operator;
+  return operator === ts.SyntaxKind.PlusPlusToken || operator === ts.SyntaxKind.MinusMinusToken;
 }
 
 function methodName(call: Call): string | undefined {

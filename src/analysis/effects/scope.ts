@@ -1,10 +1,12 @@
 // The code in which a trace follows variables and calls. Whatever lies outside it outlives one run of that code.
 import { getOrCreate } from '../../workspace/get-or-create.js';
+import type { Flow } from '../flow/flow.js';
 import type { Value } from '../flow/values.js';
 import type { Call } from '../library/call-row.js';
-import { type FunctionNode, contains, isFunction } from '../syntax/syntax.js';
+import { bindingOf } from '../syntax/scope.js';
+import { type Access, type FunctionNode, contains, isAccess, isFunction } from '../syntax/syntax.js';
 import { ts } from '../syntax/typescript.js';
-import { type Body, type Store, isInstanceField } from './bodies.js';
+import { type Body, type Edge, type Store, isInstanceField } from './bodies.js';
 
 /** The function or the field whose own code a node is, or else its file. */
 export function ownerOf(node: ts.Node): ts.Node {
@@ -16,23 +18,51 @@ export class Scope {
   readonly parts: ReadonlySet<ts.Node>;
   /** Those that code outside the scope runs. */
   readonly roots: ReadonlySet<ts.Node>;
+  private readonly covers: (owner: ts.Node) => boolean;
   private readonly pieces: ts.Node[];
   private readonly bodyOf: (part: ts.Node) => Body;
   private stores: Map<Value, Store[]> | undefined;
+  private accesses: Edge[] | undefined;
   private callbacks: Map<FunctionNode, Call[]> | undefined;
 
-  constructor(parts: ReadonlySet<ts.Node>, roots: Iterable<ts.Node>, bodyOf: (part: ts.Node) => Body) {
+  /** With `covers`, a trace goes through other functions than the parts, but sees only what the parts store. */
+  constructor(
+    parts: ReadonlySet<ts.Node>,
+    roots: Iterable<ts.Node>,
+    bodyOf: (part: ts.Node) => Body,
+    covers = (owner: ts.Node): boolean => parts.has(owner),
+  ) {
     this.parts = parts;
     this.roots = new Set(roots);
     this.pieces = [...this.roots].filter((part) => !isFunction(part));
     this.bodyOf = bodyOf;
+    this.covers = covers;
+  }
+
+  runs(fn: ts.Node): boolean {
+    return this.covers(fn);
   }
 
   has(node: ts.Node): boolean {
-    return (
-      this.parts.has(ownerOf(node)) ||
-      this.pieces.some((piece) => contains(piece, node) && ownerOf(piece) === ownerOf(node))
-    );
+    const owner = ownerOf(node);
+    return this.covers(owner) || this.pieces.some((piece) => contains(piece, node) && ownerOf(piece) === owner);
+  }
+
+  /** Whether a variable is the scope's own. One that a returned closure keeps may be from a call outside it. */
+  declares(flow: Flow, declaration: ts.Node): boolean {
+    const owner = ownerOf(declaration);
+    if (!this.has(declaration) || !isFunction(owner)) return this.has(declaration);
+    const { name } = declaration as ts.NamedDeclaration;
+    const closures = ((name && bindingOf(name)?.references) ?? []).map(ownerOf).filter((user) => user !== owner);
+    const isReturned = (closure: ts.Node): boolean =>
+      flow
+        .returned(owner)
+        .some((result) =>
+          [...flow.values(result), ...flow.members(result, undefined)].some(
+            (value) => value.kind === 'function' && contains(value.node, closure),
+          ),
+        );
+    return !closures.some(isReturned) || this.roots.size === 0 || flow.callersOf(owner).every((call) => this.has(call));
   }
 
   storesInto(owner: Value): Store[] {
@@ -43,6 +73,12 @@ export class Scope {
           for (const each of owners) getOrCreate(this.stores, each, () => []).push(store);
     }
     return this.stores.get(owner) ?? [];
+  }
+
+  /** The properties whose use runs a getter or a setter. */
+  accessesTo(accessor: ts.Node): Access[] {
+    this.accesses ??= [...this.parts].flatMap((part) => this.bodyOf(part).edges.filter(({ node }) => isAccess(node)));
+    return this.accesses.filter(({ targets }) => targets.includes(accessor)).map(({ node }) => node as Access);
   }
 
   /** The library calls that are given a function. */

@@ -40,8 +40,8 @@ export class Effects extends Calls {
   }
 
   /** As `originOf`, with all that the value is worked out from: the parts of a text, a key, a library's arguments. */
-  sourcesOf(node: ts.Node, scope: Scope, path: Path = []): Origin {
-    return traceIn(this, scope, [node], path, true);
+  sourcesOf(node: ts.Node, scope: Scope, path: Path = [], endsAt?: (node: ts.Node) => boolean): Origin {
+    return traceIn(this, scope, [node], path, true, endsAt);
   }
 
   /** Every function of the program. Only the variables of modules lie outside it. */

@@ -114,12 +114,12 @@ export class Summary {
   }
 
   /** The variables and fields from outside that it uses, each at the whole of `name.a.b`. */
-  get reads(): Use[] {
+  get reads(): (Use & { name: ts.Node })[] {
     return this.collect('reads', ({ names }) =>
       names.flatMap((name) => {
         let node = outermost(name);
         while (isAccess(node.parent) && node.parent.expression === node) node = outermost(node.parent);
-        return this.placesNamed(name).map((place) => ({ node, place }));
+        return this.placesNamed(name).map((place) => ({ node, name, place }));
       }),
     );
   }
@@ -156,12 +156,20 @@ export class Summary {
       const { parent } = outermost(name);
       return [...this.originOf(isAccess(parent) ? parent : name).places.keys()];
     }
+    const slot = ts.findAncestor(bindingOf(name)?.declaration, (node) =>
+      ts.isFunctionLike(node) ? 'quit' : ts.isParameter(node),
+    );
+    const isBound =
+      slot &&
+      this.scope.has(slot) &&
+      this.known.bindsOf(slot.parent as FunctionNode).some((bind) => bind.arguments.length > 1);
+    if (isBound) return [...traceIn(this.known, this.scope, [name], [DEEP], true).places.keys()];
     const { parent } = name;
     const exported =
       isAccess(parent) && parent.expression === name && bindingOf(name) ? declarationsOf(this.known, parent) : [];
     const isVariable = (node: ts.Node): boolean => !isFunction(node) && !ts.findAncestor(node, ts.isImportDeclaration);
     const declarations = exported.length > 0 || !bindingOf(name) ? exported : declarationsOf(this.known, name);
-    return declarations.filter((each) => isVariable(each) && !this.scope.has(each));
+    return declarations.filter((each) => isVariable(each) && !this.scope.declares(this.known.flow, each));
   }
 
   private collect<T>(key: string, own: (body: Body) => T[]): (T & { chain: ts.Node[] })[] {
@@ -190,10 +198,11 @@ export function traceIn(
   nodes: readonly ts.Node[],
   path: Path,
   followsValues = false,
+  endsAt?: (node: ts.Node) => boolean,
 ): Origin {
   const trace = new Trace(calls, scope, followsValues);
   for (const node of nodes) trace.follow(node, path, []);
-  return trace.run(step);
+  return trace.run(step, endsAt);
 }
 
 export function changedIn(calls: Calls, scope: Scope, mutation: Mutation): Origin {
@@ -203,9 +212,9 @@ export function changedIn(calls: Calls, scope: Scope, mutation: Mutation): Origi
       !ts.isCallExpression(mutation.node) &&
       (!isAccess(target) || calls.flow.values(target.expression).some(({ kind }) => kind === 'module'));
     if (ts.isCallExpression(mutation.node)) trace.follow(target, [], []);
-    else if (isVariable)
-      for (const each of declarationsOf(calls, target)) void (scope.has(each) || trace.reaches(each, []));
-    else if (isAccess(target)) trace.follow(target.expression, [`=${nameOf(target) ?? ANY}`], []);
+    else if (isVariable) {
+      for (const each of declarationsOf(calls, target)) if (!scope.declares(calls.flow, each)) trace.reaches(each, []);
+    } else if (isAccess(target)) trace.follow(target.expression, [`=${nameOf(target) ?? ANY}`], []);
   }
   return trace.run(step);
 }

@@ -2,7 +2,6 @@
 import { declarationsOf } from '../flow/declarations.js';
 import { asyncBodyOf } from '../flow/evaluate-call.js';
 import { assignmentsThroughThis, fieldsOf } from '../flow/evaluate-member.js';
-import { indexOf } from '../flow/flow.js';
 import { type Call, argumentsIn, operandsOf } from '../library/call-row.js';
 import { type Binding, bindingOf } from '../syntax/scope.js';
 import {
@@ -20,7 +19,7 @@ import {
   returnedExpressions,
 } from '../syntax/syntax.js';
 import { ts } from '../syntax/typescript.js';
-import { classesOf } from './bodies.js';
+import { isCounting } from './calls.js';
 import { ownerOf } from './scope.js';
 import { ANY, DEEP, type Path, type Place, type Stack, type Trace, isEmpty, past } from './trace.js';
 
@@ -49,7 +48,7 @@ export function traceDeclaration(trace: Trace, node: ts.NamedDeclaration, path: 
     return;
   const assigned = binding ? assignedTo(binding) : [];
   // A parameter outside the scope is another name for what its callers pass.
-  if (!trace.scope.has(node) && (!ts.isParameter(slot) || assigned.length > 0)) {
+  if (!trace.scope.declares(trace.calls.flow, node) && (!ts.isParameter(slot) || assigned.length > 0)) {
     trace.reaches(node, path);
     if (!ts.isParameter(slot)) return;
   }
@@ -86,6 +85,8 @@ function assignedTo({ references }: Binding): [ts.Node, boolean][] {
     while (isPattern(target.parent)) target = target.parent;
     const { parent } = target;
     if (ts.isForOfStatement(parent) && parent.initializer === target) return [[parent.expression, false]];
+    if (isCounting(parent) && parent.getChildAt(ts.isPrefixUnaryExpression(parent) ? 1 : 0) === use)
+      return [[parent, true]];
     return isAssignment(parent) && parent.left === target ? [[parent.right, target === use]] : [];
   });
 }
@@ -103,7 +104,7 @@ function isPattern(node: ts.Node): boolean {
 function callsOf(trace: Trace, fn: FunctionNode, stack: Stack): [Call, Stack][] {
   const top = stack.at(-1);
   if (top && trace.calls.callAt(top).functions.includes(fn)) return [[top, stack.slice(0, -1)]];
-  const isInside = trace.scope.parts.has(fn);
+  const isInside = trace.scope.runs(fn);
   return trace.calls.flow
     .callersOf(fn)
     .filter((call) => !isInside || trace.scope.has(call))
@@ -130,10 +131,10 @@ function traceParameter(trace: Trace, parameter: ts.ParameterDeclaration, path: 
   const isGiven = callbacks
     .map((call) => traceCallback(trace, call, fn, index, inner, call === holder ? stack : []))
     .includes(true);
-  for (const bind of bindsOf(trace, fn))
+  for (const bind of trace.calls.bindsOf(fn))
     for (const argument of bind.arguments.slice(1)) trace.follow(argument, inner, []);
   if (isGiven || trace.scope.roots.has(fn) || calls.length + callbacks.length === 0) {
-    if (trace.scope.parts.has(fn)) trace.origin.given.add(parameter);
+    if (trace.scope.runs(fn)) trace.origin.given.add(parameter);
     else trace.reaches(parameter, path);
   }
 }
@@ -161,13 +162,6 @@ function traceCallback(trace: Trace, call: Call, fn: FunctionNode, index: number
   return gives === 'any' || gives === 'data';
 }
 
-function bindsOf({ calls: { flow } }: Trace, fn: FunctionNode): ts.CallExpression[] {
-  return [...flow.files]
-    .filter(({ text }) => text.includes('.bind'))
-    .flatMap((file) => indexOf(file).calls.filter(ts.isCallExpression))
-    .filter((call) => calledName(call) === 'bind' && flow.functions(receiverOf(call) ?? call).includes(fn));
-}
-
 export function traceThis(trace: Trace, keyword: ts.Node, path: Path, stack: Stack): void {
   const member = ts.findAncestor(
     keyword,
@@ -180,8 +174,13 @@ export function traceThis(trace: Trace, keyword: ts.Node, path: Path, stack: Sta
   const top = stack.at(-1);
   if (!isFunction(member) && top && ts.isNewExpression(top)) return trace.follow(top, path, stack.slice(0, -1));
 
+  if (ts.isClassLike(holder) && !trace.scope.runs(member)) return traceInstances(trace, holder, path);
+  const accesses = ts.isAccessor(member) ? trace.scope.accessesTo(member) : [];
+  for (const access of accesses) trace.follow(access.expression, path, []);
+  if (accesses.length > 0) return;
+
   const calls = isFunction(member) ? callsOf(trace, member, stack) : [];
-  const binds = isFunction(member) && !ts.isConstructorDeclaration(member) ? bindsOf(trace, member) : [];
+  const binds = isFunction(member) && !ts.isConstructorDeclaration(member) ? trace.calls.bindsOf(member) : [];
   const isMethodCall = ([call]: [Call, Stack]): boolean =>
     ts.isNewExpression(call) || operandsOf(call, ['this']).length > 0 || ts.isConstructorDeclaration(member);
   for (const [call, frames] of calls.filter(isMethodCall)) {
@@ -202,10 +201,7 @@ export function traceThis(trace: Trace, keyword: ts.Node, path: Path, stack: Sta
 
 /** Any instance of a class: those that the scope makes, and the field itself for the others. */
 function traceInstances(trace: Trace, owner: ts.ClassLikeDeclaration, path: Path): void {
-  const { flow } = trace.calls;
-  const makers = [...flow.files]
-    .flatMap((file) => indexOf(file).calls)
-    .filter((call) => ts.isNewExpression(call) && classesOf(trace.calls, flow.values(call.expression)).includes(owner));
+  const makers = trace.calls.makersOf(owner);
   for (const maker of makers) if (trace.scope.has(maker)) trace.follow(maker, path, []);
   if (makers.length > 0 && makers.every((maker) => trace.scope.has(maker))) return;
   const field = fieldIn(owner, path[0]?.replace(/^=/, ''));

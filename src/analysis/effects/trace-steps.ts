@@ -19,7 +19,7 @@ import {
   valueOfProperty,
 } from '../syntax/syntax.js';
 import { ts } from '../syntax/typescript.js';
-import { classesOf } from './bodies.js';
+import { classesOf } from './calls.js';
 import { ownerOf } from './scope.js';
 import { traceDeclaration, traceItem, traceName, traceThis } from './trace-names.js';
 import { ANY, DEEP, type Path, type Stack, type Trace, isEmpty, mayBeEmpty, past } from './trace.js';
@@ -44,7 +44,8 @@ export function step(trace: Trace, node: ts.Node, path: Path, stack: Stack): voi
     [node.whenTrue, node.whenFalse].forEach((each) => follow(each));
     if (trace.followsValues) follow(node.condition, []);
   } else if (ts.isBinaryExpression(node) && CHOICE.test(node.operatorToken.getText())) {
-    if (!/^(?:=|,|&&)$/.test(node.operatorToken.getText()) || trace.followsValues) follow(node.left);
+    const operator = node.operatorToken.getText();
+    if (operator === '&&' ? trace.followsValues : operator !== '=' && operator !== ',') follow(node.left);
     follow(node.right);
   } else if (isCall(node)) traceCall(trace, node, path, stack);
   else if (ts.isObjectLiteralExpression(node) || ts.isArrayLiteralExpression(node) || ts.isClassLike(node))
@@ -73,6 +74,7 @@ function traceObject(trace: Trace, site: ts.Node, path: Path, stack: Stack): voi
     if (!isHandedOn && (!isFunction(site) || path.length > 0)) trace.reaches(site, path);
     if (!ts.isObjectLiteralExpression(site)) return;
   } else if (mayBeEmpty(path)) getOrCreate(trace.origin.made, site, () => new Set()).add(stack[0] ?? site);
+  if (trace.scope.has(site)) getOrCreate(trace.origin.keys, site, () => new Set()).add(path[0] ?? '');
   if (isEmpty(path)) return;
 
   const inside = ts.isNewExpression(site) ? trace.enter(site, stack) : stack;
@@ -89,7 +91,9 @@ function traceObject(trace: Trace, site: ts.Node, path: Path, stack: Stack): voi
     const owner = ownerOf(node);
     const frames =
       owner === ownerOf(site) ? stack : ts.isConstructorDeclaration(owner) && inside !== stack ? inside : [];
-    if (rest) trace.follow(value, rest, frames);
+    if (!rest) continue;
+    trace.origin.stores.add(node);
+    trace.follow(value, rest, frames);
   }
 }
 

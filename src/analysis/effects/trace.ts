@@ -26,6 +26,10 @@ export interface Origin {
   given: Set<ts.ParameterDeclaration>;
   /** The objects that the scope makes, each with the outermost calls by which it does, or else with itself. */
   made: Map<ts.Node, Set<ts.Node>>;
+  /** For each of those, and each whose members are taken on the way, the first steps of the paths. */
+  keys: Map<ts.Node, Set<string>>;
+  /** The assignments and calls that put the value, or a holder of it, into an object. */
+  stores: Set<ts.Node>;
   /** Every expression and declaration on the way. */
   through: Set<ts.Node>;
   unknowns: Unknown[];
@@ -36,7 +40,15 @@ const MAX_STACK = 4;
 const MAX_STEPS = 20_000;
 
 export class Trace {
-  readonly origin: Origin = { places: new Map(), given: new Set(), made: new Map(), through: new Set(), unknowns: [] };
+  readonly origin: Origin = {
+    places: new Map(),
+    given: new Set(),
+    made: new Map(),
+    keys: new Map(),
+    stores: new Set(),
+    through: new Set(),
+    unknowns: [],
+  };
   readonly calls: Calls;
   readonly scope: Scope;
   /** Whether it follows what a value is worked out from too, as a text is from its parts. */
@@ -71,12 +83,15 @@ export class Trace {
     getOrCreate(this.origin.places, place, () => []).push(path);
   }
 
-  run(step: (trace: Trace, node: ts.Node, path: Path, stack: Stack) => void): Origin {
+  run(
+    step: (trace: Trace, node: ts.Node, path: Path, stack: Stack) => void,
+    endsAt?: (node: ts.Node) => boolean,
+  ): Origin {
     let steps = 0;
     for (const [node, path, stack] of this.work) {
       if (steps++ > MAX_STEPS) return { ...this.origin, unknowns: [{ node: this.work[0]![0], reason: 'budget' }] };
       this.origin.through.add(node);
-      step(this, node, path, stack);
+      if (!endsAt?.(node)) step(this, node, path, stack);
     }
     return this.origin;
   }

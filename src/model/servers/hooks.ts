@@ -1,8 +1,9 @@
 // Hooks: code that a server runs for a connection and not for a request.
 import { mutationsIn } from '../../analysis/effects/effects.js';
+import { effectsOf } from '../effects.js';
 import { connectionsOf } from '../entries/entries.js';
 import { indexOf } from '../../analysis/flow/flow.js';
-import { isSingleton, makersOf } from '../state/instances.js';
+import { isSingleton } from '../state/instances.js';
 import type { Model } from '../model.js';
 import { type Mutation, type Place, mutatedBy } from '../../analysis/effects/places.js';
 import { isReached, reachOf } from '../../analysis/effects/reach.js';
@@ -88,9 +89,9 @@ export function isPerConnection(model: Model, place: Place, onlySessions = false
       : undefined;
   if (!owner) return enclosingFunction(place) !== undefined && connections.some(({ setUp }) => isReached(setUp, place));
   if (hasModifier(place, ts.SyntaxKind.StaticKeyword)) return false;
-  return makersOf(model, owner).some(
-    (maker) => connections.some(({ setUp }) => isReached(setUp, maker)) && !isSingleton(model, maker),
-  );
+  return effectsOf(model)
+    .makersOf(owner)
+    .some((maker) => connections.some(({ setUp }) => isReached(setUp, maker)) && !isSingleton(model, maker));
 }
 
 /** What a hook changes that outlives it. */

@@ -2,6 +2,7 @@
 import { indexOf } from '../../analysis/flow/flow.js';
 import type { Model } from '../model.js';
 import { ANY_SERVER, LOW_LEVEL_SERVER, MCP_SERVER, isSdk, sdkValues } from '../sdk.js';
+import { METHODS as SCHEMA_METHODS } from '../methods.js';
 import { type FunctionNode, calledName, findOwn, receiverOf } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 
@@ -31,6 +32,9 @@ const METHODS: Record<string, string> = {
   registerTool: 'tools/call',
   registerPrompt: 'prompts/get',
   registerResource: 'resources/read',
+  tool: 'tools/call',
+  prompt: 'prompts/get',
+  resource: 'resources/read',
 };
 
 export function serversOf(model: Model): ServerSite[] {
@@ -64,12 +68,24 @@ export function serversAt(model: Model, node: ts.Node): ServerSite[] {
   return traced.length > 0 || sites.length === 0 ? traced : serversOf(model);
 }
 
+function methodOfSchema({ flow }: Model, schema: ts.Node): string | undefined {
+  const [value] = sdkValues(flow, schema, /RequestSchema$/);
+  return value && SCHEMA_METHODS.get(value.path);
+}
+
 /** The request handlers of SDK 2 code. */
 export function handlersOf(model: Model): Handler[] {
-  return model.memo(handlersOf, () => {
+  return model.memo(handlersOf, () =>
+    anyHandlersOf(model).filter(({ registration }) => /^(?:register|set)/.test(calledName(registration)!)),
+  );
+}
+
+/** Those of either SDK. */
+export function anyHandlersOf(model: Model): Handler[] {
+  return model.memo(anyHandlersOf, () => {
     const { flow } = model;
     const calls = model
-      .callsNamed(/^(?:register(?:Tool|Prompt|Resource)|setRequestHandler)$/)
+      .callsNamed(/^(?:register(?:Tool|Prompt|Resource)|tool|prompt|resource|setRequestHandler)$/)
       .filter(ts.isCallExpression);
     return calls.flatMap((registration): Handler[] => {
       const isDispatcher = calledName(registration) === 'setRequestHandler';
@@ -78,7 +94,10 @@ export function handlersOf(model: Model): Handler[] {
       if (!callback || !isSdk(flow, receiver, isDispatcher ? LOW_LEVEL_SERVER : MCP_SERVER)) return [];
       const names = flow.strings(registration.arguments[0]!);
       const literal = names.length === 1 ? names[0] : undefined;
-      const method = (isDispatcher ? literal : METHODS[calledName(registration)!]) ?? '';
+      const method =
+        (isDispatcher
+          ? (literal ?? methodOfSchema(model, registration.arguments[0]!))
+          : METHODS[calledName(registration)!]) ?? '';
       const name = isDispatcher ? undefined : literal;
       return [
         {

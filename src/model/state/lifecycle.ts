@@ -7,7 +7,7 @@ import { directReachOf, isReached } from '../../analysis/effects/reach.js';
 import { type Binding, declaredBindings, freeBindings, scopeOf } from '../../analysis/syntax/scope.js';
 import { ANY_SERVER, isSdk } from '../sdk.js';
 import { isLogging, isSessionId, isTransport, isTransportTable, usesTransports } from './sessions.js';
-import { keyedUseAt } from './stashes.js';
+import { keyedAt } from './stashes.js';
 import {
   type FunctionNode,
   calledName,
@@ -90,8 +90,8 @@ export function openingRoutine(
   const routes = [...connection.setUp].filter((fn) => findOwn(fn, (node) => isTransport(model, node)).length > 0);
   const fills = (statement: ts.Node): boolean =>
     mutationsIn(model, [statement, ...directReachOf(model, [statement])]).some(({ node, target, kind }) => {
-      const use = keyedUseAt(model, ts.isCallExpression(node) ? node : target);
-      return kind !== 'removes' && use !== undefined && !use.byObject && isStash(use.container);
+      const use = keyedAt(model, ts.isCallExpression(node) ? node : target);
+      return kind !== 'removes' && use !== undefined && isStash(use.container);
     });
   const leaves = [...hooks, ...routes].flatMap((fn): ts.Node[] =>
     ts.isBlock(fn.body!) ? findOwn(fn, ts.isExpressionStatement) : [fn.body!],

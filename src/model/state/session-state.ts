@@ -1,114 +1,130 @@
-// All the session state of one server, and which code touches it.
-import { closureStashes } from './closure-stashes.js';
-import { mutationsIn } from '../../analysis/effects/effects.js';
-import type { Connection } from '../entries/entries.js';
-import { isPerConnection, supportHooks } from '../servers/hooks.js';
-import { type Routine, needsRoute, openingRoutine } from './lifecycle.js';
-import type { Model } from '../model.js';
-import { type Mutation, type Place, mutatedBy } from '../../analysis/effects/places.js';
-import { isReached, reachOf } from '../../analysis/effects/reach.js';
-import { mayGetSessionId } from './request-values.js';
-import { type Handler, type ServerSite, handlersOf } from '../servers/servers.js';
-import { type KeyedUse, containerSites, keyedUseAt, sessionUses } from './stashes.js';
-import { type FunctionNode, contains, findOwn } from '../../analysis/syntax/syntax.js';
+// All the session state of one server, as the rewrite needs it.
+import { fieldIn } from '../../analysis/effects/trace-names.js';
+import { DEEP, type Place } from '../../analysis/effects/trace.js';
+import { declarationsOf } from '../../analysis/flow/declarations.js';
+import { type Value, isExternal } from '../../analysis/flow/values.js';
+import { freeBindings } from '../../analysis/syntax/scope.js';
+import { type FunctionNode, findAll, isAccess, nameOf, propertyNamed } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
+import { effectsOf } from '../effects.js';
+import type { Connection } from '../entries/entries.js';
+import type { Model } from '../model.js';
+import { ANY_SERVER, isSdk } from '../sdk.js';
+import { supportHooks } from '../servers/hooks.js';
+import type { Handler, ServerSite } from '../servers/servers.js';
+import type { Change } from './changes.js';
+import type { Entry } from './keyed-entries.js';
+import { type Routine, needsRoute, openingRoutine } from './lifecycle.js';
+import { isOfSession, sessionCodeOf } from './session-code.js';
+import { containerSites } from './stashes.js';
+import { type Touch, touchesOf, touchesOfId } from './touches.js';
 
-/** These never run for a 2026 request, or run in a stand-in session. */
-const HAS_SESSION = /^(?:initialize|ping|logging\/setLevel|resources\/(?:un)?subscribe)$/;
+export type StashTouch = Touch & { place: Place };
 
 export interface SessionState {
-  handlers: Handler[];
+  touches: Map<Handler, Touch[]>;
   /** The functions that the handlers run, and those that the initialized hooks run. */
   reach: Set<FunctionNode>;
   hooked: Set<FunctionNode>;
-  /** Variables and fields, with their uses. */
-  stashes: Map<Place, ts.Node[]>;
-  keyed: KeyedUse[];
-  /** Those of the keyed uses that read what each request brings, such as credentials. They need no handle. */
-  passing: KeyedUse[];
-  /** Every use of session state or of the session id. */
-  uses: ts.Node[];
-  /** Those of them that need a handle. */
-  lasting: ts.Node[];
-  /** What handlers do to the state. */
-  changes: Mutation[];
+  /** The variables, fields and objects that each client must have its own of, with the touches that show it. */
+  stashes: Map<Place, StashTouch[]>;
+  /** The touches that reach a stash under another name than the one by which it is changed. */
+  aliases: StashTouch[];
+  entries: Entry[];
+  /** Those of the entries that each request files again, such as credentials. They need no handle. */
+  passing: Entry[];
+  /** The touches that need a handle. */
+  lasting: Touch[];
   openings: Map<Connection, Routine>;
 }
 
-export function joined(sets: ReadonlySet<FunctionNode>[]): Set<FunctionNode> {
-  return new Set(sets.flatMap((set) => [...set]));
-}
-
 export function sessionStateOf(model: Model, server: ServerSite, connections: Connection[]): SessionState {
-  const handlers = handlersOf(model).filter(
-    ({ servers, method }) => servers.includes(server) && !HAS_SESSION.test(method),
-  );
-  const reach = joined(handlers.map((handler) => reachOf(model, handler)));
-  const hooked = reachOf(
-    model,
-    supportHooks(model, /^on(?:Client|Handshake)/).flatMap(({ functions }) => functions),
-  );
-  const served = joined([reach, hooked]);
-  const stashes = closureStashes(model, reach);
+  const effects = effectsOf(model);
+  const handlers = sessionCodeOf(model).handlers.filter(({ servers }) => servers.includes(server));
+  const touches = new Map(handlers.map((handler) => [handler, touchesOf(model, handler)]));
+  const reach = new Set(handlers.flatMap((handler) => [...effects.summaryOf(handler).functions]));
+  const hooks = effects.summaryOf(supportHooks(model, /^on(?:Client|Handshake)/).flatMap(({ functions }) => functions));
+  const all = [...touches.values()].flat();
 
-  const isForAllSessions = ({ container, byObject }: KeyedUse): boolean =>
-    !containerSites(model, container).some((site) => isReached(served, site) || isPerConnection(model, site)) &&
-    (!byObject || connections.some(({ buildsServer }) => buildsServer));
-  const keyed = [...served]
-    .flatMap((fn) => findOwn(fn, (node) => ts.isCallExpression(node) || ts.isElementAccessExpression(node)))
-    .flatMap((node) => keyedUseAt(model, node) ?? [])
-    .filter((use) => isForAllSessions(use) && (use.byObject || mayGetSessionId(model, use.key, served)));
-  const sitesOf = (nodes: Iterable<ts.Node>): ts.Node[] =>
-    [...nodes].filter(ts.isExpression).flatMap((node) => containerSites(model, node));
-  const keyedSites = sitesOf(keyed.map(({ container }) => container));
-
-  const all =
-    keyed.length + stashes.size > 0
-      ? mutationsIn(model, reach).map((mutation) => ({ mutation, origin: mutatedBy(model, mutation, reach) }))
-      : [];
-  const changed = all.filter(
-    ({ origin }) =>
-      [...origin.places, ...origin.fields].some((place) => stashes.has(place)) ||
-      sitesOf(origin.through).some((site) => keyedSites.includes(site)),
-  );
-  const changedSites = changed.flatMap(({ origin }) => sitesOf(origin.through));
-
-  const openings = new Map(
-    connections.map((each) => [
-      each,
-      openingRoutine(model, each, (container) => sitesOf([container]).some((site) => keyedSites.includes(site))),
-    ]),
-  );
+  const isShared = ({ use }: Entry): boolean =>
+    !containerSites(model, use.container).some(
+      (site) => isOfSession(model, site) || effects.summaryOf([...reach]).scope.has(site),
+    );
+  const entries = [...all, ...touchesOfId(model, hooks)]
+    .flatMap((touch) => (touch.kind === 'keyed' ? [touch.entry] : []))
+    .filter(isShared);
+  const sites = entries.flatMap(({ use }) => containerSites(model, use.container));
+  const isStash = (container: ts.Node): boolean =>
+    containerSites(model, container).some((site) => sites.includes(site));
+  const openings = new Map(connections.map((each) => [each, openingRoutine(model, each, isStash)]));
   const isFilledPerRequest =
     [...openings].some(([connection, routine]) => needsRoute(routine, connection)) ||
-    keyed.some(({ node }) => !isReached(reach, node));
-  const passing = keyed.filter(
-    ({ container }) => isFilledPerRequest && !sitesOf([container]).some((site) => changedSites.includes(site)),
-  );
-  const byObject = keyed.filter((use) => use.byObject && isReached(reach, use.node)).map(({ node }) => node);
-  const uses = [...sessionUses(model, reach), ...byObject, ...[...stashes.values()].flat()];
-  const isPassing = (use: ts.Node): boolean =>
-    passing.some(({ node }) => contains(node, use)) ||
-    (passing.length > 0 && passing.length === keyed.length && stashes.size === 0 && isTested(use));
-  return {
-    handlers,
-    reach,
-    hooked,
-    stashes,
-    keyed,
-    passing,
-    uses,
-    lasting: uses.filter((use) => !isPassing(use)),
-    changes: changed.map(({ mutation }) => mutation),
-    openings,
-  };
+    entries.some(({ use }) => hooks.scope.has(use.node));
+  const passing = entries.filter((entry) => isFilledPerRequest && entry.isOfRequest);
+  const lasting = all.filter((touch) => touch.kind !== 'keyed' || !passing.includes(touch.entry));
+  return { touches, reach, hooked: hooks.functions, ...stashesIn(model, touches), entries, passing, lasting, openings };
 }
 
-function isTested({ parent }: ts.Node): boolean {
-  return (
-    ts.isPrefixUnaryExpression(parent) ||
-    ts.isIfStatement(parent) ||
-    ts.isConditionalExpression(parent) ||
-    ts.isBinaryExpression(parent)
+function stashesIn(model: Model, touches: SessionState['touches']): Pick<SessionState, 'stashes' | 'aliases'> {
+  const stashes = new Map<Place, StashTouch[]>();
+  const aliases: StashTouch[] = [];
+  for (const [handler, own] of touches) {
+    for (const touch of own.filter((each) => each.kind === 'changed' || each.kind === 'unique')) {
+      // A parameter is another name for what its callers pass.
+      const passed = effectsOf(model).summaryOf(handler).originOf(touch.place, [DEEP]).places;
+      const changes = touch.kind === 'changed' ? touch.changes : [];
+      if (changes.some(({ place }) => place !== touch.place && !passed.has(place))) aliases.push(touch);
+      else {
+        const places =
+          touch.kind === 'changed' ? changes.flatMap((change) => placesToConvert(model, change)) : [touch.place];
+        for (const place of new Set(places)) stashes.set(place, [...(stashes.get(place) ?? []), touch]);
+      }
+    }
+  }
+  return { stashes, aliases };
+}
+
+/** An object that holds the server or a request's credentials cannot outlive them, but its fields can. */
+function placesToConvert(model: Model, { place, origin, node }: Change): Place[] {
+  const initializer = initializerOf(place);
+  const usesParameter =
+    initializer && [...freeBindings(initializer)].some(({ declaration }) => ts.isParameter(declaration));
+  if (!usesParameter && !holdsServer(model, place)) return [place];
+  const [key] = origin.places.get(place)![0]!;
+  const part = ts.isObjectLiteralExpression(initializer!) && key !== undefined && propertyNamed(initializer, key);
+  if (
+    part &&
+    ts.isPropertyAssignment(part) &&
+    /^(?:[[{]|new |\w*[pP]erClientObject\()/.test(part.initializer.getText())
+  )
+    return [part.initializer];
+  const ofThis = [...findAll(node, isAccess), ...origin.through].filter(
+    (each) =>
+      isAccess(each) && each.expression.kind === ts.SyntaxKind.ThisKeyword && origin.through.has(each.expression),
   );
+  const fields = ofThis.flatMap((each) => placesAt(model, each)).filter((field) => !ts.isFunctionLike(field));
+  return fields.length > 0 ? fields.slice(0, 1) : [place];
+}
+
+export function holdsServer(model: Model, place: Place): boolean {
+  const initializer = initializerOf(place);
+  const isServer = (node: ts.Node): boolean => ts.isExpression(node) && isSdk(model.flow, node, ANY_SERVER);
+  const isOwnServer = (value: Value): boolean => isExternal(value, 'sdk', ANY_SERVER);
+  return (
+    initializer !== undefined &&
+    (findAll(initializer, isServer).length > 0 || model.flow.members(initializer, undefined).some(isOwnServer))
+  );
+}
+
+export function initializerOf(place: Place): ts.Expression | undefined {
+  if (isAccess(place)) return (place.parent as ts.BinaryExpression).right;
+  return ts.isExpression(place) ? place : (place as ts.VariableDeclaration).initializer;
+}
+
+/** The variable or the fields that a name or a property may be. */
+export function placesAt(model: Model, use: ts.Node): Place[] {
+  if (!isAccess(use)) return declarationsOf(model, use);
+  return model.flow
+    .values(use.expression)
+    .flatMap((owner) => (owner.kind === 'instance' && fieldIn(owner.node, nameOf(use))) || []);
 }

@@ -1,19 +1,16 @@
 // Stashes are state that lives as long as a session. These are the ones that its id or its server is the key of.
-import { isCompoundKey } from './compound-keys.js';
 import { ANY_TRANSPORT } from '../entries/entries.js';
 import type { Model } from '../model.js';
 import { isReached } from '../../analysis/effects/reach.js';
-import { mayGetSessionId } from './request-values.js';
 import { bindingOf } from '../../analysis/syntax/scope.js';
 import { ANY_SERVER, isSdk, supportCallee } from '../sdk.js';
-import { isLogged, isSessionId, usesTransports } from './sessions.js';
+import { isSessionId } from './sessions.js';
 import {
   type FunctionNode,
   calledName,
-  findAll,
   findOwn,
   isAccess,
-  isInvocation,
+  nameOf,
   outermost,
   receiverOf,
   unwrap,
@@ -27,31 +24,36 @@ export interface KeyedUse {
   container: ts.Expression;
   key: ts.Expression;
   /** Whether the key is the session's server or transport, and not its id. */
-  byObject: boolean;
+  byObject?: boolean;
+  /** Whether the key holds the id among other things, as `${id}:${tab}` does. */
+  isCompound?: boolean;
 }
 
-/** `container.get(id)`, `container[id]` and the like, with a session's id, server or transport for a key. */
-export function keyedUseAt(model: Model, node: ts.Node): KeyedUse | undefined {
+/** `container.get(key)`, `container[key]` and the like. */
+export function keyedAt(model: Model, node: ts.Node): KeyedUse | undefined {
   const isMethod =
     ts.isCallExpression(node) &&
     /^(?:get|set|has|delete|add)$/.test(calledName(node) ?? '') &&
     model.flow.callees(node).length === 0;
   const container = isMethod ? receiverOf(node) : ts.isElementAccessExpression(node) ? node.expression : undefined;
   const key = isMethod ? node.arguments[0] : ts.isElementAccessExpression(node) ? node.argumentExpression : undefined;
-  if (!container || !key) return undefined;
-  if (findAll(key, (part) => isSessionId(model, part)).length > 0 || isCompoundKey(model, key))
-    return { node, container, key, byObject: false };
-  const isConnection =
-    isSdk(model.flow, key, ANY_SERVER) ||
-    isSdk(model.flow, key, ANY_TRANSPORT) ||
-    isSdk(model.flow, key, /\.transport$/);
+  return container && key && container.getText() !== 'Reflect' ? { node, container, key } : undefined;
+}
+
+/** Such a use with the session's server or transport for its key. */
+export function keyedByObject(model: Model, node: ts.CallExpression): KeyedUse | undefined {
+  const use = keyedAt(model, node);
+  if (!use || ![ANY_SERVER, ANY_TRANSPORT, /\.transport$/].some((kind) => isSdk(model.flow, use.key, kind)))
+    return undefined;
   // A helper that takes any object, such as a serializer, keeps nothing for the session.
-  const isAnyObject = model.flow.values(key).some(({ kind }) => /^(?:object|array|string)$/.test(kind));
+  const isAnyObject = model.flow.values(use.key).some(({ kind }) => /^(?:object|array|string)$/.test(kind));
   // A set that is never asked about its members is a list of whom to notify.
   const isListed =
-    isMethod && calledName(node) === 'add' && !node.getSourceFile().text.includes(`${container.getText()}.has(`);
-  const isKey = isConnection && !isAnyObject && isMethod && !isListed;
-  return isKey && container.getText() !== 'Reflect' ? { node, container, key, byObject: true } : undefined;
+    /^(?:add|delete)$/.test(calledName(node)!) &&
+    !new RegExp(`\\b${nameOf(use.container) ?? use.container.getText().replace(/\W/g, '.')}\\.(?:has|get)\\(`).test(
+      node.getSourceFile().text,
+    );
+  return isAnyObject || isListed ? undefined : { ...use, byObject: true };
 }
 
 /** The expressions that make a container, such as `new Map()` and `{}`. */
@@ -81,7 +83,9 @@ export function sessionReads(model: Model, reach: Reach): ts.Node[] {
     .filter((node) => {
       if (ts.isObjectLiteralExpression(node.parent.parent) && supportCallee(model.flow, node.parent.parent.parent))
         return false;
-      if (ts.isCallExpression(node)) return model.flow.callees(node).length === 0 && !supportCallee(model.flow, node);
+      if (supportCallee(model.flow, outermost(node).parent) === 'handleOr') return false;
+      if (ts.isCallExpression(node))
+        return model.flow.callees(node).length === 0 && !/^(?:on|with)/.test(supportCallee(model.flow, node) ?? '');
       if (isAccess(node))
         return (
           isSdk(model.flow, node.expression, /./) ||
@@ -110,31 +114,4 @@ function copiesContext({ flow }: Model, owner: ts.Node): boolean {
         value.kind === 'object' &&
         value.node.properties.some((each) => ts.isSpreadAssignment(each) && isSdk(flow, each.expression, /^Context$/)),
     );
-}
-
-/** The uses of the session id that matter: not those that only log it or pass it on. */
-export function sessionUses(model: Model, reach: Reach): ts.Node[] {
-  const isPassedOn = (node: ts.Node): boolean => {
-    const { parent } = outermost(node);
-    if (ts.isVariableDeclaration(parent) || ts.isReturnStatement(parent) || ts.isArrowFunction(parent)) return true;
-    if (ts.isBinaryExpression(parent))
-      return /^(?:\?\?|\|\|)$/.test(parent.operatorToken.getText()) && isPassedOn(parent);
-    if (ts.isObjectLiteralElement(parent)) return isInvocation(parent.parent.parent) && isPassedOn(parent.parent);
-    return isInvocation(parent) && model.flow.callees(parent).length > 0;
-  };
-
-  return [...reach]
-    .flatMap((fn) => findOwn(fn, (node) => isSessionId(model, node)))
-    .filter((node) => !isPassedOn(node) && !isLogged(node) && !picksOwnSession(model, node))
-    .filter((node) => mayGetSessionId(model, node, reach));
-}
-
-/** `id === ctx.sessionId` in a loop over the open sessions. A 2026 client is none of them, and needs no handle for that. */
-function picksOwnSession(model: Model, node: ts.Node): boolean {
-  const { parent } = outermost(node);
-  if (!ts.isBinaryExpression(parent) || !/^[!=]==?$/.test(parent.operatorToken.getText())) return false;
-  return [parent.left, parent.right].some((side) => {
-    const loop = ts.findAncestor(bindingOf(side)?.declaration, ts.isVariableDeclarationList)?.parent;
-    return loop !== undefined && ts.isForOfStatement(loop) && usesTransports(model, loop.expression);
-  });
 }

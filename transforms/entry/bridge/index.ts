@@ -7,6 +7,7 @@ import { importsOf } from '../../../src/edit/imports.js';
 import { bridgeFor, bridgesOf } from '../../../src/model/entries/bridges.js';
 import { connectionsOf } from '../../../src/model/entries/entries.js';
 import type { Model } from '../../../src/model/model.js';
+import { sessionUseOf } from '../../handles/bridged.js';
 import type { Settings } from '../../settings.js';
 import { taskOptions } from '../../tasks/bridged.js';
 import { NOTHING, type Outcome, joinOutcomes } from '../../transform.js';
@@ -81,7 +82,8 @@ function overHttp(model: Model, settings: Settings, folder: string, sites: Site[
 
   const connections = connectionsOf(model).filter(({ kind }) => kind !== 'stdio');
   const hasSessions = connections.length === 0 || connections.some((each) => each.hasSessions);
-  const options = httpOptions(model, settings, folder, sites, hasSessions ? 'all' : []);
+  const { tools, reports } = hasSessions ? sessionUseOf(model) : { tools: [], reports: [] };
+  const options = httpOptions(model, settings, folder, sites, tools);
   const draft = new Draft(`entry:${pathOf(first.node)}#bridge-http`, 'Serve 2026 clients over HTTP, through a bridge');
   const print = (at: ts.Node): string[] => [...printOptions(at, options), ...taskOptions(model, draft, at)];
   for (const handler of handlers) placeFetchBridge(draft, handler, print(handler.node));
@@ -91,7 +93,7 @@ function overHttp(model: Model, settings: Settings, folder: string, sites: Site[
       `2026 clients come at /mcp, or at the stream's own URL. Each passes the checks of ${options.sse}.`,
     );
   if (options.handles) draft.notes.push("A handle stands for one of the server's own sessions.");
-  return { drafts: [draft], reports: [] };
+  return { drafts: [draft], reports };
 }
 
 /** The session code stays, since the bridge runs it. No client can reach it any more. */

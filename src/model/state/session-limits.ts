@@ -1,0 +1,45 @@
+// A server's own limits on its sessions: how many there may be, and how long one may be idle.
+import { calleeOf } from '../../analysis/library/call-row.js';
+import { findAll, isAccess, nameOf } from '../../analysis/syntax/syntax.js';
+import { ts } from '../../analysis/syntax/typescript.js';
+import { effectsOf } from '../effects.js';
+import type { Model } from '../model.js';
+import { ANY_SERVER, isSdk } from '../sdk.js';
+import { sessionCodeOf } from './session-code.js';
+import { isTransport, isTransportTable } from './sessions.js';
+
+export function limitsOnSessions(model: Model): { node: ts.Node; kind: 'cap' | 'idle' }[] {
+  const effects = effectsOf(model);
+  const { setUp, scope } = sessionCodeOf(model);
+  const isCount = (node: ts.Node): boolean =>
+    (isAccess(node) &&
+      /^(?:size|length)$/.test(nameOf(node) ?? '') &&
+      findAll(node, (each) => isTransportTable(model, each)).length > 0) ||
+    setUp.writes.some((write) => write.place === node && /\+\+|\+=/.test(write.node.getText()));
+  const caps = [...scope.parts]
+    .flatMap((part) =>
+      sessionCodeOf(model).whole.scope.parts.has(part) && !setUp.scope.parts.has(part)
+        ? []
+        : findAll(part, ts.isBinaryExpression),
+    )
+    .filter(({ operatorToken, right }) => /^[<>]=?$/.test(operatorToken.getText()) && right.getText() !== '0')
+    .filter((test) => [...effects.sourcesOf(test, scope).through].some(isCount));
+
+  const endsSession = (callback: ts.Node): boolean =>
+    effects.summaryOf(model.flow.functions(callback), 'now').calls.some(({ node }) => {
+      const callee = calleeOf(node);
+      if (!isAccess(callee)) return false;
+      if (nameOf(callee) === 'delete') return isTransportTable(model, callee.expression);
+      return (
+        nameOf(callee) === 'close' &&
+        (isTransport(model, callee.expression) || isSdk(model.flow, callee.expression, ANY_SERVER))
+      );
+    });
+  const timers = model
+    .callsNamed(/^set(?:Timeout|Interval)$/)
+    .filter(({ arguments: [callback] = [] }) => callback && endsSession(callback));
+  return [
+    ...caps.map((node) => ({ node, kind: 'cap' as const })),
+    ...timers.map((node) => ({ node, kind: 'idle' as const })),
+  ];
+}

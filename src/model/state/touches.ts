@@ -1,0 +1,180 @@
+// Where a handler touches something that was made for one session. A handler with no touch needs no handle.
+import { ownerOf } from '../../analysis/effects/scope.js';
+import type { Summary } from '../../analysis/effects/summary.js';
+import { DEEP, type Path, type Place } from '../../analysis/effects/trace.js';
+import { type Sink, sinksOf } from '../../analysis/effects/uses.js';
+import { argumentsIn, isCall } from '../../analysis/library/call-row.js';
+import { bindingOf } from '../../analysis/syntax/scope.js';
+import { findOwn, isFunction, outermost, unwrap } from '../../analysis/syntax/syntax.js';
+import { ts } from '../../analysis/syntax/typescript.js';
+import { getOrCreate } from '../../workspace/get-or-create.js';
+import { effectsOf, isOurs } from '../effects.js';
+import type { Model } from '../model.js';
+import { ANY_SERVER, CONTEXT, isSdk } from '../sdk.js';
+import type { Handler } from '../servers/servers.js';
+import { type Change, changesSeen } from './changes.js';
+import { type Entry, entryAt, handedOver } from './keyed-entries.js';
+import { isOfSession } from './session-code.js';
+import { isSessionId, usesTransports } from './sessions.js';
+import { keyedAt, keyedByObject, sessionReads } from './stashes.js';
+import { causeOfUniqueness } from './unique.js';
+
+export type Touch = { node: ts.Node; sinks: Sink[] } &
+  /** A variable, a field or an object of the session's that something changes. */
+  (
+    | { kind: 'changed'; place: Place; changes: Change[] }
+    /** One whose value differs from session to session. */
+    | { kind: 'unique'; place: Place; cause: ts.Node }
+    /** The session's entry in a container, looked up here or by the route. */
+    | { kind: 'keyed' | 'handed-over'; entry: Entry }
+    /** The session id in any other use, and code that may use it unseen. */
+    | { kind: 'id' }
+    | { kind: 'unknown' }
+  );
+
+export function touchesOf(model: Model, handler: Handler): Touch[] {
+  return getOrCreate(
+    model.memo(touchesOf, () => new Map<ts.Node, Touch[]>()),
+    handler.registration,
+    () => {
+      const code = effectsOf(model).summaryOf(handler);
+      return [...ofPlaces(model, code), ...touchesOfId(model, code), ...unseen(model, handler, code)];
+    },
+  );
+}
+
+/** An entry that holds only what each request brings, such as credentials, needs no handle. */
+export function needsHandle(touch: Touch): boolean {
+  return !('entry' in touch) || !touch.entry.isOfRequest;
+}
+
+/** What handlers do to the state that a touch reaches. */
+export function changesAt(touch: Touch): Entry['changes'] {
+  return touch.kind === 'changed' ? touch.changes : 'entry' in touch ? touch.entry.changes : [];
+}
+
+function ofPlaces(model: Model, code: Summary): Touch[] {
+  const effects = effectsOf(model);
+  const judged = model.memo(ofPlaces, () => new Map<Place, Map<string, { changes: Change[]; cause?: ts.Node }>>());
+  const judge = (place: Place, path: Path): { changes: Change[]; cause?: ts.Node } =>
+    getOrCreate(
+      getOrCreate(judged, place, () => new Map()),
+      path.join(),
+      () => {
+        const changes = changesSeen(model, place, path);
+        return { changes, cause: changes.length > 0 ? undefined : causeOfUniqueness(model, place, path) };
+      },
+    );
+
+  return code.reads.flatMap(({ name, node, place: named }): Touch[] => {
+    if (!isOfSession(model, named) || isSessionId(model, node) || isSessionId(model, node.parent)) return [];
+    return sinksOf(effects, name, code.scope).flatMap((sink): Touch[] => {
+      // The SDK's own methods do not look at what a project adds to a server.
+      if (isSessionId(model, sink.part) || isSdk(model.flow, sink.part, ANY_SERVER)) return [];
+      const path = [...sink.path, DEEP];
+      const isOuter = ts.isIdentifier(name) && !code.scope.has(bindingOf(name)?.declaration ?? name);
+      const places = isOuter ? [[named, [path]] as const] : [...effects.sourcesOf(name, code.scope, path).places];
+      return places.flatMap(([place, paths]): Touch[] => {
+        const verdicts = isOfSession(model, place) ? paths.map((each) => judge(place, each)) : [];
+        const changes = verdicts.flatMap((each) => each.changes);
+        if (changes.length > 0) return [{ kind: 'changed', node, sinks: [sink], place, changes }];
+        const cause =
+          verdicts.find((each) => each.cause)?.cause ?? (isKey(model, sink) ? tokenAt(model, place) : undefined);
+        return cause ? [{ kind: 'unique', node, sinks: [sink], place, cause }] : [];
+      });
+    });
+  });
+}
+
+/** An object of the session's tells it from others wherever it is a key, or is compared. */
+function isKey(model: Model, { node, derived, path }: Sink): boolean {
+  const { parent } = node;
+  const isCompared =
+    ts.isBinaryExpression(parent) &&
+    /^[!=]==?$/.test(parent.operatorToken.getText()) &&
+    !/^(?:null|undefined)$/.test(parent.right.getText());
+  return !derived && path.length === 0 && (isCompared || keyedAt(model, parent)?.key === node);
+}
+
+function tokenAt(model: Model, place: Place): ts.Node | undefined {
+  const { initializer } = place as ts.VariableDeclaration;
+  const value = initializer && unwrap(initializer);
+  const isObject = value && (ts.isObjectLiteralExpression(value) || ts.isNewExpression(value) || isFunction(value));
+  return isObject && !isSdk(model.flow, value, /./) ? value : undefined;
+}
+
+export function touchesOfId(model: Model, code: Summary): Touch[] {
+  const byId = sessionReads(model, code.functions).flatMap((read) =>
+    sinksOf(effectsOf(model), read, code.scope).map((sink): Touch => {
+      const use = sink.derived !== 'computed' ? keyedAt(model, outermost(sink.node).parent) : undefined;
+      if (!use || use.key !== outermost(sink.node)) return { kind: 'id', node: sink.node, sinks: [sink] };
+      const entry = entryAt(model, { ...use, isCompound: sink.derived === 'joined' }, code);
+      return { kind: 'keyed', node: use.node, sinks: [sink], entry };
+    }),
+  );
+  const byObject = [...code.functions]
+    .flatMap((fn) => findOwn(fn, ts.isCallExpression))
+    .flatMap((node) => keyedByObject(model, node) ?? [])
+    .filter(
+      ({ container }) =>
+        code.originOf(container).places.size > 0 &&
+        ![...code.originOf(container).places.keys()].every((place) => isOfSession(model, place)),
+    )
+    .map((use): Touch => ({ kind: 'keyed', node: use.node, sinks: [], entry: entryAt(model, use, code) }));
+  const touches = [
+    ...byId,
+    ...byObject,
+    ...handedOver(model, code).map(([node, entry]): Touch => ({ kind: 'handed-over', node, sinks: [], entry })),
+  ];
+  // Beside look-ups, `if (!ctx.sessionId)` only guards them.
+  const hasEntries = touches.some(({ kind }) => kind === 'keyed');
+  return touches.filter(
+    ({ kind, node }) => kind !== 'id' || !((hasEntries && isGuard(node)) || picksOwnSession(model, node)),
+  );
+}
+
+function unseen(model: Model, { callback, functions }: Handler, code: Summary): Touch[] {
+  const effects = effectsOf(model);
+  const isUntracedId = (node: ts.Node): boolean =>
+    ts.isPropertyAccessExpression(node) &&
+    node.name.text === 'sessionId' &&
+    !isSessionId(model, node) &&
+    model.flow.trace(node.expression).unknowns.length > 0;
+  const given = code.calls
+    .filter(({ node, unknown }) => unknown && !isOurs(model, node))
+    .flatMap(({ node }) => argumentsIn(node).filter((argument) => isSdk(model.flow, argument, CONTEXT)));
+  // A handler that a package makes for each session may keep anything.
+  const made = isFunction(unwrap(callback))
+    ? []
+    : [...effects.summaryOf(callback, 'now').originOf(callback).unknowns].map(({ node }) => node).filter(isCall);
+  const isLost =
+    functions.length === 0 && made.length === 0 && !bindingOf(unwrap(callback)) && isOfSession(model, callback);
+  return [
+    ...[...code.functions].flatMap((fn) => findOwn(fn, isUntracedId)),
+    ...given,
+    ...made.filter((call) => !isOurs(model, call) && isOfSession(model, call) && ownerOf(call) === ownerOf(callback)),
+    ...(isLost ? [callback] : []),
+  ].map((node) => ({ kind: 'unknown', node, sinks: [] }));
+}
+
+function isGuard(node: ts.Node): boolean {
+  const { parent } = outermost(node);
+  if (ts.isBinaryExpression(parent))
+    return parent.operatorToken.getText() === '&&' || /^(?:null|undefined)$/.test(parent.right.getText());
+  return (
+    ts.isPrefixUnaryExpression(parent) ||
+    ts.isIfStatement(parent) ||
+    ts.isConditionalExpression(parent) ||
+    ts.isTypeOfExpression(parent)
+  );
+}
+
+/** `id === ctx.sessionId` in a loop over the open sessions. A 2026 client is none of them, and needs no handle for that. */
+function picksOwnSession(model: Model, node: ts.Node): boolean {
+  const { parent } = outermost(node);
+  if (!ts.isBinaryExpression(parent) || !/^[!=]==?$/.test(parent.operatorToken.getText())) return false;
+  return [parent.left, parent.right].some((side) => {
+    const loop = ts.findAncestor(bindingOf(side)?.declaration, ts.isVariableDeclarationList)?.parent;
+    return loop !== undefined && ts.isForOfStatement(loop) && usesTransports(model, loop.expression);
+  });
+}
