@@ -111,6 +111,38 @@ describe('a migrated server builds under strict TypeScript and answers as before
     expect(printed).toBe('2 [{"type":"text","text":"to Skye"}] closed\n');
   });
 
+  test('timeouts by class, number, list, name and wording, one page of a list, and private fields', async () => {
+    const { steps } = await expectSame('gateway', async ({ call, client }) => [
+      await call('upstream'),
+      await call('own'),
+      await client.callTool({ name: 'through' }).catch(failure),
+      await client.listPrompts(),
+      await client.listPrompts({ cursor: '7' }),
+      await call('who'),
+    ]);
+    const timedOut = '[-32001,true,true,false,"slow",true,true,true]';
+    expect(steps.slice(0, 4)).toMatchObject([timedOut, timedOut, { code: -32001 }, { nextCursor: '1' }]);
+  });
+
+  test('the arguments of prompts, and a schema that is no object', async () => {
+    const { steps } = await expectSame('prompts', async ({ call, client }) => [
+      await client.listPrompts(),
+      await complete(client, 'menu', 'main'),
+      await complete(client, 'menu', 'side'),
+      await client.getPrompt({ name: 'dated', arguments: { day: '2027-01-02' } }),
+      await client.getPrompt({ name: 'shared', arguments: { day: '2027-01-02' } }),
+      await client.getPrompt({ name: 'menu', arguments: { side: 'rice' } }).catch(({ code }) => code),
+      await call('measure', { cups: 1 }),
+    ]);
+    expect([steps[1], steps[2], steps[5], steps[6]]).toEqual([['soup'], ['soup'], -32602, 'imperial']);
+  });
+
+  test("types of the project's own stay as they are", async () => {
+    const { project } = await expectSame('own-types', async ({ call }) => [await call('handed'), await call('typed')]);
+    const calls = (folder) => readFileSync(join(folder, 'src/calls.ts'), 'utf8');
+    expect(calls(project)).toBe(calls(join(FIXTURES, 'sdk-v2/own-types/input')));
+  });
+
   test('CommonJS, by hand and compiled', async () => {
     const play = async ({ call, client }) => [
       await call('stamps'),
@@ -298,7 +330,7 @@ server.tool('b', { signal: z.string() }, logged((args, extra) => [args.signal, e
       'a result that has nothing in common with its type',
       `import { CallToolRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 server.server.setRequestHandler(CallToolRequestSchema, async () => ({ toolResult: 1 }));`,
-      ['({ toolResult: 1 }) as unknown as CallToolResult'],
+      ['({ toolResult: 1 })) as UncheckedHandler<'],
     ],
     [
       "Jest's mocks keep the rest of their module",

@@ -6,7 +6,7 @@ import { findAll, isTypeScript, nameOf, unwrap } from '../analysis/syntax/syntax
 import { ts } from '../analysis/syntax/typescript.js';
 import type { TextEdit } from '../workspace/text-edit.js';
 import { code } from './code.js';
-import { listRemoval, statementRemoval } from './removal.js';
+import { listRemoval, startWithDirective, statementRemoval } from './removal.js';
 import { indentOf, quoted, startsLine } from './style.js';
 
 export interface ImportRequest {
@@ -145,8 +145,19 @@ function quoteOfImports(run: { statement: ts.Statement }[]): string | undefined 
 function lineBelow(file: ts.SourceFile, anchor: ts.Statement | undefined, line: string): TextEdit {
   const start = anchor
     ? (ts.getTrailingCommentRanges(file.text, anchor.end)?.at(-1)?.end ?? anchor.end)
-    : /^\uFEFF?(?:#!.*\r?\n)?/.exec(file.text)![0].length;
+    : endOfHeader(file);
   return { start, end: start, text: anchor ? `\n${line}` : `${line}\n` };
+}
+
+/** A licence, or a comment such as `@ts-check`, has to stay above the first statement. */
+function endOfHeader({ text }: ts.SourceFile): number {
+  const top = /^\uFEFF?(?:#!.*\r?\n)?/.exec(text)![0].length;
+  const header = (ts.getLeadingCommentRanges(text, top) ?? []).findLast(
+    ({ pos, end }) =>
+      /^[ \t]*\r?\n[ \t]*\r?\n/.test(text.slice(end)) ||
+      /@ts-(?:no)?check|lint-disable(?!-)|^\/\/\/|@license|copyright|-environment\b/i.test(text.slice(pos, end)),
+  );
+  return header ? header.end + /^\s*?(?:\r?\n)*(?=[ \t]*\S|$)/.exec(text.slice(header.end))![0].length : top;
 }
 
 function isDirective(statement: ts.Statement): boolean {
@@ -168,7 +179,7 @@ export function dropUnusedImports(before: ts.SourceFile | undefined, after: ts.S
   return importsOf(after).flatMap(({ statement, list, bindings }) => {
     const unused = bindings.filter(({ name, references }) => references.length === 0 && !unusedBefore.has(name));
     if (unused.length === 0) return [];
-    if (unused.length === bindings.length) return [statementRemoval(statement, statement.getStart())];
+    if (unused.length === bindings.length) return [statementRemoval(statement, startWithDirective(statement))];
     const items = list?.filter((item) => unused.some(({ declaration }) => declaration === item)) ?? [];
     return items.length > 0 ? listRemoval(list!, items) : [];
   });

@@ -19,6 +19,16 @@ export function statementRemoval(statement: ts.Node, from: number): TextEdit {
   return { start, end: end + (blank?.[0].length ?? 0), text: '' };
 }
 
+const DIRECTIVE = /^\/[/*]\s*(?:\w+-disable-next-line|@ts-ignore|@ts-expect-error|biome-ignore|prettier-ignore|deno-lint-ignore)(?![\w-])/;
+
+/** Where a statement starts, counting the comments right above it that speak to a tool about its line. */
+export function startWithDirective(statement: ts.Node): number {
+  const { text } = statement.getSourceFile();
+  const comments = ts.getLeadingCommentRanges(text, statement.pos) ?? [];
+  const first = comments.findLastIndex(({ pos, end }) => !DIRECTIVE.test(text.slice(pos, end))) + 1;
+  return comments[first]?.pos ?? statement.getStart();
+}
+
 export function listRemoval(list: ts.NodeArray<ts.Node>, items: ts.Node[]): TextEdit[] {
   const lastKept = list.findLast((item) => !items.includes(item));
   if (!lastKept) return [{ start: list.pos, end: list.end, text: '' }];

@@ -63,7 +63,7 @@ const SUPPORT: Library = {
     ],
     [
       'pure returns(new,arguments)',
-      'fromShape fromZod3 promptArguments toolConfig promptConfig methodOf rpcError toolError redis{Store,Tasks} otherReplicas InMemoryTaskStore NegotiatingClient',
+      'fromShape fromZod3 unlisted promptArguments toolConfig promptConfig methodOf rpcError toolError redis{Store,Tasks} otherReplicas InMemoryTaskStore NegotiatingClient',
     ],
     [
       'keeps(arguments) calls(later) gives(data) returns(same,0)',

@@ -70,7 +70,12 @@ export function stuckMoves(model: Model, outcome: Outcome, folders: ReadonlySet<
   const stages = [{ ...outcome, name: 'sdk-v2', model }];
   const stuck = [...frozenBy(stages)].filter((folder) => folders.has(folder));
   const moves = proposalsOf(stages);
-  const blocked = moves.filter((move) => stuck.some((folder) => move.folders.has(folder)));
+  // A move that holds only together with the rewrite of an entry point cannot go behind a bridge.
+  const needsRewrite = ({ needs }: Draft, homes: string[]): boolean =>
+    needs.includes('entry') && homes.some((folder) => folders.has(folder));
+  const blocked = moves.filter(
+    (move) => stuck.some((folder) => move.folders.has(folder)) || needsRewrite(move.draft, homesOf(model.tree, move.draft)),
+  );
   const { omitted } = select(moves, [], [], new Set(blocked.map(({ id }) => id)));
   return outcome.drafts.filter(({ id }) => omitted.has(id));
 }

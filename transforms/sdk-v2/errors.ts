@@ -54,6 +54,8 @@ function moveErrorClasses(migration: Migration, file: ts.SourceFile, { sendsRequ
   walk(file, (node) => {
     if (migration.gone.has(node)) return false;
     if (LOCAL_CODES.has(nameOf(node) ?? '')) moveLocalCode(migration, node);
+    if (ts.isQualifiedName(node) && LOCAL_CODES.has(node.right.text) && isSdk(flow, node.left, /^ErrorCode$/))
+      migration.replace(ts.isTypeQueryNode(node.parent) ? node.parent : node, 'number');
     if (ts.isNewExpression(node) && isSdk(flow, node.expression, /^StreamableHTTPError$/))
       moveHttpConstruction(migration, node);
     if (!isInstanceOf(node)) return true;

@@ -27,6 +27,7 @@ import { keepOnePage } from './paging.js';
 import { checkPeers } from './peers.js';
 import { moveRegistration } from './registrations.js';
 import { STILL_SDK_1 } from './rules.js';
+import { sharesAcrossRequests } from './shared-objects.js';
 import { moveSpies } from './spies.js';
 import { CLIENT, SDK_1, SERVER, canStay, sdkModuleOf } from './symbols.js';
 import { reportTasks } from './tasks.js';
@@ -85,6 +86,7 @@ function migrate(migration: Migration): Migration {
   if (draft.edits.size === 0) return migration;
 
   draft.needs.push('frameworks', 'tasks');
+  if (sharesAcrossRequests(migration)) draft.needs.push('entry');
   moveManifest(migration);
   mapSupportModules(migration);
   checkZodOverride(migration);
@@ -92,7 +94,8 @@ function migrate(migration: Migration): Migration {
   const [first] = files.flatMap(sdkSpecifiers);
   if (first) draft.ifSkipped.push(STILL_SDK_1.at(first, 'skipped'));
   if (migration.hasServer) draft.notes.push(...SERVER_NOTES);
-  if (files.some(({ text }) => text.includes('createMcpExpressApp'))) draft.notes.push(ORIGIN_NOTE);
+  const keepsOrigins = draft.imports.some(({ from }) => from === 'support:express-app');
+  if (!keepsOrigins && files.some(({ text }) => text.includes('createMcpExpressApp'))) draft.notes.push(ORIGIN_NOTE);
   if (migration.hasClient) draft.notes.push(CLIENT_NOTE);
   return migration;
 }

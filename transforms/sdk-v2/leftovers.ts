@@ -73,7 +73,19 @@ function checkMember(migration: Migration, access: Access): void {
     return migration.report(access, TASKS, 'used', name === 'experimental' ? 'experimental.tasks' : name);
   if (REGISTER_NAMES.has(name)) return checkOldMethod(migration, access, name);
   if (/^set(?:Request|Notification)Handler$/.test(name)) checkHandlerHook(migration, access, name);
+  if (name === 'fallbackRequestHandler') checkFallback(migration, access);
   checkPrivateMember(migration, access);
+}
+
+/** SDK 2's McpServer answers the lists and calls of each capability that it was built with, registered or not. */
+function checkFallback(migration: Migration, access: Access): void {
+  const { flow } = migration;
+  const options = sdkValues(flow, access.expression, /^McpServer\(\)\.server$/).flatMap(({ site }) =>
+    site && ts.isNewExpression(site) ? (site.arguments?.[1] ?? []) : [],
+  );
+  const declared = options.flatMap((each) => flow.members(each, 'capabilities'));
+  if (declared.some((value) => value.kind !== 'object' || /tools|prompts|resources/.test(value.node.getText())))
+    migration.report(access, UNTRACED, 'fallback');
 }
 
 /** A wrapper that looks at its first argument would no longer find a schema there, and an alias would be given one. */

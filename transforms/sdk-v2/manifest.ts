@@ -33,6 +33,8 @@ const INHERITED = new Map(
   }),
 );
 
+const WAS_INHERITED = 'the code imports it, and had it only because SDK 1 installed it.';
+
 const OVERRIDES = [['overrides'], ['resolutions'], ['pnpm', 'overrides']];
 
 export function moveManifest(migration: Migration): void {
@@ -45,9 +47,10 @@ export function moveManifest(migration: Migration): void {
   const own = sections.filter((section) => section !== 'peerDependencies');
   const add = (name: string, range: string, where: DependencySection[]): void =>
     where.forEach((section) => draft.dependencies.push({ manifest, add: name, range, section }));
-  const addIfMissing = (name: string, range: string): void => {
-    if (!declaredRange(fields, name))
-      add(name, declaredRange(root, name) ?? range, own.length > 0 ? own.slice(0, 1) : ['dependencies']);
+  const addIfMissing = (name: string, range: string, reason: string): void => {
+    if (declaredRange(fields, name) || draft.dependencies.some((edit) => 'add' in edit && edit.add === name)) return;
+    add(name, declaredRange(root, name) ?? range, own.length > 0 ? own.slice(0, 1) : ['dependencies']);
+    draft.notes.push(`${name} is added: ${reason}`);
   };
 
   const undeclared = [...specifiersOf(migration.model, home)]
@@ -57,17 +60,18 @@ export function moveManifest(migration: Migration): void {
   for (const [name, isForTests] of importedPackages(migration))
     add(name, VERSIONS[name]!, isForTests ? ['devDependencies'] : sections);
   if (!migration.keepsSdk1) removeSdk1(migration);
-  for (const name of undeclared.filter((each) => INHERITED.has(each))) addIfMissing(name, INHERITED.get(name)!);
-  if (migration.imported.some(({ from }) => /\/(?:express|auth)$/.test(from)))
-    addIfMissing('express', INHERITED.get('express')!);
+  for (const name of undeclared.filter((each) => INHERITED.has(each))) addIfMissing(name, INHERITED.get(name)!, WAS_INHERITED);
+  const sources = [...migration.imported, ...draft.imports].map(({ from }) => from);
+  if (sources.some((from) => /\/(?:express|auth)$|^support:express-app$/.test(from)))
+    addIfMissing('express', INHERITED.get('express')!, "the SDK's Express and OAuth helpers import it, and only SDK 1 installed it.");
 
   const oldest = OLDEST_ZOD[zod.major];
   const usesAdapter = draft.imports.some(({ from }) => from.startsWith('support:zod'));
   // A second copy of zod 3 beside the locked one would have types of its own.
   const floor = (zod.major === 3 && !usesAdapter && lockedVersion(migration.model, home, 'zod')) || oldest;
-  if (usesAdapter || undeclared.includes('zod')) addIfMissing('zod', `^${floor}`);
+  if (usesAdapter || undeclared.includes('zod')) addIfMissing('zod', `^${floor}`, undeclared.includes('zod') ? WAS_INHERITED : 'the adapter for its schemas imports it.');
   if (draft.imports.some(({ from }) => from === 'support:zod3'))
-    addIfMissing('zod-to-json-schema', VERSIONS['zod-to-json-schema']!);
+    addIfMissing('zod-to-json-schema', VERSIONS['zod-to-json-schema']!, 'SDK 1 listed schemas of zod 3 with it, and so does the adapter.');
   if (zod.major === 4 || usesAdapter) raiseZod(migration, `^${oldest}`);
 }
 
@@ -92,7 +96,7 @@ function raiseZod({ draft, home, model: { tree } }: Migration, wanted: string): 
 /** Each SDK 2 package, and whether only tests import it. */
 function importedPackages({ imported, draft }: Migration): Map<string, boolean> {
   const support = draft.imports
-    .filter(({ from }) => /^support:(?:zod|extra|custom|test|stdio)/.test(from))
+    .filter(({ from }) => /^support:(?:zod|extra|express|custom|test|stdio)/.test(from))
     .map(({ path }) => ({ path, from: SERVER }));
   const needs = new Map<string, boolean>();
   for (const { path, from } of [...imported, ...support]) {

@@ -1,5 +1,5 @@
 // Statements that list names from SDK 1: imports, re-exports and destructured `require` calls.
-import { statementRemoval } from '../../src/edit/removal.js';
+import { startWithDirective, statementRemoval } from '../../src/edit/removal.js';
 import { indentOf } from '../../src/edit/style.js';
 import { bindingOf, isNameTaken } from '../../src/analysis/syntax/scope.js';
 import { pathOf } from '../../src/analysis/syntax/syntax.js';
@@ -9,7 +9,7 @@ import { TASKS } from '../tasks/rules.js';
 import type { Migration } from './migration.js';
 import { type Group, type Item, type NameList, render } from './name-list.js';
 import { KEPT, REMOVED } from './rules.js';
-import { STDIO_TRANSPORT, needsOwnTransport, ownTransport } from './stdio.js';
+import { specifierOfStandIn, standInFor } from './stand-ins.js';
 import { CORE, type Destination, REDECLARED_TYPES, canStay, destinationOf, sdkModuleOf } from './symbols.js';
 import { hasSdkBefore } from './versions.js';
 
@@ -20,7 +20,7 @@ export function moveNameLists(migration: Migration, lists: NameList[]): void {
     const { statement, braces, specifier } = list;
     const form = `${statement.parent.pos}:${statement.getText().slice(0, braces.getStart() - statement.getStart())}`;
     for (const item of braces.elements) {
-      if (redeclare(migration, item) || takeOwnTransport(migration, specifier, item)) continue;
+      if (redeclare(migration, item) || takeStandIn(migration, specifier, item)) continue;
       const destination = resolveItem(migration, specifier, item);
       if (!destination) continue;
       const { from, name } = destination;
@@ -35,7 +35,9 @@ export function moveNameLists(migration: Migration, lists: NameList[]): void {
     const hosted = [...groups.values()].filter(({ host }) => host === list);
     if (hosted.length === 0) removeStatement(migration, statement);
     else {
-      const text = hosted.map(render).join(`\n${indentOf(statement)}`);
+      // A comment that silences a tool for the import holds for each of its parts.
+      const above = statement.getSourceFile().text.slice(startWithDirective(statement), statement.getStart());
+      const text = hosted.map(render).join(`\n${indentOf(statement)}${above}`);
       migration.draft.edit(pathOf(statement), {
         start: statement.getStart(),
         end: statement.end,
@@ -55,13 +57,12 @@ function redeclare({ draft, gone }: Migration, item: Item): boolean {
 }
 
 /** An import declaration gives way to one among those of the project's own files. Other forms stay where they are. */
-function takeOwnTransport(migration: Migration, specifier: ts.StringLiteralLike, item: Item): boolean {
-  if (!ts.isImportSpecifier(item) || !needsOwnTransport(specifier)) return false;
-  const isType = item.isTypeOnly || item.parent.parent.isTypeOnly;
-  if (isType || (item.propertyName ?? item.name).text !== STDIO_TRANSPORT) return false;
-  const [path, local] = [pathOf(item), item.name.text];
-  migration.draft.imports.push({ path, name: STDIO_TRANSPORT, local, from: 'support:stdio-transport', isType });
-  return true;
+function takeStandIn(migration: Migration, specifier: ts.StringLiteralLike, item: Item): boolean {
+  if (!ts.isImportSpecifier(item) || item.isTypeOnly) return false;
+  const name = (item.propertyName ?? item.name).text;
+  const module = standInFor(migration, specifier, name);
+  if (module) migration.draft.imports.push({ path: pathOf(item), name, local: item.name.text, from: `support:${module}`, isType: false });
+  return module !== undefined;
 }
 
 /** Undefined for a name that is no longer used, or that has nowhere to go. */
@@ -91,8 +92,8 @@ export function resolveName(
   if (!destination && (/^experimental|responseMessage/.test(module) || name.includes('Task')))
     migration.report(at, TASKS, 'used', name);
   else if (!destination) migration.report(at, REMOVED, 'imported', name);
-  if (destination && name === STDIO_TRANSPORT && needsOwnTransport(specifier))
-    return { name, from: ownTransport(migration, specifier) };
+  const standIn = standInFor(migration, specifier, name);
+  if (standIn) return { name, from: specifierOfStandIn(migration, specifier, standIn, name) };
   // Until 1.25 these names stood for a result alone, and since then for an error too.
   const isResult = /^JSONRPCResponse(?:Schema)?$/.test(name) && hasSdkBefore(migration.model, migration.home, '1.25.0');
   return destination && isResult ? { ...destination, name: name.replace('Response', 'ResultResponse') } : destination;
@@ -116,7 +117,7 @@ export function renameItem(migration: Migration, item: Item, name: string): stri
   return spell(name);
 }
 
-/** Comments above an import are often the file's header, so they stay. */
+/** Comments above an import are often the file's header, so they stay, unless they speak of that line. */
 export function removeStatement({ draft }: Migration, statement: ts.Statement): void {
-  draft.edit(pathOf(statement), statementRemoval(statement, statement.getStart()));
+  draft.edit(pathOf(statement), statementRemoval(statement, startWithDirective(statement)));
 }

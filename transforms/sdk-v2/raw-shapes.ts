@@ -21,6 +21,14 @@ export function formOf(flow: Flow, node: ts.Node): 'shape' | 'schema' | undefine
   return forms.size === 1 ? [...forms][0] : undefined;
 }
 
+/** A schema of zod that is sure to be no object: a union, a record or a pipe. */
+export function isNoObject(flow: Flow, schema: ts.Node): boolean {
+  const NO_OBJECT =
+    /^(?:z\.)?(?:union|discriminatedUnion|intersection|record|preprocess|lazy|any|unknown)\(\)(?:\.\w+\(\))*$|\.(?:transform|pipe|or|and|optional|default)\(\)(?:\.(?:describe|meta|refine|superRefine)\(\))*$/;
+  const values = flow.values(schema);
+  return values.length > 0 && values.every((each) => each.kind === 'external' && each.module.startsWith('zod') && NO_OBJECT.test(each.path));
+}
+
 /** A type parameter or a general shape type. */
 export function isLooseType(flow: Flow, type: ts.TypeNode | undefined): boolean {
   const resolved = type && resolveType(flow, type);

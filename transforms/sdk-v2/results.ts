@@ -1,10 +1,12 @@
 // SDK 1 let a low-level handler return any object. SDK 2 checks its type, which widened literals then fail.
 import type { Flow } from '../../src/analysis/flow/flow.js';
+import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import {
   type FunctionNode,
   findAll,
   hasModifier,
   isFunction,
+  isInvocation,
   nameOf,
   propertyNamed,
   unwrap,
@@ -70,7 +72,10 @@ function assertResult(migration: Migration, returned: ts.Expression, result: Res
 function overlaps(flow: Flow, returned: ts.Expression, result: Result): boolean {
   const tools = toolsOf(returned, result);
   if (tools) return areTools(flow, tools) && !isReadonly(flow, tools);
-  return result.list !== 'tools' && !isReadonly(flow, returned) && !isForeign(flow, returned, result);
+  const declaration = bindingOf(returned)?.declaration;
+  const source = declaration && ts.isVariableDeclaration(declaration) ? declaration.initializer : undefined;
+  const mayBePromise = ts.isNewExpression(returned) || (source !== undefined && isInvocation(source));
+  return !mayBePromise && result.list !== 'tools' && !isReadonly(flow, returned) && !isForeign(flow, returned, result);
 }
 
 function areTools(flow: Flow, list: ts.Node): boolean {

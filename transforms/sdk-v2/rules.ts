@@ -74,6 +74,10 @@ export const UNTRACED = defineRule({
       message: `This wraps or passes on ${name}(), which in SDK 2 is given the name of a method where it was given a schema.`,
       fix: 'Wrap the handlers where they are registered.',
     }),
+    fallback: {
+      message: "SDK 2's McpServer answers for each capability that it is built with, so those requests would not get here.",
+      fix: 'Declare the capabilities with server.registerCapabilities() after the server is built.',
+    },
     ownProtocol: {
       message: "This builds on the SDK's Protocol class, whose type parameters and abstract members have changed.",
       fix: 'Use a Server or a Client, with handlers for methods of your own.',

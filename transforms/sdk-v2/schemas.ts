@@ -7,7 +7,7 @@ import { ts } from '../../src/analysis/syntax/typescript.js';
 import { declaredType, membersOfType } from './declared-types.js';
 import type { Migration } from './migration.js';
 import { hasPlainFields } from './prompt-schemas.js';
-import { formOf, isLooseShape, isLooseType, needsFirstOverload, wantsEveryKey } from './raw-shapes.js';
+import { formOf, isLooseShape, isLooseType, isNoObject, needsFirstOverload, wantsEveryKey } from './raw-shapes.js';
 import { UNTRACED } from './rules.js';
 
 const SCHEMA_KEY = /^(?:input|output|args|params)Schema$/;
@@ -73,6 +73,7 @@ export function adaptConfig(
   const isOdd = isPrompt && (isHidden || schemasAmong(written).some((schema) => isOddPrompt(migration, schema)));
   const isNeeded =
     isOdd ||
+    schemasAmong(written).some((schema) => isNoObject(flow, schema)) ||
     zod.needsAdapter ||
     !callback ||
     (isTypeScript(config) &&
@@ -97,6 +98,7 @@ function wrapperFor(
 ): string | undefined {
   if (supportCallee(flow, unwrap(schema)) || (ts.isIdentifier(schema) && schema.text === 'undefined')) return undefined;
   if (zod.needsAdapter) return draft.support(schema, 'zod3', 'fromZod3');
+  if (nameOf(schema.parent) === 'inputSchema' && isNoObject(flow, schema)) return draft.support(schema, 'zod4', 'unlisted');
   const isExact = !isLooseShape(flow, schema) && !(callback && wantsEveryKey(flow, callback));
   const form = isExact ? formOf(flow, schema) : undefined;
   const z = form === 'shape' && zodNamespace(schema, true);

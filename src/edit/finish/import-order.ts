@@ -6,6 +6,7 @@ import { type TextEdit, applyEdits } from '../../workspace/text-edit.js';
 import type { Tree } from '../../workspace/tree.js';
 import { SOURCE_FILE } from '../../workspace/workspace.js';
 import { startWithComments } from '../draft.js';
+import { startWithDirective } from '../removal.js';
 import { lineEndingAt } from '../style.js';
 import { formatterOf } from './formatter-settings.js';
 import { lineEdits } from './line-edits.js';
@@ -16,8 +17,15 @@ interface Import {
   isType: boolean;
   /** With its comments and its line end. */
   text: string;
-  /** One that is there for its effects is never passed. */
+}
+
+/** A run of imports between blank lines, or one that is there for its effects, which no other is moved past. */
+interface Block {
+  imports: Import[];
+  hasGap: boolean;
   isBarrier: boolean;
+  /** How many of those stand above it. */
+  barriers: number;
 }
 
 type Rank = (from: string) => number;
@@ -53,42 +61,57 @@ function sorted(before: ts.SourceFile, after: ts.SourceFile, isBiome: boolean, w
   const [oldRun, run] = [firstRun(before), firstRun(after)];
   if (oldRun.length === 0 || run.length === 0) return after.text;
   const names = sortedNames(oldRun, run, isBiome);
-  const old = blocksOf(oldRun, []);
-  const rank = RANKS.find((each) => old.every((block) => isSorted(block, each)));
-  const known = new Set(old.flat().map(({ from }) => from));
+  const old = blocksOf(oldRun, []).filter((block) => !block.isBarrier);
+  const rank = RANKS.find((each) => old.every(({ imports }) => isSorted(imports, each)));
+  const known = new Set(oldRun.map(sourceOf));
   const blocks = blocksOf(run, names);
-  const hasLooseComment = run.some(
-    (each, index) => index > 0 && after.text.slice(endOf(run[index - 1]!), startWithComments(each)).trim(),
+  const fresh = blocks.flatMap((home) =>
+    home.imports.filter(({ from }) => !known.has(from) && !home.isBarrier).map((each) => ({ each, home })),
   );
-  if (!rank || hasLooseComment || !blocks.flat().some(({ from }) => !known.has(from)))
+  const gaps = run.slice(1).map((each, index) => after.text.slice(endOf(run[index]!), startWithComments(each)));
+  if (!rank || fresh.length === 0 || gaps.some((gap) => gap.trim() !== '' || !gap.includes('\n')))
     return applyEdits(after.text, names);
 
-  const groupOf = ({ from }: Import): number => Math.floor(rank(from));
-  const isPure = old.every((block) => new Set(block.filter((each) => !each.isBarrier).map(groupOf)).size <= 1);
-  const isGrouped = isPure && (wantsGroups || new Set(old.flat().map(groupOf)).size > 1);
-  const fresh = blocks.flat().filter(({ from, isBarrier }) => !known.has(from) && !isBarrier);
-  const homes = new Map(fresh.map((each) => [each, blocks.find((block) => block.includes(each))!]));
-  for (const [each, block] of homes) block.splice(block.indexOf(each), 1);
-  for (const [each, home] of homes) {
-    const peers = (block: Import[]): boolean =>
-      block.some((other) => !other.isBarrier && groupOf(other) === groupOf(each));
-    const suits = (block: Import[]): boolean => peers(block) && (each.isType || block.some(({ isType }) => !isType));
-    let block = suits(home) || home.length === 0 ? home : blocks.find(suits);
-    if (!block && isGrouped) {
-      const above = blocks.findLastIndex((other) => other.some((one) => one.isBarrier || groupOf(one) < groupOf(each)));
-      blocks.splice(above + 1, 0, (block = []));
-    }
-    block ??= home;
-    block.splice(block.findLastIndex((other) => other.isBarrier || compare(other, each, rank) <= 0) + 1, 0, each);
+  const groupsOf = (imports: Import[]): number => new Set(imports.map((each) => groupOf(each, rank))).size;
+  const isGrouped =
+    old.every(({ imports }) => groupsOf(imports) === 1) &&
+    (wantsGroups || groupsOf(old.flatMap(({ imports }) => imports)) > 1);
+  for (const { each, home } of fresh) home.imports.splice(home.imports.indexOf(each), 1);
+  for (const { each, home } of fresh) {
+    const { imports } = blockFor(each, home, blocks, rank, isGrouped);
+    imports.splice(imports.findLastIndex((other) => compare(other, each, rank) <= 0) + 1, 0, each);
   }
 
   const ending = lineEndingAt(after.text, run[0]!.end);
   const text = blocks
-    .filter((block) => block.length > 0)
-    .map((block) => block.map((each) => each.text).join(''))
-    .join(ending);
+    .filter(({ imports }) => imports.length > 0)
+    .map(({ imports, hasGap }, index) => (hasGap && index > 0 ? ending : '') + imports.map((each) => each.text).join(''))
+    .join('');
   const rest = after.text.slice(endOf(run.at(-1)!)).replace(/^[ \t]*\r?\n/, '');
   return after.text.slice(0, startOf(run[0]!, 0)) + text + rest;
+}
+
+/** The block with others of its kind, or a new one where each kind has its own. */
+function blockFor(item: Import, home: Block, blocks: Block[], rank: Rank, isGrouped: boolean): Block {
+  const group = groupOf(item, rank);
+  const reachable = blocks.filter(({ barriers, isBarrier }) => barriers === home.barriers && !isBarrier);
+  const suits = ({ imports }: Block): boolean =>
+    imports.some((other) => groupOf(other, rank) === group && (item.isType || !other.isType));
+  const found = suits(home) || home.imports.length === 0 ? home : reachable.find(suits);
+  if (found || !isGrouped) return found ?? home;
+  const above = reachable.findLast(({ imports }) => imports.some((other) => groupOf(other, rank) < group));
+  if (!above) return home;
+  const block = { ...home, imports: [], hasGap: true };
+  blocks.splice(blocks.indexOf(above) + 1, 0, block);
+  return block;
+}
+
+function groupOf({ from }: Import, rank: Rank): number {
+  return Math.floor(rank(from));
+}
+
+function sourceOf({ moduleSpecifier }: ts.ImportDeclaration): string {
+  return (moduleSpecifier as ts.StringLiteral).text;
 }
 
 function firstRun({ statements }: ts.SourceFile): ts.ImportDeclaration[] {
@@ -99,41 +122,34 @@ function firstRun({ statements }: ts.SourceFile): ts.ImportDeclaration[] {
 
 /** The comments above the first import are the file's header, unless they speak to a tool about that line. */
 function startOf(statement: ts.Statement, index: number): number {
-  const start = startWithComments(statement);
-  if (index > 0) return start;
-  const above = statement.getSourceFile().text.slice(start, statement.getStart());
-  const directive = /\/[/*]\s*(?:\w+-disable-next-line|@ts-(?:ignore|expect-error)|biome-ignore ).*\r?\n$/.exec(above);
-  return directive ? start + directive.index : statement.getStart();
+  return index > 0 ? startWithComments(statement) : startWithDirective(statement);
 }
 
 function endOf(statement: ts.Statement): number {
   return ts.getTrailingCommentRanges(statement.getSourceFile().text, statement.end)?.at(-1)?.end ?? statement.end;
 }
 
-/** Runs of imports between blank lines. */
-function blocksOf(run: ts.ImportDeclaration[], names: TextEdit[]): Import[][] {
-  const blocks: Import[][] = [];
+function blocksOf(run: ts.ImportDeclaration[], names: TextEdit[]): Block[] {
+  const blocks: Block[] = [];
   run.forEach((statement, index) => {
     const { text } = statement.getSourceFile();
     const [start, end] = [startOf(statement, index), endOf(statement)];
-    if (index === 0 || /\n\s*\n/.test(text.slice(endOf(run[index - 1]!), start))) blocks.push([]);
+    const hasGap = index === 0 || /\n\s*\n/.test(text.slice(endOf(run[index - 1]!), start));
+    const isBarrier = !statement.importClause;
+    if (hasGap || isBarrier || blocks.at(-1)!.isBarrier)
+      blocks.push({ imports: [], hasGap, isBarrier, barriers: blocks.filter((each) => each.isBarrier).length });
     const own = names.filter((edit) => start <= edit.start && edit.end <= end);
-    blocks.at(-1)!.push({
-      from: (statement.moduleSpecifier as ts.StringLiteral).text,
+    blocks.at(-1)!.imports.push({
+      from: sourceOf(statement),
       isType: statement.importClause?.isTypeOnly ?? false,
-      isBarrier: !statement.importClause,
       text: applyEdits(text.slice(0, end), own).slice(start) + lineEndingAt(text, end),
     });
   });
   return blocks;
 }
 
-function isSorted(block: Import[], rank: Rank): boolean {
-  const inOrder = (a: Import, b: Import): boolean => a.from === b.from || compare(a, b, rank) <= 0;
-  return block.every((each, index) => {
-    const previous = block[index - 1];
-    return !previous || each.isBarrier || previous.isBarrier || inOrder(previous, each);
-  });
+function isSorted(imports: Import[], rank: Rank): boolean {
+  return imports.slice(1).every((each, index) => each.from === imports[index]!.from || compare(imports[index]!, each, rank) <= 0);
 }
 
 function compare(a: Import, b: Import, rank: Rank): number {

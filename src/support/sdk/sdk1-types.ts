@@ -5,7 +5,7 @@ import type { RequestMethod, RequestTypeMap, ServerContext } from '@modelcontext
 export type UncheckedHandler<Method extends RequestMethod> = (
   request: RequestTypeMap[Method],
   ctx: ServerContext,
-) => never;
+) => any;
 
 export interface AnySchema {
   _input: any;

@@ -21,6 +21,9 @@ type WithZod3<Config> = {
   [Key in keyof Config]: Key extends `${string}Schema` ? FromZod3<Config[Key]> : Config[Key];
 };
 
+/** zod's own types differ from release to release, and can be too deep for the compiler to compare. */
+type Convert = (source: any, options?: any) => unknown;
+
 interface Schema {
   shape?: object;
   safeParseAsync(value: unknown): Promise<{ data?: unknown; error?: { issues: unknown } }>;
@@ -41,8 +44,8 @@ function convert(source: object): object {
   const schema = ('safeParseAsync' in source ? source : fromShape(source)) as Schema;
   const describe = (io: 'input' | 'output'): unknown =>
     '_zod' in schema
-      ? toJSONSchema(schema as never, { target: 'draft-7', io })
-      : zodToJsonSchema(schema as never, { strictUnions: true, pipeStrategy: io });
+      ? (toJSONSchema as Convert)(schema, { target: 'draft-7', io })
+      : (zodToJsonSchema as Convert)(schema, { strictUnions: true, pipeStrategy: io });
   const validate = async (value: unknown): Promise<object> => {
     const { data, error } = await schema.safeParseAsync(value);
     return error ? { issues: error.issues } : { value: data };
@@ -54,11 +57,13 @@ function convert(source: object): object {
       version: 1,
       vendor: 'zod',
       validate,
-      jsonSchema: { input: () => describe('input'), output: () => describe('output') },
+      // SDK 1 listed no arguments for a union or a refinement, and some clients refuse `anyOf` at the top.
+      jsonSchema: { input: () => (schema.shape ? describe('input') : { type: 'object', properties: {} }), output: () => describe('output') },
     },
   };
 }
 
 function fromShape(shape: object): unknown {
-  return Object.values(shape).some((field) => '_zod' in field) ? objectV4(shape as never) : objectV3(shape as never);
+  const object: Convert = Object.values(shape).some((field) => '_zod' in field) ? objectV4 : objectV3;
+  return object(shape);
 }
