@@ -33,8 +33,16 @@ describe('format', () => {
   const BIOME = '{ "formatter": { "indentStyle": "space", "lineWidth": 84 } }';
   test.each([
     ['.prettierrc in YAML', { '.prettierrc': 'printWidth: 84\n' }, 84],
-    ['an override', { '.prettierrc': '{ "printWidth": 40, "overrides": [{ "files": "*.js", "options": { "printWidth": 84 } }] }' }, 84],
-    ['a script, which is not run', { 'prettier.config.js': 'process.exit(1);\nexport default { printWidth: 84 };\n' }, 84],
+    [
+      'an override',
+      { '.prettierrc': '{ "printWidth": 40, "overrides": [{ "files": "*.js", "options": { "printWidth": 84 } }] }' },
+      84,
+    ],
+    [
+      'a script, which is not run',
+      { 'prettier.config.js': 'process.exit(1);\nexport default { printWidth: 84 };\n' },
+      84,
+    ],
     ['.editorconfig', { '.editorconfig': '[*]\nmax_line_length = 84\n', '.prettierrc': '{}' }, 84],
     ['a shared package', { 'package.json': manifest({ prettier: '@team/style' }) }, 80],
     ['Biome', { 'biome.json': BIOME }, 84],
@@ -59,12 +67,24 @@ describe('format', () => {
 });
 
 describe('imports', () => {
-  const sources = (text) => [...text.matchAll(/^import .*?"(.*)";$|^$/gm)].map(([, from = '']) => from).join(' ').trim();
+  const sources = (text) =>
+    [...text.matchAll(/^import .*?"(.*)";$|^$/gm)]
+      .map(([, from = '']) => from)
+      .join(' ')
+      .trim();
   const OWN = './mcp-stateless/stdio-transport.js';
   test.each([
-    ['sorted', `${IMPORTS}import { a } from "./a.js";\nimport { w } from "./w.js";\n`, `${SERVER} zod ./a.js ${OWN} ./w.js`],
+    [
+      'sorted',
+      `${IMPORTS}import { a } from "./a.js";\nimport { w } from "./w.js";\n`,
+      `${SERVER} zod ./a.js ${OWN} ./w.js`,
+    ],
     ['in groups', `import { b } from "node:fs";\n\n${IMPORTS}`, `node:fs  ${SERVER} zod  ${OWN}`],
-    ['unsorted', `import { w } from "./w.js";\n${IMPORTS}import { a } from "./a.js";\n`, `./w.js ${SERVER} zod ./a.js ${OWN}`],
+    [
+      'unsorted',
+      `import { w } from "./w.js";\n${IMPORTS}import { a } from "./a.js";\n`,
+      `./w.js ${SERVER} zod ./a.js ${OWN}`,
+    ],
     ['with one for its effects', `${IMPORTS}import "./w.js";\n`, `${SERVER} zod ./w.js ${OWN}`],
   ])('%s', async (_title, imports, expected) => {
     expect(sources((await finished({ 'index.js': imports + BODY }))['index.js'])).toBe(expected);
@@ -80,13 +100,29 @@ test.each([
   ['.prettierignore', 'dist', 'dist\nmcp-stateless/'],
   ['.eslintignore', 'dist\r\n', 'dist\r\nmcp-stateless/\r\n'],
   ['.oxlintrc.json', '{ "ignorePatterns": ["dist"] }', '{ "ignorePatterns": ["dist", "**/mcp-stateless/**"] }'],
-  ['eslint.config.js', "export default [{ ignores: ['dist'] }];", "export default [{ ignores: ['dist', '**/mcp-stateless/**'] }];"],
-  ['eslint.config.js', "export default ts.config({ files: [], ignores: [] });", "export default ts.config({ files: [], ignores: [] }, { ignores: ['**/mcp-stateless/**'] });"],
+  [
+    'eslint.config.js',
+    "export default [{ ignores: ['dist'] }];",
+    "export default [{ ignores: ['dist', '**/mcp-stateless/**'] }];",
+  ],
+  [
+    'eslint.config.js',
+    'export default ts.config({ files: [], ignores: [] });',
+    "export default ts.config({ files: [], ignores: [] }, { ignores: ['**/mcp-stateless/**'] });",
+  ],
   ['biome.json', '{ "files": { "includes": ["**"] } }', '{ "files": { "includes": ["**", "!**/mcp-stateless"] } }'],
   ['biome.json', '{ "files": { "ignore": [] } }', '{ "files": { "ignore": ["**/mcp-stateless/**"] } }'],
   ['tsup.config.js', `export default { noExternal: ['${SDK}'] };`, `export default { noExternal: ['${SERVER}'] };`],
-  ['rollup.config.js', 'export default { external: [/^@modelcontextprotocol\\/sdk/] };', 'export default { external: [/^@modelcontextprotocol\\/server/] };'],
-  ['rollup.config.js', `export default { external: ['${SDK}/server/mcp.js', '${SDK}/server/stdio.js'] };`, `export default { external: ['${SERVER}', '${SERVER}/stdio'] };`],
+  [
+    'rollup.config.js',
+    'export default { external: [/^@modelcontextprotocol\\/sdk/] };',
+    'export default { external: [/^@modelcontextprotocol\\/server/] };',
+  ],
+  [
+    'rollup.config.js',
+    `export default { external: ['${SDK}/server/mcp.js', '${SDK}/server/stdio.js'] };`,
+    `export default { external: ['${SERVER}', '${SERVER}/stdio'] };`,
+  ],
 ])('%s follows: %s', async (path, before, after) => {
   expect((await finished({ [path]: before }))[path]).toBe(after);
 });
@@ -124,9 +160,15 @@ describe('the manifest', () => {
   test.each([
     ['pnpm-workspace.yaml', YAML],
     ['.yarnrc.yml', YAML],
-    ['package.json', manifest({ workspaces: { catalogs: { old: { zod: '^3.22.0' } } } }, { [SDK]: '^1.25.0', zod: 'catalog:old' })],
+    [
+      'package.json',
+      manifest({ workspaces: { catalogs: { old: { zod: '^3.22.0' } } } }, { [SDK]: '^1.25.0', zod: 'catalog:old' }),
+    ],
   ])('zod in a named catalog of %s is read and raised there', async (path, text) => {
-    const after = await finished({ 'package.json': manifest({}, { [SDK]: '^1.25.0', zod: 'catalog:old' }), [path]: text });
+    const after = await finished({
+      'package.json': manifest({}, { [SDK]: '^1.25.0', zod: 'catalog:old' }),
+      [path]: text,
+    });
     expect([after['index.js'].includes('fromZod3('), after.manifest.dependencies.zod]).toEqual([true, 'catalog:old']);
     expect(after[path]).toContain('^3.25.28');
   });

@@ -27,7 +27,12 @@ const ROUTE = `async (req, res) => {
   await transport.handleRequest(req, res, req.body);
 }`;
 const LISTEN = ".listen(Number(process.env.PORT), '127.0.0.1');\n";
-const call = (padding = '') => ({ jsonrpc: '2.0', id: 2, method: 'tools/call', params: { name: 'slow', arguments: { padding } } });
+const call = (padding = '') => ({
+  jsonrpc: '2.0',
+  id: 2,
+  method: 'tools/call',
+  params: { name: 'slow', arguments: { padding } },
+});
 const post = (url, body, headers = {}) =>
   fetch(url, {
     method: 'POST',
@@ -77,7 +82,10 @@ test.each([
 ])('the OAuth router does not advertise iss for a provider that is %s', async (_title, provider) => {
   const metadata = "createOAuthMetadata({ provider, issuerUrl: new URL('https://as.example') })";
   const source = `${from('createOAuthMetadata', 'server/auth/router')}${provider}\nconsole.log(${metadata}.authorization_response_iss_parameter_supported);\n`;
-  const { stdout } = spawnSync(process.execPath, ['index.js'], { cwd: await migrated('^1.25.0', source), encoding: 'utf8' });
+  const { stdout } = spawnSync(process.execPath, ['index.js'], {
+    cwd: await migrated('^1.25.0', source),
+    encoding: 'utf8',
+  });
   expect(stdout).toBe('false\n');
 });
 
@@ -101,12 +109,36 @@ describe('a package stays on SDK 1', () => {
   const server = `${LOW}${STDIO}const server = new Server({ name: 'a', version: '1' }, { capabilities: { tools: {} } });\n`;
   const high = `${MCP}${STDIO}const server = new McpServer({ name: 'a', version: '1' }, { capabilities: { tools: {} } });\n`;
   test.each([
-    ['setRequestHandler is replaced', `${server}const set = server.setRequestHandler.bind(server);\nserver.setRequestHandler = (schema, run) => set(schema, run);\n`, 'sdk-untraced'],
-    ['a class extends Protocol', `${server}${from('Protocol', 'shared/protocol')}export class Link extends Protocol {}\n`, 'sdk-untraced'],
-    ['a tool has JSON Schema', `${high}server.registerTool('a', { inputSchema: { type: 'object' } }, () => ({ content: [] }));\n`, 'sdk-untraced'],
-    ['a fallback would be passed by', `${high}server.server.fallbackRequestHandler = async () => ({ tools: [] });\n`, 'sdk-untraced'],
-    ['a dependency makes the server', `${STDIO}import { make } from 'kit';\nconst server = make();\n`, 'sdk-dependency'],
-    ['a dependency has the base class', `${STDIO}import { Base } from 'kit';\nclass Own extends Base {}\nconst server = new Own();\n`, 'sdk-dependency'],
+    [
+      'setRequestHandler is replaced',
+      `${server}const set = server.setRequestHandler.bind(server);\nserver.setRequestHandler = (schema, run) => set(schema, run);\n`,
+      'sdk-untraced',
+    ],
+    [
+      'a class extends Protocol',
+      `${server}${from('Protocol', 'shared/protocol')}export class Link extends Protocol {}\n`,
+      'sdk-untraced',
+    ],
+    [
+      'a tool has JSON Schema',
+      `${high}server.registerTool('a', { inputSchema: { type: 'object' } }, () => ({ content: [] }));\n`,
+      'sdk-untraced',
+    ],
+    [
+      'a fallback would be passed by',
+      `${high}server.server.fallbackRequestHandler = async () => ({ tools: [] });\n`,
+      'sdk-untraced',
+    ],
+    [
+      'a dependency makes the server',
+      `${STDIO}import { make } from 'kit';\nconst server = make();\n`,
+      'sdk-dependency',
+    ],
+    [
+      'a dependency has the base class',
+      `${STDIO}import { Base } from 'kit';\nclass Own extends Base {}\nconst server = new Own();\n`,
+      'sdk-dependency',
+    ],
   ])('where %s', async (_title, source, rule) => {
     const cwd = makeProject({ 'package.json': manifest('^1.25.0', { kit: '^1.0.0' }), 'index.js': source + SERVE });
     const strict = await plan({ cwd, stateless: true });
@@ -122,7 +154,7 @@ test('a server that SDK 1.20 connected for each request goes on answering, whate
   const source = `import { createServer } from 'node:http';\n${MCP}${HTTP}${BUILD}const server = build();\ncreateServer(${route})${LISTEN}`;
   const project = makeProject({ 'package.json': manifest('1.20.0'), 'index.js': source });
   const { changes } = await migrate(project, ONLY);
-  if (changes.length === 0) return expect((await plan({ cwd: project })).changes.map(({ id }) => id)).not.toContain('sdk-v2');
+  expect(changes.map(({ transform }) => transform)).toEqual(['sdk-v2', 'entry']);
   const { url } = await startHttp(project, 'index.js');
   const answers = await Promise.all([1, 2].map(async () => (await post(url, call())).text()));
   expect(answers).toEqual([expect.stringContaining('done'), expect.stringContaining('done')]);

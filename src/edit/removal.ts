@@ -19,7 +19,8 @@ export function statementRemoval(statement: ts.Node, from: number): TextEdit {
   return { start, end: end + (blank?.[0].length ?? 0), text: '' };
 }
 
-const DIRECTIVE = /^\/[/*]\s*(?:\w+-disable-next-line|@ts-ignore|@ts-expect-error|biome-ignore|prettier-ignore|deno-lint-ignore)(?![\w-])/;
+const DIRECTIVE =
+  /^\/[/*]\s*(?:\w+-disable-next-line|@ts-ignore|@ts-expect-error|biome-ignore|prettier-ignore|deno-lint-ignore)(?![\w-])/;
 
 /** Where a statement starts, counting the comments right above it that speak to a tool about its line. */
 export function startWithDirective(statement: ts.Node): number {

@@ -56,8 +56,10 @@ const SUPPORT_MOVES = new Map(
 export const SDK_PLUGIN: Plugin<Flow> = {
   moduleName(specifier) {
     const support = supportModuleOf(specifier);
-    // The stdio transport of the support folder is the SDK's own class, in all that the analysis asks.
-    return SDK_PACKAGE.test(specifier) || support === 'stdio-transport' ? 'sdk' : support && 'support';
+    // These two support modules stand in for the SDK's own, in all that the analysis asks.
+    return SDK_PACKAGE.test(specifier) || /^(?:stdio-transport|express-app)$/.test(support ?? '')
+      ? 'sdk'
+      : support && 'support';
   },
   valueOfType: ({ module, path }) =>
     module === 'sdk' && /^(?:RequestHandlerExtra|ServerContext)$/.test(path) ? CONTEXT : undefined,

@@ -74,7 +74,8 @@ export function stuckMoves(model: Model, outcome: Outcome, folders: ReadonlySet<
   const needsRewrite = ({ needs }: Draft, homes: string[]): boolean =>
     needs.includes('entry') && homes.some((folder) => folders.has(folder));
   const blocked = moves.filter(
-    (move) => stuck.some((folder) => move.folders.has(folder)) || needsRewrite(move.draft, homesOf(model.tree, move.draft)),
+    (move) =>
+      stuck.some((folder) => move.folders.has(folder)) || needsRewrite(move.draft, homesOf(model.tree, move.draft)),
   );
   const { omitted } = select(moves, [], [], new Set(blocked.map(({ id }) => id)));
   return outcome.drafts.filter(({ id }) => omitted.has(id));

@@ -109,6 +109,8 @@ function literalsOf(model: Model, value: ts.Node, seen: ts.Node[]): Found {
   };
   const own = (nodes: Literal[]): Found['literals'] =>
     nodes.map((each) => ({ node: each, names: namesIn(model, each) }));
+  // An empty default beside an echo is no list.
+  if (ts.isStringLiteralLike(node) && node.text === '' && seen.length > 0) return next();
   if (ts.isTemplateExpression(node) || ts.isStringLiteralLike(node))
     return { literals: own([node]), isUntraced: false };
   if (ts.isConditionalExpression(node)) return next(node.whenTrue, node.whenFalse);

@@ -58,6 +58,7 @@ function isLate(model: Model, { steps }: Chain): boolean {
 /** Whether nothing waits for a promise, or for what is chained to it. */
 function isDiscarded(node: ts.Node): boolean {
   const { parent } = outermost(node);
+  if (!parent) return false;
   if (ts.isPropertyAccessExpression(parent) && ts.isCallExpression(parent.parent)) return isDiscarded(parent.parent);
   return ts.isExpressionStatement(parent) || ts.isVoidExpression(parent);
 }

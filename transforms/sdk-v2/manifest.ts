@@ -60,18 +60,32 @@ export function moveManifest(migration: Migration): void {
   for (const [name, isForTests] of importedPackages(migration))
     add(name, VERSIONS[name]!, isForTests ? ['devDependencies'] : sections);
   if (!migration.keepsSdk1) removeSdk1(migration);
-  for (const name of undeclared.filter((each) => INHERITED.has(each))) addIfMissing(name, INHERITED.get(name)!, WAS_INHERITED);
+  for (const name of undeclared.filter((each) => INHERITED.has(each)))
+    addIfMissing(name, INHERITED.get(name)!, WAS_INHERITED);
   const sources = [...migration.imported, ...draft.imports].map(({ from }) => from);
   if (sources.some((from) => /\/(?:express|auth)$|^support:express-app$/.test(from)))
-    addIfMissing('express', INHERITED.get('express')!, "the SDK's Express and OAuth helpers import it, and only SDK 1 installed it.");
+    addIfMissing(
+      'express',
+      INHERITED.get('express')!,
+      "the SDK's Express and OAuth helpers import it, and only SDK 1 installed it.",
+    );
 
   const oldest = OLDEST_ZOD[zod.major];
   const usesAdapter = draft.imports.some(({ from }) => from.startsWith('support:zod'));
   // A second copy of zod 3 beside the locked one would have types of its own.
   const floor = (zod.major === 3 && !usesAdapter && lockedVersion(migration.model, home, 'zod')) || oldest;
-  if (usesAdapter || undeclared.includes('zod')) addIfMissing('zod', `^${floor}`, undeclared.includes('zod') ? WAS_INHERITED : 'the adapter for its schemas imports it.');
+  if (usesAdapter || undeclared.includes('zod'))
+    addIfMissing(
+      'zod',
+      `^${floor}`,
+      undeclared.includes('zod') ? WAS_INHERITED : 'the adapter for its schemas imports it.',
+    );
   if (draft.imports.some(({ from }) => from === 'support:zod3'))
-    addIfMissing('zod-to-json-schema', VERSIONS['zod-to-json-schema']!, 'SDK 1 listed schemas of zod 3 with it, and so does the adapter.');
+    addIfMissing(
+      'zod-to-json-schema',
+      VERSIONS['zod-to-json-schema']!,
+      'SDK 1 listed schemas of zod 3 with it, and so does the adapter.',
+    );
   if (zod.major === 4 || usesAdapter) raiseZod(migration, `^${oldest}`);
 }
 

@@ -61,7 +61,14 @@ function takeStandIn(migration: Migration, specifier: ts.StringLiteralLike, item
   if (!ts.isImportSpecifier(item) || item.isTypeOnly) return false;
   const name = (item.propertyName ?? item.name).text;
   const module = standInFor(migration, specifier, name);
-  if (module) migration.draft.imports.push({ path: pathOf(item), name, local: item.name.text, from: `support:${module}`, isType: false });
+  if (module)
+    migration.draft.imports.push({
+      path: pathOf(item),
+      name,
+      local: item.name.text,
+      from: `support:${module}`,
+      isType: false,
+    });
   return module !== undefined;
 }
 

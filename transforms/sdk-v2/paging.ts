@@ -1,6 +1,13 @@
 // Without a cursor, a list call of SDK 2 fetches every page and gives up after 64. `request()` fetches one, as before.
 import { isTestFile } from '../../src/analysis/sources.js';
-import { calledName, enclosingFunction, isTypeScript, pathOf, receiverOf, unwrap } from '../../src/analysis/syntax/syntax.js';
+import {
+  calledName,
+  enclosingFunction,
+  isTypeScript,
+  pathOf,
+  receiverOf,
+  unwrap,
+} from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { quoted } from '../../src/edit/style.js';
 import { isSdk } from '../../src/model/sdk.js';
@@ -43,6 +50,7 @@ export function keepOnePage(migration: Migration, call: ts.CallExpression): void
   if (!params) draft.replaceRange(call, call.arguments.pos, call.arguments.pos, `${head} }`);
   else if (params.getText() === 'undefined') migration.replace(params, `${head} }`);
   // The type of request() takes neither `undefined` nor an interface.
-  else if (isTypeScript(call) && !ts.isObjectLiteralExpression(params)) draft.wrap(params, `${head}, params: { ...`, ' } }');
+  else if (isTypeScript(call) && !ts.isObjectLiteralExpression(params))
+    draft.wrap(params, `${head}, params: { ...`, ' } }');
   else draft.wrap(params, `${head}, ${params.getText() === 'params' ? '' : 'params: '}`, ' }');
 }

@@ -26,7 +26,10 @@ export function isNoObject(flow: Flow, schema: ts.Node): boolean {
   const NO_OBJECT =
     /^(?:z\.)?(?:union|discriminatedUnion|intersection|record|preprocess|lazy|any|unknown)\(\)(?:\.\w+\(\))*$|\.(?:transform|pipe|or|and|optional|default)\(\)(?:\.(?:describe|meta|refine|superRefine)\(\))*$/;
   const values = flow.values(schema);
-  return values.length > 0 && values.every((each) => each.kind === 'external' && each.module.startsWith('zod') && NO_OBJECT.test(each.path));
+  return (
+    values.length > 0 &&
+    values.every((each) => each.kind === 'external' && each.module.startsWith('zod') && NO_OBJECT.test(each.path))
+  );
 }
 
 /** A type parameter or a general shape type. */

@@ -75,7 +75,8 @@ export const UNTRACED = defineRule({
       fix: 'Wrap the handlers where they are registered.',
     }),
     fallback: {
-      message: "SDK 2's McpServer answers for each capability that it is built with, so those requests would not get here.",
+      message:
+        "SDK 2's McpServer answers for each capability that it is built with, so those requests would not get here.",
       fix: 'Declare the capabilities with server.registerCapabilities() after the server is built.',
     },
     ownProtocol: {

@@ -98,7 +98,8 @@ function wrapperFor(
 ): string | undefined {
   if (supportCallee(flow, unwrap(schema)) || (ts.isIdentifier(schema) && schema.text === 'undefined')) return undefined;
   if (zod.needsAdapter) return draft.support(schema, 'zod3', 'fromZod3');
-  if (nameOf(schema.parent) === 'inputSchema' && isNoObject(flow, schema)) return draft.support(schema, 'zod4', 'unlisted');
+  if (nameOf(schema.parent) === 'inputSchema' && isNoObject(flow, schema))
+    return draft.support(schema, 'zod4', 'unlisted');
   const isExact = !isLooseShape(flow, schema) && !(callback && wantsEveryKey(flow, callback));
   const form = isExact ? formOf(flow, schema) : undefined;
   const z = form === 'shape' && zodNamespace(schema, true);

@@ -3,7 +3,14 @@
 import { type Flow, indexOf } from '../../src/analysis/flow/flow.js';
 import { isTestFile } from '../../src/analysis/sources.js';
 import { bindingOf } from '../../src/analysis/syntax/scope.js';
-import { calledName, contains, enclosingFunction, receiverOf, rootOf, unwrap } from '../../src/analysis/syntax/syntax.js';
+import {
+  calledName,
+  contains,
+  enclosingFunction,
+  receiverOf,
+  rootOf,
+  unwrap,
+} from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { ANY_SERVER, isSdk, sdkValues } from '../../src/model/sdk.js';
 import type { Migration } from './migration.js';

@@ -85,7 +85,9 @@ function sorted(before: ts.SourceFile, after: ts.SourceFile, isBiome: boolean, w
   const ending = lineEndingAt(after.text, run[0]!.end);
   const text = blocks
     .filter(({ imports }) => imports.length > 0)
-    .map(({ imports, hasGap }, index) => (hasGap && index > 0 ? ending : '') + imports.map((each) => each.text).join(''))
+    .map(
+      ({ imports, hasGap }, index) => (hasGap && index > 0 ? ending : '') + imports.map((each) => each.text).join(''),
+    )
     .join('');
   const rest = after.text.slice(endOf(run.at(-1)!)).replace(/^[ \t]*\r?\n/, '');
   return after.text.slice(0, startOf(run[0]!, 0)) + text + rest;
@@ -149,7 +151,9 @@ function blocksOf(run: ts.ImportDeclaration[], names: TextEdit[]): Block[] {
 }
 
 function isSorted(imports: Import[], rank: Rank): boolean {
-  return imports.slice(1).every((each, index) => each.from === imports[index]!.from || compare(imports[index]!, each, rank) <= 0);
+  return imports
+    .slice(1)
+    .every((each, index) => each.from === imports[index]!.from || compare(imports[index]!, each, rank) <= 0);
 }
 
 function compare(a: Import, b: Import, rank: Rank): number {

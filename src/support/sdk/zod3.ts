@@ -58,7 +58,10 @@ function convert(source: object): object {
       vendor: 'zod',
       validate,
       // SDK 1 listed no arguments for a union or a refinement, and some clients refuse `anyOf` at the top.
-      jsonSchema: { input: () => (schema.shape ? describe('input') : { type: 'object', properties: {} }), output: () => describe('output') },
+      jsonSchema: {
+        input: () => (schema.shape ? describe('input') : { type: 'object', properties: {} }),
+        output: () => describe('output'),
+      },
     },
   };
 }
