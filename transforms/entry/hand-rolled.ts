@@ -1,83 +1,84 @@
-// Opens a hand-rolled server to 2026 clients, unless it has something that they cannot be given.
+// Opens a hand-rolled server to 2026 clients, unless it has something that only the bridge can give them.
 import type { Draft } from '../../src/edit/draft.js';
 import { addToEndpoint, draftFor } from '../../src/edit/endpoint.js';
-import { type Report, type Rule, reportAt } from '../../src/edit/report.js';
+import type { Report } from '../../src/edit/report.js';
+import { defineRule } from '../../src/edit/rule.js';
+import { answersOnStream, descriptorWrites, earlyCopies } from '../../src/model/hand-rolled/channels.js';
+import { filesOf } from '../../src/model/hand-rolled/handshake.js';
 import { type Endpoint, endpointsOf } from '../../src/model/hand-rolled/servers.js';
 import type { Model } from '../../src/model/model.js';
-import { calledName, findAll, isFunction, isInvocation, pathOf } from '../../src/analysis/syntax/syntax.js';
-import { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Outcome } from '../transform.js';
 
-const ONLY_SSE: Rule = {
-  rule: 'hand-rolled-sse',
+const ONLY_SSE = defineRule({
+  id: 'hand-rolled-sse',
   severity: 'blocker',
-  message: 'This route belongs to HTTP+SSE: its responses go to another connection, which a 2026 client does not have.',
-  fix: 'Add a POST route, such as /mcp, that calls the same dispatcher and answers in its own response. Then run again.',
+  rewriteOnly: true,
+  summary: 'A hand-rolled server has only HTTP+SSE.',
   page: 'basic/transports/streamable-http',
-};
+  reasons: {
+    noRoute: {
+      message: 'This route belongs to HTTP+SSE: its responses go to another connection, which a 2026 client does not have.',
+      fix: 'Add a POST route, such as /mcp, that calls the same dispatcher and answers in its own response. Then run again.',
+    },
+  },
+});
 
-const TASKS: Rule = {
-  rule: 'hand-rolled-tasks',
+const TASKS = defineRule({
+  id: 'hand-rolled-tasks',
   severity: 'blocker',
-  message:
-    'Experimental tasks became an extension with another design, so this branch would never run for a 2026 client.',
-  fix: 'Move to the io.modelcontextprotocol/tasks extension, or accept this finding if the tools also work without a task.',
+  rewriteOnly: true,
+  summary: 'A hand-rolled server has the experimental tasks of 2025-11-25.',
   page: 'changelog',
-};
+  reasons: {
+    branch: {
+      message: 'Experimental tasks became an extension with another design, so this branch would never run for a 2026 client.',
+      fix: 'Move to the io.modelcontextprotocol/tasks extension, or accept hand-rolled-tasks if the tools also work without a task.',
+    },
+  },
+});
 
-const OUTPUT: Rule = {
-  rule: 'hand-rolled-output',
+const OUTPUT = defineRule({
+  id: 'hand-rolled-output',
   severity: 'blocker',
-  message:
-    'This writes to stdout in a way that the support module cannot see, so responses would lack what 2026 asks of them.',
-  fix: 'Call process.stdout.write where the message is sent.',
+  rewriteOnly: true,
+  summary: 'A hand-rolled stdio server writes its responses where the support module cannot see them.',
   page: 'basic/transports/stdio',
-};
+  reasons: {
+    descriptor: {
+      message: 'This writes to file descriptor 1 directly, so responses would lack what 2026 asks of them.',
+      fix: 'Call process.stdout.write where the message is sent.',
+    },
+    earlyCopy: {
+      message: 'This keeps process.stdout.write before the support module has loaded, so responses would get past it.',
+      fix: 'Call process.stdout.write where the message is sent.',
+    },
+  },
+});
 
 export function handRolledEntry(model: Model): Outcome {
   const closed = endpointsOf(model).filter((endpoint) => !endpoint.installed.has('serve2026'));
-  const streamable = endpointsOf(model).filter((endpoint) => endpoint.isHttp && !answersOnStream(model, endpoint));
+  const isSse = (endpoint: Endpoint): boolean => endpoint.isHttp && answersOnStream(model, endpoint);
+  const hasStreamable = endpointsOf(model).some((endpoint) => endpoint.isHttp && !isSse(endpoint));
   const reports = closed.flatMap((endpoint): Report[] => [
-    ...(answersOnStream(model, endpoint) && streamable.length === 0
-      ? [reportAt(endpoint.call.arguments[1]!.getFirstToken() ?? endpoint.call, ONLY_SSE)]
+    ...(isSse(endpoint) && !hasStreamable
+      ? [ONLY_SSE.at(endpoint.call.arguments[1]!.getFirstToken() ?? endpoint.call, 'noRoute')]
       : []),
-    ...endpoint.branches.filter(({ name }) => name.startsWith('tasks/')).map(({ label }) => reportAt(label, TASKS)),
-    ...hiddenWrites(endpoint).map((node) => reportAt(node, OUTPUT)),
+    ...endpoint.branches.filter(({ name }) => name.startsWith('tasks/')).map(({ label }) => TASKS.at(label, 'branch')),
+    ...(endpoint.isHttp ? [] : hiddenWrites(endpoint)),
   ]);
-  return { drafts: closed.filter((endpoint) => !answersOnStream(model, endpoint)).map(open), reports };
+  return { drafts: closed.filter((each) => !isSse(each)).map((each) => open(model, each)), reports };
 }
 
-function open(endpoint: Endpoint): Draft {
+function open(model: Model, endpoint: Endpoint): Draft {
   const draft = draftFor('entry', endpoint, `Serve 2026 clients on ${endpoint.isHttp ? 'HTTP' : 'stdio'}`);
+  if (endpoint.isHttp && model.mentions(/x-mcp-header/)) addToEndpoint(draft, endpoint, 'jsonrpc-tools', 'checkParamHeaders');
   addToEndpoint(draft, endpoint, 'jsonrpc-modern', 'serve2026');
   return draft;
 }
 
-/** The POST route of HTTP+SSE: the stream's `endpoint` event names it, and it finds that stream again. */
-function answersOnStream(model: Model, { isHttp, code }: Endpoint): boolean {
-  if (!isHttp || !model.mentions(/event: ?endpoint|event: ['"`]endpoint|\(\s*(?:\w+,\s*)?['"`]endpoint['"`],/))
-    return false;
-  const texts = [...code].filter(isFunction).map((fn) => fn.getText());
-  const answersItself = [...code].some(
-    (node) =>
-      isInvocation(node) &&
-      /^(?:json|send|end)$/.test(calledName(node) ?? '') &&
-      /\b(?:response|result|reply|answer)\b/i.test(node.arguments?.[0]?.getText() ?? ''),
-  );
-  return !answersItself && texts.some((text) => /\b202\b|Accepted/.test(text));
-}
-
-/** The support module replaces `process.stdout.write` when the entry point's file imports it. */
-function hiddenWrites({ isHttp, code, call }: Endpoint): ts.Node[] {
-  if (isHttp) return [];
-  const files = new Set([...code].filter(isFunction).map((fn) => fn.getSourceFile()));
-  return [...files].flatMap((file) =>
-    findAll(file, ts.isCallExpression).filter((each) => {
-      const [callee, first] = [each.expression.getText(), each.arguments[0]?.getText() ?? ''];
-      if (/\bwrite(?:File)?Sync$|\bfs\.write$/.test(callee)) return /^(?:1|(?:process\.)?stdout\.fd)$/.test(first);
-      return (
-        callee.endsWith('stdout.write.bind') && pathOf(each) !== pathOf(call) && !ts.findAncestor(each, isFunction)
-      );
-    }),
-  );
+function hiddenWrites(endpoint: Endpoint): Report[] {
+  return [
+    ...descriptorWrites(filesOf(endpoint.code)).map((node) => OUTPUT.at(node, 'descriptor')),
+    ...earlyCopies(endpoint, endpoint.call).map((node) => OUTPUT.at(node, 'earlyCopy')),
+  ];
 }

@@ -1,7 +1,7 @@
 // What the handshake of a hand-rolled HTTP server remembers outside any session. It now runs for each 2026 request.
 import { code, copyOf } from '../../src/edit/code.js';
 import type { Draft } from '../../src/edit/draft.js';
-import { type Report, reportAt } from '../../src/edit/report.js';
+import type { Report } from '../../src/edit/report.js';
 import { quoted } from '../../src/edit/style.js';
 import { lastingChanges } from '../../src/model/hand-rolled/handshake.js';
 import type { Endpoint } from '../../src/model/hand-rolled/servers.js';
@@ -24,7 +24,7 @@ export function separateClients(model: Model, draft: Draft, endpoint: Endpoint):
 
   return remembered.flatMap((assignment): Report[] => {
     const binding = bindingOf(assignment.left);
-    const report = reportAt(assignment, SHARED_CLIENT);
+    const report = SHARED_CLIENT.at(assignment, 'field');
     if (!binding || !isOwnStatement(binding)) return binding || isRead(endpoint, assignment) ? [report] : [];
     rewrite(draft, binding);
     draft.ifSkipped.push(report);

@@ -3,7 +3,7 @@
 import { code } from '../../src/edit/code.js';
 import type { Draft } from '../../src/edit/draft.js';
 import { addToEndpoint, draftFor, shareRoute } from '../../src/edit/endpoint.js';
-import { type Report, reportAt } from '../../src/edit/report.js';
+import type { Report } from '../../src/edit/report.js';
 import { quoted } from '../../src/edit/style.js';
 import { codeOf } from '../../src/model/hand-rolled/branches.js';
 import { entriesOf } from '../../src/model/hand-rolled/entries.js';
@@ -19,7 +19,7 @@ import { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Settings } from '../settings.js';
 import type { Outcome } from '../transform.js';
 import { separateClients } from './hand-rolled-client.js';
-import { CREDENTIAL, LIST_DIFFERS, MIDDLEWARE, NO_ARGUMENT, NO_SESSION } from './hand-rolled-rules.js';
+import { NO_SESSION, SESSION_STATE } from './hand-rolled-rules.js';
 import { DEFAULT_NAMES, handleNames } from './names.js';
 import { makeStorable } from './storable.js';
 
@@ -28,10 +28,7 @@ export function handRolledHandles(model: Model, settings: Settings): Outcome {
   for (const endpoint of endpointsOf(model).filter(({ isHttp }) => isHttp)) {
     const draft = draftFor('handles', endpoint, "Keep each 2026 client's handshake apart from the others'");
     const sessions = sessionsOf(model, endpoint);
-    outcome.reports.push(
-      ...separateClients(model, draft, endpoint),
-      ...outerReads(model, endpoint).map((node) => reportAt(node, MIDDLEWARE)),
-    );
+    outcome.reports.push(...separateClients(model, draft, endpoint));
     if (sessions) outcome.reports.push(...blockersIn(model, endpoint, sessions));
     if (sessions && settings.store === 'redis' && usesOf(model, endpoint, sessions).size > 0)
       outcome.reports.push(...prepareForRedis(model, draft, endpoint, sessions));
@@ -57,7 +54,7 @@ function convert(model: Model, draft: Draft, endpoint: Endpoint, sessions: Sessi
   const ending = codeOf(model, otherRoute(model, endpoint, 'DELETE').body);
   if ([...ending].some((node) => mutationAt(model, node) ?? readsSessionHeader(model, node)))
     shareRoute(model, draft, endpoint, 'DELETE');
-  draft.ifSkipped.push(...sessions.reads.map((node) => reportAt(node, NO_SESSION)));
+  draft.ifSkipped.push(...sessions.reads.map((node) => NO_SESSION.at(node, 'skipped')));
 
   const tools = toolsReaching(model, endpoint, usesOf(model, endpoint, sessions));
   if (tools.length === 0) {
@@ -95,8 +92,8 @@ function blockersIn(model: Model, endpoint: Endpoint, sessions: Sessions): Repor
       .slice(0, 1);
 
   return [
-    ...firstUse(/\/list$/).map((node) => reportAt(node, LIST_DIFFERS)),
-    ...firstUse(/^(?:resources\/read|prompts\/get|completion\/complete)$/).map((node) => reportAt(node, NO_ARGUMENT)),
+    ...firstUse(/\/list$/).map((node) => SESSION_STATE.at(node, 'inList')),
+    ...firstUse(/^(?:resources\/read|prompts\/get|completion\/complete)$/).map((node) => SESSION_STATE.at(node, 'outsideTool')),
   ];
 }
 
@@ -115,24 +112,6 @@ function prepareForRedis(model: Model, draft: Draft, endpoint: Endpoint, session
     .filter((property) => /token|secret|password|authorization|api_?key/i.test(nameOf(property) ?? ''));
   return [
     ...filed.flatMap((value) => makeStorable(model, draft, value, value)),
-    ...credentials.map((node) => reportAt(node, CREDENTIAL)),
+    ...credentials.map((node) => SESSION_STATE.at(node, 'credential')),
   ];
-}
-
-/** Where middleware that is not part of the route reads the session id. It sees that a 2026 request has none. */
-function outerReads(model: Model, endpoint: Endpoint): ts.Node[] {
-  const hooks = model.callsNamed(/^addHook$/).flatMap((call) => call.arguments?.slice(1) ?? []);
-  const own = entriesOf(model).find(({ handlers }) => handlers.includes(endpoint.call));
-  const options =
-    endpoint.wrapper === 'nodeRoute' || !own || !ts.isCallExpression(own.node) ? [] : own.node.arguments.slice(1, -1);
-  const middleware = entriesOf(model)
-    .filter(({ node }) => ts.isCallExpression(node) && node.expression.getText().endsWith('.use'))
-    .flatMap(({ handlers }) => handlers);
-  const outer = [...hooks, ...options, ...middleware]
-    .map((handler) => dispatchFrom(model, [handler]).code)
-    .filter((nodes) => !nodes.has(endpoint.call));
-  const mayRefuse = (node: ts.Node): boolean =>
-    /\b40[04]\b|\bthrow\b|\.session\s*=|\.set\(['"]session/.test(ts.findAncestor(node, isFunction)?.getText() ?? '') ||
-    endpoint.code.has(node);
-  return outer.flatMap((nodes) => [...nodes].filter((node) => readsSessionHeader(model, node) && mayRefuse(node)));
 }

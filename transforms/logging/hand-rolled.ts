@@ -1,7 +1,7 @@
 // Passes a hand-rolled server's log messages and progress on to the 2026 request that caused them.
 import type { Draft } from '../../src/edit/draft.js';
 import { addToEndpoint, draftFor, shareRoute } from '../../src/edit/endpoint.js';
-import { type Rule, reportAt } from '../../src/edit/report.js';
+import { defineRule } from '../../src/edit/rule.js';
 import { codeOf } from '../../src/model/hand-rolled/branches.js';
 import { lastingChanges } from '../../src/model/hand-rolled/handshake.js';
 import { LOG, sentBy } from '../../src/model/hand-rolled/messages.js';
@@ -13,14 +13,19 @@ import { isAccess } from '../../src/analysis/syntax/syntax.js';
 import type { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Outcome } from '../transform.js';
 
-const DROPPED: Rule = {
-  rule: 'hand-rolled-log',
+const DROPPED = defineRule({
+  id: 'hand-rolled-log',
   severity: 'warning',
-  message:
-    'A 2026 client gets log messages and progress only on the request that caused them, and will not get this one.',
-  fix: 'Apply the logging change. For a message outside any request, write to stderr or to your own log.',
+  summary: 'A hand-rolled server sends a log message or progress that 2026 clients will not get.',
   page: 'server/utilities/logging',
-};
+  reasons: {
+    outsideRequest: {
+      message: 'A 2026 client gets log messages and progress only on the request that caused them, and no request causes this one.',
+      fix: 'Write it to stderr or to your own log.',
+    },
+    skipped: { message: 'A 2026 client will not get this message.', fix: 'Apply the logging change.' },
+  },
+});
 
 export function handRolledLogging(model: Model): Outcome {
   const outcome: Outcome = { drafts: [], reports: [] };
@@ -29,7 +34,7 @@ export function handRolledLogging(model: Model): Outcome {
     const inRequests = codeOf(model, bodyOf(endpoint, /^(?:tools|prompts|resources|completion)\//));
     const relayed = sent.filter((node) => inRequests.has(node) || endpoint.code.has(node));
     const isOwnToAnother = (node: ts.Node): boolean => endpointsOf(model).some((other) => other.code.has(node));
-    outcome.reports.push(...sent.filter((node) => !isOwnToAnother(node)).map((node) => reportAt(node, DROPPED)));
+    outcome.reports.push(...sent.filter((node) => !isOwnToAnother(node)).map((node) => DROPPED.at(node, 'outsideRequest')));
     if (relayed.length > 0) outcome.drafts.push(convert(model, endpoint, relayed));
   }
   return outcome;
@@ -45,7 +50,7 @@ function convert(model: Model, endpoint: Endpoint, sent: ts.Node[]): Draft {
     ...(hasOwnLevel(model, endpoint) ? ['{ setLevel: true }'] : []),
   );
   if (hasStream(model, endpoint)) shareRoute(model, draft, endpoint, 'GET');
-  draft.ifSkipped.push(...sent.map((node) => reportAt(node, DROPPED)));
+  draft.ifSkipped.push(...sent.map((node) => DROPPED.at(node, 'skipped')));
   return draft;
 }
 

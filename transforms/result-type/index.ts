@@ -1,7 +1,7 @@
 // Gives a hand-rolled server's results what 2026 asks of them. SDK 2 does that by itself.
 import type { Draft } from '../../src/edit/draft.js';
 import { addToEndpoint, draftFor } from '../../src/edit/endpoint.js';
-import { type Rule, reportAt } from '../../src/edit/report.js';
+import { defineRule } from '../../src/edit/rule.js';
 import { codeOf } from '../../src/model/hand-rolled/branches.js';
 import { type Endpoint, bodyOf, endpointsOf, initialiserOf } from '../../src/model/hand-rolled/servers.js';
 import type { Model } from '../../src/model/model.js';
@@ -9,13 +9,18 @@ import { isAccess, nameOf, unwrap, valueOfProperty } from '../../src/analysis/sy
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Outcome } from '../transform.js';
 
-const MISSING: Rule = {
-  rule: 'result-type-missing',
+const MISSING = defineRule({
+  id: 'result-type-missing',
   severity: 'blocker',
-  message: 'These results have no resultType and no cache fields, and a 2026 client rejects them.',
-  fix: 'Apply the result-type change.',
+  summary: 'The result-type change of a hand-rolled server was left out.',
   page: 'basic/index',
-};
+  reasons: {
+    skipped: {
+      message: 'These results have no resultType and no cache fields, and a 2026 client rejects them.',
+      fix: 'Apply the result-type change.',
+    },
+  },
+});
 
 export function resultType(model: Model): Outcome {
   const endpoints = endpointsOf(model).filter(({ installed }) => !installed.has('addResultFields'));
@@ -27,7 +32,7 @@ function convert(model: Model, endpoint: Endpoint): Draft {
   addToEndpoint(draft, endpoint, 'jsonrpc-results', 'addResultFields');
   for (const literal of notFoundCodes(model, endpoint)) nameTheCode(draft, literal);
   draft.ifSkipped.push(
-    reportAt(endpoint.branches.find(({ name }) => name.endsWith('/list'))?.label ?? endpoint.declaration, MISSING),
+    MISSING.at(endpoint.branches.find(({ name }) => name.endsWith('/list'))?.label ?? endpoint.declaration, 'skipped'),
   );
   return draft;
 }

@@ -1,6 +1,6 @@
 // Delivers a hand-rolled server's resource updates and list changes through `subscriptions/listen`.
 import { addToEndpoint, draftFor, shareRoute } from '../../src/edit/endpoint.js';
-import { type Rule, reportAt } from '../../src/edit/report.js';
+import { defineRule } from '../../src/edit/rule.js';
 import { codeOf } from '../../src/model/hand-rolled/branches.js';
 import { CHANGE, sentBy } from '../../src/model/hand-rolled/messages.js';
 import { type Endpoint, endpointsOf, hasStream, otherRoute } from '../../src/model/hand-rolled/servers.js';
@@ -9,13 +9,23 @@ import { calledName, enclosingFunction, enclosingStatement } from '../../src/ana
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Outcome } from '../transform.js';
 
-const UNHEARD: Rule = {
-  rule: 'hand-rolled-notification',
+const UNHEARD = defineRule({
+  id: 'hand-rolled-notification',
   severity: 'blocker',
-  message: 'A 2026 client hears of changes only on a subscriptions/listen stream, and this change would not reach it.',
-  fix: 'Apply the subscriptions change. Over HTTP, send the notification to the GET stream of every client that wants it, and not only to the caller.',
+  rewriteOnly: true,
+  summary: 'A change that a hand-rolled server announces would not reach a listening 2026 client.',
   page: 'basic/patterns/subscriptions',
-};
+  reasons: {
+    onlyToCaller: {
+      message: "This change is told only to the caller's session, and a 2026 client listens on a stream that has a session of its own.",
+      fix: 'Send the notification to the GET stream of every client that wants it.',
+    },
+    skipped: {
+      message: 'A 2026 client hears of changes only on a subscriptions/listen stream.',
+      fix: 'Apply the subscriptions change.',
+    },
+  },
+});
 
 export function handRolledSubscriptions(model: Model): Outcome {
   const outcome: Outcome = { drafts: [], reports: [] };
@@ -29,7 +39,7 @@ export function handRolledSubscriptions(model: Model): Outcome {
     const isStdios = (node: ts.Node): boolean =>
       !hasStream(model, endpoint) &&
       endpointsOf(model).some((other) => !other.isHttp && (other.code.has(node) || !endpoint.code.has(node)));
-    outcome.reports.push(...unheard.filter((node) => !isStdios(node)).map((node) => reportAt(node, UNHEARD)));
+    outcome.reports.push(...unheard.filter((node) => !isStdios(node)).map((node) => UNHEARD.at(node, 'onlyToCaller')));
     if (endpoint.installed.has('enableSubscriptions') || unheard.length === sent.length) continue;
 
     const draft = draftFor('subscriptions', endpoint, 'Deliver changes to 2026 clients through subscriptions/listen');
@@ -38,7 +48,7 @@ export function handRolledSubscriptions(model: Model): Outcome {
       shareRoute(model, draft, endpoint, 'GET');
       draft.notes.push('A stream hears of the changes that its own process makes.');
     }
-    draft.ifSkipped.push(...sent.map((node) => reportAt(node, UNHEARD)));
+    draft.ifSkipped.push(...sent.map((node) => UNHEARD.at(node, 'skipped')));
     outcome.drafts.push(draft);
   }
   return outcome;

@@ -30,6 +30,7 @@ function tapInput(session: StdioSession): void {
   const lines = new Lines();
   let hasRoom = true;
   let isEnded = false;
+  let hasHeaders: boolean | undefined;
   const toServer = (line: string): unknown => isEnded || (hasRoom = push(Buffer.from(`${line}\n`)));
 
   function end(deadline: number): void {
@@ -42,6 +43,8 @@ function tapInput(session: StdioSession): void {
 
   stdin.push = (chunk: Buffer | string | null): boolean => {
     hasRoom = true;
+    // Only 2025 clients put a Content-Length before each message.
+    if ((hasHeaders ??= /^content-/i.test(String(chunk)))) return push(chunk);
     if (chunk === null) return (end(Date.now() + END_WAIT_MS), false);
     // An empty chunk tells the stream that this read is over, so that it starts another.
     push(Buffer.alloc(0));

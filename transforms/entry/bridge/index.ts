@@ -12,6 +12,7 @@ import type { Settings } from '../../settings.js';
 import { taskOptions } from '../../tasks/bridged.js';
 import { NOTHING, type Outcome, joinOutcomes } from '../../transform.js';
 import { fetchHandlersIn } from './fetch-handlers.js';
+import { handRolledSites } from './hand-rolled.js';
 import { httpOptions, printOptions } from './options.js';
 import { placeFetchBridge, placeHttpBridge, placeStdioBridge, statementAround } from './place.js';
 import { NO_PLACE } from './rules.js';
@@ -23,7 +24,7 @@ const ADAPTER = /^(?:serverless-http|(?:@\w+\/|aws-)serverless-express|@fastify\
 export function bridgeEntries(model: Model, settings: Settings, folders: ReadonlySet<string>): Outcome {
   return joinOutcomes(
     [...folders].map((folder) => {
-      const sites = transportsIn(model, folder);
+      const sites = [...transportsIn(model, folder), ...handRolledSites(model, folder)];
       const { drafts, reports } = joinOutcomes([
         ...sites.filter(({ kind }) => kind === 'stdio').map((site, index) => overStdio(model, site, index)),
         overHttp(
@@ -77,11 +78,19 @@ function overHttp(model: Model, settings: Settings, folder: string, sites: Site[
   if (adapter) return { drafts: [], reports: [NO_PLACE.at(adapter.statement, 'adapter', adapter.from)] };
   const takesRequest = sites.some(({ isWeb }) => isWeb) || files.some(({ text }) => text.includes('fetch-to-node'));
   const isFetch = takesRequest && !files.some(({ text }) => NODE_LISTENER.test(text));
-  const handlers = isFetch ? files.flatMap(fetchHandlersIn) : [];
+  // A package may be both a Node program and a Worker. An app that Node serves must not be bridged twice.
+  const handlers = (takesRequest ? files : [])
+    .filter(({ text }) => !NODE_LISTENER.test(text))
+    .flatMap(fetchHandlersIn)
+    .filter(({ form }) => isFetch || form !== 'member');
   if (isFetch && handlers.length === 0) return { drafts: [], reports: [NO_PLACE.at(first.node, 'noHandler')] };
 
   const connections = connectionsOf(model).filter(({ kind }) => kind !== 'stdio');
-  const hasSessions = connections.length === 0 || connections.some((each) => each.hasSessions);
+  const hasSessions = sites.some(({ node, kind }) =>
+    ts.isNewExpression(node)
+      ? connections.length === 0 || connections.some((each) => each.hasSessions)
+      : kind === 'sse' || model.mentions(/mcp-session-id/i),
+  );
   const { tools, reports } = hasSessions ? sessionUseOf(model) : { tools: [], reports: [] };
   const options = httpOptions(model, settings, folder, sites, tools);
   const draft = new Draft(`entry:${pathOf(first.node)}#bridge-http`, 'Serve 2026 clients over HTTP, through a bridge');

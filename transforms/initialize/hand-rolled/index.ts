@@ -2,7 +2,7 @@
 import { removeBranch } from '../../../src/edit/branch-removal.js';
 import { code } from '../../../src/edit/code.js';
 import { Draft } from '../../../src/edit/draft.js';
-import { type Report, reportAt } from '../../../src/edit/report.js';
+import type { Report } from '../../../src/edit/report.js';
 import { quoted } from '../../../src/edit/style.js';
 import { type Branch, codeOf } from '../../../src/model/hand-rolled/branches.js';
 import { type Entry, isStdio } from '../../../src/model/hand-rolled/entries.js';
@@ -25,7 +25,7 @@ import type { Model } from '../../../src/model/model.js';
 import { isInvocation, pathOf } from '../../../src/analysis/syntax/syntax.js';
 import { ts } from '../../../src/analysis/syntax/typescript.js';
 import type { Outcome } from '../../transform.js';
-import { HALF_MIGRATED, NOT_CONVERTED, NO_ENTRY, NO_HANDSHAKE, REPEATED_EFFECT } from './rules.js';
+import { HALF_MIGRATED, NOT_CONVERTED, NO_ENTRY, REPEATED_EFFECT } from './rules.js';
 import { attachEndpoint, canAttach, endpointNames } from './wrap.js';
 
 type Server = Entry & Dispatch;
@@ -35,24 +35,24 @@ const ONLY_REPLIES = /^(?:return|break|continue)\b[\s\w;]*$|\b20[24]\b/;
 export function handRolledInitialize(model: Model): Outcome {
   const handshakes = introductions(model).filter(({ name }) => name === 'initialize');
   if (introductions(model).length === 0)
-    return { drafts: [], reports: strayLists(model).map(({ label }) => reportAt(label, NO_HANDSHAKE)) };
+    return { drafts: [], reports: strayLists(model).map(({ label }) => NO_ENTRY.at(label, 'noHandshake')) };
   const reports: Report[] = [];
   const servers = bareEntries(model).filter((server) => {
     const discovery = server.branches.find(({ name }) => name === 'server/discover');
-    if (discovery && !model.mentions(/\bresultType\b/)) reports.push(reportAt(discovery.label, HALF_MIGRATED));
-    if (!discovery && !canAttach(server)) reports.push(reportAt(server.node.getFirstToken()!, NO_ENTRY));
+    if (discovery && !model.mentions(/\bresultType\b/)) reports.push(HALF_MIGRATED.at(discovery.label, 'noResultType'));
+    if (!discovery && !canAttach(server)) reports.push(NO_ENTRY.at(server.node.getFirstToken()!, 'unknownInput'));
     return !discovery && canAttach(server);
   });
   const served = [...bareEntries(model), ...endpointsOf(model)].flatMap(({ branches }) => branches);
   reports.push(
-    ...handshakes.filter((branch) => !served.includes(branch)).map(({ label }) => reportAt(label, NO_ENTRY)),
+    ...handshakes.filter((branch) => !served.includes(branch)).map(({ label }) => NO_ENTRY.at(label, 'unknownInput')),
   );
   const overHttp = [
     ...servers.filter(({ wrapper }) => !isStdio(wrapper)),
     ...endpointsOf(model).filter(({ isHttp, installed }) => isHttp && !installed.has('serve2026')),
   ];
   reports.push(
-    ...overHttp.flatMap((server) => handshakeEffects(model, server)).map((node) => reportAt(node, REPEATED_EFFECT)),
+    ...overHttp.flatMap((server) => handshakeEffects(model, server)).map((node) => REPEATED_EFFECT.at(node, 'writes')),
   );
   const names = endpointNames(servers);
   return { drafts: groupsOf(servers).flatMap((group) => convert(model, group, names)), reports };
@@ -111,7 +111,7 @@ function convert(model: Model, group: Server[], names: Map<Entry, string>): Draf
       draft.notes.push('The branch remembers or checks its client, so it runs before each 2026 request.');
     if (renamed) draft.needs.push(...drafts.filter((other) => other !== draft).map(({ id }) => id));
     const handshake = server.branches.find((branch) => introductions(model).includes(branch))!;
-    draft.ifSkipped.push(reportAt(handshake.label, NOT_CONVERTED));
+    draft.ifSkipped.push(NOT_CONVERTED.at(handshake.label, 'skipped'));
   });
   return drafts;
 }
