@@ -25,6 +25,11 @@ export function addToEndpoint(draft: Draft, endpoint: Endpoint, module: string, 
   draft.addAfter(siblings[last] ?? declaration, code(declaration)`${callee}(${[endpoint.name, ...rest].join(', ')});`);
 }
 
+export function removeFromEndpoint(draft: Draft, { installed }: Endpoint, name: string): void {
+  const statement = installed.get(name)?.parent;
+  if (statement) draft.remove(statement);
+}
+
 /** Lets the sessions of 2026 clients use the server's GET or DELETE route. */
 export function shareRoute(model: Model, draft: Draft, endpoint: Endpoint, verb: 'GET' | 'DELETE'): void {
   if (endpoint.installed.has(`sessionRoute ${verb}`)) return;

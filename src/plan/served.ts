@@ -1,7 +1,10 @@
 // The verdict: an audit of the entry points that the result has, each known by what its calls are bound to.
 import { servedByFrameworks } from '../../transforms/frameworks/served.js';
+import { pathOf } from '../analysis/syntax/syntax.js';
+import type { ts } from '../analysis/syntax/typescript.js';
 import { importsOf } from '../edit/imports.js';
 import { RULES } from '../edit/rule.js';
+import { bridgesOf } from '../model/entries/bridges.js';
 import { entryPointsOf } from '../model/entries/entry-points.js';
 import { isStdio } from '../model/hand-rolled/entries.js';
 import { bareEntries, endpointsOf, introductions } from '../model/hand-rolled/servers.js';
@@ -10,8 +13,6 @@ import { BRIDGED_ENTRY } from './bridging.js';
 import type { Finding, Plan } from './types.js';
 
 type Verdict = Pick<Plan, 'serves' | 'transports'>;
-
-const REFUSES_2025 = /\blegacy: ['"]reject['"]/;
 
 export function audit(model: Model, findings: Finding[]): Verdict & Pick<Plan, 'oneProcess'> {
   const verdicts = [
@@ -45,9 +46,14 @@ function oneProcessCauses({ files }: Model, findings: Finding[]): string[] {
 
 function servedByHand(model: Model): Verdict {
   const endpoints = endpointsOf(model);
+  const refuses2025 = (call: ts.CallExpression | undefined): boolean =>
+    call?.arguments[1] !== undefined &&
+    model.flow.members(call.arguments[1], 'legacy').some((mode) => mode.kind === 'string' && mode.node.text === 'reject');
   const openings = endpoints.map(({ installed }) => installed.get('serve2026'));
-  const bare = introductions(model).filter((branch) => !endpoints.some(({ branches }) => branches.includes(branch)));
-  const is2025 = bare.length > 0 || openings.some((call) => !REFUSES_2025.test(call?.getText() ?? ''));
+  const isBridged = ({ node }: { node: ts.Node }): boolean =>
+    bridgesOf(model).some(({ folder }) => folder === model.tree.packageOf(pathOf(node)).folder);
+  const bare = introductions(model).filter((branch) => !isBridged(branch)).filter((branch) => !endpoints.some(({ branches }) => branches.includes(branch)));
+  const is2025 = bare.length > 0 || openings.some((call) => !refuses2025(call));
   const speaksItself = bareEntries(model).some(({ branches }) =>
     branches.some(({ name }) => name === 'server/discover'),
   );

@@ -20,6 +20,22 @@ export const HELD = defineRule({
       'It cannot be run again, because before the ask ….',
       'move that call after the last ask, wrap it in `once` or `remember`, or declare it in a comment such as `// mcp-stateless: reads` or `// mcp-stateless: writes`.',
     ),
+    'no-promise': held(
+      '… does not get its answer as the promise of a function, so nothing marks where a round would end.',
+      'send it through a function that only sends the request and returns a promise of the answer, and await that.',
+    ),
+    queued: held(
+      '… makes requests wait for one another, and a round that never ends would hold up all later ones.',
+      'handle each request as it comes in.',
+    ),
+    'url-error': held(
+      '… is an error that 2026 does not have, so its pages are put to the client as questions.',
+      'send elicitation/create with mode "url", and await the answer.',
+    ),
+    'before-call': held(
+      '… is sent outside any call, and waits for the next one to carry it.',
+      'ask in the calls that need the answer, before they act.',
+    ),
     tangled: held(
       '… has an effect that must happen once, and also asks or changes the variables of the call, which must happen in each round.',
       'let the effect return a plain value, and ask or assign in a statement of its own.',

@@ -64,6 +64,6 @@ function tapOutput(session: StdioSession, own: WeakSet<object>): void {
     const passed = session.sift(typeof chunk === 'string' ? chunk : decoder.write(chunk));
     // The callback may end the process, so it waits for a response that is still on its way out.
     if (passed) write(passed, 'utf8', done);
-    else setImmediate(done);
+    else queueMicrotask(() => process.nextTick(done));
   };
 }

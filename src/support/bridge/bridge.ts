@@ -19,6 +19,7 @@ export interface BridgeOptions {
 
 export function createBridge({ legacy, paramHeaders, use = [] }: BridgeOptions): Endpoint {
   const endpoint = createEndpoint({ introducedBy: 'initialize', readsClient: true, awaitsReady: true });
+  endpoint.isBridge = true;
   holdQuestions(endpoint);
   enableSubscriptions(endpoint);
   relayLogs(endpoint, { setLevel: true });

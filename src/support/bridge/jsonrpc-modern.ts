@@ -1,6 +1,6 @@
 // Opens an endpoint to 2026-07-28 clients. Each of their requests goes through the server's own checks and branches.
 import { ANONYMOUS, userOf } from '../requests/caller.js';
-import { type Fields, type McpRequest, addLayer, rpcError, runRequest } from '../requests/request.js';
+import { type Fields, type McpRequest, addLayer, rpcError, runLayers, runRequest } from '../requests/request.js';
 import { withState } from '../state/state.js';
 import { VERSION, faultIn, unsupportedVersion } from './jsonrpc-envelope.js';
 import { acknowledgement, endOfStream } from './jsonrpc-filter.js';
@@ -34,7 +34,9 @@ async function answer(message: Message, exchange: Exchange): Promise<Message> {
   const fault = faultIn(message, http?.route, endpoint.extraMethods);
   if (fault) return fault;
   const request = (exchange.request = describe(message, exchange));
-  const run = (): Promise<Fields> => runRequest(endpoint, request, () => handle(request));
+  // Tracking the current request slows every promise, and behind a bridge only tells calls apart that overlap.
+  const isAlone = endpoint.isBridge && !http && !exchange.session.waitsFor(() => true);
+  const run = (): Promise<Fields> => (isAlone ? runLayers : runRequest)(endpoint, request, () => handle(request));
   const admitted = (): Promise<Fields> =>
     endpoint.admit?.(request, run) ?? run().finally(() => http && exchange.session.hangUp());
   const response = await (endpoint.hold?.(request, admitted) ?? admitted()).then(
@@ -53,7 +55,7 @@ async function handle(request: McpRequest): Promise<Fields> {
   if (request.method === 'server/discover') return discovery(introductionOf(exchange));
   if (request.method === 'subscriptions/listen') return (endpoint.listen ?? nothingToHear)(request);
   const mayHear = endpoint.listeners.length > 0 && isCall(request.method);
-  if (mayHear && (session.id || !endpoint.admit)) await session.openStream(exchange);
+  if (mayHear && (session.id || !endpoint.isBridge)) await session.openStream(exchange);
   return forward(request);
 }
 
@@ -95,7 +97,7 @@ function describe({ method = '', params: received = {} }: Message, exchange: Exc
   return {
     method,
     // A hand-rolled route is handed these very objects, and may change them.
-    received: exchange.endpoint.admit ? received : (JSON.parse(JSON.stringify(received)) as Fields),
+    received: exchange.endpoint.isBridge ? received : (JSON.parse(JSON.stringify(received)) as Fields),
     params: own.length > 0 ? { ...params, _meta: Object.fromEntries(own) } : params,
     envelope: Object.fromEntries(meta.filter(([key]) => key.startsWith(META))),
     get user(): string {

@@ -48,7 +48,7 @@ async function listen(request: McpRequest): Promise<Fields> {
   const { session, signal } = stream;
   const { audience } = session;
   // Without a stream, a server can still announce a change in its reply to another of this caller's requests.
-  const canHear = (await session.openStream(stream)) || Boolean(session.id && stream.endpoint.admit);
+  const canHear = (await session.openStream(stream)) || Boolean(session.id && stream.endpoint.isBridge);
   const filter = await subscribe(request);
   const uris = filter.resourceSubscriptions ?? [];
   for (const other of audience.sessions) if (other !== session) await tell(other, stream, 'resources/subscribe', uris);

@@ -33,6 +33,8 @@ export interface EndpointOptions {
 export interface Endpoint extends EndpointOptions {
   introducedBy: string;
   version: string;
+  /** The code behind it knows nothing of the support modules, and its sessions last. */
+  isBridge?: boolean;
   /** Answers a 2026 request. Until `serve2026` sets it, the server speaks only 2025. */
   answer?: (message: Message, exchange: Exchange) => Promise<Message>;
   /** The error for a 2025 request, on a server that no longer takes them. */

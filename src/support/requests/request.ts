@@ -109,13 +109,17 @@ export function addLayer(server: object, name: (typeof LAYERS)[number], layer: L
 }
 
 /** Runs a handler inside its server's layers. */
-export function runRequest(server: object, request: McpRequest, handler: () => Promise<Fields>): Promise<Fields> {
+export function runLayers(server: object, request: McpRequest, handler: () => Promise<Fields>): Promise<Fields> {
   const own = layersOf(server);
-  const run = LAYERS.reduceRight((next, name) => {
+  return LAYERS.reduceRight((next, name) => {
     const layer = own.get(name);
     return layer ? (): Promise<Fields> => layer(request, next) : next;
-  }, handler);
-  return requests.run(request, run).catch((error: unknown) => {
+  }, handler)();
+}
+
+/** As `runLayers`, with the request as the current one. */
+export function runRequest(server: object, request: McpRequest, handler: () => Promise<Fields>): Promise<Fields> {
+  return requests.run(request, runLayers, server, request, handler).catch((error: unknown) => {
     if (!(error instanceof StoreError)) throw error;
     if (error.outcome === 'not-run')
       error.message +=
