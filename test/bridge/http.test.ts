@@ -17,7 +17,8 @@ import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { bridgeHttp } from '../../src/support/bridge/bridge-http.js';
 import { ERAS, connect } from '../helpers/servers.js';
 import { META, post } from '../helpers/wire.js';
-import { listening, pantry, say, sessionRoute, startExpress } from './app.js';
+import { listening, sessionRoute, startExpress } from './app.js';
+import { pantry, say } from './pantry.js';
 
 bridgeHttp({ handles: { tools: ['add'] }, asks: true, paramHeaders: true, sse: '/sse', streamable: true });
 afterEach(() => vi.unstubAllEnvs());

@@ -6,15 +6,14 @@ import { addToEndpoint, draftFor, shareRoute } from '../../src/edit/endpoint.js'
 import type { Report } from '../../src/edit/report.js';
 import { quoted } from '../../src/edit/style.js';
 import { codeOf } from '../../src/model/hand-rolled/branches.js';
-import { entriesOf } from '../../src/model/hand-rolled/entries.js';
-import { type Endpoint, bodyOf, dispatchFrom, endpointsOf, otherRoute } from '../../src/model/hand-rolled/servers.js';
+import { type Endpoint, bodyOf, endpointsOf, otherRoute } from '../../src/model/hand-rolled/servers.js';
 import { usesOf } from '../../src/model/hand-rolled/session-uses.js';
 import { type Sessions, readsSessionHeader, sessionsOf } from '../../src/model/hand-rolled/sessions.js';
 import { toolsReaching } from '../../src/model/hand-rolled/tools.js';
 import type { Model } from '../../src/model/model.js';
 import { mutationAt } from '../../src/analysis/effects/places.js';
 import { supportCallee } from '../../src/model/sdk.js';
-import { isAssignment, isFunction, nameOf, outermost, pathOf } from '../../src/analysis/syntax/syntax.js';
+import { isAssignment, nameOf, outermost, pathOf } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Settings } from '../settings.js';
 import type { Outcome } from '../transform.js';
