@@ -207,6 +207,13 @@ describe('handles', () => {
     expect([...server.sessions.keys()]).toEqual([expect.not.stringContaining(handle)]);
   });
 
+  test('those that are made at once never share a session, and none works on another route', async () => {
+    const server = await startExpress();
+    const [, ...handles] = await Promise.all([post(server, 'tools/list'), ...[1, 2, 3, 4].map(() => handleOf(server))]);
+    for (const handle of handles) expect(textOf(await call(server, 'add', { handle, text: 'x' }))).toBe('x');
+    expect(textOf(await call({ url: `${server.url}/` }, 'add', { handle: handles[0], text: 'y' }))).toMatch(/unknown/);
+  });
+
   test('a session without a handle is closed when it is idle', async () => {
     vi.stubEnv('MCP_HANDLE_TTL_MS', '50');
     const server = await startExpress();
@@ -366,13 +373,15 @@ test('a route without sessions gets each request once, and has nothing to listen
   expect(messages[0].params.notifications).toEqual({});
 });
 
-test('a server that closes ends its streams and its sessions', async () => {
-  const { server, events, url } = await startExpress();
+test('a server that closes ends its streams, and leaves its sessions to its own clean-up', async () => {
+  let streams = 0;
+  const count = (req, res, next) => (req.method === 'GET' && (streams++, res.on('close', () => streams--)), next());
+  const { server, events, url } = await startExpress({ before: [count] });
   await handleOf({ url }, { connection: 'close' });
   const listen = post({ url }, 'subscriptions/listen', { notifications: { toolsListChanged: true } });
   await vi.waitFor(() => expect(events).toEqual(['opened', 'opened']));
   await post({ url }, 'tools/list');
   await new Promise((resolve) => server.close(resolve));
   expect((await listen).result._meta).toHaveProperty([`${META}subscriptionId`]);
-  await vi.waitFor(() => expect(events).toEqual(['opened', 'opened', 'closed', 'closed']));
+  expect([streams, events]).toEqual([0, ['opened', 'opened']]);
 });

@@ -1,5 +1,5 @@
 // Puts a bridge in front of a handler from `Request` to `Response`.
-import { type HttpBridge, type HttpBridgeOptions, createHttpBridge } from './bridge-admit.js';
+import { type HttpBridge, type HttpBridgeOptions, createHttpBridge } from './bridge-sessions.js';
 import { MAX_BODY_BYTES, claims2026 } from './jsonrpc-http.js';
 import { respondTo, textOf } from './jsonrpc-web.js';
 

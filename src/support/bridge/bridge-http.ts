@@ -6,7 +6,8 @@ import { Server as NetServer, type Socket } from 'node:net';
 import type { Credentials } from '../requests/caller.js';
 import { processWide } from '../requests/request.js';
 import { onServerClose } from '../serving/shutdown.js';
-import { type HttpBridge, type HttpBridgeOptions, createHttpBridge } from './bridge-admit.js';
+import { type HttpBridge, type HttpBridgeOptions, createHttpBridge } from './bridge-sessions.js';
+import type { Lease } from './bridge-pool.js';
 import { peerOf, standInSocket } from './bridge-socket.js';
 import { MAX_BODY_BYTES, claims2026, respond, tooLarge } from './jsonrpc-http.js';
 import { peek, sendReply, whenGone } from './jsonrpc-node-io.js';
@@ -107,12 +108,11 @@ function routeOf(server: NetServer, real: IncomingMessage, realResponse: ServerR
 
 const watched = new WeakSet<NetServer>();
 
-/** A server that closes waits for its 2026 streams, and the sessions of its clients would keep their timers. */
+/** A server that closes waits for its 2026 streams. Once it has closed, the streams of its sessions go as well. */
 function closeWith(server: NetServer, { pool }: HttpBridge): void {
   if (watched.has(server)) return;
   watched.add(server);
-  const closeSessions = (): void =>
-    void pool.closeAll(({ session }) => servers.get(session.latest!.http!.route) === server);
-  onServerClose({ socket: { server } }, closeSessions);
-  server.on('close', closeSessions);
+  const own = (): Lease[] => pool.leases.filter(({ session }) => session.latest && servers.get(session.latest.http!.route) === server);
+  onServerClose({ socket: { server } }, () => own().forEach(({ session }) => session.onStreamEnd.forEach((end) => end())));
+  server.on('close', () => own().forEach((lease) => pool.forget(lease)));
 }

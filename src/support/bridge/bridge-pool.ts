@@ -24,6 +24,8 @@ export interface PoolOptions {
   streamable?: boolean;
   /** One server or transport serves all clients, so a caller has one session, which is kept as long as it can be. */
   sharedServer?: boolean;
+  /** The server asks its clients, so calls that overlap and have no handle get a session each. */
+  asks?: boolean;
 }
 
 export interface Lease {
@@ -58,7 +60,7 @@ export function lastUserOf({ http }: Exchange): string {
 }
 
 export class Pool {
-  private readonly options: PoolOptions;
+  readonly options: PoolOptions;
   private readonly callers = new Map<string, { leases: Set<Lease>; audience: Audience }>();
   /** The least recently used comes first. */
   private readonly idle = new Set<Lease>();
@@ -72,10 +74,10 @@ export class Pool {
     return [...(this.callers.get(key)?.leases ?? [])].reverse();
   }
 
-  open(request: McpRequest, use: Lease['use']): Lease {
+  open(request: McpRequest): Lease {
     const exchange = exchangeOf(request);
     const session = exchange.session as HttpSession;
-    const lease = { session, key: keyOf(exchange), users: [], requests: new Set(), use } as unknown as Lease;
+    const lease = { session, key: keyOf(exchange), users: [], requests: new Set(), use: 'fresh' } as unknown as Lease;
     lease.introduced = this.introduce(lease, request).catch((error: unknown) => {
       this.forget(lease);
       throw error;
@@ -133,10 +135,11 @@ export class Pool {
     await joinStreams(exchange);
   }
 
-  enter(lease: Lease, request: McpRequest): void {
+  enter(lease: Lease, request: McpRequest): Lease {
     clearTimeout(lease.timer);
     this.idle.delete(lease);
     lease.requests.add(request);
+    return lease;
   }
 
   leave(lease: Lease, request: McpRequest): void {
@@ -166,12 +169,8 @@ export class Pool {
     return (await Promise.all(leases.map((each) => this.close(each)))).includes(true);
   }
 
-  async closeAll(test: (lease: Lease) => boolean = () => true): Promise<void> {
-    const leases = [...this.callers.values()].flatMap((caller) => [...caller.leases]).filter(test);
-    for (const { session } of leases) for (const ended of session.onStreamEnd) ended();
-    // A call that is under way may finish, as a 2025 client's does.
-    const isCalling = ({ session }: Lease): boolean => session.waitsFor(() => true);
-    await Promise.all(leases.filter((each) => !isCalling(each)).map((each) => this.close(each)));
+  get leases(): Lease[] {
+    return [...this.callers.values()].flatMap((caller) => [...caller.leases]);
   }
 
   async close(lease: Lease): Promise<boolean> {

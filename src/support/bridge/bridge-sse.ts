@@ -27,6 +27,12 @@ export class SseSession extends HttpSession {
     // On a server with one transport for all, the message would reach whoever connected last.
     if (this.isEnded) throw new Refusal(404, 'The session has ended');
     const reply = (await this.call(exchange, { method: 'POST', url, body: message }))!;
+    // The address may start with a prefix that a proxy takes off.
+    const shorter = /^\/[^/?]+(\/.*)/.exec(url)?.[1];
+    if (reply.status === 404 && shorter && !this.introduction) {
+      this.postUrl = Promise.resolve(shorter);
+      return this.deliver(message, exchange);
+    }
     await this.accept(reply, exchange, message.method ? message.id : undefined);
     if (message.id === exchange.sentAs && exchange.sentAs) this.expectDelay(exchange);
   }

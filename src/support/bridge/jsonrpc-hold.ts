@@ -1,8 +1,9 @@
 // The server's code sends its question as it always did, and waits. The call is held and answers `input_required`.
 // When it comes back, the code gets the answer as a 2025 client would have sent it.
 import { type HeldCall, Unanswered, holdCall } from '../asks/hold.js';
+import { isHeldRetry } from '../asks/parked.js';
 import { type Question, missingCapability, missingCapabilityError, subjectOf } from '../asks/questions.js';
-import { type Fields, type McpRequest, addLayer } from '../requests/request.js';
+import { type Fields, type McpRequest, addLayer, rpcError } from '../requests/request.js';
 import type { Session } from './jsonrpc-session.js';
 import { type Endpoint, type Exchange, type Message, errorResponse, exchangeOf, isCall, isRequest } from './jsonrpc.js';
 
@@ -54,6 +55,7 @@ async function serveRound(request: McpRequest, next: () => Promise<Fields>): Pro
   const exchange = exchangeOf(request);
   let held = parked.get(request.requestState);
   if (request.requestState !== undefined && exchange.http) await admitRetry(request, held);
+  if (request.requestState !== undefined && !isHeldRetry(request)) throw rpcError(-32602, 'Invalid or expired requestState');
   if (held && isSameCall(request, held)) held.first.round = exchange;
   const result = await holdCall(request, { signal: exchange.signal, notify: () => {} }, (call) => {
     exchange.signal = call.signal;

@@ -54,6 +54,7 @@ export class HttpSession extends Session {
       if (name === 'set-cookie') http.headers[name] = [http.headers[name] ?? [], value ?? []].flat();
       else if (!OWN_HEADERS.includes(name)) http.headers[name] = value;
     }
+    http.isTaken ||= reply.status < 300 && id !== undefined && id === exchange.sentAs;
     if (reply.status < 300) return;
     const said = await reply.body.text();
     const text = this.id && this.id.length > 7 ? said.split(this.id).join('…') : said;
@@ -85,9 +86,10 @@ export class HttpSession extends Session {
       const listen = async (reply: Reply | undefined): Promise<void> => {
         const isOpen = reply?.status === 200 && !/json|html/.test(headerOf(reply, 'content-type') ?? '');
         resolve(isOpen);
-        if (!isOpen) return reply?.body.hangUp();
-        await this.readStream(reply.body);
-        this.stream = undefined;
+        if (isOpen) await this.readStream(reply.body);
+        else reply?.body.hangUp();
+        // A stream that has ended, or was refused only for now, is opened again for the next call.
+        if (isOpen || /^(?:401|409|429|5..)$/.test(String(reply?.status))) this.stream = undefined;
       };
       this.call(exchange, { method: 'GET' }).then(listen, () => resolve(false));
     }));

@@ -82,6 +82,8 @@ export interface Exchange {
     route: Route;
     /** The route's latest reply. */
     reply?: Reply;
+    /** The route has accepted the request itself, so it must not be sent again. */
+    isTaken?: boolean;
     /** The headers that the route's replies add to ours. */
     headers: HeaderMap;
     /** Sends a byte, so that a proxy does not cut a slow call. */

@@ -45,7 +45,7 @@ export function httpOptions(
       streamable: sites.some(({ kind }) => kind === 'http'),
     }),
     sharedServer: isShared || sites.some(isOnlyTransport),
-    asks: tools !== 'all' && model.hasCode(ASKS),
+    asks: model.hasCode(ASKS),
     paramHeaders: model.mentions(/x-mcp-header/),
     ...(maxBodyMib && { maxBodyMib }),
   };
