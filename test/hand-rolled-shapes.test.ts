@@ -1,6 +1,6 @@
 // Small hand-rolled servers of many shapes: those that convert, those that block, and code that is no server.
 import { describe, expect, test, vi } from 'vitest';
-import { compile, makeProject, migrate, readFiles } from './helpers/project.js';
+import { compile, makeProject, migrate, readFiles, writeFiles } from './helpers/project.js';
 import { ERAS, connect, lacksRedis, startHttp, startRedis, stdio } from './helpers/servers.js';
 import { post } from './helpers/wire.js';
 
@@ -235,110 +235,104 @@ export async function POST(request) {
   expect(await (await connect(era, { url: 'http://localhost/mcp' }, { fetch })).call('count')).toBe('1');
 });
 
-describe('blockers', () => {
-  const counting = (more) => dispatcher(more, 'return text(++session.count);');
-  test.each([
-    ['hand-rolled-entry', `case 'initialize'`, { 'server.js': `${dispatcher()}\nprocess.on('message', dispatch);` }],
-    ['hand-rolled-entry', `'tools/list'`, onStdio(dispatcher().replace(HELLO, 'globalThis.introduction'))],
-    ['hand-rolled-discover', 'server/discover', onStdio(dispatcher(`case 'server/discover': return {};`))],
-    [
-      'hand-rolled-handshake-effect',
-      'appendFileSync',
-      onExpress(
+const counting = (more) => dispatcher(more, 'return text(++session.count);');
+
+test.each([
+  ['hand-rolled-entry', `case 'initialize'`, { 'server.js': `${dispatcher()}\nprocess.on('message', dispatch);` }],
+  ['hand-rolled-entry', `'tools/list'`, onStdio(dispatcher().replace(HELLO, 'globalThis.introduction'))],
+  ['hand-rolled-discover', 'server/discover', onStdio(dispatcher(`case 'server/discover': return {};`))],
+  [
+    'hand-rolled-output',
+    'writeSync',
+    { 'server.js': onStdio(dispatcher())['server.js'].replace('process.stdout.write(', 'fs.writeSync(1, ') },
+  ],
+  ['hand-rolled-ask', 'roots/list', onStdio(`${REQUEST}\n${dispatcher(`case 'prompts/list': return request('roots/list');`)}`)],
+  ['hand-rolled-session-state', 'resources/read', onExpress(counting(`case 'resources/read': return { contents: [session.count] };`))],
+  ['hand-rolled-session-state', 'prompts/list', onExpress(counting(`case 'prompts/list': return { prompts: session.count ? [] : [{}] };`))],
+])('%s blocks at %s', async (rule, line, files) => {
+  const { plan, blockers } = await migrated(files);
+  expect(blockers).toEqual([[rule, expect.stringContaining(line)]]);
+  expect(plan.serves).not.toContain('2026-07-28');
+});
+
+describe('the bridge serves', () => {
+  const keyAtHandshake = `app.use((req, res, next) => (req.body?.method !== 'initialize' || req.get('x-key') === 'k' ? next() : res.sendStatus(401)));`;
+  test.each(
+    Object.entries({
+      'middleware that checks only the handshake': onExpress(counting(), undefined, keyAtHandshake),
+      'a handshake with an effect': onExpress(
         `import { appendFileSync } from 'node:fs';\n${counting().replace(`'initialize':`, `'initialize': appendFileSync('visits', '.');`)}`,
       ),
-    ],
-    [
-      'hand-rolled-ask',
-      'roots/list',
-      onStdio(
-        `${REQUEST}\n${dispatcher(`case 'notifications/initialized': await check(await request('roots/list')); await load(); return;`)}`,
-      ),
-    ],
-    [
-      'hand-rolled-ask',
-      'count++',
-      byMiddleware(
-        `${SEND}${REQUEST}\n${dispatcher('', `session.count++;\nreturn request('roots/list');`)}`,
-        'req.session',
-      ),
-    ],
-    ['hand-rolled-tasks', 'tasks/get', onStdio(dispatcher(`case 'tasks/get': return {};`))],
-    [
-      'hand-rolled-output',
-      'writeSync',
-      { 'server.js': onStdio(dispatcher())['server.js'].replace('process.stdout.write(', 'fs.writeSync(1, ') },
-    ],
-    [
-      'hand-rolled-ask',
-      'elicitation',
-      onStdio(`${REQUEST}\n${dispatcher()}\nsetTimeout(() => request('elicitation/create', {}));`),
-    ],
-    [
-      'hand-rolled-ask',
-      'elicitation',
-      onStdio(dispatcher('', `send({ id: 1, method: 'elicitation/create' }); return;`)),
-    ],
-    ['hand-rolled-ask', '-32042', onStdio(dispatcher('', 'throw { code: -32042 };'))],
-    [
-      'hand-rolled-ask',
-      'queue =',
-      onStdio(
-        `${REQUEST}\n${dispatcher('', `return request('roots/list');`)}`,
-        `let queue = Promise.resolve();\ncreateInterface(process.stdin).on('line', (line) => {\n  queue = queue.then(() => take(line));\n});`,
-      ),
-    ],
-    [
-      'hand-rolled-session-state',
-      'resources/read',
-      onExpress(counting(`case 'resources/read': return { contents: [session.count] };`)),
-    ],
-    [
-      'hand-rolled-session-state',
-      'prompts/list',
-      onExpress(counting(`case 'prompts/list': return { prompts: session.count ? [] : [{}] };`)),
-    ],
-    [
-      'hand-rolled-session',
-      'app.use',
-      onExpress(
-        counting(),
-        undefined,
-        `app.use((req, res, next) => (req.get('mcp-session-id') ? next() : res.sendStatus(400)));`,
-      ),
-    ],
-    [
-      'hand-rolled-shared-client',
-      'state.can',
-      onExpress(
-        `const state = {};\n${dispatcher('', 'return text(state.can);').replace(`'initialize':`, `'initialize': state.can = params.capabilities;`)}`,
-      ),
-    ],
-    [
-      'hand-rolled-notification',
-      'list_changed',
-      onExpress(
-        dispatcher('', `session.stream.write(JSON.stringify({ method: 'notifications/tools/list_changed' }));`),
-      ),
-    ],
-    [
-      'hand-rolled-sse',
-      '/messages',
-      {
+      'HTTP+SSE': {
         'server.js': `import express from 'express';\n${dispatcher()}
-const [app, streams] = [express(), new Map()];
-app.get('/sse', (req, res) => streams.set('1', res.type('text/event-stream')) && res.write('event: endpoint\\ndata: /post?id=1\\n\\n'));
+const [app, streams] = [express().use(express.json()), new Map()];
+app.get('/events', (req, res) => {
+  streams.set('1', res.type('text/event-stream'));
+  res.write('event: endpoint\\ndata: /messages?id=1\\n\\n');
+});
 app.post('/messages', async (req, res) => {
   res.sendStatus(202);
-  streams.get(req.query.id).write(JSON.stringify(await dispatch(req.body)));
-});`,
+  const result = await dispatch(req.body);
+  if (result) streams.get(req.query.id).write('data: ' + JSON.stringify({ jsonrpc: '2.0', id: req.body.id, result }) + '\\n\\n');
+});
+app.listen(process.env.PORT, '127.0.0.1');`,
       },
-    ],
-  ])('%s at %s', async (rule, line, files) => {
-    const { plan, blockers } = await migrated(files);
-    expect(blockers).toEqual([[rule, expect.stringContaining(line)]]);
-    expect(plan.serves).not.toContain('2026-07-28');
+      "a reader of stdin's readable event": onStdio(
+        dispatcher(),
+        `process.stdin.on('readable', () => {\n  for (let chunk; (chunk = process.stdin.read()); ) String(chunk).trim().split('\\n').forEach(take);\n});`,
+      ),
+    }),
+  )('%s', async (_name, files) => {
+    const { project, plan, blockers } = await migrated(files);
+    expect([blockers, plan.oneProcess, plan.serves]).toEqual([[], ['bridged-entry'], ['2025-11-25', '2026-07-28']]);
+    expect((await migrate(project)).files, 'a second run').toEqual([]);
+    const source = files['server.js'];
+    const server = source.includes('.listen(') ? await startHttp(project, 'server.js') : stdio(project, 'server.js');
+    const party = await connect('2026', server, { headers: { 'x-key': 'k' } });
+    expect([await party.call('count'), await party.call('count')]).toEqual(['1', '2']);
+    if (source.includes('x-key')) expect((await post(server, 'tools/list')).status).toBe(401);
+    if (source.includes('visits')) expect(readFiles(project).visits).toBe('.');
   });
+
+  test('until the advice is followed', async () => {
+    const { project } = await migrated(onExpress(counting(), undefined, keyAtHandshake));
+    writeFiles(project, { 'server.js': readFiles(project)['server.js'].replace(`req.body?.method !== 'initialize' || `, '') });
+    expect((await migrate(project)).oneProcess).toEqual(['memory-store']);
+    expect(readFiles(project)['server.js']).not.toMatch(/bridge/);
+  });
+});
+
+describe('a call is held', () => {
+  const ASK = `request('elicitation/create', { message: 'Sure?', requestedSchema: { type: 'object', properties: {} } })`;
+  test.each(
+    Object.entries({
+      'after an unknown call': dispatcher('', `count++;\nglobalThis.note?.();\nreturn text(count + (await ${ASK}).action);`),
+      'where the answer comes to a callback': dispatcher(
+        '',
+        `return new Promise((done) => listen((answer) => done(text(++count + answer.action))));`,
+      ).concat(
+        `\nfunction listen(then) {\n  waiting.set(7, then);\n  send({ id: 7, method: 'elicitation/create', params: { message: 'Sure?', requestedSchema: { type: 'object', properties: {} } } });\n}`,
+      ),
+      'where the question comes before it': dispatcher(
+        `case 'notifications/initialized': globalThis.answer = await ${ASK}; return;`,
+        'return text(++count + globalThis.answer.action);',
+      ),
+    }),
+  )('%s', async (_name, body) => {
+    const { project, plan, blockers } = await migrated(onStdio(`${REQUEST}\n${body}`));
+    expect([blockers, plan.oneProcess]).toEqual([[], ['held-ask']]);
+    expect((await migrate(project)).files, 'a second run').toEqual([]);
+    const party = await connect('2026', stdio(project, 'server.js'));
+    expect([await party.call('count', {}, ['decline']), party.questions]).toEqual(['1decline', ['Sure?']]);
+  });
+});
+
+test('Mcp-Param headers are checked against the arguments that a tool marks', async () => {
+  const list = LIST.replace(`'object'`, `'object', properties: { site: { type: 'integer', 'x-mcp-header': 'Site' } }`);
+  const server = await startHttp(await converted(onExpress(dispatcher().replace(LIST, list))), 'server.js');
+  const codeWith = async (header) =>
+    (await post(server, 'tools/call', { name: 'count', arguments: { site: 42 } }, { 'mcp-param-site': header })).error?.code;
+  expect([await codeWith('42.0'), await codeWith('43'), await codeWith(undefined)]).toEqual([undefined, -32020, -32020]);
 });
 
 test.each(

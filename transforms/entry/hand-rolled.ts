@@ -1,13 +1,23 @@
 // Opens a hand-rolled server to 2026 clients, unless it has something that only the bridge can give them.
+import { contains } from '../../src/analysis/syntax/syntax.js';
 import type { Draft } from '../../src/edit/draft.js';
 import { addToEndpoint, draftFor } from '../../src/edit/endpoint.js';
 import type { Report } from '../../src/edit/report.js';
 import { defineRule } from '../../src/edit/rule.js';
+import { bridgesOf } from '../../src/model/entries/bridges.js';
+import { connectionsOf } from '../../src/model/entries/entries.js';
+import { type Passed, handOvers, middlewareBefore } from '../../src/model/entries/middleware.js';
+import { allMounts } from '../../src/model/entries/mounts.js';
+import { sharedCodeStops } from '../../src/model/entries/shared-code.js';
 import { answersOnStream, descriptorWrites, earlyCopies } from '../../src/model/hand-rolled/channels.js';
 import { filesOf } from '../../src/model/hand-rolled/handshake.js';
 import { type Endpoint, endpointsOf } from '../../src/model/hand-rolled/servers.js';
 import type { Model } from '../../src/model/model.js';
+import { folderOf } from '../../src/model/packages.js';
 import type { Outcome } from '../transform.js';
+import { removeBridge } from './bridge/place.js';
+import { reportsOf } from './index.js';
+import { SKIPPED_REFUSAL } from './rules.js';
 
 const ONLY_SSE = defineRule({
   id: 'hand-rolled-sse',
@@ -66,13 +76,34 @@ export function handRolledEntry(model: Model): Outcome {
     ...endpoint.branches.filter(({ name }) => name.startsWith('tasks/')).map(({ label }) => TASKS.at(label, 'branch')),
     ...(endpoint.isHttp ? [] : hiddenWrites(endpoint)),
   ]);
+  reports.push(...endpointsOf(model).flatMap((endpoint) => (endpoint.isHttp ? unprovenMiddleware(model, endpoint) : [])));
   return { drafts: closed.filter((each) => !isSse(each)).map((each) => open(model, each)), reports };
+}
+
+/** Middleware outside the wrapper sees the 2026 request itself, and never the handshake that stands for it. */
+function unprovenMiddleware(model: Model, { call, installed }: Endpoint): Report[] {
+  const mounts = allMounts(model).filter(({ handlers }) => handlers.some((each) => contains(each, call)));
+  const passed = mounts.flatMap((mount): Passed[] => [
+    ...middlewareBefore(model, mount, 'POST'),
+    ...[...mount.handlers.filter(({ end }) => end <= call.pos), call.expression].map((handler) => ({ mount, handler })),
+  ]);
+  const hidden = [...new Set(passed.flatMap(({ mount }) => handOvers(model, mount)))];
+  const stops = sharedCodeStops(model, { passed, hidden, exported: [], lookUps: [], skipped: [], hasSessions: false });
+  if (!installed.has('serve2026')) return reportsOf(stops);
+  const holes = stops.filter(({ reason }) => reason === 'readsMethod' || reason === 'readsSession');
+  return holes.slice(0, 1).map(({ node }) => SKIPPED_REFUSAL.at(node, 'inMiddleware', node));
 }
 
 function open(model: Model, endpoint: Endpoint): Draft {
   const draft = draftFor('entry', endpoint, `Serve 2026 clients on ${endpoint.isHttp ? 'HTTP' : 'stdio'}`);
   if (endpoint.isHttp && model.mentions(/x-mcp-header/)) addToEndpoint(draft, endpoint, 'jsonrpc-tools', 'checkParamHeaders');
   addToEndpoint(draft, endpoint, 'jsonrpc-modern', 'serve2026');
+  const folder = folderOf(model, endpoint.call);
+  const first = endpointsOf(model).find(({ call, isHttp }) => isHttp === endpoint.isHttp && folderOf(model, call) === folder);
+  // A package that also has entry points on the SDK loses its bridges with those.
+  if (first !== endpoint || connectionsOf(model).some(({ call }) => folderOf(model, call) === folder)) return draft;
+  for (const bridge of bridgesOf(model))
+    if (bridge.folder === folder && (bridge.kind !== 'stdio') === endpoint.isHttp) removeBridge(draft, bridge);
   return draft;
 }
 

@@ -86,7 +86,7 @@ function decide(model: Model, connections: Connection[]): Proof {
   };
 }
 
-function reportsOf(stops: Stop[]): Report[] {
+export function reportsOf(stops: Stop[]): Report[] {
   const byStatement = new Map<ts.Node, Stop>();
   for (const stop of stops) {
     const statement = ts.findAncestor(stop.node, ts.isStatement) ?? stop.node;
