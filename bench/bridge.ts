@@ -21,7 +21,10 @@ const KINDS = {
 };
 const SERVER = join(import.meta.dirname, '../node_modules/.cache/bridged-server.mjs');
 
-const { values, positionals } = parseArgs({ options: { batches: { type: 'string', default: '10' } }, allowPositionals: true });
+const { values, positionals } = parseArgs({
+  options: { batches: { type: 'string', default: '10' } },
+  allowPositionals: true,
+});
 const batches = Number(values.batches);
 
 buildSync({

@@ -246,9 +246,21 @@ test.each([
     'writeSync',
     { 'server.js': onStdio(dispatcher())['server.js'].replace('process.stdout.write(', 'fs.writeSync(1, ') },
   ],
-  ['hand-rolled-ask', 'roots/list', onStdio(`${REQUEST}\n${dispatcher(`case 'prompts/list': return request('roots/list');`)}`)],
-  ['hand-rolled-session-state', 'resources/read', onExpress(counting(`case 'resources/read': return { contents: [session.count] };`))],
-  ['hand-rolled-session-state', 'prompts/list', onExpress(counting(`case 'prompts/list': return { prompts: session.count ? [] : [{}] };`))],
+  [
+    'hand-rolled-ask',
+    'roots/list',
+    onStdio(`${REQUEST}\n${dispatcher(`case 'prompts/list': return request('roots/list');`)}`),
+  ],
+  [
+    'hand-rolled-session-state',
+    'resources/read',
+    onExpress(counting(`case 'resources/read': return { contents: [session.count] };`)),
+  ],
+  [
+    'hand-rolled-session-state',
+    'prompts/list',
+    onExpress(counting(`case 'prompts/list': return { prompts: session.count ? [] : [{}] };`)),
+  ],
 ])('%s blocks at %s', async (rule, line, files) => {
   const { plan, blockers } = await migrated(files);
   expect(blockers).toEqual([[rule, expect.stringContaining(line)]]);
@@ -256,7 +268,7 @@ test.each([
 });
 
 describe('the bridge serves', () => {
-  const keyAtHandshake = `app.use((req, res, next) => (req.body?.method !== 'initialize' || req.get('x-key') === 'k' ? next() : res.sendStatus(401)));`;
+  const keyAtHandshake = `app.use((req, res, next) => {\n  if (req.body?.method !== 'initialize' || req.get('x-key') === 'k') return next();\n  res.sendStatus(401);\n});`;
   test.each(
     Object.entries({
       'middleware that checks only the handshake': onExpress(counting(), undefined, keyAtHandshake),
@@ -296,7 +308,9 @@ app.listen(process.env.PORT, '127.0.0.1');`,
 
   test('until the advice is followed', async () => {
     const { project } = await migrated(onExpress(counting(), undefined, keyAtHandshake));
-    writeFiles(project, { 'server.js': readFiles(project)['server.js'].replace(`req.body?.method !== 'initialize' || `, '') });
+    writeFiles(project, {
+      'server.js': readFiles(project)['server.js'].replace(`req.body?.method !== 'initialize' || `, ''),
+    });
     expect((await migrate(project)).oneProcess).toEqual(['memory-store']);
     expect(readFiles(project)['server.js']).not.toMatch(/bridge/);
   });
@@ -306,7 +320,10 @@ describe('a call is held', () => {
   const ASK = `request('elicitation/create', { message: 'Sure?', requestedSchema: { type: 'object', properties: {} } })`;
   test.each(
     Object.entries({
-      'after an unknown call': dispatcher('', `count++;\nglobalThis.note?.();\nreturn text(count + (await ${ASK}).action);`),
+      'after an unknown call': dispatcher(
+        '',
+        `count++;\nglobalThis.note?.();\nreturn text(count + (await ${ASK}).action);`,
+      ),
       'where the answer comes to a callback': dispatcher(
         '',
         `return new Promise((done) => listen((answer) => done(text(++count + answer.action))));`,
@@ -331,8 +348,13 @@ test('Mcp-Param headers are checked against the arguments that a tool marks', as
   const list = LIST.replace(`'object'`, `'object', properties: { site: { type: 'integer', 'x-mcp-header': 'Site' } }`);
   const server = await startHttp(await converted(onExpress(dispatcher().replace(LIST, list))), 'server.js');
   const codeWith = async (header) =>
-    (await post(server, 'tools/call', { name: 'count', arguments: { site: 42 } }, { 'mcp-param-site': header })).error?.code;
-  expect([await codeWith('42.0'), await codeWith('43'), await codeWith(undefined)]).toEqual([undefined, -32020, -32020]);
+    (await post(server, 'tools/call', { name: 'count', arguments: { site: 42 } }, { 'mcp-param-site': header })).error
+      ?.code;
+  expect([await codeWith('42.0'), await codeWith('43'), await codeWith(undefined)]).toEqual([
+    undefined,
+    -32020,
+    -32020,
+  ]);
 });
 
 test.each(

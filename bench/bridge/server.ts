@@ -13,7 +13,9 @@ const kind = process.argv[2];
 
 function build(): McpServer {
   const server = new McpServer({ name: 'bench', version: '1.0.0' });
-  server.registerTool('echo', { inputSchema: { text: z.string() } }, ({ text }) => ({ content: [{ type: 'text', text }] }));
+  server.registerTool('echo', { inputSchema: { text: z.string() } }, ({ text }) => ({
+    content: [{ type: 'text', text }],
+  }));
   // The server reports its own time, since stdio leaves no other channel.
   server.registerTool('cpu', {}, () => {
     const { user, system } = process.cpuUsage();

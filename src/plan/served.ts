@@ -48,11 +48,15 @@ function servedByHand(model: Model): Verdict {
   const endpoints = endpointsOf(model);
   const refuses2025 = (call: ts.CallExpression | undefined): boolean =>
     call?.arguments[1] !== undefined &&
-    model.flow.members(call.arguments[1], 'legacy').some((mode) => mode.kind === 'string' && mode.node.text === 'reject');
+    model.flow
+      .members(call.arguments[1], 'legacy')
+      .some((mode) => mode.kind === 'string' && mode.node.text === 'reject');
   const openings = endpoints.map(({ installed }) => installed.get('serve2026'));
   const isBridged = ({ node }: { node: ts.Node }): boolean =>
     bridgesOf(model).some(({ folder }) => folder === model.tree.packageOf(pathOf(node)).folder);
-  const bare = introductions(model).filter((branch) => !isBridged(branch)).filter((branch) => !endpoints.some(({ branches }) => branches.includes(branch)));
+  const bare = introductions(model)
+    .filter((branch) => !isBridged(branch))
+    .filter((branch) => !endpoints.some(({ branches }) => branches.includes(branch)));
   const is2025 = bare.length > 0 || openings.some((call) => !refuses2025(call));
   const speaksItself = bareEntries(model).some(({ branches }) =>
     branches.some(({ name }) => name === 'server/discover'),

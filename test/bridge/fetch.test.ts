@@ -11,11 +11,15 @@ const ENDPOINT = { url: 'http://pantry.test/mcp' };
 function route(events) {
   const sessions = new Map();
   return async (request, env) => {
-    if (request.headers.get('x-key') !== env.key || request.region !== 'north') return new Response('Who?', { status: 401 });
+    if (request.headers.get('x-key') !== env.key || request.region !== 'north')
+      return new Response('Who?', { status: 401 });
     let transport = sessions.get(request.headers.get('mcp-session-id'));
     if (!transport) {
       const onsessioninitialized = (id) => void sessions.set(id, transport);
-      transport = new WebStandardStreamableHTTPServerTransport({ sessionIdGenerator: randomUUID, onsessioninitialized });
+      transport = new WebStandardStreamableHTTPServerTransport({
+        sessionIdGenerator: randomUUID,
+        onsessioninitialized,
+      });
       await pantry(events).connect(transport);
     }
     return transport.handleRequest(request);
@@ -43,7 +47,10 @@ test('a route file has a handler for each method', async () => {
   const [events, verbs] = [[], new Set()];
   const shared = route(events);
   const only = (verb) => (request, env) => (verbs.add(`${verb} ${request.method}`), shared(request, env));
-  const handler = bridgeFetch(only('POST'), { legacy: 'reject', methods: { GET: only('GET'), DELETE: only('DELETE') } });
+  const handler = bridgeFetch(only('POST'), {
+    legacy: 'reject',
+    methods: { GET: only('GET'), DELETE: only('DELETE') },
+  });
   await expect(connect('2025', ENDPOINT, through(handler))).rejects.toThrow(/-32022/);
   const party = await connect('2026', ENDPOINT, through(handler));
   expect(await party.call('confirm', { text: 'q' }, ['decline'])).toBe('q: decline');

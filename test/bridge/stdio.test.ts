@@ -37,9 +37,14 @@ const _meta = { [`${META}protocolVersion`]: '2026-07-28', [`${META}clientCapabil
 test.each(ERAS)('a %s client has one session, with its roots, questions, updates and cancellation', async (era) => {
   const party = await connect(era, stdio(project, 'server.mjs'), { roots: [{ uri: 'file:///larder' }] });
   await party.subscribe('pantry://shelf');
-  expect([await party.call('add', { text: 'rice' }), await party.call('add', { text: 'oats' })]).toEqual(['rice', 'rice,oats']);
+  expect([await party.call('add', { text: 'rice' }), await party.call('add', { text: 'oats' })]).toEqual([
+    'rice',
+    'rice,oats',
+  ]);
   expect([party.handle, party.notifications.length]).toEqual([undefined, 2]);
-  const both = await Promise.all(['a', 'b'].map((text) => party.call('confirm', { text }, ({ message }) => (message === 'a' ? {} : 'decline'))));
+  const both = await Promise.all(
+    ['a', 'b'].map((text) => party.call('confirm', { text }, ({ message }) => (message === 'a' ? {} : 'decline'))),
+  );
   expect(both).toEqual(['a: accept', 'b: decline']);
   expect(await party.call('echo', { text: 'é'.repeat(300_000) })).toHaveLength(300_000);
 
@@ -48,7 +53,9 @@ test.each(ERAS)('a %s client has one session, with its roots, questions, updates
   void party.client.callTool({ name: 'wait' }, ...options).catch(() => {});
   await vi.waitFor(async () => expect(await party.call('events')).toContain('waiting'));
   cancel.abort();
-  await vi.waitFor(async () => expect(await party.call('events')).toMatch(/^ready,before.*waiting,cancelled,file:\/\/\/larder$/));
+  await vi.waitFor(async () =>
+    expect(await party.call('events')).toMatch(/^ready,before.*waiting,cancelled,file:\/\/\/larder$/),
+  );
 });
 
 test('a client may probe for 2026 and then choose 2025', async () => {
@@ -65,13 +72,23 @@ test('a client may probe for 2026 and then choose 2025', async () => {
 test('requests that are piped in are answered, and the process ends', () => {
   const requests = [
     { method: 'subscriptions/listen', params: { notifications: { toolsListChanged: true }, _meta } },
-    { method: 'tools/call', params: { name: 'chatter', arguments: { text: 'x' }, _meta: { ..._meta, [`${META}logLevel`]: 'error' } } },
+    {
+      method: 'tools/call',
+      params: { name: 'chatter', arguments: { text: 'x' }, _meta: { ..._meta, [`${META}logLevel`]: 'error' } },
+    },
   ];
   const input = requests.map((each, id) => `${JSON.stringify({ jsonrpc: '2.0', id, ...each })}\n`).join('');
   const { status, stdout } = spawnSync(process.execPath, ['server.mjs'], { cwd: project, input, encoding: 'utf8' });
-  const seen = stdout.trim().split('\n').map((line) => JSON.parse(line));
+  const seen = stdout
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
   expect(status).toBe(0);
-  expect(seen.map(({ params, result }) => params?.data ?? params?.notifications ?? result.content[0].text)).toEqual([{ toolsListChanged: true }, 'loud x', 'done']);
+  expect(seen.map(({ params, result }) => params?.data ?? params?.notifications ?? result.content[0].text)).toEqual([
+    { toolsListChanged: true },
+    'loud x',
+    'done',
+  ]);
 });
 
 test("with legacy: 'reject', a 2025 client gets the version error", async () => {

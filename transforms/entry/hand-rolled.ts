@@ -27,7 +27,8 @@ const ONLY_SSE = defineRule({
   page: 'basic/transports/streamable-http',
   reasons: {
     noRoute: {
-      message: 'This route belongs to HTTP+SSE: its responses go to another connection, which a 2026 client does not have.',
+      message:
+        'This route belongs to HTTP+SSE: its responses go to another connection, which a 2026 client does not have.',
       fix: 'Add a POST route, such as /mcp, that calls the same dispatcher and answers in its own response. Then run again.',
     },
   },
@@ -41,7 +42,8 @@ const TASKS = defineRule({
   page: 'changelog',
   reasons: {
     branch: {
-      message: 'Experimental tasks became an extension with another design, so this branch would never run for a 2026 client.',
+      message:
+        'Experimental tasks became an extension with another design, so this branch would never run for a 2026 client.',
       fix: 'Move to the io.modelcontextprotocol/tasks extension, or accept hand-rolled-tasks if the tools also work without a task.',
     },
   },
@@ -76,7 +78,9 @@ export function handRolledEntry(model: Model): Outcome {
     ...endpoint.branches.filter(({ name }) => name.startsWith('tasks/')).map(({ label }) => TASKS.at(label, 'branch')),
     ...(endpoint.isHttp ? [] : hiddenWrites(endpoint)),
   ]);
-  reports.push(...endpointsOf(model).flatMap((endpoint) => (endpoint.isHttp ? unprovenMiddleware(model, endpoint) : [])));
+  reports.push(
+    ...endpointsOf(model).flatMap((endpoint) => (endpoint.isHttp ? unprovenMiddleware(model, endpoint) : [])),
+  );
   return { drafts: closed.filter((each) => !isSse(each)).map((each) => open(model, each)), reports };
 }
 
@@ -96,10 +100,13 @@ function unprovenMiddleware(model: Model, { call, installed }: Endpoint): Report
 
 function open(model: Model, endpoint: Endpoint): Draft {
   const draft = draftFor('entry', endpoint, `Serve 2026 clients on ${endpoint.isHttp ? 'HTTP' : 'stdio'}`);
-  if (endpoint.isHttp && model.mentions(/x-mcp-header/)) addToEndpoint(draft, endpoint, 'jsonrpc-tools', 'checkParamHeaders');
+  if (endpoint.isHttp && model.mentions(/x-mcp-header/))
+    addToEndpoint(draft, endpoint, 'jsonrpc-tools', 'checkParamHeaders');
   addToEndpoint(draft, endpoint, 'jsonrpc-modern', 'serve2026');
   const folder = folderOf(model, endpoint.call);
-  const first = endpointsOf(model).find(({ call, isHttp }) => isHttp === endpoint.isHttp && folderOf(model, call) === folder);
+  const first = endpointsOf(model).find(
+    ({ call, isHttp }) => isHttp === endpoint.isHttp && folderOf(model, call) === folder,
+  );
   // A package that also has entry points on the SDK loses its bridges with those.
   if (first !== endpoint || connectionsOf(model).some(({ call }) => folderOf(model, call) === folder)) return draft;
   for (const bridge of bridgesOf(model))

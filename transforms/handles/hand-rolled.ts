@@ -92,7 +92,9 @@ function blockersIn(model: Model, endpoint: Endpoint, sessions: Sessions): Repor
 
   return [
     ...firstUse(/\/list$/).map((node) => SESSION_STATE.at(node, 'inList')),
-    ...firstUse(/^(?:resources\/read|prompts\/get|completion\/complete)$/).map((node) => SESSION_STATE.at(node, 'outsideTool')),
+    ...firstUse(/^(?:resources\/read|prompts\/get|completion\/complete)$/).map((node) =>
+      SESSION_STATE.at(node, 'outsideTool'),
+    ),
   ];
 }
 

@@ -20,7 +20,8 @@ const DROPPED = defineRule({
   page: 'server/utilities/logging',
   reasons: {
     outsideRequest: {
-      message: 'A 2026 client gets log messages and progress only on the request that caused them, and no request causes this one.',
+      message:
+        'A 2026 client gets log messages and progress only on the request that caused them, and no request causes this one.',
       fix: 'Write it to stderr or to your own log.',
     },
     skipped: { message: 'A 2026 client will not get this message.', fix: 'Apply the logging change.' },
@@ -34,7 +35,9 @@ export function handRolledLogging(model: Model): Outcome {
     const inRequests = codeOf(model, bodyOf(endpoint, /^(?:tools|prompts|resources|completion)\//));
     const relayed = sent.filter((node) => inRequests.has(node) || endpoint.code.has(node));
     const isOwnToAnother = (node: ts.Node): boolean => endpointsOf(model).some((other) => other.code.has(node));
-    outcome.reports.push(...sent.filter((node) => !isOwnToAnother(node)).map((node) => DROPPED.at(node, 'outsideRequest')));
+    outcome.reports.push(
+      ...sent.filter((node) => !isOwnToAnother(node)).map((node) => DROPPED.at(node, 'outsideRequest')),
+    );
     if (relayed.length > 0) outcome.drafts.push(convert(model, endpoint, relayed));
   }
   return outcome;

@@ -35,7 +35,8 @@ const OUTSIDE = defineRule({
   page: 'basic/patterns/mrtr',
   reasons: {
     inOtherRequest: {
-      message: 'A 2026 client can be asked only in reply to tools/call, prompts/get or resources/read, and another request waits for this answer.',
+      message:
+        'A 2026 client can be asked only in reply to tools/call, prompts/get or resources/read, and another request waits for this answer.',
       fix: 'Ask in the calls that need the answer, before they act.',
     },
     skipped: { message: 'A 2026 client cannot be sent a request.', fix: 'Apply the mrtr change.' },
@@ -81,7 +82,9 @@ function convert(model: Model, endpoint: Endpoint, settings: Settings): Outcome 
   if (blockers.length > 0) return { drafts: [], reports: blockers };
 
   const draft = draftFor('mrtr', endpoint, 'Ask 2026 clients through input_required');
-  draft.ifSkipped.push(...[...questions.map(({ label }) => label), ...urlErrors].map((node) => OUTSIDE.at(node, 'skipped')));
+  draft.ifSkipped.push(
+    ...[...questions.map(({ label }) => label), ...urlErrors].map((node) => OUTSIDE.at(node, 'skipped')),
+  );
   if (hasStream(model, endpoint)) shareRoute(model, draft, endpoint, 'GET');
   const proof = prove(model, endpoint, questions, urlErrors);
   if ('steps' in proof) replay(model, draft, endpoint, questions, proof.steps, settings);
@@ -91,7 +94,9 @@ function convert(model: Model, endpoint: Endpoint, settings: Settings): Outcome 
 
 function isDeferred(node: ts.Node): boolean {
   const isTimer = (each: ts.Node): boolean =>
-    isFunction(each) && ts.isCallExpression(each.parent) && /^set(?:Timeout|Immediate)$/.test(calledName(each.parent) ?? '');
+    isFunction(each) &&
+    ts.isCallExpression(each.parent) &&
+    /^set(?:Timeout|Immediate)$/.test(calledName(each.parent) ?? '');
   return ts.findAncestor(node, isTimer) !== undefined;
 }
 
@@ -120,7 +125,9 @@ function prove(
   const sites = asked.flatMap((each) => sitesOf(model, each));
   const paths = new AskPaths(effects, effects.summaryOf(roots), sites);
   const proof = proveReplay(model, roots, paths, (each) => !inCalls.has(each) || preparesResponse(each));
-  return 'stop' in proof ? heldAt(model, sites[0]!, 'This call', proof.stop) : { ...proof, reports: longLoopsOf(paths) };
+  return 'stop' in proof
+    ? heldAt(model, sites[0]!, 'This call', proof.stop)
+    : { ...proof, reports: longLoopsOf(paths) };
 }
 
 /** A held call would never end at the pause of a replay, so the two do not mix. */
@@ -136,7 +143,14 @@ function hold(draft: Draft, endpoint: Endpoint, questions: Question[]): void {
   addToEndpoint(draft, endpoint, 'jsonrpc-hold', 'holdQuestions');
 }
 
-function replay(model: Model, draft: Draft, endpoint: Endpoint, questions: Question[], steps: Step[], { store }: Settings): void {
+function replay(
+  model: Model,
+  draft: Draft,
+  endpoint: Endpoint,
+  questions: Question[],
+  steps: Step[],
+  { store }: Settings,
+): void {
   removeFromEndpoint(draft, endpoint, 'holdQuestions');
   for (const { promise, label, isConverted } of questions)
     if (!isConverted) draft.wrap(promise!, `${draft.support(label, 'jsonrpc-asks', 'answerOrPause')}(`, ')');

@@ -17,7 +17,8 @@ const UNHEARD = defineRule({
   page: 'basic/patterns/subscriptions',
   reasons: {
     onlyToCaller: {
-      message: "This change is told only to the caller's session, and a 2026 client listens on a stream that has a session of its own.",
+      message:
+        "This change is told only to the caller's session, and a 2026 client listens on a stream that has a session of its own.",
       fix: 'Send the notification to the GET stream of every client that wants it.',
     },
     skipped: {

@@ -112,7 +112,10 @@ const watched = new WeakSet<NetServer>();
 function closeWith(server: NetServer, { pool }: HttpBridge): void {
   if (watched.has(server)) return;
   watched.add(server);
-  const own = (): Lease[] => pool.leases.filter(({ session }) => session.latest && servers.get(session.latest.http!.route) === server);
-  onServerClose({ socket: { server } }, () => own().forEach(({ session }) => session.onStreamEnd.forEach((end) => end())));
+  const own = (): Lease[] =>
+    pool.leases.filter(({ session }) => session.latest && servers.get(session.latest.http!.route) === server);
+  onServerClose({ socket: { server } }, () =>
+    own().forEach(({ session }) => session.onStreamEnd.forEach((end) => end())),
+  );
   server.on('close', () => own().forEach((lease) => pool.forget(lease)));
 }

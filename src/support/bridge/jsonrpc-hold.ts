@@ -55,7 +55,8 @@ async function serveRound(request: McpRequest, next: () => Promise<Fields>): Pro
   const exchange = exchangeOf(request);
   let held = parked.get(request.requestState);
   if (request.requestState !== undefined && exchange.http) await admitRetry(request, held);
-  if (request.requestState !== undefined && !isHeldRetry(request)) throw rpcError(-32602, 'Invalid or expired requestState');
+  if (request.requestState !== undefined && !isHeldRetry(request))
+    throw rpcError(-32602, 'Invalid or expired requestState');
   if (held && isSameCall(request, held)) held.first.round = exchange;
   const result = await holdCall(request, { signal: exchange.signal, notify: () => {} }, (call) => {
     exchange.signal = call.signal;

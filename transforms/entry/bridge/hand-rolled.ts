@@ -29,8 +29,12 @@ export function handRolledSites(model: Model, folder: string): Site[] {
 /** The bridge needs no handler to wrap, so any reader of stdin and any HTTP server will do. */
 function otherInputs(files: ts.SourceFile[]): Site[] {
   if (files.some(({ text }) => WEB_SOCKETS.test(text))) return [];
-  const stdin = files.flatMap((file) => findAll(file, ts.isPropertyAccessExpression)).find((node) => node.getText() === 'process.stdin');
-  const listen = files.flatMap((file) => findAll(file, ts.isCallExpression)).find((call) => calledName(call) === 'listen');
+  const stdin = files
+    .flatMap((file) => findAll(file, ts.isPropertyAccessExpression))
+    .find((node) => node.getText() === 'process.stdin');
+  const listen = files
+    .flatMap((file) => findAll(file, ts.isCallExpression))
+    .find((call) => calledName(call) === 'listen');
   return [
     ...(stdin ? [{ node: stdin, kind: 'stdio' as const, isWeb: false }] : []),
     ...(listen ? [{ node: listen, kind: 'http' as const, isWeb: false }] : []),

@@ -13,7 +13,8 @@ export const NO_ENTRY = defineRule({
       fix: 'Read messages in a line or data listener on stdin, in a for await loop that does not return a value, or in a route of node:http, Express, Fastify or Hono.',
     },
     noHandshake: {
-      message: 'This code dispatches MCP requests by itself, and no branch for initialize that gives serverInfo was found.',
+      message:
+        'This code dispatches MCP requests by itself, and no branch for initialize that gives serverInfo was found.',
       fix: 'Answer initialize in a branch beside this one. If this is a proxy and not a server, accept the finding.',
     },
   },
