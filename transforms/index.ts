@@ -17,6 +17,7 @@ import { handRolledInitialize } from './initialize/hand-rolled/index.js';
 import { initialize } from './initialize/index.js';
 import { handRolledLogging } from './logging/hand-rolled.js';
 import { logging } from './logging/index.js';
+import { manyRounds } from './mrtr/findings.js';
 import { handRolledMrtr } from './mrtr/hand-rolled.js';
 import { mrtr } from './mrtr/index.js';
 import { oauth } from './oauth/index.js';
@@ -61,4 +62,4 @@ export const BRIDGE: Record<string, BridgeTransform[]> = {
 /** The checks that may find a blocker. */
 export const CHECKS: Check[] = [...BLOCKING_CHECKS, skippedRefusals];
 
-export const ADVICE: Check[] = [...ADVISING_CHECKS, handRolledWithoutKey, unknownServers];
+export const ADVICE: Check[] = [...ADVISING_CHECKS, manyRounds, handRolledWithoutKey, unknownServers];

@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
-import { makeProject, migrate, readFiles } from '../helpers/project.js';
+import { FIXTURES, copyProject, makeProject, migrate, readFiles } from '../helpers/project.js';
 
 /** A handler's body, and its steps or the words of its warning. `ASK` stands for an ask. */
 const CASES = {
@@ -200,4 +200,13 @@ test('a held handler is reported again, and is replayed once its call is declare
   expect(readFileSync(file, 'utf8')).toMatch(/replayWhereAllowed\(server\)[^]*allowReplay\(\)[^]*once\('reserve'/);
   expect(readFileSync(file, 'utf8')).not.toContain('holdAsks');
   expect((await migrate(project)).files).toEqual([]);
+});
+
+test('a stateless HTTP server is told of a value that may be too large to carry', async () => {
+  const project = copyProject(join(FIXTURES, 'mrtr/till/input'));
+  const file = join(project, 'server.js');
+  const text = readFileSync(file, 'utf8').replace('randomBytes(amount)', 'readFileSync(`${amount}.txt`)');
+  writeFileSync(file, `import { readFileSync } from 'node:fs';\n${text}`);
+  const { findings } = await migrate(project, { stateless: true });
+  expect(findings.filter(({ rule }) => rule === 'large-value-across-ask')).toMatchObject([{ line: 20 }]);
 });

@@ -5,6 +5,7 @@ import { calleeOf, isCall } from '../../src/analysis/library/call-row.js';
 import { isFunction, pathOf, unwrap } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Report } from '../../src/edit/report.js';
+import { askersOf } from '../../src/model/asks/askers.js';
 import { loopsAround } from '../../src/model/asks/order.js';
 import type { AskPaths } from '../../src/model/asks/paths.js';
 import type { Stop } from '../../src/model/asks/replay.js';
@@ -44,6 +45,11 @@ function shortly(node: ts.Node): string {
 export function describeSteps(who: string, steps: Step[]): string {
   const kept = [...new Set(steps.map(({ node }) => shortly(node)))];
   return `${who} runs again from the top after each answer. ${kept.length > 0 ? `Kept to one run: ${kept.join(', ')}.` : 'Nothing before its asks has an effect.'}`;
+}
+
+/** A check and not part of the transform, since it holds for a bridged server too. */
+export function manyRounds(model: Model): Report[] {
+  return askersOf(model).flatMap(({ paths }) => longLoopsOf(paths));
 }
 
 export function longLoopsOf(paths: AskPaths): Report[] {

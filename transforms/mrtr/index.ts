@@ -10,20 +10,20 @@ import { handedToLibraries, mentionsOfAsks } from '../../src/model/asks/intercep
 import { outlastsCall } from '../../src/model/asks/strays.js';
 import type { Model } from '../../src/model/model.js';
 import { type ServerSite, serversAt, serversOf } from '../../src/model/servers/servers.js';
-import { folderOf } from '../../src/model/packages.js';
+import { folderOf, foldersOnHttp } from '../../src/model/packages.js';
 import type { Settings } from '../settings.js';
 import { NOTHING, type Outcome } from '../transform.js';
 import { returnableDeclaration, rewriteAsk } from './ask-edits.js';
 import { type Decision, type Verdict, decide } from './decide.js';
-import { describe, describeSteps, heldAt, longLoopsOf } from './findings.js';
+import { describe, describeSteps, heldAt } from './findings.js';
 import { hookBlockers, rewriteHook } from './roots.js';
-import { HELD, LATE_CLEAN_UP, OUTSIDE, UNCONVERTED } from './rules.js';
+import { HELD, LARGE_VALUE, LATE_CLEAN_UP, OUTSIDE, UNCONVERTED } from './rules.js';
 import { allowReplayIn, writeSteps } from './step-edits.js';
 import { completionNotices, rewriteUrlUse, urlErrors } from './url-mode.js';
 
 type SetUp = (draft: Draft, servers: ServerSite[]) => void;
 
-export function mrtr(model: Model, { store }: Settings): Outcome {
+export function mrtr(model: Model, { store, stateless }: Settings): Outcome {
   if (serversOf(model).length === 0 || (!model.mentions(MENTIONS_ASK) && handedToLibraries(model).length === 0))
     return NOTHING;
   const errors = urlErrors(model);
@@ -53,7 +53,7 @@ export function mrtr(model: Model, { store }: Settings): Outcome {
   drafts.push(...netDrafts(model, served, setUp));
   return {
     drafts: drafts.filter(({ edits }) => edits.size > 0),
-    reports: [...blockers, ...reportsOf(model, decision)],
+    reports: [...blockers, ...reportsOf(model, decision), ...(stateless ? largeValuesOf(model, decision) : [])],
   };
 }
 
@@ -76,8 +76,12 @@ function reportsOf(model: Model, { verdicts, strays }: Decision): Report[] {
         paths.asksFrom(link).map((ask) => OUTSIDE.at(ask, 'not-awaited', describe(model, link.node))),
       );
     }),
-    ...askersOf(model).flatMap(({ paths }) => longLoopsOf(paths)),
   ];
+}
+
+function largeValuesOf(model: Model, { verdicts }: Decision): Report[] {
+  const steps = verdicts.flatMap(({ proof }) => ('steps' in proof ? proof.steps : []));
+  return steps.filter(({ mayBeLarge }) => mayBeLarge && foldersOnHttp(model).size > 0).map(({ node }) => LARGE_VALUE.at(node, 'loaded'));
 }
 
 /** Handlers that share a function on the way to an ask change together, since it is rewritten once. */

@@ -162,6 +162,20 @@ export const LATE_CLEAN_UP = defineRule({
   },
 });
 
+export const LARGE_VALUE = defineRule({
+  id: 'large-value-across-ask',
+  severity: 'warning',
+  summary: 'A value of unknown size is remembered across an ask, on a server that must be stateless.',
+  page,
+  rewriteOnly: true,
+  reasons: {
+    loaded: {
+      message: 'This is remembered across an ask. If all that a call remembers passes 64 kB, it is held, and its retry fails on any other replica.',
+      fix: 'If it can be that large, remember only the part that you need, or read it after the last ask.',
+    },
+  },
+});
+
 export const MANY_ROUNDS = defineRule({
   id: 'many-rounds',
   severity: 'warning',

@@ -2,6 +2,7 @@
 // anything from a test or an assignment that has moved into one.
 import { assignmentsTo, bindingOf, isUse } from '../../analysis/syntax/scope.js';
 import {
+  type FunctionNode,
   enclosingFunction,
   findAll,
   findOwn,
@@ -30,13 +31,21 @@ export function narrowedUses(step: ts.Node): ts.Node[] {
 export function narrowsLater(step: ts.Node): boolean {
   const fn = enclosingFunction(step);
   if (!fn || !isTypeScript(step)) return false;
-  const subject = isAssignment(step) ? step.left : step;
-  const test = ts.findAncestor(subject, (node) => (ts.isExpression(node) ? narrows(node) : 'quit'));
-  const isOrdered = ts.isBinaryExpression(subject.parent) && /^[<>]/.test(subject.parent.operatorToken.getText());
-  if (!test || isOrdered || !isNarrowable(subject) || /^(?:length|size)$/.test(nameOf(subject) ?? '')) return false;
-  const isSame = (node: ts.Node): boolean =>
-    node.pos >= step.end && isNarrowable(node) && textOf(node) === textOf(subject);
-  return findOwn(fn, isSame).some((use) => needsType(use) && !isNullTested(use) && !isTarget(use));
+  const isTested = (node: ts.Node): boolean => {
+    const { parent } = node;
+    const isOrdered = ts.isBinaryExpression(parent) && /^[<>]/.test(parent.operatorToken.getText());
+    const isInner = (isAccess(parent) && parent.expression === node && !parent.questionDotToken) || (ts.isCallExpression(parent) && !narrows(node));
+    const test = ts.findAncestor(node, (each) => (ts.isExpression(each) ? narrows(each) : 'quit'));
+    return test !== undefined && !isOrdered && !isInner && !/^(?:length|size)$/.test(nameOf(node) ?? '');
+  };
+  const tested = new Set(findOwn(step, (node) => isNarrowable(node) && isTested(node)).map(textOf));
+  const isSame = (node: ts.Node): boolean => node.pos >= step.end && isNarrowable(node) && tested.has(textOf(node));
+  return tested.size > 0 && findOwn(fn, isSame).some((use) => needsType(use) && !isNullTested(use) && !isTarget(use));
+}
+
+/** `asserts x`, `x is T` and `never` tell the compiler something at the call, and nothing through a callback. */
+export function guards({ type }: FunctionNode): boolean {
+  return type !== undefined && (ts.isTypePredicateNode(type) || type.kind === ts.SyntaxKind.NeverKeyword);
 }
 
 /** Whether all that matters of a value is that it is there. */

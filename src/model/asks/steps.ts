@@ -9,6 +9,7 @@ import {
   isAssignment,
   isAwait,
   isFunction,
+  nameOf,
   outermost,
   outermostAwait,
   unwrap,
@@ -16,7 +17,7 @@ import {
 import { ts } from '../../analysis/syntax/typescript.js';
 import { type Setting, canCopy } from './copies.js';
 import type { Hazard, Hazards } from './hazards.js';
-import { narrowedUses, narrowsLater } from './narrowing.js';
+import { guards, narrowedUses, narrowsLater } from './narrowing.js';
 import { chainEnd, isDiscarded, waitFor } from './promises.js';
 
 export interface Step {
@@ -27,6 +28,8 @@ export interface Step {
   isCallOnly: boolean;
   /** A promise that nobody waits for must not hold up the pause. */
   isFloating: boolean;
+  /** Whether its value comes from a file or a service, and so has no known size. */
+  mayBeLarge: boolean;
   hazards: Hazard[];
 }
 
@@ -93,7 +96,7 @@ function stepAt(around: Surroundings, node: ts.Node): Step | Obstacle {
   const isInArguments = (each: ts.Node): boolean =>
     args.some((argument) => findOwn(argument, (part) => part === each).length > 0 && !isFunction(argument));
   if (!tangles.every(isInArguments)) return 'tangled';
-  if (!narrowed.every(isInArguments) || narrowsLater(node)) return 'narrowed';
+  if (!narrowed.every(isInArguments) || narrowsLater(node) || (isCall(node) && effects.callAt(node).functions.some(guards))) return 'narrowed';
 
   const isCallOnly = tangles.length + narrowed.length > 0;
   const hazards = around.hazards
@@ -118,7 +121,9 @@ function stepAt(around: Surroundings, node: ts.Node): Step | Obstacle {
   if (mayNeverSettle && (keepsValue || isCallOnly)) return 'not-awaited';
   if (keepsValue && !canCopy(around, node, stored))
     return summary.originOf(node).places.size > 0 ? 'shared-object' : 'live-value';
-  return { node, keepsValue, isCallOnly, isFloating: mayNeverSettle, hazards };
+  const loads = summary.calls.some(({ node: call, row }) => /^(?:reads|writes)$/.test(row.outside) && row.returns !== 'primitive' && !/(?:xists|access)(?:Sync)?$/.test(calleeOf(call).getText()));
+  const mayBeLarge = keepsValue && loads && !/^(?:length|size|ok|status)$/.test((isAccess(node) && nameOf(node)) || '');
+  return { node, keepsValue, isCallOnly, isFloating: mayNeverSettle, mayBeLarge, hazards };
 }
 
 /** The changes to the call's own variables and objects, which each round must make for itself. */

@@ -68,7 +68,7 @@ export function hookSdk(owner: object, server: object): void {
     };
   }
   const prototype = unhookedClass(server, 'elicitInput');
-  if (!prototype) return;
+  if (!prototype?.['getNegotiatedProtocolVersion']) return;
   for (const name of ['elicitInput', 'createMessage', 'listRoots', 'request', 'getClientCapabilities']) {
     const original = prototype[name]!;
     prototype[name] = function (this: Sender, ...args: unknown[]): unknown {
@@ -86,13 +86,13 @@ export function hookSdk(owner: object, server: object): void {
   }
 }
 
-/** The SDK's own class comes last among those that have the method. A mock has none. */
+/** The SDK's own class comes last among those that have the method. A test's mock is left alone. */
 function unhookedClass(instance: object, method: string): Record<string, Method> | undefined {
   let found: object | undefined;
   for (let each = instance && Object.getPrototypeOf(instance); each; each = Object.getPrototypeOf(each)) {
     if (Object.prototype.hasOwnProperty.call(each, method)) found = each as object;
   }
-  if (!found || hooked.has(found) || !('connect' in found || 'getCapabilities' in found)) return undefined;
+  if (!found || hooked.has(found) || 'mock' in Reflect.get(found, method)) return undefined;
   hooked.add(found);
   return found as Record<string, Method>;
 }
