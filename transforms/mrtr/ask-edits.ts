@@ -6,6 +6,7 @@ import { type Ask, contextOf } from '../../src/model/asks/asks.js';
 import { freeName } from '../../src/analysis/syntax/scope.js';
 import {
   type FunctionNode,
+  contains,
   enclosingFunction,
   isStatementList,
   pathOf,
@@ -33,9 +34,33 @@ export function rewriteAsk(model: Model, draft: Draft, ask: Ask, isOwnHandler: (
   const [first] = call.arguments;
   if (spelling === 'method') {
     const startsOnNewLine = first && /\n/.test(call.getSourceFile().text.slice(call.arguments.pos, first.getStart()));
-    draft.replaceRange(call, call.getStart(), call.arguments.pos, head + (first ? (startsOnNewLine ? ',' : ', ') : ''));
+    const comma = first ? (startsOnNewLine ? ',' : ', ') : '';
+    const receiver = receiverInPlace(ask);
+    if (receiver) draft.edit(pathOf(call), { start: call.getStart(), end: call.getStart(), text: `${callee}(`, rank: 1 + 1 / (call.getWidth() - 0.5) });
+    draft.replaceRange(call, receiver?.end ?? call.getStart(), call.arguments.pos, receiver ? comma : head + comma);
   } else rewriteRequest(draft, call, head);
   if (declaration) returnPause(draft, declaration);
+}
+
+/** A receiver that becomes the first argument where it stands. */
+function receiverInPlace({ call, spelling, alias }: Ask): ts.Node | undefined {
+  const receiver = spelling === 'method' && !alias && !ts.isOptionalChain(call) ? receiverOf(call) : undefined;
+  return receiver?.getStart() === call.getStart() && !ts.isParenthesizedExpression(receiver) ? receiver : undefined;
+}
+
+/** Whether the rewrite of an ask prints this part of it anew, so that no other edit can be made there. */
+export function isReprinted(ask: Ask, node: ts.Node): boolean {
+  const { call, spelling } = ask;
+  if (spelling === 'converted' || !contains(call, node)) return false;
+  if (contains(call.expression, node)) return !receiverInPlace(ask);
+  return spelling !== 'method' && !contains(paramsOf(call) ?? call.expression, node);
+}
+
+function paramsOf(call: ts.CallExpression): ts.Node | undefined {
+  const request = unwrap(call.arguments[0]!);
+  if (!ts.isObjectLiteralExpression(request)) return request;
+  const property = propertyNamed(request, 'params');
+  return property && valueOfProperty(property);
 }
 
 function askerOf(model: Model, { call, spelling, alias }: Ask): string {
@@ -66,12 +91,10 @@ function rewriteRequest(draft: Draft, call: ts.CallExpression, head: string): vo
   const request = unwrap(call.arguments[0]!);
   const options = call.arguments.slice(1).find((argument) => !isSchema(argument));
   const tail = options ? `, ${copyOf(options)})` : ')';
-  const property = ts.isObjectLiteralExpression(request) ? propertyNamed(request, 'params') : undefined;
-  const params = property ? valueOfProperty(property) : request;
-  if (!property && ts.isObjectLiteralExpression(request))
-    return draft.replace(call, `${head}${options ? ', undefined' : ''}${tail}`);
+  const params = paramsOf(call);
+  if (!params) return draft.replace(call, `${head}${options ? ', undefined' : ''}${tail}`);
   draft.replaceRange(call, call.getStart(), params.getStart(), `${head}, `);
-  draft.replaceRange(call, params.end, call.end, `${property ? '' : '.params'}${tail}`);
+  draft.replaceRange(call, params.end, call.end, `${params === request ? '.params' : ''}${tail}`);
   outdent(draft, params, indentOf(params).length - indentOf(call).length);
 }
 

@@ -9,6 +9,7 @@ import { type Stray, straysTo } from '../../src/model/asks/strays.js';
 import type { Model } from '../../src/model/model.js';
 import { supportHooks } from '../../src/model/servers/hooks.js';
 import { type ServerSite, serversOf } from '../../src/model/servers/servers.js';
+import { isReprinted } from './ask-edits.js';
 import { type RootsHook, rootsHooksOf } from './roots.js';
 
 export interface Verdict extends Asker {
@@ -46,7 +47,9 @@ export function decide(model: Model, needsRounds: boolean): Decision {
     const asks = asksOf(model).filter(({ call, spelling }) => spelling !== 'converted' && paths.asks.has(call));
     const isReplayed = handler.servers.some((server) => replaysAll.has(server)) || allowsReplay(model, asker);
     if (isReplayed && asks.length === 0) return [];
-    const proof = proofFor(model, asker, strays);
+    const found = proofFor(model, asker, strays);
+    const clash = 'steps' in found && found.steps.find(({ node }) => asks.some((ask) => isReprinted(ask, node)));
+    const proof: Proof = clash ? { stop: { cause: 'tangled', node: clash.node, chain: [] } } : found;
     // Where replay is already allowed, only the SDK's own spelling of an ask is held.
     return [
       {

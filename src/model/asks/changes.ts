@@ -3,7 +3,7 @@ import { targetsOf } from '../../analysis/effects/calls.js';
 import type { Effects } from '../../analysis/effects/summaries.js';
 import { ownerOf } from '../../analysis/effects/scope.js';
 import { memberOf } from '../../analysis/flow/evaluate-member.js';
-import { type Value, isExternal } from '../../analysis/flow/values.js';
+import type { Value } from '../../analysis/flow/values.js';
 import { type Call, calleeOf, isCall } from '../../analysis/library/call-row.js';
 import { builtInRow } from '../../analysis/library/library.js';
 import { bindingOf } from '../../analysis/syntax/scope.js';
@@ -73,8 +73,6 @@ export class Changes {
   }
 
   private changes(value: Value, key: string | undefined): boolean {
-    // What is put into a collection is traced, so the result of `get` as such stands for nothing more.
-    if (isExternal(value, 'global', /^(?:Weak)?(?:Map|Set)\(\)./)) return false;
     const keys = this.keys.get(originOf(value));
     // A collection's method says nothing of the names of the properties, but it does change `length` and `size`.
     if (keys && (key === undefined || keys.has(key) || keys.has(ANY_KEY))) return true;

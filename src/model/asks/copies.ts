@@ -2,6 +2,7 @@
 import type { Summary } from '../../analysis/effects/summary.js';
 import type { Effects } from '../../analysis/effects/summaries.js';
 import { type Call, argumentsIn, calleeOf, isCall } from '../../analysis/library/call-row.js';
+import { builtInRow } from '../../analysis/library/library.js';
 import { declaredBindings } from '../../analysis/syntax/scope.js';
 import { isAccess, isAssignment, nameOf, outermostAwait, unwrap } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
@@ -33,7 +34,8 @@ export function canCopy(setting: Setting, step: ts.Node, stored: ReadonlySet<ts.
   const { made, places, given, unknowns } = effects.summaryOf(step).originOf(step, ['**']);
   if (unknowns.length > 0 || ![...made.keys()].every((site) => isPlain(effects, site, step))) return false;
   const isOwn = places.size + given.size === 0 && ![...made.keys()].some((site) => stored.has(site));
-  return isOwn || isOnlyRead(setting, step);
+  const isLive = effects.flow.values(step).some((each) => each.kind === 'function' || (each.kind === 'external' && each.module === 'sdk'));
+  return isOwn || (!isLive && isOnlyRead(setting, step));
 }
 
 function isPrimitive({ effects, call }: Setting, node: ts.Node): boolean {
@@ -72,7 +74,7 @@ function isOnlyRead(setting: Setting, node: ts.Node): boolean {
   if (ts.isVariableDeclaration(parent)) return isHeldForReading(setting, parent, node);
   if (isAccess(parent) && parent.expression === outer) {
     const call = parent.parent;
-    if (isCall(call) && calleeOf(call) === parent) return isReadBy(setting, call, node);
+    if (isCall(call) && calleeOf(call) === parent) return builtInRow(nameOf(parent)) !== undefined && isReadBy(setting, call, node);
     const isSet = effects.mutationAt(call)?.target === parent;
     return !isSet && !(isLate(node) && changes.mayChange(node, nameOf(parent))) && isOnlyRead(setting, parent);
   }
