@@ -6,6 +6,7 @@ import type { Model } from './model.js';
 
 const SDK: Library = {
   modules: 'sdk',
+  data: 'Request.* {Context,Http}.sessionId.* Context.mcpReq.{_meta,envelope}.* Context{,.http}.authInfo.{token,scopes,clientId}.*',
   rows: [
     ['logs returns(primitive)', '*.sendLoggingMessage Context.mcpReq.log'],
     [

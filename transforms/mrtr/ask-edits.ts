@@ -36,7 +36,13 @@ export function rewriteAsk(model: Model, draft: Draft, ask: Ask, isOwnHandler: (
     const startsOnNewLine = first && /\n/.test(call.getSourceFile().text.slice(call.arguments.pos, first.getStart()));
     const comma = first ? (startsOnNewLine ? ',' : ', ') : '';
     const receiver = receiverInPlace(ask);
-    if (receiver) draft.edit(pathOf(call), { start: call.getStart(), end: call.getStart(), text: `${callee}(`, rank: 1 + 1 / (call.getWidth() - 0.5) });
+    if (receiver)
+      draft.edit(pathOf(call), {
+        start: call.getStart(),
+        end: call.getStart(),
+        text: `${callee}(`,
+        rank: 1 + 1 / (call.getWidth() - 0.5),
+      });
     draft.replaceRange(call, receiver?.end ?? call.getStart(), call.arguments.pos, receiver ? comma : head + comma);
   } else rewriteRequest(draft, call, head);
   if (declaration) returnPause(draft, declaration);

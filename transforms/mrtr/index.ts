@@ -81,7 +81,9 @@ function reportsOf(model: Model, { verdicts, strays }: Decision): Report[] {
 
 function largeValuesOf(model: Model, { verdicts }: Decision): Report[] {
   const steps = verdicts.flatMap(({ proof }) => ('steps' in proof ? proof.steps : []));
-  return steps.filter(({ mayBeLarge }) => mayBeLarge && foldersOnHttp(model).size > 0).map(({ node }) => LARGE_VALUE.at(node, 'loaded'));
+  return steps
+    .filter(({ mayBeLarge }) => mayBeLarge && foldersOnHttp(model).size > 0)
+    .map(({ node }) => LARGE_VALUE.at(node, 'loaded'));
 }
 
 /** Handlers that share a function on the way to an ask change together, since it is rewritten once. */

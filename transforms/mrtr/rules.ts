@@ -170,7 +170,8 @@ export const LARGE_VALUE = defineRule({
   rewriteOnly: true,
   reasons: {
     loaded: {
-      message: 'This is remembered across an ask. If all that a call remembers passes 64 kB, it is held, and its retry fails on any other replica.',
+      message:
+        'This is remembered across an ask. If all that a call remembers passes 64 kB, it is held, and its retry fails on any other replica.',
       fix: 'If it can be that large, remember only the part that you need, or read it after the last ask.',
     },
   },

@@ -53,6 +53,8 @@ export class Table {
     const listed = this.listed(module, path);
     if (isPlain) return builtInRow(onResult.split('.').at(-1)) ? 'built-in' : (listed ?? 'built-in');
     if (listed) return listed;
+    if (this.libraries.some(({ modules, data }) => data && matches(modules, module) && matches(data, path)))
+      return 'built-in';
     const prefix = Object.hasOwn(SAME_AS_GLOBAL, module) ? SAME_AS_GLOBAL[module]! : undefined;
     if (prefix !== undefined) return this.rowOf('global', path.startsWith(prefix) ? path : prefix + path);
     if (module !== 'global') return made && /^\.(?:then|catch|finally)$/.test(onResult) ? 'built-in' : undefined;

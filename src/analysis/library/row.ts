@@ -127,5 +127,7 @@ export function joinRows(a: Row, b: Row): Row {
  */
 export interface Library {
   modules: string;
+  /** The paths at which there is only plain data, whose methods are the built-in ones. */
+  data?: string;
   rows: [words: string, paths: string][];
 }

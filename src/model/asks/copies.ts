@@ -34,7 +34,9 @@ export function canCopy(setting: Setting, step: ts.Node, stored: ReadonlySet<ts.
   const { made, places, given, unknowns } = effects.summaryOf(step).originOf(step, ['**']);
   if (unknowns.length > 0 || ![...made.keys()].every((site) => isPlain(effects, site, step))) return false;
   const isOwn = places.size + given.size === 0 && ![...made.keys()].some((site) => stored.has(site));
-  const isLive = effects.flow.values(step).some((each) => each.kind === 'function' || (each.kind === 'external' && each.module === 'sdk'));
+  const isLive = effects.flow
+    .values(step)
+    .some((each) => each.kind === 'function' || (each.kind === 'external' && each.module === 'sdk'));
   return isOwn || (!isLive && isOnlyRead(setting, step));
 }
 
@@ -74,7 +76,8 @@ function isOnlyRead(setting: Setting, node: ts.Node): boolean {
   if (ts.isVariableDeclaration(parent)) return isHeldForReading(setting, parent, node);
   if (isAccess(parent) && parent.expression === outer) {
     const call = parent.parent;
-    if (isCall(call) && calleeOf(call) === parent) return builtInRow(nameOf(parent)) !== undefined && isReadBy(setting, call, node);
+    if (isCall(call) && calleeOf(call) === parent)
+      return builtInRow(nameOf(parent)) !== undefined && isReadBy(setting, call, node);
     const isSet = effects.mutationAt(call)?.target === parent;
     return !isSet && !(isLate(node) && changes.mayChange(node, nameOf(parent))) && isOnlyRead(setting, parent);
   }

@@ -34,7 +34,9 @@ export function narrowsLater(step: ts.Node): boolean {
   const isTested = (node: ts.Node): boolean => {
     const { parent } = node;
     const isOrdered = ts.isBinaryExpression(parent) && /^[<>]/.test(parent.operatorToken.getText());
-    const isInner = (isAccess(parent) && parent.expression === node && !parent.questionDotToken) || (ts.isCallExpression(parent) && !narrows(node));
+    const isInner =
+      (isAccess(parent) && parent.expression === node && !parent.questionDotToken) ||
+      (ts.isCallExpression(parent) && !narrows(node));
     const test = ts.findAncestor(node, (each) => (ts.isExpression(each) ? narrows(each) : 'quit'));
     return test !== undefined && !isOrdered && !isInner && !/^(?:length|size)$/.test(nameOf(node) ?? '');
   };

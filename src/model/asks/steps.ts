@@ -96,7 +96,12 @@ function stepAt(around: Surroundings, node: ts.Node): Step | Obstacle {
   const isInArguments = (each: ts.Node): boolean =>
     args.some((argument) => findOwn(argument, (part) => part === each).length > 0 && !isFunction(argument));
   if (!tangles.every(isInArguments)) return 'tangled';
-  if (!narrowed.every(isInArguments) || narrowsLater(node) || (isCall(node) && effects.callAt(node).functions.some(guards))) return 'narrowed';
+  if (
+    !narrowed.every(isInArguments) ||
+    narrowsLater(node) ||
+    (isCall(node) && effects.callAt(node).functions.some(guards))
+  )
+    return 'narrowed';
 
   const isCallOnly = tangles.length + narrowed.length > 0;
   const hazards = around.hazards
@@ -121,7 +126,12 @@ function stepAt(around: Surroundings, node: ts.Node): Step | Obstacle {
   if (mayNeverSettle && (keepsValue || isCallOnly)) return 'not-awaited';
   if (keepsValue && !canCopy(around, node, stored))
     return summary.originOf(node).places.size > 0 ? 'shared-object' : 'live-value';
-  const loads = summary.calls.some(({ node: call, row }) => /^(?:reads|writes)$/.test(row.outside) && row.returns !== 'primitive' && !/(?:xists|access)(?:Sync)?$/.test(calleeOf(call).getText()));
+  const loads = summary.calls.some(
+    ({ node: call, row }) =>
+      /^(?:reads|writes)$/.test(row.outside) &&
+      row.returns !== 'primitive' &&
+      !/(?:xists|access)(?:Sync)?$/.test(calleeOf(call).getText()),
+  );
   const mayBeLarge = keepsValue && loads && !/^(?:length|size|ok|status)$/.test((isAccess(node) && nameOf(node)) || '');
   return { node, keepsValue, isCallOnly, isFloating: mayNeverSettle, mayBeLarge, hazards };
 }
