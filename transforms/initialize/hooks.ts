@@ -2,7 +2,7 @@
 import type { Draft } from '../../src/edit/draft.js';
 import { setHookThrough } from '../../src/edit/install.js';
 import type { Report } from '../../src/edit/report.js';
-import { ownEffect } from '../../src/analysis/effects/effects.js';
+import { effectsOf } from '../../src/model/effects.js';
 import { type Hook, isPerConnection, lastingChanges, runsOverHttp } from '../../src/model/servers/hooks.js';
 import type { Model } from '../../src/model/model.js';
 import { reachOf } from '../../src/analysis/effects/reach.js';
@@ -39,10 +39,7 @@ export function judgeOverHttp(
   const calls = [...reachOf(model, hook.functions)].flatMap((fn) => findOwn(fn, isInvocation));
   const configures = (call: ts.Node): boolean =>
     /^(?:close|register\w+|set\w+Handler|enable|disable)$/.test(calledName(call as ts.CallExpression) ?? '');
-  const effects = calls.filter(
-    (call) =>
-      /^(?:io|write)$/.test(ownEffect(model, call)) && !configures(call) && calledName(call) !== 'sendLoggingMessage',
-  );
+  const effects = calls.filter((call) => effectsOf(model).callAt(call).row?.outside === 'writes' && !configures(call));
   const kept = changes.filter((change) => !accumulates(change));
   return {
     remembers: kept.length > 0 || calls.some(configures),

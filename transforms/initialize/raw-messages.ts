@@ -1,14 +1,14 @@
 // `req.body.params.clientInfo`: a route or a transport's hook reads the handshake before the SDK does.
 import type { Draft } from '../../src/edit/draft.js';
 import type { Report } from '../../src/edit/report.js';
-import { effectOf } from '../../src/analysis/effects/effects.js';
+import { effectsOf } from '../../src/model/effects.js';
 import { connectionsOf, isStdioOnly } from '../../src/model/entries/entries.js';
 import type { Model } from '../../src/model/model.js';
 import { runs } from '../../src/model/entries/routes.js';
 import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import { isSdk } from '../../src/model/sdk.js';
 import { handlersOf } from '../../src/model/servers/servers.js';
-import { isLogged, isLogging } from '../../src/model/state/sessions.js';
+import { isOnlyLogged } from '../../src/model/entries/quiet.js';
 import {
   calledName,
   contains,
@@ -33,7 +33,7 @@ export function rawHandshakeReads(model: Model): ts.PropertyAccessExpression[] {
   return [...model.flow.files]
     .filter(({ text }) => MENTIONS_HANDSHAKE.test(text) && !/case ['"]tools\/call['"]/.test(text))
     .flatMap((file) => findAll(file, ts.isPropertyAccessExpression))
-    .filter((params) => params.name.text === 'params' && givesFacts(params) && !isLogged(params))
+    .filter((params) => params.name.text === 'params' && givesFacts(params) && !isOnlyLogged(model, params))
     .filter((params) => !isSdk(model.flow, params.expression, /^Request$/))
     .filter((params) => !handlersOf(model).some(({ registration }) => contains(registration, params)))
     .filter((params) => {
@@ -44,7 +44,10 @@ export function rawHandshakeReads(model: Model): ts.PropertyAccessExpression[] {
 
 export function rewriteRawRead(model: Model, draft: Draft, params: ts.PropertyAccessExpression): Report[] {
   const guard = sniffingGuard(model, params);
-  const hasEffect = (call: ts.Node): boolean => !isLogging(call) && /^(?:io|write)$/.test(effectOf(model, call));
+  const hasEffect = (call: ts.Node): boolean => {
+    const { outside, writes } = effectsOf(model).summaryOf(call, 'now');
+    return outside === 'writes' || writes.length > 0;
+  };
   const runsOnce = guard && !refuses(guard) && findOwn(guard.thenStatement, isInvocation).some(hasEffect);
   if (runsOnce && !isStdioOnly(model)) return [NOT_CONVERTED.at(guard.expression, 'repeatsEffect')];
   const message = params.expression.getText();

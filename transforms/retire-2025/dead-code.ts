@@ -1,7 +1,7 @@
 // Removes statements, and then the declarations that only they used.
 import { type Draft, startWithComments } from '../../src/edit/draft.js';
 import { statementRemoval } from '../../src/edit/removal.js';
-import { effectOf } from '../../src/analysis/effects/effects.js';
+import { effectsOf } from '../../src/model/effects.js';
 import type { Model } from '../../src/model/model.js';
 import { declaredBindings, freeBindings } from '../../src/analysis/syntax/scope.js';
 import {
@@ -54,6 +54,13 @@ export function removeWithDependencies(model: Model, draft: Draft, statements: t
   return [...removed];
 }
 
+/** A method of the request, such as `req.get(…)`, has no row, and only reads. */
+function changesAnything(model: Model, expression: ts.Node): boolean {
+  const { calls, writes } = effectsOf(model).summaryOf(expression, 'now');
+  const known = calls.filter(({ unknown }) => unknown?.reason !== 'outside-caller');
+  return known.some(({ row }) => row.outside === 'writes') || writes.some(({ place }) => !ts.isParameter(place));
+}
+
 function isRemovable(model: Model, statement: ts.Statement): boolean {
   if (hasModifier(statement, ts.SyntaxKind.ExportKeyword)) return false;
   if (!ts.isVariableStatement(statement)) return true;
@@ -65,6 +72,6 @@ function isRemovable(model: Model, statement: ts.Statement): boolean {
       !initializer ||
       ts.isFunctionLike(initializer) ||
       ts.isNewExpression(initializer) ||
-      effectOf(model, initializer) !== 'write',
+      !changesAnything(model, initializer),
   );
 }

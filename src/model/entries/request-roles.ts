@@ -37,6 +37,8 @@ export function memberRole(role: Role, name: string | undefined, oldPaths: strin
   if (PRESENCE_COUNTS.has(role)) return role;
   if (role === 'body') return /^(?:id|jsonrpc|length|byteLength)$/.test(name ?? '') ? undefined : 'method';
   if (name === undefined) return 'stop';
+  // An item of a rest parameter.
+  if (/^\d+$/.test(name)) return role;
   if (/^(?:req|request|raw|incoming|env)$/.test(name)) return name === 'env' ? 'nearRequest' : role;
   if (/^(?:body|rawBody)$/.test(name)) return 'body';
   return oldPaths && /^(?:url|originalUrl|path|baseUrl|route|method)$/.test(name) ? 'path' : undefined;
@@ -52,6 +54,7 @@ export function callRole(model: Model, role: Role, call: ts.CallExpression): { r
     if (name === 'then') return { result: role, callback: role };
     return { result: name === 'push' ? undefined : /^(?:toString|trim|join|catch)$/.test(name) ? role : 'stop' };
   }
+  if (name === 'get' && first && model.flow.strings(first).includes('parsedBody')) return { result: 'body' };
   if (name === 'clone') return { result: role };
   if (/^(?:on|once|addListener)$/.test(name)) {
     const events = first ? model.flow.strings(first) : [];

@@ -9,6 +9,7 @@ import {
   calledName,
   contains,
   enclosingFunction,
+  findOwn,
   isAccess,
   isAssignment,
   isFunction,
@@ -21,7 +22,7 @@ import {
 } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 import type { Model } from '../model.js';
-import { isOnlyLogged } from './quiet.js';
+import { isLog, isOnlyLogged } from './quiet.js';
 import { PRESENCE_COUNTS, type Role, STOP_REASONS, callRole, libraryRole, memberRole } from './request-roles.js';
 import type { Stop } from './stops.js';
 
@@ -74,6 +75,7 @@ export class RequestUses {
     this.seen.set(value, roles.add(role));
     const node = outermostAwait(value);
     const { parent } = node;
+    if (PRESENCE_COUNTS.has(role) && decidesOnWork(this.model, node)) return this.stop(node, role);
     if (isAccess(parent) && parent.expression === node) return this.member(parent, role);
     if (isInvocation(parent) && parent.expression !== node) return this.argument(parent, node, role);
     if (ts.isVariableDeclaration(parent) || ts.isParameter(parent)) return this.bind(parent, role);
@@ -144,6 +146,7 @@ export class RequestUses {
     const executor = calledParameter(call)?.parent.parent;
     if (executor && ts.isNewExpression(executor) && calledName(executor) === 'Promise')
       return this.follow(executor, role);
+    if (role === 'body' && calledName(call) === 'set' && /^.parsedBody.$/.test(call.arguments![0]!.getText())) return;
     if (role === 'body' && calledName(call) === 'push') return this.bind(unwrap(receiverOf(call)!), role);
     const result = libraryRole(role, externals, index);
     if (result === 'stop') this.stop(node, role);
@@ -164,4 +167,14 @@ export class RequestUses {
     const reason = STOP_REASONS[role];
     if (reason && !isOnlyLogged(this.model, node)) this.stops.push({ node, reason });
   }
+}
+
+/** Whether a value is the test in `test && work()` or `test ? work() : …`. */
+function decidesOnWork(model: Model, test: ts.Node): boolean {
+  const { parent } = test;
+  const isLogical = ts.isBinaryExpression(parent) && /^(?:&&|\|\||\?\?)=?$/.test(parent.operatorToken.getText());
+  const arms = isLogical && parent.left === test ? [parent.right] : ts.isConditionalExpression(parent) && parent.condition === test ? [parent.whenTrue, parent.whenFalse] : [];
+  const isWork = (node: ts.Node): boolean =>
+    isAssignment(node) || (isInvocation(node) && !isLog(model, node) && !/^(?:slice|substring|toString|String)$/.test(calledName(node) ?? ''));
+  return arms.some((arm) => findOwn(arm, isWork).length > 0);
 }

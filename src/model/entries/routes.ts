@@ -126,13 +126,15 @@ export function divide(model: Model, { fn, connections }: Route): Division {
       const arms = armsOf(statement, concernsSession);
       if (arms?.every((arm) => isWhole(arm) || !has(arm, [...dispatches, ...connects]))) {
         const isChoice = !ts.isTryStatement(statement) && !ts.isBlock(statement);
+        const isLast = isWork && !has(list.slice(index + 1), dispatches);
         for (const arm of arms) {
-          const isApart = isChoice && (isWork || leaves(arm.at(-1)) || arm.some(isForOtherVerbs));
+          const endsHere = isLast && (ts.isIfStatement(statement) || leaves(arm.at(-1), true));
+          const isApart = isChoice && (endsHere || leaves(arm.at(-1)) || arm.some(isForOtherVerbs));
           if (isWhole(arm)) scan(arm);
           else if (isApart) division.elsewhere.push(...arm);
         }
         if (isWork && ts.isTryStatement(statement)) division.elsewhere.push(...afterFailure(statement));
-        if (isWork && !isWhole(list.slice(index + 1))) return void division.elsewhere.push(...unreached(list, index));
+        if (isLast) return void division.elsewhere.push(...unreached(list, index));
         if (
           isWork ||
           arms.every((arm) => arm.every((each) => division.elsewhere.includes(each) || !concernsSession(each)))

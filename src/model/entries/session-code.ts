@@ -23,8 +23,10 @@ import { isTransport } from '../state/sessions.js';
 import { truthForPost } from './paths.js';
 import { type Form, callForm, storeForm } from './plumbing.js';
 import { isLog, isQuiet } from './quiet.js';
-import { type Arguments, isSessionTest, makesId, withArguments } from './session-tests.js';
-import { isServing } from './routes.js';
+import { type Arguments, isFreshId, isSessionTest, makesId, withArguments } from './session-tests.js';
+import { connectionsOf } from './entries.js';
+import { truthForNewClient } from './new-client.js';
+import { continuation, isServing, leaves, runs } from './routes.js';
 import type { Stop, StopReason } from './stops.js';
 
 /** A call, with what the helpers around it were given. */
@@ -111,7 +113,7 @@ export class SessionCode {
   private choice(test: ts.Expression, arms: (ts.Node | undefined)[], context: Context): void {
     const truth = arms.length === 2 && ts.isIfStatement(test.parent) ? truthForPost(test) : undefined;
     if (truth !== undefined) return this.step(arms[truth ? 0 : 1], context);
-    if (isSessionTest(this.model, test, context.given)) this.value(test, context);
+    if (isSessionTest(this.model, test, context.given) && !this.shutsOutNewClients(test, context)) this.value(test, context);
     else this.stop(ts.isStatement(test.parent) ? test.parent : test, context, 'skippedCheck');
     const serves = (arm: ts.Node): boolean => isServing(this.model, arm);
     const servesHere = arms.some((arm) => arm && serves(arm));
@@ -119,6 +121,18 @@ export class SessionCode {
     for (const arm of arms)
       if (arm && (servesHere || this.stops.at(-1)?.node !== test.parent))
         this.step(arm, { ...context, mayAnswer: !serves(arm) });
+  }
+
+  /** Then the session id is a credential, which some other route gives out. */
+  private shutsOutNewClients(test: ts.Expression, { given, isHook, mayAnswer }: Context): boolean {
+    const { model } = this;
+    const choice = test.parent;
+    const truth = ts.isIfStatement(choice) && !isHook && !mayAnswer && this.connects.length === 0 ? truthForNewClient(model, test) : undefined;
+    if (truth === undefined || !ts.isIfStatement(choice)) return false;
+    const [taken, other] = truth ? [choice.thenStatement, choice.elseStatement] : [choice.elseStatement, choice.thenStatement];
+    const opens = (arm: ts.Node | undefined): boolean => arm !== undefined && connectionsOf(model).some(({ call }) => runs(model, arm, call));
+    const endsRequest = taken && (given.size === 0 ? leaves(taken) : findOwn(taken, ts.isThrowStatement).length > 0);
+    return (Boolean(endsRequest) && !isServing(model, taken!)) || (opens(other) && !opens(taken) && !continuation(choice).some(opens));
   }
 
   private value(expression: ts.Node | undefined, context: Context): void {
@@ -181,6 +195,10 @@ export class SessionCode {
       return void this.stops.push({ node, reason: 'interceptsTransport' });
     for (const argument of node.arguments ?? []) this.value(argument, context);
     const options = node.arguments?.at(-1);
+    // An id that the client chooses may be a name or a key.
+    const generators = options ? model.flow.members(options, 'sessionIdGenerator') : [];
+    const ids = generators.flatMap((each) => (each.kind === 'function' ? model.flow.returned(each.node) : []));
+    for (const id of ids) if (!isFreshId(model, id, context.given)) this.stop(id, context, 'skippedCheck');
     const hooks = ['onsessioninitialized', 'onsessionclosed', 'sessionIdGenerator'];
     for (const value of options ? hooks.flatMap((name) => model.flow.members(options, name)) : []) {
       if (value.kind === 'function') this.enter(value.node, { ...context, isHook: true, mayAnswer: false });

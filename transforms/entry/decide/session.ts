@@ -1,6 +1,7 @@
 // Accounts for the code that a 2026 request would skip: it is plumbing, or it builds the server, or `handles` has it.
 import { bindingOf, freeBindings } from '../../../src/analysis/syntax/scope.js';
-import { contains, enclosingFunction, findAll, findOwn, rootOf } from '../../../src/analysis/syntax/syntax.js';
+import { contains, enclosingFunction, findAll, findOwn, isInvocation, rootOf } from '../../../src/analysis/syntax/syntax.js';
+import type { LibraryCall } from '../../../src/analysis/effects/summary.js';
 import { ts } from '../../../src/analysis/syntax/typescript.js';
 import { effectsOf } from '../../../src/model/effects.js';
 import type { Connection } from '../../../src/model/entries/entries.js';
@@ -79,7 +80,10 @@ function dependsOnRequest({ code }: Build): boolean {
 
 /** Whether the route must see the failure of the build, since it may be a refusal. */
 export function mayRefuse(model: Model, build: Build): boolean {
-  return dependsOnRequest(build) && mayThrow(model, build.code);
+  const isForeign = ({ node }: LibraryCall): boolean =>
+    isInvocation(node) &&
+    model.flow.values(node.expression).some((each) => each.kind === 'external' && !/^(?:global|sdk|support|zod.*)$/.test(each.module));
+  return dependsOnRequest(build) && (mayThrow(model, build.code) || effectsOf(model).summaryOf(build.code, 'now').calls.some(isForeign));
 }
 
 /** What a session's opening and closing do besides plumbing. `handles` has moved what does not need the route. */

@@ -58,7 +58,7 @@ function optionsObject(place: Place, { options, connection }: Decision, more: st
   const { model, draft, at } = place;
   const hasChanges =
     model.mentions(MENTIONS_CHANGES) ||
-    model.mentions(/\bonSubscribe\b|mcp-stateless\/subscriptions/) ||
+    model.mentions(/\bonSubscribe\b|\bshareChanges\(|mcp-stateless\/subscriptions/) ||
     listChangesOf(model).some(({ isRegistration }) => !isRegistration);
   // Without a session, a 2025 client had no stream on which to hear of changes.
   const listen =
