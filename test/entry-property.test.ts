@@ -68,7 +68,8 @@ test('a 2026 client is refused exactly when a 2025 client is', { timeout: 600_00
   }
   // A check that every request passes before the session code is ordinary, and needs no bridge.
   const isOrdinary = ({ when, place, style }) =>
-    place === 'factory' || (when === 'always' && (style === 'sessionless' || /^(?:before|own|top|between)$/.test(place)));
+    place === 'factory' ||
+    (when === 'always' && (style === 'sessionless' || /^(?:before|own|top|between)$/.test(place)));
   const describe = ({ framework, style, place, form, when }) => `${framework} ${style} ${place} ${form} ${when}`;
   expect.soft(groups.bridged.filter(isOrdinary).map(describe)).toEqual([]);
 

@@ -79,13 +79,17 @@ const WHEN = {
 /** Each gives statements that refuse a stranger, if `when` holds. */
 const FORMS = {
   test: (words, key, when) => `if (${when ? `${when} && ` : ''}${key} !== KEY) return ${words.refuse(401)};`,
-  nested: (words, key, when) => `if (${when ?? 'KEY'}) { const given = ${key}; if (!isKey(given)) { return ${words.refuse(403)}; } }`,
+  nested: (words, key, when) =>
+    `if (${when ?? 'KEY'}) { const given = ${key}; if (!isKey(given)) { return ${words.refuse(403)}; } }`,
   thrown: (_words, key, when) => `${when ? `if (${when}) ` : ''}admit(${key});`,
   awaited: (_words, key, when) => `${when ? `if (${when}) ` : ''}await logVisit(${key});`,
   operator: (_words, key, when) => `${when ? `${when} && ` : ''}(isKey(${key}) || admit());`,
-  declared: (_words, key, when) => `const visitor = ${when ? `${when} ? admit(${key}) : undefined` : `admit(${key})`}; console.error(visitor);`,
+  declared: (_words, key, when) =>
+    `const visitor = ${when ? `${when} ? admit(${key}) : undefined` : `admit(${key})`}; console.error(visitor);`,
   logged: (_words, key, when) => `console.error(${when ? `${when} && ` : ''}admit(${key}));`,
-  chosen: (words, key, when) => `switch (${when ? `${when} ? ${key} : KEY` : key}) { case KEY: break; default: return ${words.refuse(401)}; }`,
+  chosen: (words, key, when) =>
+    `switch (${when ? `${when} ? ${key} : KEY` : key}) { case KEY: break; default: return ${words.refuse(401)}; }`,
+  conditional: (_words, key, when) => `${when ?? 'KEY'} ? admit(${key}) : undefined;`,
   library: (_words, key, when) => `${when ? `if (${when}) ` : ''}assert.equal(${key}, KEY);`,
 };
 
@@ -140,7 +144,7 @@ const STYLES = {
 };
 
 const PLACES = ['before', 'own', 'top', 'between', 'existing', 'opening', 'hook', 'factory', 'last'];
-const CANNOT_ANSWER = /^(?:thrown|awaited|operator|declared|logged|library)$/;
+const CANNOT_ANSWER = /^(?:thrown|awaited|operator|declared|logged|conditional|library)$/;
 
 export const guardedRoute = fc
   .record({

@@ -35,7 +35,8 @@ function isMissing(model: Model, expression: ts.Node | undefined): boolean {
   if (!node) return false;
   if (readsIdOffRequest(model, node)) return true;
   if (ts.isIdentifier(node)) return isMissing(model, valueBefore(node));
-  if (ts.isConditionalExpression(node)) return isMissing(model, node.condition) && /^(?:undefined|null)$/.test(node.whenFalse.getText());
+  if (ts.isConditionalExpression(node))
+    return isMissing(model, node.condition) && /^(?:undefined|null)$/.test(node.whenFalse.getText());
   if (ts.isElementAccessExpression(node) && isMissing(model, node.argumentExpression)) return true;
   if (isAccess(node)) return isMissing(model, node.expression);
   const isLookUp = ts.isCallExpression(node) && receiverOf(node) && /^(?:get|has)$/.test(calledName(node) ?? '');
@@ -45,7 +46,8 @@ function isMissing(model: Model, expression: ts.Node | undefined): boolean {
 /** A local variable's first value, if nothing above this use gives it another. */
 function valueBefore(use: ts.Identifier): ts.Node | undefined {
   const binding = bindingOf(use);
-  if (!binding || !ts.isVariableDeclaration(binding.declaration) || !enclosingFunction(binding.declaration)) return undefined;
+  if (!binding || !ts.isVariableDeclaration(binding.declaration) || !enclosingFunction(binding.declaration))
+    return undefined;
   const { initializer, end } = binding.declaration;
   return end <= use.pos && assignmentsTo(binding).every(({ pos }) => pos > use.pos) ? initializer : undefined;
 }

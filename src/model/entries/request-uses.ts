@@ -173,8 +173,16 @@ export class RequestUses {
 function decidesOnWork(model: Model, test: ts.Node): boolean {
   const { parent } = test;
   const isLogical = ts.isBinaryExpression(parent) && /^(?:&&|\|\||\?\?)=?$/.test(parent.operatorToken.getText());
-  const arms = isLogical && parent.left === test ? [parent.right] : ts.isConditionalExpression(parent) && parent.condition === test ? [parent.whenTrue, parent.whenFalse] : [];
+  const arms =
+    isLogical && parent.left === test
+      ? [parent.right]
+      : ts.isConditionalExpression(parent) && parent.condition === test
+        ? [parent.whenTrue, parent.whenFalse]
+        : [];
   const isWork = (node: ts.Node): boolean =>
-    isAssignment(node) || (isInvocation(node) && !isLog(model, node) && !/^(?:slice|substring|toString|String)$/.test(calledName(node) ?? ''));
+    isAssignment(node) ||
+    (isInvocation(node) &&
+      !isLog(model, node) &&
+      !/^(?:slice|substring|toString|String)$/.test(calledName(node) ?? ''));
   return arms.some((arm) => findOwn(arm, isWork).length > 0);
 }

@@ -113,7 +113,8 @@ export class SessionCode {
   private choice(test: ts.Expression, arms: (ts.Node | undefined)[], context: Context): void {
     const truth = arms.length === 2 && ts.isIfStatement(test.parent) ? truthForPost(test) : undefined;
     if (truth !== undefined) return this.step(arms[truth ? 0 : 1], context);
-    if (isSessionTest(this.model, test, context.given) && !this.shutsOutNewClients(test, context)) this.value(test, context);
+    if (isSessionTest(this.model, test, context.given) && !this.shutsOutNewClients(test, context))
+      this.value(test, context);
     else this.stop(ts.isStatement(test.parent) ? test.parent : test, context, 'skippedCheck');
     const serves = (arm: ts.Node): boolean => isServing(this.model, arm);
     const servesHere = arms.some((arm) => arm && serves(arm));
@@ -127,12 +128,21 @@ export class SessionCode {
   private shutsOutNewClients(test: ts.Expression, { given, isHook, mayAnswer }: Context): boolean {
     const { model } = this;
     const choice = test.parent;
-    const truth = ts.isIfStatement(choice) && !isHook && !mayAnswer && this.connects.length === 0 ? truthForNewClient(model, test) : undefined;
+    const truth =
+      ts.isIfStatement(choice) && !isHook && !mayAnswer && this.connects.length === 0
+        ? truthForNewClient(model, test)
+        : undefined;
     if (truth === undefined || !ts.isIfStatement(choice)) return false;
-    const [taken, other] = truth ? [choice.thenStatement, choice.elseStatement] : [choice.elseStatement, choice.thenStatement];
-    const opens = (arm: ts.Node | undefined): boolean => arm !== undefined && connectionsOf(model).some(({ call }) => runs(model, arm, call));
+    const [taken, other] = truth
+      ? [choice.thenStatement, choice.elseStatement]
+      : [choice.elseStatement, choice.thenStatement];
+    const opens = (arm: ts.Node | undefined): boolean =>
+      arm !== undefined && connectionsOf(model).some(({ call }) => runs(model, arm, call));
     const endsRequest = taken && (given.size === 0 ? leaves(taken) : findOwn(taken, ts.isThrowStatement).length > 0);
-    return (Boolean(endsRequest) && !isServing(model, taken!)) || (opens(other) && !opens(taken) && !continuation(choice).some(opens));
+    return (
+      (Boolean(endsRequest) && !isServing(model, taken!)) ||
+      (opens(other) && !opens(taken) && !continuation(choice).some(opens))
+    );
   }
 
   private value(expression: ts.Node | undefined, context: Context): void {

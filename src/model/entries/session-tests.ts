@@ -49,12 +49,14 @@ export function makesId(model: Model, callee: ts.Node): boolean {
 
 /** Whether an id is worked out from nothing but chance, the clock and constants. */
 export function isFreshId(model: Model, id: ts.Node, given: Arguments): boolean {
-  return findAll(id, ts.isIdentifier).filter(isUse).every((name) => {
-    const binding = bindingOf(name);
-    if (!binding || contains(id, binding.declaration) || !enclosingFunction(binding.declaration.name!)) return true;
-    const source = given.get(binding.declaration) ?? (binding.declaration as ts.VariableDeclaration).initializer;
-    return source !== undefined && assignmentsTo(binding).length === 0 && isFreshId(model, source, given);
-  });
+  return findAll(id, ts.isIdentifier)
+    .filter(isUse)
+    .every((name) => {
+      const binding = bindingOf(name);
+      if (!binding || contains(id, binding.declaration) || !enclosingFunction(binding.declaration.name!)) return true;
+      const source = given.get(binding.declaration) ?? (binding.declaration as ts.VariableDeclaration).initializer;
+      return source !== undefined && assignmentsTo(binding).length === 0 && isFreshId(model, source, given);
+    });
 }
 
 export function isSessionTest(model: Model, expression: ts.Node, given: Arguments, seen = new Set<ts.Node>()): boolean {
@@ -71,7 +73,8 @@ export function isSessionTest(model: Model, expression: ts.Node, given: Argument
   if (ts.isBinaryExpression(node)) {
     if (isOpeningTest(model, node)) return true;
     const operator = node.operatorToken.getText();
-    if (operator === 'in' && isBody(model, unwrap(node.right))) return /^.(?:method|id|jsonrpc).$/.test(node.left.getText());
+    if (operator === 'in' && isBody(model, unwrap(node.right)))
+      return /^.(?:method|id|jsonrpc).$/.test(node.left.getText());
     return operator === 'instanceof' ? all(node.left) : OPERATORS.test(operator) && all(node.left, node.right);
   }
   // What else a session's record holds is judged where it is read.

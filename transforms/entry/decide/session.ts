@@ -1,6 +1,13 @@
 // Accounts for the code that a 2026 request would skip: it is plumbing, or it builds the server, or `handles` has it.
 import { bindingOf, freeBindings } from '../../../src/analysis/syntax/scope.js';
-import { contains, enclosingFunction, findAll, findOwn, isInvocation, rootOf } from '../../../src/analysis/syntax/syntax.js';
+import {
+  contains,
+  enclosingFunction,
+  findAll,
+  findOwn,
+  isInvocation,
+  rootOf,
+} from '../../../src/analysis/syntax/syntax.js';
 import type { LibraryCall } from '../../../src/analysis/effects/summary.js';
 import { ts } from '../../../src/analysis/syntax/typescript.js';
 import { effectsOf } from '../../../src/model/effects.js';
@@ -82,8 +89,13 @@ function dependsOnRequest({ code }: Build): boolean {
 export function mayRefuse(model: Model, build: Build): boolean {
   const isForeign = ({ node }: LibraryCall): boolean =>
     isInvocation(node) &&
-    model.flow.values(node.expression).some((each) => each.kind === 'external' && !/^(?:global|sdk|support|zod.*)$/.test(each.module));
-  return dependsOnRequest(build) && (mayThrow(model, build.code) || effectsOf(model).summaryOf(build.code, 'now').calls.some(isForeign));
+    model.flow
+      .values(node.expression)
+      .some((each) => each.kind === 'external' && !/^(?:global|sdk|support|zod.*)$/.test(each.module));
+  return (
+    dependsOnRequest(build) &&
+    (mayThrow(model, build.code) || effectsOf(model).summaryOf(build.code, 'now').calls.some(isForeign))
+  );
 }
 
 /** What a session's opening and closing do besides plumbing. `handles` has moved what does not need the route. */
