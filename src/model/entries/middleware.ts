@@ -10,7 +10,7 @@ import { joinPaths, mayOverlap, pathsOf } from './paths.js';
 
 /** Packages that work with any framework, and know nothing of MCP's sessions and methods. */
 const NEUTRAL_PACKAGES =
-  /^(?:sdk|support|https?|http2|url|accepts|basic-auth|cookie|on-finished|parseurl|proxy-addr|supertest|serverless-http|@sentry\/.+|@opentelemetry\/.+|better-auth(?:\/.+)?)$/;
+  /^(?:sdk|support|https?|http2|url|accepts|basic-auth|cookie|on-finished|parseurl|proxy-addr|supertest|swagger-ui-express|@trpc\/server\/.+|serverless-http|@sentry\/.+|@opentelemetry\/.+|better-auth(?:\/.+)?)$/;
 
 export interface Passed {
   mount: Mounted;

@@ -208,7 +208,7 @@ export class SessionCode {
     // An id that the client chooses may be a name or a key.
     const generators = options ? model.flow.members(options, 'sessionIdGenerator') : [];
     const ids = generators.flatMap((each) => (each.kind === 'function' ? model.flow.returned(each.node) : []));
-    for (const id of ids) if (!isFreshId(model, id, context.given)) this.stop(id, context, 'skippedCheck');
+    for (const id of ids) if (!isFreshId(id, context.given)) this.stop(id, context, 'skippedCheck');
     const hooks = ['onsessioninitialized', 'onsessionclosed', 'sessionIdGenerator'];
     for (const value of options ? hooks.flatMap((name) => model.flow.members(options, name)) : []) {
       if (value.kind === 'function') this.enter(value.node, { ...context, isHook: true, mayAnswer: false });

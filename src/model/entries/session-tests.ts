@@ -48,14 +48,14 @@ export function makesId(model: Model, callee: ts.Node): boolean {
 }
 
 /** Whether an id is worked out from nothing but chance, the clock and constants. */
-export function isFreshId(model: Model, id: ts.Node, given: Arguments): boolean {
+export function isFreshId(id: ts.Node, given: Arguments): boolean {
   return findAll(id, ts.isIdentifier)
     .filter(isUse)
     .every((name) => {
       const binding = bindingOf(name);
       if (!binding || contains(id, binding.declaration) || !enclosingFunction(binding.declaration.name!)) return true;
       const source = given.get(binding.declaration) ?? (binding.declaration as ts.VariableDeclaration).initializer;
-      return source !== undefined && assignmentsTo(binding).length === 0 && isFreshId(model, source, given);
+      return source !== undefined && assignmentsTo(binding).length === 0 && isFreshId(source, given);
     });
 }
 
