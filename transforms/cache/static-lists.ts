@@ -1,6 +1,8 @@
 // Which of a server's lists are the same for as long as its process runs.
+import type { Call } from '../../src/analysis/library/call-row.js';
+import { builtInRow } from '../../src/analysis/library/library.js';
+import { effectsOf } from '../../src/model/effects.js';
 import { type Chain, chainsTo, iterationOf } from '../../src/model/servers/chains.js';
-import { ownEffect } from '../../src/analysis/effects/effects.js';
 import { influencesOn, resultsOf, testsAround } from '../../src/model/notifications/influences.js';
 import { type List, listChangesOf, templateListers } from '../../src/model/notifications/list-changes.js';
 import type { Model } from '../../src/model/model.js';
@@ -79,11 +81,9 @@ function isFixed(model: Model, inputs: ts.Node[], listers: FunctionNode[]): bool
     if (ts.isBindingElement(node)) return varies(ts.walkUpBindingElementsAndPatterns(node));
     if (!isInvocation(node)) return false;
     if (ts.isNewExpression(node))
-      return (
-        ownEffect(model, node) !== 'pure' || (model.flow.callees(node).length > 0 && Boolean(node.arguments?.length))
-      );
+      return !isPureCall(model, node) || (model.flow.callees(node).length > 0 && Boolean(node.arguments?.length));
     const isSupport = !/^(?:undefined|fromZod3|withZod3)$/.test(String(supportCallee(model.flow, node)));
-    return isSupport || ownEffect(model, node) !== 'pure' || isSdk(model.flow, node.expression, /\.getClient\w+$/);
+    return isSupport || !isPureCall(model, node) || isSdk(model.flow, node.expression, /\.getClient\w+$/);
   };
   const isLate = (node: ts.Node): boolean =>
     chainsTo(model, node).some(
@@ -101,7 +101,11 @@ function isFixed(model: Model, inputs: ts.Node[], listers: FunctionNode[]): bool
 function isPureCallback(model: Model, fn: ts.Node): boolean {
   return (
     ts.isCallExpression(fn.parent) &&
-    /^(?:filter|find|some|every|sort|toSorted|reduce)$/.test(calledName(fn.parent) ?? '') &&
-    ownEffect(model, fn.parent) === 'pure'
+    builtInRow(calledName(fn.parent))?.callbacks === 'now' &&
+    isPureCall(model, fn.parent)
   );
+}
+
+function isPureCall(model: Model, call: Call): boolean {
+  return /^(?:none|logs)$/.test(effectsOf(model).callAt(call).row?.outside ?? 'none');
 }

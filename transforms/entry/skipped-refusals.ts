@@ -1,6 +1,6 @@
 // A 2026 branch may have been written by hand, or by a release that copied the checks which it recognised and
 // dropped the others. This holds such a branch to the same proof.
-import { directReachOf } from '../../src/analysis/effects/reach.js';
+import { directReachOf } from '../../src/model/reach.js';
 import {
   type FunctionNode,
   contains,

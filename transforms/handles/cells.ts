@@ -1,4 +1,5 @@
 // Variables and fields of a server that is built for each session become one for each client.
+import { isReached } from '../../src/model/reach.js';
 import type { Draft } from '../../src/edit/draft.js';
 import type { Report } from '../../src/edit/report.js';
 import { quoted } from '../../src/edit/style.js';
@@ -7,7 +8,6 @@ import { isRunOnce, sessionCodeOf } from '../../src/model/state/session-code.js'
 import { holdsServer, initializerOf, placesAt } from '../../src/model/state/session-state.js';
 import type { Model } from '../../src/model/model.js';
 import type { Place } from '../../src/analysis/effects/trace.js';
-import { isReached } from '../../src/analysis/effects/reach.js';
 import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import {
   type FunctionNode,

@@ -1,5 +1,6 @@
 // Lets 2026 clients use a hand-rolled server that needs a session: by a handle where tools keep state in it, and
 // otherwise by a session that lasts for one request.
+import { effectsOf } from '../../src/model/effects.js';
 import { code } from '../../src/edit/code.js';
 import type { Draft } from '../../src/edit/draft.js';
 import { addToEndpoint, draftFor, shareRoute } from '../../src/edit/endpoint.js';
@@ -11,7 +12,6 @@ import { usesOf } from '../../src/model/hand-rolled/session-uses.js';
 import { type Sessions, readsSessionHeader, sessionsOf } from '../../src/model/hand-rolled/sessions.js';
 import { toolsReaching } from '../../src/model/hand-rolled/tools.js';
 import type { Model } from '../../src/model/model.js';
-import { mutationAt } from '../../src/analysis/effects/places.js';
 import { supportCallee } from '../../src/model/sdk.js';
 import { isAssignment, nameOf, outermost, pathOf } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
@@ -51,7 +51,7 @@ function convert(model: Model, draft: Draft, endpoint: Endpoint, sessions: Sessi
     );
   }
   const ending = codeOf(model, otherRoute(model, endpoint, 'DELETE').body);
-  if ([...ending].some((node) => mutationAt(model, node) ?? readsSessionHeader(model, node)))
+  if ([...ending].some((node) => effectsOf(model).mutationAt(node) ?? readsSessionHeader(model, node)))
     shareRoute(model, draft, endpoint, 'DELETE');
   draft.ifSkipped.push(...sessions.reads.map((node) => NO_SESSION.at(node, 'skipped')));
 
@@ -105,7 +105,7 @@ function prepareForRedis(model: Model, draft: Draft, endpoint: Endpoint, session
   const filed = [...endpoint.code].flatMap((node): ts.Node[] => {
     if (isAssignment(node))
       return ts.isElementAccessExpression(node.left) && isContainer(node.left.expression) ? [node.right] : [];
-    const target = ts.isCallExpression(node) && mutationAt(model, node)?.target;
+    const target = ts.isCallExpression(node) && effectsOf(model).mutationAt(node)?.target;
     return target && isContainer(target) ? node.arguments.slice(1) : [];
   });
   const credentials = [...sessions.values]

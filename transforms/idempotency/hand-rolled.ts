@@ -33,14 +33,14 @@ export function handRolledIdempotency(model: Model, { store }: Settings): Outcom
 }
 
 function effectsOf(model: Model, endpoint: Endpoint): ts.Node[] {
-  return [...effectsIn(model, endpoint, CALL, /^(?:io|write)$/), ...lastingChanges(model, endpoint, CALL)];
+  return [...effectsIn(model, endpoint, CALL, /^(?:possible|evident)$/), ...lastingChanges(model, endpoint, CALL)];
 }
 
 /** Only HTTP has streams that break, and only a write plainly doubles something. */
 export function handRolledWithoutKey(model: Model): Report[] {
   const exposed = endpointsOf(model).filter(({ isHttp, installed }) => isHttp && !installed.has('enableIdempotency'));
   return exposed.flatMap((endpoint) =>
-    effectsIn(model, endpoint, CALL, /^write$/).flatMap((at) => {
+    effectsIn(model, endpoint, CALL, /^evident$/).flatMap((at) => {
       const tools = toolsReaching(model, endpoint, new Set([at]));
       return (tools === 'all' ? [undefined] : tools).map((name) => reportTool({ name, at }));
     }),

@@ -5,7 +5,7 @@ import type { Report } from '../../src/edit/report.js';
 import { effectsOf } from '../../src/model/effects.js';
 import { type Hook, isPerConnection, lastingChanges, runsOverHttp } from '../../src/model/servers/hooks.js';
 import type { Model } from '../../src/model/model.js';
-import { reachOf } from '../../src/analysis/effects/reach.js';
+import { reachOf } from '../../src/model/reach.js';
 import { calledName, findOwn, isAssignment, isInvocation } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { NOT_CONVERTED, SHARED_CLIENT_FACT } from './rules.js';

@@ -1,4 +1,5 @@
 // Passes a hand-rolled server's log messages and progress on to the 2026 request that caused them.
+import { effectsOf } from '../../src/model/effects.js';
 import type { Draft } from '../../src/edit/draft.js';
 import { addToEndpoint, draftFor, shareRoute } from '../../src/edit/endpoint.js';
 import { defineRule } from '../../src/edit/rule.js';
@@ -8,7 +9,6 @@ import { LOG, sentBy } from '../../src/model/hand-rolled/messages.js';
 import { type Endpoint, bodyOf, endpointsOf, hasStream } from '../../src/model/hand-rolled/servers.js';
 import { sessionsOf } from '../../src/model/hand-rolled/sessions.js';
 import type { Model } from '../../src/model/model.js';
-import { mutationAt } from '../../src/analysis/effects/places.js';
 import { isAccess } from '../../src/analysis/syntax/syntax.js';
 import type { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Outcome } from '../transform.js';
@@ -62,7 +62,7 @@ function hasOwnLevel(model: Model, endpoint: Endpoint): boolean {
   const changes = lastingChanges(model, endpoint, /^logging\/setLevel$/);
   if (!endpoint.isHttp) return changes.length > 0;
   const isInSession = (change: ts.Node): boolean => {
-    const { target } = mutationAt(model, change)!;
+    const { target } = effectsOf(model).mutationAt(change)!;
     return (
       isAccess(target) &&
       model.flow.values(target.expression).some((value) => sessionsOf(model, endpoint)?.values.has(value))

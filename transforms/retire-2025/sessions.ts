@@ -1,8 +1,8 @@
 // The session code of an HTTP server that already has its 2026 branch.
+import { directReachOf } from '../../src/model/reach.js';
 import { type Draft, copyWithComments } from '../../src/edit/draft.js';
 import { quoted } from '../../src/edit/style.js';
 import type { Model } from '../../src/model/model.js';
-import { directReachOf } from '../../src/analysis/effects/reach.js';
 import { connectionsOf } from '../../src/model/entries/entries.js';
 import { mountsOf } from '../../src/model/entries/mounts.js';
 import { truthForPost } from '../../src/model/entries/paths.js';

@@ -1,10 +1,10 @@
 // A 2026 request is answered as soon as its server is built, so the lists must be complete by then.
+import { isReached } from '../../src/model/reach.js';
 import type { Report } from '../../src/edit/report.js';
 import { defineRule } from '../../src/edit/rule.js';
 import { type Chain, chainsTo, iterationOf } from '../../src/model/servers/chains.js';
 import { listChangesOf } from '../../src/model/notifications/list-changes.js';
 import type { Model } from '../../src/model/model.js';
-import { isReached } from '../../src/analysis/effects/reach.js';
 import { servingOf } from '../../src/model/servers/serving.js';
 import {
   calledName,

@@ -1,4 +1,5 @@
 // A list of tools, prompts or resources may differ by authorization, and by nothing else about the client.
+import { isReached } from '../../src/model/reach.js';
 import { type Report, type Rule, reportAt } from '../../src/edit/report.js';
 import { asksOf } from '../../src/model/asks/asks.js';
 import { fansOut } from '../../src/model/notifications/audience.js';
@@ -6,7 +7,6 @@ import { type Chain, chainsTo } from '../../src/model/servers/chains.js';
 import { influencesOn, placesOf, resultsOf, testsAround } from '../../src/model/notifications/influences.js';
 import { type ListChange, listChangesOf, templateListers } from '../../src/model/notifications/list-changes.js';
 import type { Model } from '../../src/model/model.js';
-import { isReached } from '../../src/analysis/effects/reach.js';
 import { supportCallee } from '../../src/model/sdk.js';
 import { type ServerSite, handlersOf } from '../../src/model/servers/servers.js';
 import { servingOf } from '../../src/model/servers/serving.js';

@@ -1,11 +1,11 @@
 // Over HTTP a factory now runs for each request, so what it starts and never stops grows much faster than before.
+import { directReachOf, reachOf } from '../../src/model/reach.js';
+import { lazyTargets } from '../../src/analysis/effects/lazy.js';
+import { effectsOf } from '../../src/model/effects.js';
 import type { Report } from '../../src/edit/report.js';
 import { defineRule } from '../../src/edit/rule.js';
 import { triggersOf } from '../../src/model/servers/chains.js';
-import { lazyTarget } from '../../src/analysis/effects/effects.js';
 import type { Model } from '../../src/model/model.js';
-import { originOf } from '../../src/analysis/effects/places.js';
-import { directReachOf, reachOf } from '../../src/analysis/effects/reach.js';
 import { ANY_SERVER, isSdk } from '../../src/model/sdk.js';
 import { servingOf } from '../../src/model/servers/serving.js';
 import {
@@ -55,7 +55,8 @@ export function pilesUpPerRequest(model: Model): Report[] {
     .flatMap((fn) => findOwn(fn, ts.isCallExpression))
     .flatMap((call) => {
       const kind = startedBy(model, call, perRequest);
-      if (!kind || lazyTarget(model, call) || undoing.some((name) => UNDONE_BY[kind].test(name))) return [];
+      if (!kind || lazyTargets(effectsOf(model), call).length > 0 || undoing.some((name) => UNDONE_BY[kind].test(name)))
+        return [];
       return RULE.at(call.expression, 'neverUndone', kind);
     });
 }
@@ -73,7 +74,11 @@ function startedBy(
     callees.some((each) => isExternal(each, 'fs', /./) || isExternal(each, 'chokidar', /./))
   )
     return 'watcher';
-  const isLasting = (): boolean => receiver !== undefined && originOf(model, receiver, perRequest).places.size > 0;
+  const isLasting = (): boolean =>
+    receiver !== undefined &&
+    effectsOf(model)
+      .summaryOf([...perRequest], 'surely')
+      .originOf(receiver).places.size > 0;
   if (/^(?:on|once|addListener|addEventListener)$/.test(name)) return isLasting() ? 'listener' : undefined;
   const keepsServer = /^(?:add|push)$/.test(name) && call.arguments.some((each) => isSdk(model.flow, each, ANY_SERVER));
   return keepsServer && isLasting() ? 'entry in a collection' : undefined;

@@ -1,7 +1,7 @@
 // Where to tell `listeners` of a change: beside the user's own call, but outside whatever picks its recipients.
+import { mayWrite } from '../../src/model/writes.js';
 import { audienceTest, testsSubscription } from '../../src/model/notifications/audience.js';
 import { type Chain, iterationOf } from '../../src/model/servers/chains.js';
-import { effectOf } from '../../src/analysis/effects/effects.js';
 import { type Gate, gatesAround } from '../../src/model/notifications/gates.js';
 import type { Model } from '../../src/model/model.js';
 import { bindingOf } from '../../src/analysis/syntax/scope.js';
@@ -116,7 +116,7 @@ function mayRepeat(node: ts.Node): boolean {
 function mayBeTheChange(model: Model, node: ts.Node): boolean {
   if (isFunction(node)) return true;
   if (sendsOf(model).some(({ call }) => contains(node, call))) return false;
-  return findAll(node, isAwait).length > 0 || /^(?:io|write)$/.test(effectOf(model, node));
+  return findAll(node, isAwait).length > 0 || mayWrite(model, node);
 }
 
 function hostOf(node: ts.Node): ts.Node {

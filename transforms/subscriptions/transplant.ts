@@ -1,7 +1,8 @@
 // Writes an expression so that it means the same further out, even in a function that calls its own.
+import { mayWrite } from '../../src/model/writes.js';
+import { effectsOf } from '../../src/model/effects.js';
 import { copyOf } from '../../src/edit/code.js';
 import { styleOf } from '../../src/edit/style.js';
-import { effectOf } from '../../src/analysis/effects/effects.js';
 import { argumentFor } from '../../src/model/notifications/gates.js';
 import type { Model } from '../../src/model/model.js';
 import { assignmentsTo, bindingOf, scopeOf } from '../../src/analysis/syntax/scope.js';
@@ -18,7 +19,14 @@ export interface Destination {
 
 /** Undefined if it needs a value that is not there, or does something that must not be done twice. */
 export function transplant(model: Model, node: ts.Node, to: Destination): string | undefined {
-  if (findAll(node, isAwait).length > 0 || !/^(?:pure|read)$/.test(effectOf(model, node))) return undefined;
+  if (
+    findAll(node, isAwait).length > 0 ||
+    mayWrite(model, node) ||
+    effectsOf(model)
+      .summaryOf(node)
+      .calls.some(({ row }) => row.outside === 'fresh')
+  )
+    return undefined;
   const usesThis = findAll(node, (each) => each.kind === ts.SyntaxKind.ThisKeyword).length > 0;
   if (usesThis && ts.findAncestor(node, ts.isClassLike) !== ts.findAncestor(to.host, ts.isClassLike)) return undefined;
 

@@ -2,11 +2,13 @@
 import { getOrCreate } from '../../workspace/get-or-create.js';
 import type { Value } from '../flow/values.js';
 import { type Call, argumentsIn, calleeOf, isCall, operandsOf } from '../library/call-row.js';
+import { builtInRow } from '../library/library.js';
 import type { Row } from '../library/row.js';
 import { bindingOf, isUse } from '../syntax/scope.js';
 import {
   type Access,
   type FunctionNode,
+  calledName,
   hasModifier,
   isAccess,
   isAssignment,
@@ -26,6 +28,8 @@ export interface Edge {
   targets: readonly ts.Node[];
   /** False if the targets are only defined or handed on here. */
   isNow: boolean;
+  /** Whether they are handed to a call with no row, which only may run them now. */
+  isGuess?: boolean;
   /** For a parameter that is called or handed on, its function, whose own caller knows better what was passed. */
   parameterOf?: ts.Node;
 }
@@ -72,6 +76,17 @@ export class Body {
     return this.once('mutations', () => this.operations.flatMap((node) => this.known.mutationAt(node) ?? []));
   }
 
+  /** Those of the mutations that assign, or change a built-in collection. They cost little to find. */
+  get plainMutations(): Mutation[] {
+    const isPlain = (node: ts.Node): boolean =>
+      !ts.isCallExpression(node) ||
+      Boolean(builtInRow(calledName(node))?.changes.length) ||
+      /^(?:Object|Reflect)\./.test(node.expression.getText());
+    return this.once('plainMutations', () =>
+      this.operations.filter(isPlain).flatMap((node) => this.known.mutationAt(node) ?? []),
+    );
+  }
+
   get edges(): Edge[] {
     return this.once('edges', () =>
       [
@@ -87,7 +102,7 @@ export class Body {
     return this.once('callbacks', () =>
       this.calls.flatMap((call) =>
         argumentsIn(call)
-          .flatMap((argument) => this.functionsAt(argument))
+          .flatMap((argument) => this.known.functionsAt(argument))
           .flatMap((fn): [FunctionNode, Call][] => (this.known.callAt(call).row ? [[fn, call]] : [])),
       ),
     );
@@ -134,24 +149,20 @@ export class Body {
   }
 
   private edgesAt(call: Call): Edge[] {
-    const { functions, row } = this.known.callAt(call);
+    const { functions, row, unknown } = this.known.callAt(call);
     const isNow = row?.callbacks === 'now';
     const handedOn = argumentsIn(call).map((argument) => ({
       node: call,
-      targets: [...this.functionsAt(argument), ...(row ? this.optionsAt(argument) : [])],
+      targets: [...this.known.functionsAt(argument), ...(row ? this.optionsAt(argument) : [])],
       isNow,
+      isGuess: unknown !== undefined,
       parameterOf: parameterAt(argument)?.parent,
     }));
     return [
-      { node: call, targets: functions, isNow: true, parameterOf: parameterAt(calleeOf(call))?.parent },
+      { node: call, targets: functions, isNow: true, parameterOf: calledParameter(call)?.parent },
       { node: call, targets: this.fieldsAt(call), isNow: true },
       ...handedOn,
     ];
-  }
-
-  private functionsAt(node: ts.Node): FunctionNode[] {
-    if (ts.isLiteralExpression(node)) return [];
-    return this.known.flow.items(node).flatMap((value) => (value.kind === 'function' ? [value.node] : []));
   }
 
   /** The callbacks in `library({ onDone })`. */
@@ -159,7 +170,7 @@ export class Body {
     const node = unwrap(argument);
     if (!ts.isObjectLiteralExpression(node)) return [];
     return node.properties.flatMap((each) =>
-      ts.isSpreadAssignment(each) ? [] : this.functionsAt(valueOfProperty(each)),
+      ts.isSpreadAssignment(each) ? [] : this.known.functionsAt(valueOfProperty(each)),
     );
   }
 
@@ -171,13 +182,14 @@ export class Body {
     );
   }
 
-  private accessorsAt(access: Access): FunctionNode[] {
+  accessorsAt(access: Access): FunctionNode[] {
+    const name = nameOf(access);
+    if (!this.known.hasAccessor(name)) return [];
     const owners = this.known.flow.values(access.expression);
     const members: ts.Node[] = [
       ...classesOf(this.known, owners).flatMap((node) => [...node.members]),
       ...owners.flatMap((owner) => (owner.kind === 'object' ? [...owner.node.properties] : [])),
     ];
-    const name = nameOf(access);
     return members.filter(ts.isAccessor).filter((member) => name === undefined || nameOf(member) === name);
   }
 
@@ -190,7 +202,12 @@ export function isInstanceField(node: ts.Node): node is ts.PropertyDeclaration {
   return ts.isPropertyDeclaration(node) && !hasModifier(node, ts.SyntaxKind.StaticKeyword);
 }
 
-export function parameterAt(node: ts.Node): ts.ParameterDeclaration | undefined {
+function parameterAt(node: ts.Node): ts.ParameterDeclaration | undefined {
   const declaration = bindingOf(unwrap(node))?.declaration;
   return declaration && ts.isParameter(declaration) ? declaration : undefined;
+}
+
+/** The parameter that a call invokes, if it invokes one directly. */
+export function calledParameter(call: Call): ts.ParameterDeclaration | undefined {
+  return parameterAt(calleeOf(call));
 }

@@ -10,6 +10,7 @@ import {
   type FunctionNode,
   isAccess,
   isAssignment,
+  isFunction,
   nameOf,
   outermost,
   receiverOf,
@@ -37,6 +38,7 @@ export interface Mutation {
 
 const PURE = parseRow('pure returns(new)')!;
 const SETTLES = parseRow('pure returns(primitive)')!;
+const ACCESSOR = /\b[gs]et\s+['"]?(#?[\w$]+)['"]?\s*\(/g;
 const KINDS = { changes: 'stores', merges: 'stores', appends: 'appends', removes: 'removes' } as const;
 
 export function describeUnknown(unknown: Unknown): string {
@@ -50,6 +52,7 @@ export class Calls {
   private readonly table: Table;
   private readonly callees = new Map<Call, Callee>();
   private binds: Map<FunctionNode, ts.CallExpression[]> | undefined;
+  private accessors: Set<string> | undefined;
   private readonly makers = new Map<ts.Node, ts.NewExpression[]>();
 
   constructor(flow: Flow, libraries: Library[] = []) {
@@ -74,6 +77,28 @@ export class Calls {
     const known = unknown && unknown.reason !== 'no-row' ? builtInRow(methodName(node)) : unknown ? undefined : row;
     const [target] = known ? operandsOf(node, known.changes) : [];
     return target && { node, target, kind: KINDS[known!.how] };
+  }
+
+  /** The functions that an argument may be. */
+  functionsAt(argument: ts.Node): FunctionNode[] {
+    const node = unwrap(argument);
+    if (isFunction(node)) return [node];
+    if (
+      ts.isLiteralExpression(node) ||
+      ts.isTemplateExpression(node) ||
+      ts.isObjectLiteralExpression(node) ||
+      ts.isArrayLiteralExpression(node)
+    )
+      return [];
+    return this.flow.items(argument).flatMap((value) => (value.kind === 'function' ? [value.node] : []));
+  }
+
+  /** Whether the program has a getter or a setter of this name, or of any if there is none. */
+  hasAccessor(name: string | undefined): boolean {
+    this.accessors ??= new Set(
+      [...this.flow.files].flatMap(({ text }) => [...text.matchAll(ACCESSOR)].map(([, each]) => each!)),
+    );
+    return name === undefined ? this.accessors.size > 0 : this.accessors.has(name);
   }
 
   /** The `new` expressions of a class and of its subclasses. */

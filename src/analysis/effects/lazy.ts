@@ -58,3 +58,14 @@ function isReturnedIfSet({ left, parent, operatorToken }: ts.BinaryExpression): 
       guard.thenStatement.getText().replace(/[{};\s]/g, '') === `return${name}`,
   );
 }
+
+/** Whether code only fills in something lasting that its function then returns. Running that again does nothing. */
+export function isFillIn(effects: Effects, node: ts.Node): boolean {
+  const fn = enclosingFunction(node);
+  const isLasting = (target: ts.Node): boolean =>
+    !contains(fn!, bindingOf(rootOf(target))?.declaration ?? node.getSourceFile());
+  const filled = fn ? lazyTargets(effects, node).filter(isLasting) : [];
+  return filled.some((target) =>
+    effects.flow.returned(fn!).some((result) => result.getText().includes(target.getText())),
+  );
+}

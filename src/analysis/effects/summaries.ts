@@ -18,7 +18,7 @@ export interface Callback {
 
 export class Effects extends Calls {
   private readonly bodies = new Map<ts.Node, Body>();
-  private readonly summaries = { now: new Map<object, Summary>(), ever: new Map<object, Summary>() };
+  private readonly summaries = new Map<When, Map<object, Summary>>();
   private whole: Scope | undefined;
 
   readonly bodyOf = (part: ts.Node): Body => getOrCreate(this.bodies, part, () => new Body(this, part));
@@ -26,13 +26,17 @@ export class Effects extends Calls {
   /** Of functions, or of any statements or expressions. */
   summaryOf(code: ts.Node | readonly ts.Node[] | Callback, when: When = 'ever'): Summary {
     const key: object = Array.isArray(code) && code.length === 1 ? code[0] : code;
-    return getOrCreate(this.summaries[when], key, () => {
-      if (!('callback' in code)) return new Summary(this, this.bodyOf, [code].flat(), when);
-      const wrappers = wrappersOf(code.callback);
-      const wrapped = wrappers.flatMap((call) => call.arguments.flatMap((each) => this.flow.functions(each)));
-      const bound = wrappers.flatMap((call) => this.flow.callees(call));
-      return new Summary(this, this.bodyOf, [...code.functions, ...wrapped], when, bound);
-    });
+    return getOrCreate(
+      getOrCreate(this.summaries, when, () => new Map()),
+      key,
+      () => {
+        if (!('callback' in code)) return new Summary(this, this.bodyOf, [code].flat(), when);
+        const wrappers = wrappersOf(code.callback);
+        const wrapped = wrappers.flatMap((call) => call.arguments.flatMap((each) => this.flow.functions(each)));
+        const bound = wrappers.flatMap((call) => this.flow.callees(call));
+        return new Summary(this, this.bodyOf, [...code.functions, ...wrapped], when, bound);
+      },
+    );
   }
 
   originOf(node: ts.Node, within: Summary, path: Path = []): Origin {
@@ -64,6 +68,15 @@ export class Effects extends Calls {
     const isStamped = summary.outside === 'fresh' && summary.writes.length + summary.unknowns.length === 0;
     const isUsed = !ts.isExpressionStatement(call.parent) && functions.some((fn) => this.returnsValue(fn));
     return effects.includes('logs') && (isStamped || isPure(summary)) && !isUsed;
+  }
+
+  /** Whether a value is a part of what such a call is given. */
+  isLogged(node: ts.Node): boolean {
+    return (
+      ts.findAncestor(node.parent, (each) =>
+        isFunction(each) || ts.isStatement(each) ? 'quit' : this.onlyLogs(each),
+      ) !== undefined
+    );
   }
 
   private returnsValue(fn: FunctionNode): boolean {

@@ -31,8 +31,8 @@ export interface Use extends Effect {
 
 export type Write = Use & Mutation & { path: Path };
 
-/** `now` leaves out the functions that the code only defines, or hands over to be run later. */
-export type When = 'now' | 'ever';
+/** `now` leaves out the functions that the code only defines, or hands over to be run later. `surely` also leaves out those that it gives to a call with no row. */
+export type When = 'surely' | 'now' | 'ever';
 
 export class Summary {
   readonly scope: Scope;
@@ -62,7 +62,9 @@ export class Summary {
       for (const part of queue) {
         if (done.has(part)) continue;
         done.add(part);
-        for (const edge of bodyOf(part).edges.filter(({ isNow }) => isNow || when === 'ever')) {
+        for (const edge of bodyOf(part).edges.filter(
+          ({ isNow, isGuess }) => when === 'ever' || (isNow && !(isGuess && when === 'surely')),
+        )) {
           if (edge.parameterOf && when === 'ever') waiting.push([part, edge]);
           else take(part, edge);
         }

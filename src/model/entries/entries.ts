@@ -1,7 +1,7 @@
 // Where servers meet transports.
+import { directReachOf, isReached } from '../reach.js';
+import { effectsOf } from '../effects.js';
 import type { Model } from '../model.js';
-import { originOf } from '../../analysis/effects/places.js';
-import { directReachOf, isReached } from '../../analysis/effects/reach.js';
 import { ANY_SERVER, isSdk, sdkValues } from '../sdk.js';
 import { type ServerSite, serversAt } from '../servers/servers.js';
 import { type FunctionNode, enclosingFunction, receiverOf } from '../../analysis/syntax/syntax.js';
@@ -63,7 +63,11 @@ export function connectionsOf(model: Model): Connection[] {
           return [{ call, kind, transports, servers, hasSessions, buildsServer: false, setUp: new Set() }];
         const setUp = setUpFrom(model, routesAround(model, [call, ...transports], kind), receiverOf(call)!);
         const isShared =
-          !enclosingFunction(call) || originOf(model, receiverOf(call)!, setUp).places.size > 0 || setUp.size === 0;
+          !enclosingFunction(call) ||
+          effectsOf(model)
+            .summaryOf([...setUp], 'surely')
+            .originOf(receiverOf(call)!).places.size > 0 ||
+          setUp.size === 0;
         return [{ call, kind, transports, servers, hasSessions, buildsServer: !isShared, setUp }];
       }),
     ),
@@ -73,7 +77,7 @@ export function connectionsOf(model: Model): Connection[] {
 /** A route that is handed its server may get a new one or a shared one. Only its callers can tell. */
 function setUpFrom(model: Model, routes: FunctionNode[], server: ts.Node): Set<FunctionNode> {
   const setUp = directReachOf(model, routes);
-  const callers = [...originOf(model, server, setUp).through]
+  const callers = [...effectsOf(model).summaryOf(routes, 'surely').originOf(server).through]
     .filter(ts.isParameter)
     .flatMap(({ parent }) => routes.filter((route) => route === parent))
     .flatMap((route) => model.flow.callersOf(route))

@@ -1,5 +1,5 @@
 // The places where a tree takes clients, and the eras that each serves. Calls are known by what they are bound to.
-import { isReached } from '../../analysis/effects/reach.js';
+import { isReached } from '../reach.js';
 import { indexOf } from '../../analysis/flow/flow.js';
 import { enclosingFunction } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';

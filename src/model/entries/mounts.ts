@@ -1,5 +1,5 @@
 // Where a project's handlers are mounted, and what each handler in a mount is.
-import { wrappersOf } from '../../analysis/effects/reach.js';
+import { wrappersOf } from '../../analysis/effects/summaries.js';
 import { memberOf } from '../../analysis/flow/evaluate-member.js';
 import { indexOf } from '../../analysis/flow/flow.js';
 import type { External, Value } from '../../analysis/flow/values.js';

@@ -1,5 +1,5 @@
 // Follows a request through code that both eras run. Each use is one of a closed list, or it stops the proof.
-import { calledParameter } from '../../analysis/effects/reach.js';
+import { calledParameter } from '../../analysis/effects/bodies.js';
 import { argumentsOf, parametersOf } from '../../analysis/flow/link.js';
 import type { External } from '../../analysis/flow/values.js';
 import { bindingOf } from '../../analysis/syntax/scope.js';

@@ -1,5 +1,5 @@
 // The functions that serve a POST on Streamable HTTP, and where in them a 2026 request can part from the rest.
-import { directReachOf, isReached } from '../../analysis/effects/reach.js';
+import { directReachOf, isReached } from '../reach.js';
 import { bindingOf, declaredBindings } from '../../analysis/syntax/scope.js';
 import {
   type FunctionNode,

@@ -1,7 +1,7 @@
 // The code that runs for one value of a string: a case, an `if`, an entry of a table or a registration.
+import { reachOf } from '../reach.js';
 import { getOrCreate } from '../../workspace/get-or-create.js';
 import type { Model } from '../model.js';
-import { reachOf } from '../../analysis/effects/reach.js';
 import { bindingOf } from '../../analysis/syntax/scope.js';
 import { isSdk } from '../sdk.js';
 import {

@@ -1,8 +1,8 @@
 // What the handshake of a hand-rolled server does.
-import { mutationsIn, ownEffect } from '../../analysis/effects/effects.js';
+import { calledParameter } from '../../analysis/effects/bodies.js';
+import { writeAt } from '../writes.js';
+import { effectsOf } from '../effects.js';
 import type { Model } from '../model.js';
-import { mutatedBy } from '../../analysis/effects/places.js';
-import { calledParameter, reachOf } from '../../analysis/effects/reach.js';
 import { isFunction, isInvocation } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 import { codeOf } from './branches.js';
@@ -19,10 +19,11 @@ function ownCode(model: Model, dispatch: Dispatch, method: RegExp): ts.Node[] {
 /** The assignments and calls by which some branches change what outlives them. */
 export function lastingChanges(model: Model, dispatch: Dispatch, method: RegExp): ts.Node[] {
   const own = new Set(ownCode(model, dispatch, method));
-  const reach = new Set([...dispatch.code].filter(isFunction));
-  const body = bodyOf(dispatch, method);
-  return mutationsIn(model, [...body, ...reachOf(model, body)])
-    .filter((mutation) => own.has(mutation.node) && mutatedBy(model, mutation, reach).places.size > 0)
+  const effects = effectsOf(model);
+  const whole = effects.summaryOf([...dispatch.code].filter(isFunction));
+  return effects
+    .summaryOf(bodyOf(dispatch, method))
+    .mutations.filter((mutation) => own.has(mutation.node) && whole.changedBy(mutation).places.size > 0)
     .map(({ node }) => node);
 }
 
@@ -33,16 +34,13 @@ const REPLIES =
 export function effectsIn(model: Model, dispatch: Dispatch, method: RegExp, kind: RegExp): ts.Node[] {
   return ownCode(model, dispatch, method).filter(
     (node) =>
-      isInvocation(node) &&
-      !calledParameter(node) &&
-      !REPLIES.test(node.getText()) &&
-      kind.test(ownEffect(model, node)),
+      isInvocation(node) && !calledParameter(node) && !REPLIES.test(node.getText()) && kind.test(writeAt(model, node)),
   );
 }
 
 export function handshakeEffects(model: Model, dispatch: Dispatch): ts.Node[] {
   const isUnknown = (node: ts.Node): boolean => model.flow.values((node as ts.CallExpression).expression).length === 0;
-  return effectsIn(model, dispatch, /^(?:initialize|server\/discover|notifications\/initialized)$/, /^write$/).filter(
+  return effectsIn(model, dispatch, /^(?:initialize|server\/discover|notifications\/initialized)$/, /^evident$/).filter(
     (node) => !isUnknown(node) || ts.isAwaitExpression(node.parent),
   );
 }

@@ -1,6 +1,6 @@
 // The requests and notifications that a hand-rolled server sends to its client.
+import { directReachOf } from '../reach.js';
 import type { Model } from '../model.js';
-import { directReachOf } from '../../analysis/effects/reach.js';
 import { supportCallee } from '../sdk.js';
 import {
   calledName,

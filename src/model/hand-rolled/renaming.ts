@@ -1,14 +1,13 @@
 // Whether the `initialize` branch of a hand-rolled server can take another name, and where that name is written.
+import { effectsOf } from '../effects.js';
 import type { Model } from '../model.js';
 import { isTestFile, supportModuleOf } from '../../analysis/sources.js';
 import {
-  calledName,
   enclosingFunction,
   findAll,
   isFunction,
   isInvocation,
   nameOf,
-  outermost,
   pathOf,
   unwrap,
 } from '../../analysis/syntax/syntax.js';
@@ -50,7 +49,7 @@ export function namesToChange(model: Model, entries: Dispatch[]): ts.Node[] | un
         /enum$/i.test((node.parent.parent as ts.CallExpression).expression?.getText() ?? '')
       )
         changed.add(node);
-      else if (!isLogged(node)) return undefined;
+      else if (!effectsOf(model).isLogged(node)) return undefined;
     }
     if (ts.isRegularExpressionLiteral(node) && /initialize/.test(node.text)) return undefined;
     const isMember = (ts.isPropertyAccessExpression(node) || ts.isTypeElement(node)) && nameOf(node) === 'initialize';
@@ -93,7 +92,7 @@ function usesConstant(model: Model, file: ts.SourceFile, literals: Set<ts.Node>,
   return sent.some(
     (use) =>
       !labels.has(use) &&
-      !isLogged(use) &&
+      !effectsOf(model).isLogged(use) &&
       model.flow.values(use).some((value) => value.kind === 'string' && literals.has(value.node)) &&
       !ts.isParameter(use.parent) &&
       /^[A-Z]/.test(use.getText()),
@@ -106,11 +105,6 @@ function isListedWithMethods(literal: ts.Node): boolean {
     nameOf(literal.parent.parent) === 'method' ||
     findAll(list, ts.isStringLiteralLike).some(({ text }) => text.includes('/') && MCP_METHOD.test(text))
   );
-}
-
-function isLogged(node: ts.Node): boolean {
-  const { parent } = outermost(node);
-  return ts.isCallExpression(parent) && /^(?:log|debug|info|warn|error|trace)/i.test(calledName(parent) ?? '');
 }
 
 function isUnrelatedMember(model: Model, node: ts.Node, branches: Branch[]): boolean {

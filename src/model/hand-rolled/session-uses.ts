@@ -1,6 +1,7 @@
 // The code of a hand-rolled server that depends on what a session holds beyond its handshake.
+import type { Mutation } from '../../analysis/effects/calls.js';
+import { effectsOf } from '../effects.js';
 import type { Model } from '../model.js';
-import { type Mutation, mutationAt } from '../../analysis/effects/places.js';
 import { bindingOf, isUse } from '../../analysis/syntax/scope.js';
 import { enclosingFunction, isAccess, nameOf, outermost, receiverOf, unwrap } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
@@ -12,7 +13,6 @@ import { type Sessions, isSessionHeader, isSessionId, lookUpAt } from './session
 /** Branches whose changes to a session are made again for each 2026 request, or for each stream. */
 const SET_UP = /^(?:initialize|server\/discover|notifications\/.*|logging\/setLevel|resources\/(?:un)?subscribe)$/;
 const WORK = /^(?:tools|prompts|completion)\/|^resources\/(?!(?:un)?subscribe)/;
-const HARMLESS = /^(?:console\.\w+|(?:\w+\.)?log(?:ger)?(?:\.\w+)?|debug|Boolean)$/;
 const ANY_FIELD = Symbol('any field');
 
 /** What changes after the handshake: a field by its name, a variable of a session's factory, or a whole value. */
@@ -29,7 +29,7 @@ export function usesOf(model: Model, endpoint: Endpoint, sessions: Sessions): Se
     const code = [...endpoint.code].filter((node) => !asking.has(node) && (work.has(node) || !setUp.has(node)));
 
     const changed: Changed = new Set();
-    for (const mutation of code.flatMap((node) => mutationAt(model, node) ?? [])) {
+    for (const mutation of code.flatMap((node) => effectsOf(model).mutationAt(node) ?? [])) {
       const { node, target } = mutation;
       const containers = work.has(node) ? (sessions.lookUps.get(node) ?? sessions.lookUps.get(target) ?? []) : [];
       for (const each of [...containers, ...changedBy(model, sessions, mutation, setUp)]) changed.add(each);
@@ -98,7 +98,7 @@ function givesIdAway(model: Model, { lookUps }: Sessions, node: ts.Node): boolea
   const isField = ts.isShorthandPropertyAssignment(parent) || ts.isPropertyAssignment(parent);
   const leaves = isField ? escapes(model, parent.parent) && !isSessionHeader(model, parent.name) : escapes(model, node);
   const isKnownKey = lookUpAt(model, parent)?.key === outermost(node) && lookUps.get(parent)?.length !== 0;
-  const isLogged = (each: ts.Node): boolean => ts.isCallExpression(each) && HARMLESS.test(each.expression.getText());
+  const isLogged = (each: ts.Node): boolean => isOnlyShown(model, each);
   return leaves && !isKnownKey && isSessionId(model, node) && !ts.findAncestor(node, isLogged);
 }
 
@@ -106,10 +106,14 @@ function givesIdAway(model: Model, { lookUps }: Sessions, node: ts.Node): boolea
 function escapes(model: Model, node: ts.Node): boolean {
   const { parent } = outermost(node);
   if (ts.isCallExpression(parent) && parent.expression !== outermost(node)) {
-    const isHarmless = HARMLESS.test(parent.expression.getText()) || isSessionHeader(model, parent.arguments[0]!);
+    const isHarmless = isOnlyShown(model, parent) || isSessionHeader(model, parent.arguments[0]!);
     return model.flow.callees(parent).length === 0 && !isHarmless;
   }
   const isJoined =
     ts.isTemplateSpan(parent) || (ts.isBinaryExpression(parent) && parent.operatorToken.getText() === '+');
   return isJoined || ts.isSpreadAssignment(parent) || ts.isSpreadElement(parent);
+}
+
+function isOnlyShown(model: Model, node: ts.Node): boolean {
+  return ts.isCallExpression(node) && (node.expression.getText() === 'Boolean' || effectsOf(model).onlyLogs(node));
 }

@@ -1,8 +1,8 @@
 // What a hand-rolled HTTP server keeps for each session.
+import { effectsOf } from '../effects.js';
 import { memberOf } from '../../analysis/flow/evaluate-member.js';
 import { argumentsOf, parametersOf } from '../../analysis/flow/link.js';
 import type { Model } from '../model.js';
-import { mutationAt } from '../../analysis/effects/places.js';
 import { assignmentsTo, bindingOf } from '../../analysis/syntax/scope.js';
 import { calledName, isFunction, nameOf, receiverOf, unwrapAwait } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
@@ -30,7 +30,9 @@ export function isSessionHeader(model: Model, node: ts.Node): boolean {
 /** `headers['mcp-session-id']`, `req.get('Mcp-Session-Id')` and the like. */
 export function readsSessionHeader(model: Model, node: ts.Node): boolean {
   if (ts.isElementAccessExpression(node))
-    return isSessionHeader(model, node.argumentExpression) && !(mutationAt(model, node.parent)?.target === node);
+    return (
+      isSessionHeader(model, node.argumentExpression) && !(effectsOf(model).mutationAt(node.parent)?.target === node)
+    );
   if (ts.isBindingElement(node)) return /^mcp-session-id$/i.test(nameOf(node) ?? '');
   if (!ts.isCallExpression(node) || !node.arguments.at(-1)) return false;
   return (

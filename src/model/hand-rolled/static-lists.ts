@@ -1,6 +1,6 @@
 // The lists of a hand-rolled server that are the same for as long as it runs.
+import { effectsOf } from '../effects.js';
 import { declarationsOf } from '../../analysis/flow/declarations.js';
-import { mutationsIn } from '../../analysis/effects/effects.js';
 import { memberOf } from '../../analysis/flow/evaluate-member.js';
 import type { Model } from '../model.js';
 import { bindingOf, isUse } from '../../analysis/syntax/scope.js';
@@ -81,10 +81,9 @@ function isChanged(model: Model, use: ts.Node): boolean {
     if (value.kind === 'object' || value.kind === 'array')
       for (const member of memberOf(model.flow, value, undefined)) held.add(member);
   const mutations = model.memo(isChanged, () =>
-    mutationsIn(
-      model,
-      [...model.flow.files].flatMap((file) => [file, ...findAll(file, isFunction)]),
-    ),
+    [...model.flow.files]
+      .flatMap((file) => [file, ...findAll(file, isFunction)])
+      .flatMap((part) => effectsOf(model).bodyOf(part).plainMutations),
   );
   return mutations.some(({ node, target }) => {
     const inner = unwrap(target);

@@ -1,7 +1,7 @@
 // Which tools of a hand-rolled server reach some code.
+import { reachOf, callbacksOf } from '../reach.js';
 import { getOrCreate } from '../../workspace/get-or-create.js';
 import type { Model } from '../model.js';
-import { callbacksOf, reachOf } from '../../analysis/effects/reach.js';
 import { isFunction, isInvocation, propertyNamed, valueOfProperty, walk } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 import { branchesIn, codeOf, constantOf } from './branches.js';

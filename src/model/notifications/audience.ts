@@ -1,11 +1,11 @@
 // Whom a send reaches, and whether the stand-in session of a 2026 client's stream is among them.
+import { reachOf, isReached } from '../reach.js';
+import type { Mutation } from '../../analysis/effects/calls.js';
+import { effectsOf } from '../effects.js';
 import { type Chain, type Trigger, chainsTo, triggersOf } from '../servers/chains.js';
-import { mutationsIn } from '../../analysis/effects/effects.js';
 import { argumentFor, gatesAround, sourceOf } from './gates.js';
 import { collectionsOf, mutationsOf, placesOf } from './influences.js';
 import type { Model } from '../model.js';
-import type { Mutation } from '../../analysis/effects/places.js';
-import { isReached, reachOf } from '../../analysis/effects/reach.js';
 import { bindingOf } from '../../analysis/syntax/scope.js';
 import { isSdk } from '../sdk.js';
 import type { Send } from './sends.js';
@@ -164,7 +164,7 @@ function reachFrom(model: Model, trigger: Trigger): Set<FunctionNode> {
 /** A collection, variable or field that the subscribe handlers change. */
 export function isSubscriptionState(model: Model, part: ts.Node): boolean {
   const state = model.memo(isSubscriptionState, () => {
-    const mutations = mutationsIn(model, reachFrom(model, 'subscribe'));
+    const mutations = [...reachFrom(model, 'subscribe')].flatMap((fn) => effectsOf(model).bodyOf(fn).plainMutations);
     return new Set(
       mutations.flatMap((each): unknown[] =>
         each.kind === 'assigns' ? placesOf(model, unwrap(each.target)) : collectionsOf(model, each),

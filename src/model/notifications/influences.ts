@@ -1,11 +1,12 @@
 // The code that has a say in a value: what it is computed from, what changes it, and the conditions on the way.
+import { callbacksOf } from '../reach.js';
+import type { Mutation } from '../../analysis/effects/calls.js';
+import { fieldIn } from '../../analysis/effects/trace-names.js';
+import { effectsOf, isOurs } from '../effects.js';
 import { getOrCreate } from '../../workspace/get-or-create.js';
 import { declarationsOf } from '../../analysis/flow/declarations.js';
-import { mutationsIn, ownEffect } from '../../analysis/effects/effects.js';
 import { argumentFor, gatesAround, sourceOf } from './gates.js';
 import type { Model } from '../model.js';
-import { type Mutation, fieldAt } from '../../analysis/effects/places.js';
-import { callbacksOf, gettersAt } from '../../analysis/effects/reach.js';
 import { bindingOf } from '../../analysis/syntax/scope.js';
 import {
   type FunctionNode,
@@ -62,7 +63,7 @@ export function influencesOn(model: Model, start: ts.Node[]): Influences {
       if (isAccess(node) || bindingOf(node)) {
         const places = placesOf(model, node);
         for (const place of places) if (typeof place !== 'string' && !isFunction(place)) followDeclaration(place);
-        if (isAccess(node)) gettersAt(model, node).forEach(enter);
+        if (isAccess(node)) effectsOf(model).bodyOf(node).accessorsAt(node).forEach(enter);
         for (const mutation of [...places, ...flow.values(node)].flatMap((key) => mutationsOf(model).get(key) ?? [])) {
           if (!found.changes.has(mutation)) found.changes.set(mutation, node);
           follow([mutation.node, ...testsAround(mutation.node)]);
@@ -74,7 +75,9 @@ export function influencesOn(model: Model, start: ts.Node[]): Influences {
       const callees = flow.callees(node);
       callees.forEach(enter);
       if (callees.length > 0) return true;
-      if (ownEffect(model, node) !== 'pure') return false;
+      const { row, unknown } = effectsOf(model).callAt(node);
+      if (!unknown && /^(?:reads|writes|fresh)$/.test(row?.outside ?? '')) return false;
+      if (unknown?.reason === 'no-row' && !isOurs(model, node)) return false;
       // A package, such as zod, keeps its callbacks for later.
       const isBuiltIn = flow.values(node.expression).every((value) => isExternal(value, 'global', /./));
       if (isBuiltIn) callbacksOf(model, node).forEach(enter);
@@ -111,11 +114,21 @@ export function mutationsOf(model: Model): Map<unknown, Mutation[]> {
     model.flow.deepen();
     const index = new Map<unknown, Mutation[]>();
     const parts = [...model.flow.files].flatMap((file) => [file, ...findAll(file, isFunction)]);
-    for (const mutation of mutationsIn(model, parts)) {
+    for (const mutation of parts.flatMap((part) => effectsOf(model).bodyOf(part).plainMutations)) {
       const keys =
         mutation.kind === 'assigns' ? placesOf(model, unwrap(mutation.target)) : collectionsOf(model, mutation);
       for (const key of keys) getOrCreate(index, key, () => []).push(mutation);
     }
     return index;
   });
+}
+
+/** The field that `this.name` means. */
+function fieldAt(access: ts.Node): ts.Node | undefined {
+  const owner = ts.findAncestor(
+    access,
+    (node) =>
+      ts.isClassLike(node) || (ts.isObjectLiteralExpression(node) && node.properties.some(ts.isMethodDeclaration)),
+  );
+  return (owner && ts.isClassLike(owner) && fieldIn(owner, nameOf(access))) || owner;
 }

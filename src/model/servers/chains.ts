@@ -1,6 +1,8 @@
 // How the program gets to some code: from a request, from a hook, or from neither.
+import { callbacksOf } from '../reach.js';
+import { builtInRow } from '../../analysis/library/library.js';
+import { calledParameter } from '../../analysis/effects/bodies.js';
 import type { Model } from '../model.js';
-import { calledParameter, callbacksOf } from '../../analysis/effects/reach.js';
 import { ANY_SERVER, isSdk, supportCallee } from '../sdk.js';
 import { handlersOf } from './servers.js';
 import {
@@ -88,6 +90,6 @@ function callersOn(model: Model, fn: FunctionNode, steps: ts.Node[]): ts.Node[] 
 export function iterationOf(fn: ts.Node): ts.CallExpression | undefined {
   const { parent } = outermost(fn);
   const isLoop =
-    ts.isFunctionLike(fn) && ts.isCallExpression(parent) && /^(?:forEach|map|flatMap)$/.test(calledName(parent) ?? '');
+    ts.isFunctionLike(fn) && ts.isCallExpression(parent) && builtInRow(calledName(parent))?.gives === 'item';
   return isLoop ? parent : undefined;
 }

@@ -1,12 +1,12 @@
 // Hooks: code that a server runs for a connection and not for a request.
-import { mutationsIn } from '../../analysis/effects/effects.js';
-import { effectsOf } from '../effects.js';
+import { isReached } from '../reach.js';
+import type { Place } from '../../analysis/effects/trace.js';
+import type { Mutation } from '../../analysis/effects/calls.js';
+import { fillsSingleton } from '../../analysis/effects/lazy.js';
+import { effectsOf, isOurs } from '../effects.js';
 import { connectionsOf } from '../entries/entries.js';
 import { indexOf } from '../../analysis/flow/flow.js';
-import { isSingleton } from '../state/instances.js';
 import type { Model } from '../model.js';
-import { type Mutation, type Place, mutatedBy } from '../../analysis/effects/places.js';
-import { isReached, reachOf } from '../../analysis/effects/reach.js';
 import { LOW_LEVEL_SERVER, isSdk, supportCallee } from '../sdk.js';
 import { serversAt } from './servers.js';
 import {
@@ -79,10 +79,8 @@ export function runsOverHttp(model: Model, { node, server }: Hook): boolean {
 }
 
 /** Whether each HTTP connection has its own copy of a variable or a field. */
-export function isPerConnection(model: Model, place: Place, onlySessions = false): boolean {
-  const connections = connectionsOf(model).filter(
-    ({ buildsServer, hasSessions }) => buildsServer && (hasSessions || !onlySessions),
-  );
+export function isPerConnection(model: Model, place: Place): boolean {
+  const connections = connectionsOf(model).filter(({ buildsServer }) => buildsServer);
   const owner =
     ts.isClassElement(place) || ts.isParameterPropertyDeclaration(place, place.parent) || isAccess(place)
       ? ts.findAncestor(place, ts.isClassLike)
@@ -91,13 +89,16 @@ export function isPerConnection(model: Model, place: Place, onlySessions = false
   if (hasModifier(place, ts.SyntaxKind.StaticKeyword)) return false;
   return effectsOf(model)
     .makersOf(owner)
-    .some((maker) => connections.some(({ setUp }) => isReached(setUp, maker)) && !isSingleton(model, maker));
+    .some(
+      (maker) => connections.some(({ setUp }) => isReached(setUp, maker)) && !fillsSingleton(effectsOf(model), maker),
+    );
 }
 
 /** What a hook changes that outlives it. */
 export function lastingChanges(model: Model, functions: FunctionNode[]): { mutation: Mutation; places: Place[] }[] {
-  const reach = reachOf(model, functions);
-  return mutationsIn(model, reach)
-    .map((mutation) => ({ mutation, places: [...mutatedBy(model, mutation, reach).places] }))
+  const summary = effectsOf(model).summaryOf(functions);
+  return summary.mutations
+    .filter(({ node }) => !(ts.isCallExpression(node) && isOurs(model, node)))
+    .map((mutation) => ({ mutation, places: [...summary.changedBy(mutation).places.keys()] }))
     .filter(({ places }) => places.length > 0);
 }

@@ -1,8 +1,8 @@
 // Which servers meet clients over HTTP, and which of those are built for each client.
+import { directReachOf } from '../reach.js';
 import { connectionsOf } from '../entries/entries.js';
 import type { Model } from '../model.js';
 import { folderOf, foldersMentioning, foldersOnHttp } from '../packages.js';
-import { directReachOf } from '../../analysis/effects/reach.js';
 import { type ServerSite, serversOf } from './servers.js';
 import { type FunctionNode, enclosingFunction } from '../../analysis/syntax/syntax.js';
 import type { ts } from '../../analysis/syntax/typescript.js';

@@ -1,18 +1,16 @@
 // What a tool does to the world, by its annotations and its code.
-import { isLazySetUp, mutationsIn, ownEffect } from '../../analysis/effects/effects.js';
+import { isCounting } from '../../analysis/effects/calls.js';
+import { isFillIn } from '../../analysis/effects/lazy.js';
+import { writeAt, type SideEffect } from '../writes.js';
+import { effectsOf, isOurs } from '../effects.js';
 import { memberOf } from '../../analysis/flow/evaluate-member.js';
-import { soundsLikeRead } from '../../analysis/effects/library-effects.js';
 import type { Model } from '../model.js';
-import { mutatedBy } from '../../analysis/effects/places.js';
-import { findOwn, isFunction, isInvocation, nameOf } from '../../analysis/syntax/syntax.js';
+import { findOwn, nameOf } from '../../analysis/syntax/syntax.js';
 import type { Tool } from './tools.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 import { valueOf } from '../../analysis/flow/values.js';
 
-/** `evident` where a repeat would plainly double something. */
-export type SideEffect = 'none' | 'possible' | 'evident';
-
-export function sideEffectOf(model: Model, { name = '', parts, definitions }: Tool): SideEffect {
+export function sideEffectOf(model: Model, { parts, definitions }: Tool): SideEffect {
   const described = definitions.flatMap((object) => [
     object,
     ...['annotations', 'inputSchema']
@@ -27,30 +25,18 @@ export function sideEffectOf(model: Model, { name = '', parts, definitions }: To
   if (hint('destructiveHint') === 'true' || hint('readOnlyHint') === 'false') return 'evident';
 
   if (parts.length === 0) return 'possible';
-  const reach = new Set(parts.filter(isFunction));
-  const effects = parts
-    .flatMap((part) => findOwn(part, isInvocation))
-    .filter((call) => !isLazySetUp(model, call) && !onlyNotifies(model, call))
-    .map((call) => ownEffect(model, call));
-  const changes = mutationsIn(model, parts).filter(
-    (each) => !isLazySetUp(model, each.node) && mutatedBy(model, each, reach).places.size > 0,
+  const effects = effectsOf(model);
+  const summary = effects.summaryOf(parts);
+  // Filling in what is missing, a log message and a notification do no harm when they come twice.
+  const counts = ({ node }: { node: ts.Node }): boolean =>
+    !isFillIn(effects, node) && !(ts.isCallExpression(node) && isOurs(model, node));
+  const calls = summary.calls.filter(counts).map(({ node }) => writeAt(model, node));
+  const changes = summary.writes.filter(
+    (write) => counts(write) && !summary.changedBy(write).given.has(write.place as never),
   );
   const accumulates = changes.some(
-    ({ kind, node }) =>
-      (kind === 'appends' && !/\.add\b/.test(node.getText())) ||
-      /^\S+\s*(?:\+\+|--|[-+]=)|^(?:\+\+|--)/.test(node.getText()),
+    ({ kind, node }) => isCounting(node) || (kind === 'appends' && !/\.add\b/.test(node.getText())),
   );
-  if (accumulates || effects.includes('write'))
-    return soundsLikeRead(name.replaceAll('-', '_')) ? 'possible' : 'evident';
-  return changes.length > 0 || effects.includes('io') ? 'possible' : 'none';
-}
-
-/** Log messages and notifications do no harm when they come twice. */
-function onlyNotifies(model: Model, call: ts.CallExpression | ts.NewExpression): boolean {
-  return model.flow
-    .values(call.expression)
-    .some(
-      (value) =>
-        value.kind === 'external' && /^(?:sdk|support)$/.test(value.module) && !value.path.startsWith('Client()'),
-    );
+  if (accumulates || calls.includes('evident')) return 'evident';
+  return changes.length > 0 || calls.includes('possible') ? 'possible' : 'none';
 }

@@ -1,6 +1,6 @@
 // Which tools can reach some code, where one handler serves several.
+import { reachOf, isReached, callbacksOf } from '../reach.js';
 import type { Model } from '../model.js';
-import { callbacksOf, isReached, reachOf } from '../../analysis/effects/reach.js';
 import { isSdk } from '../sdk.js';
 import type { Handler } from './servers.js';
 import {

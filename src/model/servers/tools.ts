@@ -1,6 +1,6 @@
 // A server's tools one by one, however they are registered.
+import { reachOf } from '../reach.js';
 import type { Model } from '../model.js';
-import { reachOf } from '../../analysis/effects/reach.js';
 import { type Handler, type ServerSite, handlersOf } from './servers.js';
 import { type FunctionNode, findAll, findOwn, propertyNamed, valueOfProperty } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';

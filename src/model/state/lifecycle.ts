@@ -1,12 +1,12 @@
 // What a route does when a session opens and when it closes, apart from keeping its transport.
-import { mutationsIn } from '../../analysis/effects/effects.js';
+import { isReached } from '../reach.js';
+import { effectsOf } from '../effects.js';
 import { ANY_TRANSPORT, type Connection, transportOption } from '../entries/entries.js';
 import { indexOf } from '../../analysis/flow/flow.js';
 import type { Model } from '../model.js';
-import { directReachOf, isReached } from '../../analysis/effects/reach.js';
 import { type Binding, declaredBindings, freeBindings, scopeOf } from '../../analysis/syntax/scope.js';
 import { ANY_SERVER, isSdk } from '../sdk.js';
-import { isLogging, isSessionId, isTransport, isTransportTable, usesTransports } from './sessions.js';
+import { isSessionId, isTransport, isTransportTable, usesTransports } from './sessions.js';
 import { keyedAt } from './stashes.js';
 import {
   type FunctionNode,
@@ -89,10 +89,12 @@ export function openingRoutine(
   const hooks = openHooks(model, connection);
   const routes = [...connection.setUp].filter((fn) => findOwn(fn, (node) => isTransport(model, node)).length > 0);
   const fills = (statement: ts.Node): boolean =>
-    mutationsIn(model, [statement, ...directReachOf(model, [statement])]).some(({ node, target, kind }) => {
-      const use = keyedAt(model, ts.isCallExpression(node) ? node : target);
-      return kind !== 'removes' && use !== undefined && isStash(use.container);
-    });
+    effectsOf(model)
+      .summaryOf(statement, 'now')
+      .mutations.some(({ node, target, kind }) => {
+        const use = keyedAt(model, ts.isCallExpression(node) ? node : target);
+        return kind !== 'removes' && use !== undefined && isStash(use.container);
+      });
   const leaves = [...hooks, ...routes].flatMap((fn): ts.Node[] =>
     ts.isBlock(fn.body!) ? findOwn(fn, ts.isExpressionStatement) : [fn.body!],
   );
@@ -106,7 +108,7 @@ export function openingRoutine(
 
 /** A hook's statements without its logging, its checks for an id and its handling of transports. */
 function ownWork(model: Model, node: ts.Node | undefined): ts.Node[] {
-  if (!node || isLogging(node) || ts.isReturnStatement(node)) return [];
+  if (!node || effectsOf(model).onlyLogs(node) || ts.isReturnStatement(node)) return [];
   if (ts.isBlock(node)) return node.statements.flatMap((statement) => ownWork(model, statement));
   const isId = (each: ts.Node): boolean => isSessionId(model, each);
   if (ts.isIfStatement(node)) {

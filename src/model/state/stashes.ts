@@ -1,7 +1,7 @@
 // Stashes are state that lives as long as a session. These are the ones that its id or its server is the key of.
+import { isReached } from '../reach.js';
 import { ANY_TRANSPORT } from '../entries/entries.js';
 import type { Model } from '../model.js';
-import { isReached } from '../../analysis/effects/reach.js';
 import { bindingOf } from '../../analysis/syntax/scope.js';
 import { ANY_SERVER, isSdk, supportCallee } from '../sdk.js';
 import { isSessionId } from './sessions.js';

@@ -1,5 +1,5 @@
 // What must hold of a server that is now made, or closed, for each request and not for each client.
-import { isReached } from '../../../src/analysis/effects/reach.js';
+import { isReached } from '../../../src/model/reach.js';
 import { calledName, findOwn, isAwait, isInvocation, outermost } from '../../../src/analysis/syntax/syntax.js';
 import type { LibraryCall } from '../../../src/analysis/effects/summary.js';
 import { ts } from '../../../src/analysis/syntax/typescript.js';

@@ -1,6 +1,6 @@
 // Decides on a POST route at /mcp for a server that has only HTTP+SSE. It must stand behind all that guards the
 // stream and all that guards the messages.
-import { directReachOf } from '../../../src/analysis/effects/reach.js';
+import { directReachOf } from '../../../src/model/reach.js';
 import { freeBindings } from '../../../src/analysis/syntax/scope.js';
 import {
   type FunctionNode,

@@ -1,0 +1,26 @@
+// Which of the project's functions some code may run.
+import type { Callback } from '../analysis/effects/summaries.js';
+import { type FunctionNode, type Invocation, enclosingFunction } from '../analysis/syntax/syntax.js';
+import type { ts } from '../analysis/syntax/typescript.js';
+import { effectsOf } from './effects.js';
+import type { Model } from './model.js';
+
+/** With the code itself if it is a function. Callbacks count as run. */
+export function reachOf(model: Model, from: Callback | readonly ts.Node[]): Set<FunctionNode> {
+  return new Set(effectsOf(model).summaryOf(from).functions);
+}
+
+/** Without the callbacks and handlers that the code only sets up. */
+export function directReachOf(model: Model, roots: readonly ts.Node[]): Set<FunctionNode> {
+  return new Set(effectsOf(model).summaryOf(roots, 'surely').functions);
+}
+
+export function isReached(reach: ReadonlySet<FunctionNode>, node: ts.Node): boolean {
+  const fn = enclosingFunction(node);
+  return fn !== undefined && reach.has(fn);
+}
+
+/** The functions that a call is given. */
+export function callbacksOf(model: Model, call: Invocation): FunctionNode[] {
+  return (call.arguments ?? []).flatMap((argument) => effectsOf(model).functionsAt(argument));
+}
