@@ -86,9 +86,10 @@ export function lacksRedis(what) {
   return true;
 }
 
-export async function startRedis(port = undefined) {
+/** A configuration file must come `before` all flags. */
+export async function startRedis(port = undefined, flags = [], before = []) {
   port ??= await freePort();
-  const args = ['--bind', '127.0.0.1', '--port', String(port), '--save', ''];
+  const args = [...before, '--bind', '127.0.0.1', '--port', String(port), '--save', '', ...flags];
   return { ...(await startListening(STORE ?? 'valkey-server', args, {}, port)), url: `redis://127.0.0.1:${port}` };
 }
 

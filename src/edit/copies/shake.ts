@@ -1,7 +1,7 @@
 // The support modules as a server receives them: only the declarations that its imports lead to.
 import { existsSync, readFileSync } from 'node:fs';
 import { parse } from '../../analysis/syntax/parse.js';
-import { declaredBindings, freeBindings } from '../../analysis/syntax/scope.js';
+import { type Binding, assignmentsTo, declaredBindings, freeBindings } from '../../analysis/syntax/scope.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 import { assetPath } from '../../workspace/assets.js';
 import { getOrCreate } from '../../workspace/get-or-create.js';
@@ -115,6 +115,13 @@ function describe(node: ts.Statement): Statement {
     );
     return { gap, text: full.trim(), declares: [], needs: [], imports: { from: found.from, names: new Map(names) } };
   }
-  const needs = [...freeBindings(node)].map(({ name }) => name);
+  const needs = [...freeBindings(node), ...declaredBindings(node).flatMap(firstReaderOf)].map(({ name }) => name);
   return { gap, text: full.trim(), declares: declaredBindings(node).map(({ name }) => name), needs };
+}
+
+/** A variable that is only ever assigned fails `noUnusedLocals`, so it brings a declaration that reads it. */
+function firstReaderOf(binding: Binding): Binding[] {
+  const targets: ts.Node[] = assignmentsTo(binding).map(({ left }) => left);
+  const read = targets.length > 0 ? binding.references.find((each) => !targets.includes(each)) : undefined;
+  return read ? declaredBindings(ts.findAncestor(read, (each) => ts.isSourceFile(each.parent))!) : [];
 }

@@ -1,6 +1,7 @@
 // What a paused call remembers between rounds. It travels to the client and back, sealed, as `requestState`.
 import { randomUUID } from 'node:crypto';
 import { deserialize, serialize } from 'node:v8';
+import { formerUserOf } from '../requests/caller.js';
 import { type Fields, type McpRequest, rpcError } from '../requests/request.js';
 import { subjectOf } from './questions.js';
 import { seal, unseal } from './seal.js';
@@ -30,6 +31,13 @@ export interface Journal {
   repeats: number;
 }
 
+interface Sealed {
+  journal: Journal;
+  id: string;
+  expiry: number;
+  hasCurrentOwner?: true;
+}
+
 /** Says whether this is the first time that an id is seen. */
 export type Redeem = (id: string, lifetimeMs: number) => Promise<boolean> | boolean;
 
@@ -50,7 +58,7 @@ export function emptyJournal(): Journal {
 export function sealJournal(journal: Journal, request: McpRequest): string {
   const deadlines = journal.asked.map((key) => journal.pending?.[key]?.deadline ?? 0);
   const expiry = Math.max(Date.now(), ...deadlines) + LIFETIME_MS;
-  const state = seal(serialize({ journal, id: randomUUID(), expiry }), subjectOf(request));
+  const state = seal(serialize({ journal, id: randomUUID(), expiry, hasCurrentOwner: true }), subjectOf(request));
   const limit = limitOf(request);
   if (state.length <= limit * 1024) return state;
   throw rpcError(-32603, `This call must remember more than ${limit} kB while it waits for an answer`);
@@ -65,13 +73,23 @@ function limitOf({ context }: McpRequest): number {
   return context && !(context as Fields)['http'] ? MAX_STATE_KB.stdio : MAX_STATE_KB.http;
 }
 
+function openFor(state: string, request: McpRequest): Sealed | undefined {
+  const data = unseal(state, subjectOf(request));
+  return data && (deserialize(data) as Sealed);
+}
+
+/** Version 0.1.0 named users in another way. */
+function openFormer(state: string, request: McpRequest): Sealed | undefined {
+  const opened = request.caller && openFor(state, { ...request, user: formerUserOf(request.caller) });
+  return opened?.hasCurrentOwner ? undefined : opened;
+}
+
 /** The journal of a retry, with the answers that came with it. */
 export async function openJournal(request: McpRequest, redeem: Redeem = redeemInThisProcess): Promise<Journal> {
   const state = request.requestState;
   if (state === undefined) return emptyJournal();
   const isPlausible = typeof state === 'string' && state.length <= limitOf(request) * 1024;
-  const data = isPlausible ? unseal(state, subjectOf(request)) : undefined;
-  const opened = data && (deserialize(data) as { journal: Journal; id: string; expiry: number });
+  const opened = isPlausible ? (openFor(state, request) ?? openFormer(state, request)) : undefined;
   if (!opened || opened.expiry < Date.now()) throw rpcError(-32602, 'Invalid or expired requestState');
   if (!(await redeem(opened.id, Math.max(LIFETIME_MS, opened.expiry - Date.now()))))
     throw rpcError(-32602, 'This requestState has already been used');

@@ -102,8 +102,8 @@ function open(prefix: string): HandleStore {
     if (read === 'busy' && user) throw new StoreError('Another call on this handle is still running.', 'not-run');
     if (read === 'gone' || read === 'busy') return undefined;
 
-    async function save(packed: string): Promise<unknown> {
-      if (`${read}:`.startsWith(`${packed}:`)) return run(TOUCH, [lifetimeMs]).catch(() => {});
+    async function save(packed: string, unchanged: string): Promise<unknown> {
+      if (packed === unchanged) return run(TOUCH, [lifetimeMs]).catch(() => {});
       // The mark tells a repeat of this save from a rival's that came to the same state.
       const args = [lifetimeMs, `${packed}:${randomUUID()}`, createHash('sha1').update(String(read)).digest('hex')];
       const reply = await whenFree(() => run(SAVE, args, SAVE_PATIENCE_MS)).catch(() => 'unreachable');
@@ -120,12 +120,14 @@ function open(prefix: string): HandleStore {
     try {
       const stored = decode(read as string) as Stored;
       if (user && !isOwner(stored, user)) return undefined;
+      // The same value may be written in more than one way, so what was read will not do to compare with.
+      const unchanged = encode(stored);
       const state = { handle, owner: user ?? stored.owner, values: stored.values };
       putEntries(state, stored.entries);
       // What a call changed before it threw stays changed, as it would in memory.
       return await work(state).finally(() => {
         const packed = user ? pack(state, stored.entries) : void takeEntries(state);
-        finish = () => (packed ? save(packed) : run(DELETE, [], SAVE_PATIENCE_MS));
+        finish = () => (packed ? save(packed, unchanged) : run(DELETE, [], SAVE_PATIENCE_MS));
       });
     } finally {
       await finish().finally(() => clearInterval(renewal));
