@@ -2,13 +2,15 @@
 // the first call, and the tool runs once. 2025 clients do not see the argument.
 import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ANONYMOUS } from '../requests/caller.js';
+import { ANONYMOUS, headersOf } from '../requests/caller.js';
 import { type Fields, type McpRequest, StoreError, addLayer, toolError } from '../requests/request.js';
 
 const ARGUMENT = 'idempotency_key';
 const MAX_KEY_LENGTH = 255;
 const MAX_KEYS_PER_USER = 10_000;
 const MAX_KEYS = 100_000;
+/** Two callers do not pick the same key of this length by chance. */
+const UNIQUE_KEY_LENGTH = 16;
 const POLL_MS = 50;
 /** Errors that refuse a call before its tool runs: invalid parameters, a missing capability. */
 const REFUSALS: unknown[] = [-32602, -32021];
@@ -103,7 +105,7 @@ async function callOnce(store: KeyStore, request: McpRequest, next: () => Promis
   if (typeof key !== 'string' || key === '' || key.length > MAX_KEY_LENGTH)
     return toolError(`"${ARGUMENT}" must be a string of 1 to ${MAX_KEY_LENGTH} characters.`);
   request.params = { ...request.params, arguments: own };
-  const id = hash([request.user, request.params['name'], key]);
+  const id = hash([request.user, request.params['name'], key, ...scopeOf(request, key)]);
   const fingerprint = hash(own);
   const signal = (request.context as { mcpReq?: { signal: AbortSignal } } | undefined)?.mcpReq?.signal;
 
@@ -118,6 +120,14 @@ async function callOnce(store: KeyStore, request: McpRequest, next: () => Promis
     if (earlier.outcome) throw Object.assign(new Error(), earlier.outcome.error);
     await sleep(POLL_MS, undefined, signal ? { signal } : {});
   }
+}
+
+/** Callers without credentials are one user, and their models may all pick `order-1`. */
+function scopeOf({ user, caller, envelope }: McpRequest, key: string): unknown[] {
+  if (user !== ANONYMOUS || !caller || key.length >= UNIQUE_KEY_LENGTH) return [];
+  const forwarded = new Map(headersOf(caller)).get('x-forwarded-for')?.split(',')[0];
+  const { socket } = Object(caller.req) as { socket?: { remoteAddress?: string } };
+  return [forwarded ?? socket?.remoteAddress, envelope['io.modelcontextprotocol/clientInfo']];
 }
 
 async function runFirst(
