@@ -8,12 +8,28 @@ import { fingerprint } from '../../src/edit/copies/fingerprint.js';
 import { shake } from '../../src/edit/copies/shake.js';
 import { isSupportFile } from '../../src/edit/support-files.js';
 import { plan } from '../../src/plan/plan.js';
-import { FIXTURES, ROOT, compile, copyProject, makeProject, migrate, readFiles, writeFiles } from '../helpers/project.js';
+import {
+  FIXTURES,
+  ROOT,
+  compile,
+  copyProject,
+  makeProject,
+  migrate,
+  readFiles,
+  writeFiles,
+} from '../helpers/project.js';
 import { lacksRedis, startHttp, startRedis } from '../helpers/servers.js';
 import { META, post } from '../helpers/wire.js';
 import { as, call, newHandle } from './workshop.js';
 
-const STYLE = { printWidth: 60, semi: false, useTabs: true, trailingComma: 'none', arrowParens: 'avoid', endOfLine: 'crlf' };
+const STYLE = {
+  printWidth: 60,
+  semi: false,
+  useTabs: true,
+  trailingComma: 'none',
+  arrowParens: 'avoid',
+  endOfLine: 'crlf',
+};
 const REDIS = { store: 'redis' };
 const released = () => copyProject(join(FIXTURES, 'runtime/released'));
 const edit = (project, path, change) => writeFiles(project, { [path]: change(readFiles(project)[path]) });
@@ -21,7 +37,8 @@ const blockersOf = ({ findings }) => findings.filter(({ severity }) => severity 
 
 async function reformat(project) {
   for (const [path, text] of Object.entries(readFiles(project)))
-    if (/^mcp-stateless\/.*\.js$/.test(path)) writeFiles(project, { [path]: await format(text, { ...STYLE, parser: 'babel' }) });
+    if (/^mcp-stateless\/.*\.js$/.test(path))
+      writeFiles(project, { [path]: await format(text, { ...STYLE, parser: 'babel' }) });
 }
 
 /** A project that uses only these imports. */
@@ -69,23 +86,26 @@ describe('a server that version 0.1.0 migrated', () => {
     expect(findings.map(({ rule }) => rule)).toContain('support-outdated');
   });
 
-  test.skipIf(lacksRedis('an update of stored state'))('opens its handles and paused calls for their owners', async () => {
-    const project = released();
-    const env = { MCP_STATE_URL: (await startRedis()).url, MCP_STATE_SECRET: 's'.repeat(32) };
-    const old = await startHttp(project, 'index.js', env);
-    const handle = await newHandle(old, 'ann.1');
-    expect(await call(old, 'ann.1', 'stock', { handle })).toBe('1');
-    const params = { name: 'close', _meta: { [`${META}clientCapabilities`]: { elicitation: {} } } };
-    const { requestState, inputRequests } = (await post(old, 'tools/call', params, as('ann.1'))).result;
+  test.skipIf(lacksRedis('an update of stored state'))(
+    'opens its handles and paused calls for their owners',
+    async () => {
+      const project = released();
+      const env = { MCP_STATE_URL: (await startRedis()).url, MCP_STATE_SECRET: 's'.repeat(32) };
+      const old = await startHttp(project, 'index.js', env);
+      const handle = await newHandle(old, 'ann.1');
+      expect(await call(old, 'ann.1', 'stock', { handle })).toBe('1');
+      const params = { name: 'close', _meta: { [`${META}clientCapabilities`]: { elicitation: {} } } };
+      const { requestState, inputRequests } = (await post(old, 'tools/call', params, as('ann.1'))).result;
 
-    await migrate(project, REDIS);
-    const updated = await startHttp(project, 'index.js', env);
-    expect(await call(updated, 'ann.1', 'stock', { handle })).toBe('2');
-    expect(await call(updated, 'bob.1', 'stock', { handle })).toContain('unknown');
-    const inputResponses = { [Object.keys(inputRequests)[0]]: { action: 'decline' } };
-    const retry = await post(updated, 'tools/call', { ...params, requestState, inputResponses }, as('ann.1'));
-    expect(retry.result?.content?.[0].text, retry.text).toBe('decline');
-  });
+      await migrate(project, REDIS);
+      const updated = await startHttp(project, 'index.js', env);
+      expect(await call(updated, 'ann.1', 'stock', { handle })).toBe('2');
+      expect(await call(updated, 'bob.1', 'stock', { handle })).toContain('unknown');
+      const inputResponses = { [Object.keys(inputRequests)[0]]: { action: 'decline' } };
+      const retry = await post(updated, 'tools/call', { ...params, requestState, inputResponses }, as('ann.1'));
+      expect(retry.result?.content?.[0].text, retry.text).toBe('decline');
+    },
+  );
 
   test('finds all that the release wrote into its own files, or showed in its docs', () => {
     const exports = JSON.parse(readFileSync(join(FIXTURES, 'runtime/released-exports.json'), 'utf8'));
@@ -159,6 +179,20 @@ test('each export compiles with only what it brings', () => {
     }
     files[`${module}.ts`] = source;
   }
-  const compilerOptions = { module: 'nodenext', strict: true, noUnusedLocals: true, noEmit: true, skipLibCheck: true, types: ['node'], verbatimModuleSyntax: true };
-  compile(makeProject({ ...files, 'package.json': '{ "type": "module" }', 'tsconfig.json': JSON.stringify({ compilerOptions }) }));
+  const compilerOptions = {
+    module: 'nodenext',
+    strict: true,
+    noUnusedLocals: true,
+    noEmit: true,
+    skipLibCheck: true,
+    types: ['node'],
+    verbatimModuleSyntax: true,
+  };
+  compile(
+    makeProject({
+      ...files,
+      'package.json': '{ "type": "module" }',
+      'tsconfig.json': JSON.stringify({ compilerOptions }),
+    }),
+  );
 });

@@ -24,11 +24,23 @@ test.each([
     { headers: { authorization: 'Bearer a', 'x-user': 'ann' }, user: 'ann' },
     { headers: { authorization: 'Bearer b', 'x-user': 'ann' }, user: 'ann' },
   ],
-  ['one id in two clinics', bearer('a', { user: { id: 1, clinic: 'north' } }), bearer('b', { user: { id: 1, clinic: 'south' } })],
+  [
+    'one id in two clinics',
+    bearer('a', { user: { id: 1, clinic: 'north' } }),
+    bearer('b', { user: { id: 1, clinic: 'south' } }),
+  ],
   ['one subject of two issuers', verified(jwt({ iss: 'a', sub: '1' })), verified(jwt({ iss: 'b', sub: '1' }))],
-  ['users of one role', bearer('a', { req: { user: { role: 'member' } } }), bearer('b', { req: { user: { role: 'member' } } })],
+  [
+    'users of one role',
+    bearer('a', { req: { user: { role: 'member' } } }),
+    bearer('b', { req: { user: { role: 'member' } } }),
+  ],
   ['guests', cookie('sid=1', { user: { id: 'guest' } }), cookie('sid=2', { user: { id: 'guest' } })],
-  ['a token that nobody verified, and its subject', bearer(jwt({ sub: 'ann', n: 1 })), bearer(jwt({ sub: 'ann', n: 2 }))],
+  [
+    'a token that nobody verified, and its subject',
+    bearer(jwt({ sub: 'ann', n: 1 })),
+    bearer(jwt({ sub: 'ann', n: 2 })),
+  ],
 ])('tells apart %s', (_name, one, other) => {
   expect(new Set([userOf(one), userOf(other), ANONYMOUS]).size).toBe(3);
 });
@@ -36,24 +48,37 @@ test.each([
 test.each([
   ['authInfo', (token) => verified(token, { user: { id: 'ann' } })],
   ['a verified JWT', (token) => verified(jwt({ iss: 'a', sub: 'ann', jti: token }))],
-  ['req.user', (token) => cookie(`sid=${token}`, { req: { user: { id: 7, name: 'Ann', credits: token.length, pass: token } } })],
+  [
+    'req.user',
+    (token) => cookie(`sid=${token}`, { req: { user: { id: 7, name: 'Ann', credits: token.length, pass: token } } }),
+  ],
   ['res.locals', (token) => bearer(token, { req: { res: { locals: { user: { email: 'ann@example.com' } } } } })],
   ['a session', (token) => cookie(`sid=${token}`, { req: { session: { userId: 7 } } })],
   ["Koa's state", (token) => bearer(token, { req: { state: { user: { sub: 'ann', exp: token.length } } } })],
-  ["Hono's variables", (token) => ({ headers: new Headers({ 'x-session-token': token }), req: { var: { user: 'ann' } } })],
+  [
+    "Hono's variables",
+    (token) => ({ headers: new Headers({ 'x-session-token': token }), req: { var: { user: 'ann' } } }),
+  ],
 ])('keeps a user whom %s names through a refresh', (_name, callerWith) => {
   expect(userOf(callerWith('first'))).toBe(userOf(callerWith('refreshed')));
   expect(userOf(callerWith('first'))).toMatch(/^user:/);
 });
 
 test('what proxies add makes no difference', () => {
-  const through = (id) => ({ headers: { cookie: `sid=1; AWSALB=${id}`, traceparent: id, 'x-request-id': id, 'x-edge': id } });
+  const through = (id) => ({
+    headers: { cookie: `sid=1; AWSALB=${id}`, traceparent: id, 'x-request-id': id, 'x-edge': id },
+  });
   expect(userOf(through('1'))).toBe(userOf(through('2')));
 });
 
-test.each([{ headers: {} }, bearer('a'), verified('a'), verified('a', { sub: 'ann' }), { headers: { 'x-api-key': 'k' } }])(
-  'names %j as version 0.1.0 did, so that its keys and paused calls still open',
-  (caller) => expect(userOf({ ...caller, url: 'http://localhost/mcp' })).toBe(formerUserOf(caller)),
+test.each([
+  { headers: {} },
+  bearer('a'),
+  verified('a'),
+  verified('a', { sub: 'ann' }),
+  { headers: { 'x-api-key': 'k' } },
+])('names %j as version 0.1.0 did, so that its keys and paused calls still open', (caller) =>
+  expect(userOf({ ...caller, url: 'http://localhost/mcp' })).toBe(formerUserOf(caller)),
 );
 
 describe('the headers that planning finds', () => {
@@ -63,7 +88,11 @@ describe('the headers that planning finds', () => {
     writeFiles(project, { 'index.js': `import { guard } from 'a-guard';\n${source}` });
     const { findings } = await migrate(project);
     const list = /IDENTIFYING_HEADERS = (.*);/.exec(readFiles(project)['mcp-stateless/identity.js'])[1];
-    return { project, list, rules: findings.map(({ rule }) => rule).filter((rule) => /identity|credential/.test(rule)) };
+    return {
+      project,
+      list,
+      rules: findings.map(({ rule }) => rule).filter((rule) => /identity|credential/.test(rule)),
+    };
   }
   const refusing = (test) => `app.use((req, res, next) => (${test} ? next() : res.status(401).end()));`;
 
@@ -75,7 +104,9 @@ describe('the headers that planning finds', () => {
     [`[]`, ['user-by-credential'], refusing(`req.get('x-api-key') && req.get('x-request-id')`)],
     [`'all'`, ['untraced-identity'], refusing('req.get(process.env.HEADER)')],
     [`'all'`, ['untraced-identity'], refusing('guard(req.headers)')],
-  ])('are %s, with %j, for %s', async (list, rules, check) => expect(await traced(check)).toMatchObject({ list, rules }));
+  ])('are %s, with %j, for %s', async (list, rules, check) =>
+    expect(await traced(check)).toMatchObject({ list, rules }),
+  );
 
   test('are written once, and a later run reports another', async () => {
     const { project } = await traced(refusing(`req.get('badge')`));

@@ -89,14 +89,20 @@ test('closing the HTTP server ends its streams', async () => {
 });
 
 describe('a listen request', () => {
-  const build = () => new McpServer({ name: 'kiosk', version: '1' }, { capabilities: { tools: { listChanged: true } } });
+  const build = () =>
+    new McpServer({ name: 'kiosk', version: '1' }, { capabilities: { tools: { listChanged: true } } });
   const _meta = { [`${META}protocolVersion`]: '2026-07-28', [`${META}clientCapabilities`]: {} };
   const method = 'subscriptions/listen';
   const request = () =>
     new Request('http://localhost/mcp', {
       method: 'POST',
       headers: { 'content-type': 'application/json', 'mcp-protocol-version': '2026-07-28', 'mcp-method': method },
-      body: JSON.stringify({ jsonrpc: '2.0', id: 1, method, params: { notifications: { toolsListChanged: true }, _meta } }),
+      body: JSON.stringify({
+        jsonrpc: '2.0',
+        id: 1,
+        method,
+        params: { notifications: { toolsListChanged: true }, _meta },
+      }),
     });
 
   test('ends at once where there is nothing to announce', async () => {

@@ -16,7 +16,9 @@ afterAll(() => clients.forEach((client) => client.isOpen && client.destroy()));
 /** With `send` for commands of the test's own. */
 async function startNode(flags = [], port = undefined, before = []) {
   const node = await startRedis(port, ['--dir', folder(), '--repl-diskless-sync-delay', '0', ...flags], before);
-  const client = await createClient({ url: node.url, socket: { reconnectStrategy: false } }).on('error', () => {}).connect();
+  const client = await createClient({ url: node.url, socket: { reconnectStrategy: false } })
+    .on('error', () => {})
+    .connect();
   clients.push(client);
   return { ...node, send: (...command) => client.sendCommand(command.map(String)) };
 }
@@ -98,7 +100,10 @@ describe.skipIf(lacksRedis('faults of the store')).concurrent('the store', () =>
   test('dies, and a sentinel names its successor', async () => {
     const [primary, standby] = await startPair();
     const config = join(folder(), 'sentinel.conf');
-    writeFileSync(config, `sentinel monitor shop 127.0.0.1 ${primary.port} 1\nsentinel down-after-milliseconds shop 2000\n`);
+    writeFileSync(
+      config,
+      `sentinel monitor shop 127.0.0.1 ${primary.port} 1\nsentinel down-after-milliseconds shop 2000\n`,
+    );
     const sentinel = await startNode([], undefined, [config, '--sentinel']);
     const { order, hasBegun, effects } = await conversation(`${sentinel.url}?sentinel=shop`);
     await soon(async () => (await sentinel.send('SENTINEL', 'REPLICAS', 'shop')).length).toBe(1);

@@ -56,7 +56,12 @@ export async function listenTo({ url }, login, uris) {
       'mcp-method': method,
       ...as(login),
     },
-    body: JSON.stringify({ jsonrpc: '2.0', id: 1, method, params: { notifications: { resourceSubscriptions: uris }, _meta } }),
+    body: JSON.stringify({
+      jsonrpc: '2.0',
+      id: 1,
+      method,
+      params: { notifications: { resourceSubscriptions: uris }, _meta },
+    }),
   });
   let text = '';
   response.body.pipeTo(new WritableStream({ write: (chunk) => void (text += Buffer.from(chunk)) })).catch(() => {});

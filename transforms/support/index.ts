@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { createTwoFilesPatch } from 'diff';
 import semver from 'semver';
 import { supportModuleOf } from '../../src/analysis/sources.js';
-import { allSources, isNewFolder, usesByFolder } from '../../src/edit/copies/folders.js';
+import { allSources, filesOnDisk, usesByFolder } from '../../src/edit/copies/folders.js';
 import { RECORD_FILE, readRecord } from '../../src/edit/copies/record.js';
 import { type FolderUpdate, mergeMark, updateOf } from '../../src/edit/copies/update.js';
 import { WHOLE } from '../../src/edit/copies/uses.js';
@@ -38,7 +38,10 @@ export function support(model: Model): Outcome {
 }
 
 function draftOf(model: Model, folder: string, { texts }: FolderUpdate): Draft {
-  const draft = new Draft(`support:${folder}`, `${isNewFolder(model, folder) ? 'Copy' : 'Update'} the support modules`);
+  const draft = new Draft(
+    `support:${folder}`,
+    `${filesOnDisk(model, folder).length === 0 ? 'Copy' : 'Update'} the support modules`,
+  );
   for (const [path, text] of texts) draft.files.set(path, text);
   const existing = [...texts.keys()].find((path) => model.tree.workspace.read(path) !== undefined);
   if (existing) draft.ifSkipped.push(supportOutdated.in({ path: existing }, 'skipped'));

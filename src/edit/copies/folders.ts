@@ -4,7 +4,8 @@ import { SUPPORT_FOLDER, supportModuleOf } from '../../analysis/sources.js';
 import { pathOf } from '../../analysis/syntax/syntax.js';
 import type { Model } from '../../model/model.js';
 import { getOrCreate } from '../../workspace/get-or-create.js';
-import type { Tree } from '../../workspace/tree.js';
+import { Tree } from '../../workspace/tree.js';
+import type { Workspace } from '../../workspace/workspace.js';
 import { type SupportHome, supportHome } from '../support-files.js';
 import { RECORD_FILE } from './record.js';
 import { type UseInFile, usesIn } from './uses.js';
@@ -16,6 +17,8 @@ const MEANINGS: Record<string, string[]> = {
   '.mjs': ['.mts', '.mjs'],
   '.cjs': ['.cts', '.cjs'],
 };
+
+const importedAtStart = new WeakMap<Workspace, ReadonlyMap<string, unknown>>();
 
 /** All the source files that may import a support module, with those that the run leaves alone. */
 export function allSources({ workspace }: Tree): string[] {
@@ -30,11 +33,14 @@ export function filesOnDisk(model: Model, folder: string): string[] {
   return all.filter((path) => posix.dirname(path) === folder);
 }
 
-/** Whether this run makes the folder. */
+/** Whether a folder owes everything to this run: it did not exist, and nothing imported from it. */
 export function isNewFolder(model: Model, folder: string): boolean {
-  return (
-    filesOnDisk(model, folder).length === 0 && model.tree.workspace.read(posix.join(folder, RECORD_FILE)) === undefined
+  const { workspace } = model.tree;
+  const imported = getOrCreate(importedAtStart, workspace, () =>
+    usesByFolder(model, new Tree(workspace), workspace.sources),
   );
+  const hasRecord = workspace.read(posix.join(folder, RECORD_FILE)) !== undefined;
+  return !imported.has(folder) && !hasRecord && filesOnDisk(model, folder).length === 0;
 }
 
 /** By folder, what some files of `tree` import. The modules' imports of one another are left out. */
