@@ -42,6 +42,11 @@ describe('one process', () => {
     expect(await call(shop, 'eve.1', 'build_number')).not.toBe(first);
   });
 
+  test("a factory's refusal is the route's to answer", async () => {
+    for (const method of ['tools/list', 'subscriptions/listen'])
+      expect(await post(shop, method, { notifications: {} }, as('banned.1'))).toMatchObject({ status: 403, text: 'Not welcome' });
+  });
+
   test('two handles of one caller never start from the same object', async () => {
     const handles = [await newHandle(shop, 'gus.1'), await newHandle(shop, 'gus.1')];
     for (const expected of ['1', '2'])

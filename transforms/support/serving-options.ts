@@ -32,7 +32,7 @@ function userVariableAt(at: ts.Node): string | undefined {
 }
 
 /** Only a session's server was ever used for more than one request. */
-function isWorthReusing(model: Model, { hasSessions, buildsServer, servers }: Connection): boolean {
+export function isWorthReusing(model: Model, { hasSessions, buildsServer, servers }: Connection): boolean {
   if (!hasSessions || !buildsServer) return false;
   const tools = handlersOf(model).filter(
     (each) =>

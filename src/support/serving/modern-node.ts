@@ -11,9 +11,17 @@ export function serveModern(
   options: ModernOptions = {},
 ): Promise<void> {
   const { maxRequestBodySize } = options;
-  const handle = toNodeHandler(
-    { fetch: (request, given) => serveModernRequest(request, build, { context: req, ...options, ...given }) },
-    maxRequestBodySize ? { maxRequestBodySize } : {},
-  );
-  return handle(req as NodeIncomingMessageLike, res, body);
+  return new Promise((resolve, reject) => {
+    const handle = toNodeHandler(
+      {
+        // After a failure the route answers, so the adapter must not.
+        fetch: (request, given) =>
+          new Promise((answer) =>
+            serveModernRequest(request, build, { context: req, ...options, ...given }).then(answer, reject),
+          ),
+      },
+      maxRequestBodySize ? { maxRequestBodySize } : {},
+    );
+    handle(req as NodeIncomingMessageLike, res, body).then(resolve, reject);
+  });
 }

@@ -30,7 +30,7 @@ export interface ModernOptions {
     serve(request: Request, build: BuildServer, options: ModernOptions): Promise<Response>;
     watch(server: Server): void;
   };
-  /** Lets a caller's requests share a server, as they did in a session. */
+  /** Lets a caller's calls share a server, as in a session. The route cannot then build it, so it is thrown any failure. */
   reuse?: (request: Request, build: BuildServer, options: ModernOptions) => ReturnType<BuildServer>;
 }
 
@@ -65,23 +65,31 @@ export async function serveModernRequest(
   const { keepAliveMs = KEEP_ALIVE_MS } = options;
   Object.assign(request, { established: { req: options.context ?? request, user: options.user } });
   const isListen = request.headers.get('mcp-method') === 'subscriptions/listen';
-  if (isListen && listen) return listen.serve(request, build, options);
+  let failure: { error: unknown } | undefined;
 
   async function buildOne(): Promise<McpServer | Server> {
     try {
       const server = await build();
       const inner = 'server' in server ? server.server : server;
+      if (isListen && listen) return server;
       quietOnceClosed(inner);
       listen?.watch(inner);
       // The SDK ends a stream on which there is nothing to hear.
       if (isListen) inner.getCapabilities = () => ({});
       return server;
     } catch (error) {
-      console.error('Could not build the MCP server:', error);
+      if (reuse) failure = { error };
+      else console.error('Could not build the MCP server:', error);
       throw error;
     }
   }
 
+  function unlessFailed(response: Response): Response {
+    if (failure) throw failure.error;
+    return response;
+  }
+
+  if (isListen && listen) return listen.serve(request, buildOne, options).then(unlessFailed);
   const handler = createMcpHandler(reuse ? () => reuse(request, buildOne, options) : buildOne, {
     legacy: 'reject',
     keepAliveMs,
@@ -90,7 +98,7 @@ export async function serveModernRequest(
     ...(maxRequestBodySize && { maxRequestBodySize }),
   });
   const given = { ...(parsedBody !== undefined && { parsedBody }), ...(authInfo && { authInfo }) };
-  const response = handler.fetch(request, given);
+  const response = handler.fetch(request, given).then(unlessFailed);
   return enableJsonResponse || !(keepAliveMs > 0) ? response : keptAlive(response, keepAliveMs);
 }
 

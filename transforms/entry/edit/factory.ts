@@ -14,6 +14,7 @@ import { ts } from '../../../src/analysis/syntax/typescript.js';
 import { code, copyOf } from '../../../src/edit/code.js';
 import { copyWithComments, startWithComments } from '../../../src/edit/draft.js';
 import type { Build } from '../../../src/model/entries/server-build.js';
+import { isWorthReusing } from '../../support/serving-options.js';
 import type { Decision, Filing } from '../decide/decision.js';
 import { mayRefuse } from '../decide/session.js';
 import { type Place, wordsFor } from './words.js';
@@ -35,7 +36,8 @@ export function factoryFor(
     ? movedCall(place, build)
     : wordsFor(place, build.server) + (build.server.swaps.size === 0 ? assertion(build.server.node) : '');
   let before: string | undefined;
-  if (mayRefuse(model, build) && /[()]/.test(server) && takesLines && connection.buildsServer) {
+  const isBuiltInRoute = takesLines && connection.buildsServer && !isWorthReusing(model, connection);
+  if (isBuiltInRoute && mayRefuse(model, build) && /[()]/.test(server)) {
     const name = freeName(at.getSourceFile(), 'server');
     [before, server] = [code(at)`const ${name} = ${server};`, name];
   }
