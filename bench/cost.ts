@@ -14,7 +14,7 @@ import { type Call, connectReader } from './overhead/reader.js';
 const ROOT = resolve(import.meta.dirname, '..');
 const MAX_RATIO = 1.5;
 const CALLS_PER_BATCH = 100;
-const WARM_UP_BATCHES = 10;
+const WARM_UP_BATCHES = 25;
 
 const batches = Number(parseArgs({ options: { batches: { type: 'string', default: '15' } } }).values.batches);
 const scratch = mkdtempSync(join(tmpdir(), 'mcp-stateless-cost-'));

@@ -44,7 +44,10 @@ describe('one process', () => {
 
   test("a factory's refusal is the route's to answer", async () => {
     for (const method of ['tools/list', 'subscriptions/listen'])
-      expect(await post(shop, method, { notifications: {} }, as('banned.1'))).toMatchObject({ status: 403, text: 'Not welcome' });
+      expect(await post(shop, method, { notifications: {} }, as('banned.1'))).toMatchObject({
+        status: 403,
+        text: 'Not welcome',
+      });
   });
 
   test('two handles of one caller never start from the same object', async () => {

@@ -10,18 +10,18 @@ export function serveModern(
   build: BuildServer,
   options: ModernOptions = {},
 ): Promise<void> {
-  const { maxRequestBodySize } = options;
+  // The adapter would write a parsed body out again, and nothing would read it. So it is given only the head.
+  const { method, url, headers, auth } = req as NodeIncomingMessageLike;
+  const head = { method, url, headers, auth, async *[Symbol.asyncIterator]() {} };
+  const maxRequestBodySize = body === undefined ? options.maxRequestBodySize : Number.MAX_SAFE_INTEGER;
   return new Promise((resolve, reject) => {
-    const handle = toNodeHandler(
-      {
-        // After a failure the route answers, so the adapter must not.
-        fetch: (request, given) =>
-          new Promise((answer) =>
-            serveModernRequest(request, build, { context: req, ...options, ...given }).then(answer, reject),
-          ),
-      },
-      maxRequestBodySize ? { maxRequestBodySize } : {},
-    );
-    handle(req as NodeIncomingMessageLike, res, body).then(resolve, reject);
+    // After a failure the route answers, so the adapter must not.
+    const fetch = (request: Request): Promise<Response> =>
+      new Promise((answer) => {
+        const all = { context: req, authInfo: auth, parsedBody: body, ...options };
+        serveModernRequest(request, build, all).then(answer, reject);
+      });
+    const handle = toNodeHandler({ fetch }, maxRequestBodySize ? { maxRequestBodySize } : {});
+    handle((body === undefined ? req : head) as NodeIncomingMessageLike, res).then(resolve, reject);
   });
 }
