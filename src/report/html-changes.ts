@@ -1,6 +1,7 @@
 import { html as diffToHtml } from 'diff2html';
 import { ColorSchemeType } from 'diff2html/lib/types.js';
 import { CATALOG } from '../../transforms/catalog.js';
+import { isSupportFile } from '../edit/support-files.js';
 import type { Change, FileChange, Plan } from '../plan/types.js';
 import { patchOf } from './diff.js';
 import { Markup, markup, message } from './html-markup.js';
@@ -22,7 +23,7 @@ ${changes.map((change) => changeCard(plan, change))}`;
 function changeCard(plan: Plan, { id, title, needs, notes }: Change): Markup {
   const listed = needs.slice(0, MAX_LISTED_NEEDS).map((need) => markup` <code>${need}</code>`);
   const more = needs.length > listed.length ? ` and ${count(needs.length - listed.length, 'other change')}` : '';
-  const files = plan.preview(id).toSorted((a, b) => Number(a.before === undefined) - Number(b.before === undefined));
+  const files = plan.preview(id).toSorted((a, b) => Number(isSupportFile(a.path)) - Number(isSupportFile(b.path)));
   const unfolded = plan.changes.length <= MAX_UNFOLDED_CHANGES;
   return markup`<article class="card change">
   <label><input type="checkbox" value="${id}" checked autocomplete="off">
@@ -43,7 +44,7 @@ function fileDiff(file: FileChange, unfolded: boolean): Markup {
     matching: 'lines',
     colorScheme: ColorSchemeType.AUTO,
   });
-  return markup`<details ${unfolded && fate === '' ? 'open' : ''}>
-<summary><code>${file.path}</code> <span class="quiet">${fate}</span></summary>${new Markup(diff.replace(/\n\s+</g, '<'))}
+  return markup`<details ${unfolded && fate === '' && !isSupportFile(file.path) ? 'open' : ''}>
+<summary><code>${file.path}</code> <span class="quiet">${fate}${isSupportFile(file.path) ? ' (generated)' : ''}</span></summary>${new Markup(diff.replace(/\n\s+</g, '<'))}
 </details>`;
 }

@@ -1,3 +1,4 @@
+import { isSupportFile } from '../edit/support-files.js';
 import type { Change, Finding, OmittedChange, Plan } from '../plan/types.js';
 import { codeFrame, frameText } from './code-frame.js';
 import { patchOf } from './diff.js';
@@ -20,12 +21,16 @@ export function formatMarkdown(plan: Plan): string {
     section('Left out', plan.omitted.map(omittedItem), ROOM.omitted),
     section('Findings', findings(false), ROOM.findings),
   ].join('');
-  const diffs = plan.files.map((file) => {
-    const patch = fenced('diff', printableLines(patchOf([file], plan.diffPrefix).trimEnd()));
-    const name = printable(file.path).replace(/[&<>@]/g, (character) => `&#${character.charCodeAt(0)};`);
-    return `<details><summary><code>${name}</code></summary>\n\n${patch}\n\n</details>\n\n`;
-  });
-  return `${(report + section('Diff', diffs, ROOM.whole - report.length)).trimEnd()}\n`;
+  const diffsOf = (areCopies: boolean): string[] =>
+    plan.files
+      .filter(({ path }) => isSupportFile(path) === areCopies)
+      .map((file) => {
+        const patch = fenced('diff', printableLines(patchOf([file], plan.diffPrefix).trimEnd()));
+        const name = printable(file.path).replace(/[&<>@]/g, (character) => `&#${character.charCodeAt(0)};`);
+        return `<details><summary><code>${name}</code></summary>\n\n${patch}\n\n</details>\n\n`;
+      });
+  const own = report + section('Diff', diffsOf(false), ROOM.whole - report.length);
+  return `${(own + section('Support modules (generated)', diffsOf(true), ROOM.whole - own.length)).trimEnd()}\n`;
 }
 
 function section(title: string, items: readonly string[], room: number): string {

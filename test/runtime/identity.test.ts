@@ -52,7 +52,7 @@ test.each([
     'req.user',
     (token) => cookie(`sid=${token}`, { req: { user: { id: 7, name: 'Ann', credits: token.length, pass: token } } }),
   ],
-  ['res.locals', (token) => bearer(token, { req: { res: { locals: { user: { email: 'ann@example.com' } } } } })],
+  ['res.locals', (token) => bearer(token, { req: { res: { locals: { userId: 'ann', spanId: `span-${token}` } } } })],
   ['a session', (token) => cookie(`sid=${token}`, { req: { session: { userId: 7 } } })],
   ["Koa's state", (token) => bearer(token, { req: { state: { user: { sub: 'ann', exp: token.length } } } })],
   [

@@ -8,6 +8,7 @@ import type { Model } from '../../src/model/model.js';
 import { isExternal } from '../../src/analysis/flow/values.js';
 import { supportCallee } from '../../src/model/sdk.js';
 import type { Settings } from '../settings.js';
+import { redeemInRedis } from '../support/secret.js';
 import { NOTHING, type Outcome } from '../transform.js';
 import { DEFAULT_NAMES, handleNames } from './names.js';
 import { SETTINGS_DIFFER } from './rules.js';
@@ -52,7 +53,7 @@ export function usesRedis({ flow }: Model, options: ts.Node): boolean {
 function changeStore(model: Model, draft: Draft, call: ts.CallExpression, name: string, { store }: Settings): Report[] {
   const [first, options] = call.arguments;
   if (/^enable(?:Replay|Asks)$/.test(name) && first) {
-    if (store === 'redis' && !options) draft.wrap(first, '', `, ${draft.support(call, 'redis', 'redeemInRedis')}`);
+    if (store === 'redis' && !options) draft.wrap(first, '', `, ${redeemInRedis(draft, call)}`);
     if (store === 'memory' && options && isSupport(model, options, 'redeemInRedis'))
       draft.removeItems(call.arguments, [options]);
   }

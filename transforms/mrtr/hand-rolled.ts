@@ -23,6 +23,7 @@ import {
 } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Settings } from '../settings.js';
+import { redeemInRedis } from '../support/secret.js';
 import { NOTHING, type Outcome, joinOutcomes } from '../transform.js';
 import { describe, describeSteps, heldAt, longLoopsOf } from './findings.js';
 import { HELD } from './rules.js';
@@ -154,7 +155,7 @@ function replay(
   removeFromEndpoint(draft, endpoint, 'holdQuestions');
   for (const { promise, label, isConverted } of questions)
     if (!isConverted) draft.wrap(promise!, `${draft.support(label, 'jsonrpc-asks', 'answerOrPause')}(`, ')');
-  const redeem = store === 'redis' ? [draft.support(endpoint.declaration, 'redis', 'redeemInRedis')] : [];
+  const redeem = store === 'redis' ? [redeemInRedis(draft, endpoint.declaration)] : [];
   if (!endpoint.installed.has('enableAsks')) addToEndpoint(draft, endpoint, 'jsonrpc-asks', 'enableAsks', ...redeem);
   if (!endpoint.installed.has('askWhenReady') && questions.some((each) => isAtStartUp(model, endpoint, each))) {
     addToEndpoint(draft, endpoint, 'jsonrpc-asks', 'askWhenReady');

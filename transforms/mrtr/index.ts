@@ -12,6 +12,7 @@ import type { Model } from '../../src/model/model.js';
 import { type ServerSite, serversAt, serversOf } from '../../src/model/servers/servers.js';
 import { folderOf, foldersOnHttp } from '../../src/model/packages.js';
 import type { Settings } from '../settings.js';
+import { redeemInRedis } from '../support/secret.js';
 import { NOTHING, type Outcome } from '../transform.js';
 import { returnableDeclaration, rewriteAsk } from './ask-edits.js';
 import { type Decision, type Verdict, decide } from './decide.js';
@@ -35,8 +36,7 @@ export function mrtr(model: Model, { store, stateless }: Settings): Outcome {
       const name = decision.modeOf(server);
       if (name === 'holdAsks') install(model, draft, server, { module: 'hold-asks', name });
       else {
-        const rest =
-          store === 'redis' ? (anchor: ts.Node): string => draft.support(anchor, 'redis', 'redeemInRedis') : undefined;
+        const rest = store === 'redis' ? (anchor: ts.Node): string => redeemInRedis(draft, anchor) : undefined;
         install(model, draft, server, { module: 'replay', name, rest });
         const earlier = model.mentions(/\bholdAsks\(/) ? installed(model, server, /^holdAsks$/) : undefined;
         if (earlier && ts.isExpressionStatement(earlier.parent)) draft.remove(earlier.parent);

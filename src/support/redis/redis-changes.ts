@@ -44,6 +44,7 @@ function relayOf(name: string): Relay {
 function open(channel: string): Relay {
   const self = randomUUID();
   const heard = new Set<string>();
+  const toldAll = new Set<string>();
   let joined: Promise<void> | undefined;
 
   function hear(text: string): void {
@@ -87,6 +88,10 @@ function open(channel: string): Relay {
   return {
     join: () => (joined ??= join()),
     publish(event, client) {
+      // A loop over all servers meets the caller's own, whose client has just been told with everyone else.
+      const key = JSON.stringify(event);
+      if (client !== undefined && toldAll.has(key)) return;
+      if (client === undefined && toldAll.add(key).size === 1) setTimeout(() => toldAll.clear());
       const message = JSON.stringify({ id: randomUUID(), from: self, event, client });
       redis(['EVAL', PUBLISH, 1, channel, message], 30_000).catch((error: Error) =>
         console.error(`Could not tell the other replicas of a change: ${error.message}`),

@@ -40,7 +40,7 @@ const ID = ['sub', 'userId', 'user_id', 'uid'];
 const NOBODY = /^(?:|anon(?:ymous)?|guest|unknown|default)$/i;
 /** An id may be unique only within one of these. */
 const SCOPE = /^(?:iss|tid|realm|(?:tenant|org|organi[sz]ation|workspace|team|account)(?:_?id)?)$/i;
-const PASSING = /token|key|secret|session|scope|nonce|request|trace|^(?:jti|sid|ip|last.*)$/i;
+const PASSING = /token|key|secret|session|scope|nonce|request|trace|correlation|^(?:jti|sid|ip|last.*)$/i;
 
 export function userOf(caller: Caller): string {
   const own = identify(caller);
@@ -102,19 +102,20 @@ export function headersOf({ headers }: Pick<Caller, 'headers'>): [name: string, 
 }
 
 /** A user's id, followed by whatever it may be unique within. */
-function personIn(value: unknown, isPerson = false, depth = 0): string[] | undefined {
+function personIn(value: unknown, under = '', depth = 0): string[] | undefined {
+  const isPerson = PERSON.includes(under);
   if (isId(value)) return isPerson ? [String(value)] : undefined;
   if (typeof value !== 'object' || value === null || depth > 4) return undefined;
   const fields = value as Fields;
   const idKey = [...ID, ...(isPerson ? ['id'] : []), 'email', 'username'].find((key) => isId(fields[key]));
   let found = idKey ? [String(fields[idKey])] : undefined;
-  for (const key of [...PERSON, ...HOLDER]) found ??= personIn(fields[key], PERSON.includes(key), depth + 1);
+  for (const key of [...PERSON, ...HOLDER]) found ??= personIn(fields[key], key, depth + 1);
   if (!found) return undefined;
   // Only `sub` has a standard that says what it is unique within. Of another user record, all that lasts counts.
-  const isRecord = idKey !== undefined && idKey !== 'sub' && !('headers' in fields);
+  const isRecord = idKey !== undefined && idKey !== 'sub' && (isPerson || under === 'extra');
   for (const key of Object.keys(fields).sort()) {
     const each = fields[key];
-    const lasts = typeof each === 'string' ? !/^\d{4}-\d\d-\d\dT/.test(each) : /id$/i.test(key);
+    const lasts = typeof each === 'string' ? !/^\d{4}-\d\d-\d\d/.test(each) : /id$/i.test(key);
     if (key === idKey || !(SCOPE.test(key) || (isRecord && lasts && !PASSING.test(key)))) continue;
     const scope = isId(each) ? each : (Object(each) as Fields)['id'];
     if (isId(scope)) found.push(`${key}=${scope}`);
