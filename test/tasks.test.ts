@@ -141,7 +141,9 @@ async function withExtension({ url }, headers = {}) {
   };
   const client = new Client({ name: 'tester', version: '1.0.0' }, options);
   await client.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } }));
-  const fire = async (pot) => (await tasks.callTool({ name: 'fire', arguments: { pot } })).task.taskId;
+  const hasHandles = (await client.listTools()).tools.some(({ name }) => name === 'create_handle');
+  const handle = hasHandles ? (await client.callTool({ name: 'create_handle' })).structuredContent : {};
+  const fire = async (pot) => (await tasks.callTool({ name: 'fire', arguments: { pot, ...handle } })).task.taskId;
   return { tasks, client, fire };
 }
 

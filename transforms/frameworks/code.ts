@@ -1,27 +1,28 @@
 // Questions about the code of a package that uses a framework.
-import { indexOf } from '../../src/analysis/flow/flow.js';
-import { isExternal } from '../../src/analysis/flow/values.js';
 import { type Invocation, findAll, unwrap, valueOfProperty } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { propertiesOf } from '../../src/model/package-code.js';
+import { folderOf } from '../../src/model/packages.js';
 import type { Use } from './framework.js';
 
 /** What works only where the client holds a connection, or is known from its handshake. */
 export const NEEDS_CONNECTION =
   /elicit(?:Input)?|createMessage|listRoots|sendRequest|getClient(?:Capabilities|Version)|oninitialized|SubscribeRequestSchema|send(?:LoggingMessage|ResourceUpdated|\w+ListChanged)|registerToolTask/;
 
-/** The calls of what the framework exports, by a path such as `FastMCP().start`. */
-export function callsOf({ model, home, framework }: Use, path: RegExp): Invocation[] {
-  const isOwn = (call: Invocation): boolean =>
+/** The calls of an export of the framework, or of a method of an `owner` such as `FastMCP()`. */
+export function callsOf(use: Use, name: string, owner?: string): Invocation[] {
+  const { model, home, framework } = use;
+  const path = new RegExp(`^${owner ? `${owner.replace('()', '\\(\\)')}\\.` : ''}(?:${name})$`);
+  const aliases = importedNames(use).flatMap((each) =>
+    path.test(each.name) ? [(each.node as ts.ImportSpecifier).name.getText()] : [],
+  );
+  const isOwn = ({ expression }: Invocation): boolean =>
     model.flow
-      .values(call.expression)
-      .some(
-        (value) =>
-          value.kind === 'external' && framework.modules.test(value.module) && isExternal(value, value.module, path),
-      );
-  return [...model.flow.files]
-    .filter((file) => model.tree.packageOf(file.fileName).folder === home.folder)
-    .flatMap((file) => indexOf(file).calls.filter(isOwn));
+      .values(expression)
+      .some((value) => value.kind === 'external' && framework.modules.test(value.module) && path.test(value.path));
+  return model
+    .callsNamed(new RegExp(`^(?:${[name, ...aliases.map((alias) => alias.replaceAll('$', '\\$'))].join('|')})$`))
+    .filter((call) => folderOf(model, call) === home.folder && isOwn(call));
 }
 
 /** The names that the package imports from the framework. A default or a namespace import is named `*`. */

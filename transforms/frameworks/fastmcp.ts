@@ -25,7 +25,7 @@ export const fastmcp: Framework = {
 
 /** Without a type in the call, fastmcp takes it from the command line or the environment. */
 function startsOf(use: Use): Start[] {
-  return callsOf(use, /^FastMCP\(\)\.start$/).map((node) => {
+  return callsOf(use, 'start', 'FastMCP()').map((node) => {
     const type = literalAt(node.arguments?.[0], 'transportType');
     return { node, transports: type === undefined ? ['stdio', 'http'] : [type === 'stdio' ? 'stdio' : 'http'] };
   });

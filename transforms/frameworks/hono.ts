@@ -37,7 +37,7 @@ export const hono: Framework = {
   modules: /^@hono\/mcp(?:\/|$)/,
   transports: () => ['http'],
   bridge(use, settings): Edit | undefined {
-    const transports = callsOf(use, /^StreamableHTTPTransport$/);
+    const transports = callsOf(use, 'StreamableHTTPTransport');
     const hasSessions = transports.some((transport) => {
       const generator = writtenAt(transport.arguments?.[0], 'sessionIdGenerator');
       return generator !== null && generator?.getText() !== 'undefined';
@@ -48,8 +48,8 @@ export const hono: Framework = {
     return bridgeHandlers(use, transports, options);
   },
   move(use): Move | Report {
-    const transports = callsOf(use, /^StreamableHTTPTransport$/);
-    const dispatches = callsOf(use, /^StreamableHTTPTransport\(\)\.handleRequest$/).filter(ts.isCallExpression);
+    const transports = callsOf(use, 'StreamableHTTPTransport');
+    const dispatches = callsOf(use, 'handleRequest', 'StreamableHTTPTransport()').filter(ts.isCallExpression);
     const obstacle = otherApi(use, transports) ?? preparedHeader(use, dispatches);
     if (obstacle) return obstacle;
     if (dispatches.length === 0) return FRAMEWORK.at(use.imports[0], 'untraced', NAME, 'its transport to a route');
@@ -89,7 +89,7 @@ function otherApi(use: Use, transports: (ts.CallExpression | ts.NewExpression)[]
   if (other) return FRAMEWORK.at(other.node, 'noCounterpart', NAME, other.name === '*' ? 'This import' : other.name);
   const subclass = referencesOf(use).find(({ parent }) => ts.isExpressionWithTypeArguments(parent));
   if (subclass) return FRAMEWORK.at(subclass, 'noCounterpart', NAME, 'A subclass of the transport');
-  const [method] = callsOf(use, /^StreamableHTTPTransport\(\)\.handle\w+Request$/);
+  const [method] = callsOf(use, 'handle\\w+Request', 'StreamableHTTPTransport()');
   if (method) return FRAMEWORK.at(method, 'noCounterpart', NAME, calledName(method)!);
   for (const options of transports.flatMap((transport) => transport.arguments?.[0] ?? [])) {
     const properties = propertiesOf(options);

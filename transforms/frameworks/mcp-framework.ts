@@ -15,7 +15,7 @@ export const mcpFramework: Framework = {
   move: (use) => FRAMEWORK.at(use.imports[0], 'noRelease', NAME),
   bridge(use, settings) {
     // A function platform calls the server without a transport.
-    if (callsOf(use, /^MCPServer\(\)\.(?:handleRequest|createLambdaHandler)$/).length > 0) return undefined;
+    if (callsOf(use, 'handleRequest|createLambdaHandler', 'MCPServer()').length > 0) return undefined;
     const stream = serversOf(use).find((server) => !/^(?:stdio|http-stream)$/.test(typeOf(server) ?? ''));
     const sse = stream && (literalAt(stream.arguments?.[0], 'transport', 'options', 'endpoint') ?? '/sse');
     // All sessions share one instance of each tool.
@@ -24,7 +24,7 @@ export const mcpFramework: Framework = {
 };
 
 function serversOf(use: Use): Invocation[] {
-  return callsOf(use, /^MCPServer$/);
+  return callsOf(use, 'MCPServer');
 }
 
 function typeOf({ arguments: given }: Invocation): string | undefined {

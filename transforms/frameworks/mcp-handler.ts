@@ -27,9 +27,9 @@ export const mcpHandler: Framework = {
   modules: /^mcp-handler(?:\/|$)/,
   ready: '2.0.0',
   transports: () => ['http'],
-  bridge: (use) => bridgeHandlers(use, callsOf(use, /^createMcpHandler$/), []),
+  bridge: (use) => bridgeHandlers(use, callsOf(use, 'createMcpHandler'), []),
   move(use): Move | Report {
-    const calls = callsOf(use, /^createMcpHandler$/);
+    const calls = callsOf(use, 'createMcpHandler');
     const [word] = wordsIn(use, NEEDS_CONNECTION);
     if (!declaresItself(use, NAME)) return FRAMEWORK.at(use.imports[0], 'sharedVersion', NAME);
     const decisions = calls.map((call) => moveOptions(use, call));

@@ -54,7 +54,7 @@ function isInTools(word: ts.Node): boolean {
 }
 
 function rootsOf(use: Use): Invocation[] {
-  return callsOf(use, /^McpModule\.forRoot(?:Async)?$/);
+  return callsOf(use, 'forRoot(?:Async)?', 'McpModule');
 }
 
 /** The members of `McpTransportType` that are named. Without any, the module serves all three. */
