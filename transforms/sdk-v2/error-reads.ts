@@ -8,6 +8,7 @@ import {
   isAccess,
   isAssignment,
   isInvocation,
+  isTypeScript,
   nameOf,
   outermost,
   unwrap,
@@ -15,6 +16,7 @@ import {
 } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { isSdk } from '../../src/model/sdk.js';
+import { isPresenceTest, narrowedType } from './narrowing.js';
 import type { Migration } from './migration.js';
 
 /** The codes that left the protocol's enum, with the numbers that they had. */
@@ -62,8 +64,11 @@ export function keepErrorReads(migration: Migration, file: ts.SourceFile, facts:
       const owner = node.expression;
       const error = isAccess(owner) && nameOf(owner) === 'constructor' ? owner.expression : owner;
       // The call goes inside an assertion, and must not cut an optional chain in two.
-      if (!(ts.isOptionalChain(error) && !node.questionDotToken) && hasChanged(node, nameOf(node), error))
-        view(innermost(error));
+      const cutsChain = ts.isOptionalChain(error) && !node.questionDotToken;
+      if (cutsChain || !hasChanged(node, nameOf(node), error) || isPresenceTest(node)) return true;
+      view(innermost(error));
+      const type = isTypeScript(node) && narrowedType(node);
+      if (type) migration.cast(node, type);
     } else if (ts.isCallExpression(node) && node.expression.getText() === 'String' && node.arguments[0]) {
       if (isErrorLike(node.arguments[0]) && hasChanged(node, 'message', node.arguments[0])) view(node.arguments[0]);
     } else if (ts.isVariableDeclaration(node) && ts.isObjectBindingPattern(node.name)) {

@@ -2,10 +2,11 @@
 import type { Flow } from '../../src/analysis/flow/flow.js';
 import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import { isSdk } from '../../src/model/sdk.js';
-import { type Access, enclosingFunction, findAll, isAccess, nameOf } from '../../src/analysis/syntax/syntax.js';
+import { type Access, enclosingFunction, isAccess, nameOf } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { declaredType, resolveType, sdkTypeName } from './declared-types.js';
 import type { Migration } from './migration.js';
+import { earlierReads, isPresenceTest } from './narrowing.js';
 import { hasSdkBefore } from './versions.js';
 
 /** Before this version, the SDK's types let any property be read from any kind of content. */
@@ -61,23 +62,8 @@ function fitStructured(migration: Migration, read: ts.Node): void {
     !isSure &&
     (isAccess(parent)
       ? parent.questionDotToken !== undefined
-      : !(isNarrowed(read) || ts.isSpreadAssignment(parent)) || ts.isBinaryExpression(parent));
+      : !(earlierReads(read).some(isPresenceTest) || ts.isSpreadAssignment(parent)) || ts.isBinaryExpression(parent));
   migration.cast(value, `Record<string, unknown>${mayBeMissing ? ' | undefined' : ''}`);
-}
-
-function isNarrowed(read: ts.Node): boolean {
-  const text = read.getText();
-  const tests = findAll(
-    enclosingFunction(read) ?? read.getSourceFile(),
-    (each) => ts.isIfStatement(each) || ts.isConditionalExpression(each) || ts.isBinaryExpression(each),
-  );
-  const conditionOf = (each: ts.Node): ts.Node =>
-    ts.isIfStatement(each)
-      ? each.expression
-      : ts.isConditionalExpression(each)
-        ? each.condition
-        : (each as ts.BinaryExpression).left;
-  return tests.map(conditionOf).some((each) => each.end <= read.pos && each.getText().includes(text));
 }
 
 /** The kind with a `text`, of sampled content, a prompt's message or a resource's contents. */
