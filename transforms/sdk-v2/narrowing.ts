@@ -27,10 +27,13 @@ export function earlierReads(read: ts.Node): ts.Node[] {
 export function narrowedType(read: ts.Node): string | undefined {
   const { parent } = outermost(read);
   const isCompared = ts.isBinaryExpression(parent) && /^[!=]==?$/.test(parent.operatorToken.getText());
-  if (isCompared || ts.isTypeOfExpression(parent) || ts.isSwitchStatement(parent) || parent !== read.parent) return undefined;
+  if (isCompared || ts.isTypeOfExpression(parent) || ts.isSwitchStatement(parent) || parent !== read.parent)
+    return undefined;
   const earlier = earlierReads(read);
   for (const { parent: test } of earlier) {
-    const type = ts.isTypeOfExpression(test) && /^['"](number|string)['"]$/.exec((test.parent as ts.BinaryExpression).right?.getText() ?? '')?.[1];
+    const type =
+      ts.isTypeOfExpression(test) &&
+      /^['"](number|string)['"]$/.exec((test.parent as ts.BinaryExpression).right?.getText() ?? '')?.[1];
     if (type) return type;
   }
   const isNameable = isAccess(read) && /^[\w$.]+$/.test(read.getText());

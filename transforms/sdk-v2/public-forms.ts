@@ -1,18 +1,22 @@
 // Private fields of SDK 1 that a public method or getter gives too.
 import { isTestFile } from '../../src/analysis/sources.js';
+import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import {
   type Access,
+  enclosingFunction,
   findAll,
+  isAccess,
   isAssignment,
   isTypeScript,
   nameOf,
   outermost,
   propertyNamed,
+  unwrap,
 } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { lineStart } from '../../src/edit/style.js';
 import { sdkValues } from '../../src/model/sdk.js';
-import { declaredType, membersOfType } from './declared-types.js';
+import { declaredType, membersOfType, sdkTypeName } from './declared-types.js';
 import type { Migration } from './migration.js';
 
 const OF_SERVER = new Map([
@@ -47,7 +51,7 @@ export function usePublicForm(migration: Migration, access: Access): boolean {
   if (ts.isPropertyAccessExpression(access)) migration.replace(access.name, form);
   else draft.replaceRange(access, access.expression.end, access.end, dot + form);
   if (isTypeScript(access)) {
-    retypeMember(migration, access, field, form);
+    if (!dropAssertion(migration, access)) retypeMember(migration, access, field, form);
     dropExpectedError(migration, access);
   }
   for (const file of migration.files.filter(({ fileName, text }) => isTestFile(fileName) && text.includes(field)))
@@ -60,6 +64,34 @@ export function isChanged(access: ts.Node): boolean {
   const { parent } = use;
   if (ts.isPropertyAccessExpression(parent) || ts.isElementAccessExpression(parent)) return isChanged(parent);
   return ts.isDeleteExpression(parent) || (isAssignment(parent) && parent.left === use);
+}
+
+/** An assertion was there to get at the field. It goes, and so does a constant that only held it for such reads. */
+function dropAssertion(migration: Migration, access: Access): boolean {
+  const { flow, draft } = migration;
+  const alias = bindingOf(access.expression);
+  const declaration = alias && ts.isVariableDeclaration(alias.declaration) ? alias.declaration : undefined;
+  const asserted = declaration?.initializer ?? access.expression;
+  const owner = unwrap(asserted);
+  const type = declaredType(flow, owner);
+  const isPath = /^[\w$.]+$/.test(owner.getText()) && !asserted.getText().includes('!');
+  // `as any` leaves the result untyped, which the code after it may rely on.
+  const isAny = /\bas any\W*$/.test(asserted.getText());
+  if (owner === asserted || isAny || !isPath || (type && !sdkTypeName(flow, type))) return false;
+  if (declaration) {
+    const isPublicRead = ({ parent }: ts.Node): boolean =>
+      isAccess(parent) &&
+      (OF_SERVER.has(nameOf(parent) ?? '') || OF_CLIENT.has(nameOf(parent) ?? '')) &&
+      !isChanged(parent);
+    const statement = declaration.parent.parent;
+    const isAlone = ts.isVariableStatement(statement) && statement.declarationList.declarations.length === 1;
+    const isLocal = alias!.references.every((use) => enclosingFunction(use) === enclosingFunction(statement));
+    if (!isAlone || !isLocal || statement.modifiers || !alias!.references.every(isPublicRead)) return false;
+    draft.remove(statement);
+    migration.forget(statement);
+  }
+  migration.replace(access.expression, owner.getText());
+  return true;
 }
 
 /** A type that was written to get at the field describes the public form instead, with the type that it had. */
