@@ -4,13 +4,15 @@ import type { Fields, McpRequest } from '../requests/request.js';
 import { type Lease, type Pool, keyOf } from './bridge-pool.js';
 import { callOwnCode, clientOf } from './jsonrpc-handshake.js';
 import { Refusal } from './jsonrpc-route.js';
-import { type Exchange, META, exchangeOf, isCall } from './jsonrpc.js';
+import { nextId } from './jsonrpc-session.js';
+import { type Exchange, type Message, META, exchangeOf, isCall } from './jsonrpc.js';
 
 export type Next = () => Promise<Fields>;
 
 /** What routes answer for a session that they do not know. */
 export const UNKNOWN_SESSION = [400, 404, 410];
 const NO_ROOM = [409, 429, 503];
+const PING_MS = 1500;
 
 /** The requests that will make their session a handle's, so that no other may join them. */
 const claims = new WeakSet<McpRequest>();
@@ -21,7 +23,11 @@ export async function admit(pool: Pool, request: McpRequest, next: Next, isClaim
   if (isClaim) claims.add(request);
   const reused = await enterOpen(pool, request);
   try {
-    if (reused) return await inside(pool, reused, request, next);
+    if (reused && request.method !== 'server/discover') return await inside(pool, reused, request, next);
+    // A server that all clients share answers only the one that connected last.
+    const isAnswered = reused && (await inside(pool, reused, request, async () => ({ ok: await ping(exchange) })))['ok'];
+    if (isAnswered) return await next();
+    if (reused) pool.forget(reused);
   } catch (error) {
     if (exchange.http!.isTaken || !(await isLost(exchange, error, [...UNKNOWN_SESSION, 401, 403]))) throw error;
     pool.forget(reused!);
@@ -63,6 +69,8 @@ async function enterNew(pool: Pool, request: McpRequest, isRetry = false): Promi
   const lease = pool.enter(pool.open(request), request);
   try {
     await lease.introduced;
+    const isDisplaced = ({ use, requests }: Lease): boolean => use !== 'handle' && requests.size === 0;
+    if (pool.options.sharedServer && lease.session.id) pool.leases.filter(isDisplaced).forEach((each) => pool.forget(each));
     return lease;
   } catch (error) {
     if (!NO_ROOM.includes(exchangeOf(request).http!.reply?.status ?? 0)) throw error;
@@ -93,12 +101,28 @@ export async function inside(pool: Pool, lease: Lease, request: McpRequest, next
   }
 }
 
-/** Throws if the route turns this request's caller away. The server need not know the method. */
-export async function ping(exchange: Exchange): Promise<void> {
-  await callOwnCode(exchange, 'ping', {}).catch((error: { code?: number }) => {
-    const isAccepted = (exchange.http!.reply?.status ?? Infinity) < 300;
-    if (error instanceof Refusal || !(isAccepted || error.code === -32601)) throw error;
-  });
+/**
+ * Throws if the route turns this request's caller away. The server need not know the method, and some never answer it:
+ * false says that the route took the ping and no answer came.
+ */
+export async function ping(exchange: Exchange): Promise<boolean> {
+  const [http, id] = [exchange.http!, nextId()];
+  delete http.reply;
+  const isAccepted = (): boolean => (http.reply?.status ?? Infinity) < 300;
+  let isAnswered = true;
+  const timer = setInterval(() => {
+    if (!isAccepted()) return;
+    isAnswered = false;
+    exchange.session.hangUp(id);
+  }, PING_MS);
+  try {
+    await callOwnCode(exchange, 'ping', {}, { id });
+  } catch (error) {
+    if (error instanceof Refusal || !(isAccepted() || (error as Message['error'])?.code === -32601)) throw error;
+  } finally {
+    clearInterval(timer);
+  }
+  return isAnswered;
 }
 
 /** Whether a request failed because the server has ended its session. A ping then fails too. */

@@ -34,8 +34,6 @@ export class SseSession extends HttpSession {
       return this.deliver(message, exchange);
     }
     await this.accept(reply, exchange, message.method ? message.id : undefined);
-    // A ping is sent only to meet the route's checks, and some servers never answer one.
-    if (message.method === 'ping') this.settle({ jsonrpc: '2.0', id: message.id, result: {} });
     if (message.id === exchange.sentAs && exchange.sentAs) this.expectDelay(exchange);
   }
 

@@ -3,36 +3,25 @@ import { pathOf } from '../../../src/analysis/syntax/syntax.js';
 import { ts } from '../../../src/analysis/syntax/typescript.js';
 import { code } from '../../../src/edit/code.js';
 import { Draft } from '../../../src/edit/draft.js';
-import { importsOf } from '../../../src/edit/imports.js';
-import { bridgeFor, bridgesOf } from '../../../src/model/entries/bridges.js';
-import { connectionsOf } from '../../../src/model/entries/entries.js';
+import { bridgesOf } from '../../../src/model/entries/bridges.js';
 import type { Model } from '../../../src/model/model.js';
-import { sessionUseOf } from '../../handles/bridged.js';
 import type { Settings } from '../../settings.js';
 import { taskOptions } from '../../tasks/bridged.js';
 import { NOTHING, type Outcome, joinOutcomes } from '../../transform.js';
-import { fetchHandlersIn } from './fetch-handlers.js';
 import { handRolledSites } from './hand-rolled.js';
-import { httpOptions, printOptions } from './options.js';
-import { placeFetchBridge, placeHttpBridge, placeStdioBridge, statementAround } from './place.js';
+import { overHttp } from './http.js';
+import { addOptions, placeStdioBridge, statementAround } from './place.js';
 import { NO_PLACE } from './rules.js';
-import { type Site, byFile, filesIn, transportsIn } from './sites.js';
-
-const NODE_LISTENER = /\.listen\(|\bcreate(?:Secure)?Server\(.*\breq|@hono\/node-server/;
-const ADAPTER = /^(?:serverless-http|(?:@\w+\/|aws-)serverless-express|@fastify\/aws-lambda)$/;
+import { type Site, transportsIn } from './sites.js';
 
 export function bridgeEntries(model: Model, settings: Settings, folders: ReadonlySet<string>): Outcome {
   return joinOutcomes(
     [...folders].map((folder) => {
       const sites = [...transportsIn(model, folder), ...handRolledSites(model, folder)];
+      const routes = sites.filter(({ kind }) => kind !== 'stdio');
       const { drafts, reports } = joinOutcomes([
         ...sites.filter(({ kind }) => kind === 'stdio').map((site, index) => overStdio(model, site, index)),
-        overHttp(
-          model,
-          settings,
-          folder,
-          sites.filter(({ kind }) => kind !== 'stdio'),
-        ),
+        routes.length > 0 ? overHttp(model, settings, folder, routes) : NOTHING,
       ]);
       const isBridged = drafts.length > 0 || bridgesOf(model).some((each) => each.folder === folder);
       return { drafts, reports, bridged: isBridged ? [folder] : [] };
@@ -70,53 +59,14 @@ function hasOwnStreams(node: ts.Node): boolean {
   );
 }
 
-function overHttp(model: Model, settings: Settings, folder: string, sites: Site[]): Outcome {
-  const [first] = sites;
-  if (!first || bridgeFor(model, first.node, 'http')) return NOTHING;
-  const files = filesIn(model, folder);
-  const adapter = files.flatMap(importsOf).find(({ from }) => ADAPTER.test(from));
-  if (adapter) return { drafts: [], reports: [NO_PLACE.at(adapter.statement, 'adapter', adapter.from)] };
-  const takesRequest = sites.some(({ isWeb }) => isWeb) || files.some(({ text }) => text.includes('fetch-to-node'));
-  const isFetch = takesRequest && !files.some(({ text }) => NODE_LISTENER.test(text));
-  // A package may be both a Node program and a Worker. An app that Node serves must not be bridged twice.
-  const handlers = (takesRequest ? files : [])
-    .filter(({ text }) => !NODE_LISTENER.test(text))
-    .flatMap(fetchHandlersIn)
-    .filter(({ form }) => isFetch || form !== 'member');
-  if (isFetch && handlers.length === 0) return { drafts: [], reports: [NO_PLACE.at(first.node, 'noHandler')] };
-
-  const connections = connectionsOf(model).filter(({ kind }) => kind !== 'stdio');
-  const hasSessions = sites.some(({ node, kind }) =>
-    ts.isNewExpression(node)
-      ? connections.length === 0 || connections.some((each) => each.hasSessions)
-      : kind === 'sse' || model.mentions(/mcp-session-id/i),
-  );
-  const { tools, reports } = hasSessions ? sessionUseOf(model) : { tools: [], reports: [] };
-  const options = httpOptions(model, settings, folder, sites, tools);
-  const draft = new Draft(`entry:${pathOf(first.node)}#bridge-http`, 'Serve 2026 clients over HTTP, through a bridge');
-  const print = (at: ts.Node): string[] => [...printOptions(at, options), ...taskOptions(model, draft, at)];
-  for (const handler of handlers) placeFetchBridge(draft, handler, print(handler.node));
-  for (const { node } of isFetch ? [] : byFile(sites)) placeHttpBridge(draft, node.getSourceFile(), print(node));
-  if (options.sse)
-    draft.notes.push(
-      `2026 clients come at /mcp, or at the stream's own URL. Each passes the checks of ${options.sse}.`,
-    );
-  if (options.handles) draft.notes.push("A handle stands for one of the server's own sessions.");
-  return { drafts: [draft], reports };
-}
-
 /** The session code stays, since the bridge runs it. No client can reach it any more. */
 export function retireBehindBridges(model: Model, { legacy }: Settings, folders: ReadonlySet<string>): Outcome {
   const open = bridgesOf(model).filter(({ folder, refuses2025 }) => folders.has(folder) && !refuses2025);
   const drafts = (legacy === 'reject' ? [...new Set(open.map(({ folder }) => folder))] : []).map((folder) => {
     const own = open.filter((each) => each.folder === folder);
     const draft = new Draft(`retire-2025:${pathOf(own[0]!.call)}#bridge`, 'Refuse 2025 clients', ['entry']);
-    for (const { call, options } of own) {
-      const entry = code(call)`legacy: 'reject'`;
-      if (options) draft.append(options, [entry]);
-      else draft.replaceRange(call, call.end - 1, call.end - 1, `${call.arguments.length > 0 ? ', ' : ''}{ ${entry} }`);
-    }
+    for (const bridge of own) addOptions(draft, bridge, [code(bridge.call)`legacy: 'reject'`]);
     return draft;
   });
-  return { drafts, reports: [] };
+  return { drafts: drafts.filter(({ edits }) => edits.size > 0), reports: [] };
 }

@@ -74,6 +74,15 @@ export function placeFetchBridge(draft: Draft, handler: FetchHandler, options: s
   draft.addAfter(file.statements.at(-1)!, `\n${COMMENT}\n${line}\n${code(node)`export { ${name} as POST };`}`);
 }
 
+/** Options that are not written in the call itself are the user's to change. */
+export function addOptions(draft: Draft, { call, kind, options }: Bridge, entries: string[]): void {
+  if (entries.length === 0) return;
+  if (options) return draft.append(options, entries);
+  if (call.arguments.length > (kind === 'fetch' ? 1 : 0)) return;
+  const end = call.arguments[0]?.end ?? call.end - 1;
+  draft.replaceRange(call, end, end, (kind === 'fetch' ? ', ' : '') + objectOf(entries));
+}
+
 /** For when a later run has proven the entry. Its import goes by itself. */
 export function removeBridge(draft: Draft, { call, kind }: Bridge): void {
   const statement = statementAround(call);

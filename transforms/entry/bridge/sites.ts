@@ -1,7 +1,7 @@
 // Where a package's code opens itself to clients. The bridge reads only the wire, so a wrong guess here changes nothing.
 import { isTestFile } from '../../../src/analysis/sources.js';
 import { bindingOf } from '../../../src/analysis/syntax/scope.js';
-import { calledName, findAll, pathOf } from '../../../src/analysis/syntax/syntax.js';
+import { calledName, findAll } from '../../../src/analysis/syntax/syntax.js';
 import { ts } from '../../../src/analysis/syntax/typescript.js';
 import { ANY_TRANSPORT } from '../../../src/model/entries/entries.js';
 import type { Model } from '../../../src/model/model.js';
@@ -40,8 +40,4 @@ function classOf(model: Model, node: ts.NewExpression): string | undefined {
   if (ANY_TRANSPORT.test(name)) return name;
   const mayBeSubclass = /Transport/.test(name) || model.mentions(/extends [\w.]*ServerTransport\b/);
   return mayBeSubclass ? sdkValues(model.flow, node, ANY_TRANSPORT)[0]?.path : undefined;
-}
-
-export function byFile(sites: Site[]): Site[] {
-  return sites.filter((site, index) => sites.findIndex(({ node }) => pathOf(node) === pathOf(site.node)) === index);
 }
