@@ -25,7 +25,8 @@ export async function admit(pool: Pool, request: McpRequest, next: Next, isClaim
   try {
     if (reused && request.method !== 'server/discover') return await inside(pool, reused, request, next);
     // A server that all clients share answers only the one that connected last.
-    const isAnswered = reused && (await inside(pool, reused, request, async () => ({ ok: await ping(exchange) })))['ok'];
+    const isAnswered =
+      reused && (await inside(pool, reused, request, async () => ({ ok: await ping(exchange) })))['ok'];
     if (isAnswered) return await next();
     if (reused) pool.forget(reused);
   } catch (error) {
@@ -70,7 +71,8 @@ async function enterNew(pool: Pool, request: McpRequest, isRetry = false): Promi
   try {
     await lease.introduced;
     const isDisplaced = ({ use, requests }: Lease): boolean => use !== 'handle' && requests.size === 0;
-    if (pool.options.sharedServer && lease.session.id) pool.leases.filter(isDisplaced).forEach((each) => pool.forget(each));
+    if (pool.options.sharedServer && lease.session.id)
+      pool.leases.filter(isDisplaced).forEach((each) => pool.forget(each));
     return lease;
   } catch (error) {
     if (!NO_ROOM.includes(exchangeOf(request).http!.reply?.status ?? 0)) throw error;

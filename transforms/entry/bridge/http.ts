@@ -28,24 +28,29 @@ interface Places {
 /** There is at least one site. */
 export function overHttp(model: Model, settings: Settings, folder: string, sites: Site[]): Outcome {
   const installed = bridgesOf(model).filter((each) => each.folder === folder && each.kind !== 'stdio');
-  const places = installed.length > 0 ? { files: [], handlers: [] } : placesOf(filesIn(model, folder), sites);
+  const places = installed.length > 0 ? { files: [], handlers: [] } : placesOf(model, filesIn(model, folder), sites);
   if ('rule' in places) return { drafts: [], reports: [places] };
   const { tools, reports } = sessionUse(model, sites);
   const options = httpOptions(model, settings, folder, sites, tools);
 
-  const title = installed.length > 0 ? 'Tell the bridge what the server has gained' : 'Serve 2026 clients over HTTP, through a bridge';
+  const title =
+    installed.length > 0
+      ? 'Tell the bridge what the server has gained'
+      : 'Serve 2026 clients over HTTP, through a bridge';
   const draft = new Draft(`entry:${pathOf(sites[0]!.node)}#bridge-http`, title);
   const print = (at: ts.Node): string[] => [...printOptions(at, options), ...taskOptions(model, draft, at)];
   for (const handler of places.handlers) placeFetchBridge(draft, handler, print(handler.node));
   for (const file of places.files) placeHttpBridge(draft, file, print(file));
   for (const bridge of installed) update(draft, bridge, options);
   if (options.sse)
-    draft.notes.push(`2026 clients come at /mcp, or at the stream's own URL. Each passes the checks of ${options.sse}.`);
+    draft.notes.push(
+      `2026 clients come at /mcp, or at the stream's own URL. Each passes the checks of ${options.sse}.`,
+    );
   if (options.handles) draft.notes.push("A handle stands for one of the server's own sessions.");
   return { drafts: draft.edits.size > 0 ? [draft] : [], reports };
 }
 
-function placesOf(files: ts.SourceFile[], sites: Site[]): Places | Report {
+function placesOf(model: Model, files: ts.SourceFile[], sites: Site[]): Places | Report {
   const adapter = files.flatMap(importsOf).find(({ from }) => ADAPTER.test(from));
   if (adapter) return NO_PLACE.at(adapter.statement, 'adapter', adapter.from);
   const takesRequest = sites.some(({ isWeb }) => isWeb) || files.some(({ text }) => text.includes('fetch-to-node'));
@@ -57,7 +62,25 @@ function placesOf(files: ts.SourceFile[], sites: Site[]): Places | Report {
     .filter(({ form }) => !isOnNode || form !== 'member');
   if (!isOnNode && handlers.length === 0) return NO_PLACE.at(sites[0]!.node, 'noHandler');
   const own = [...new Set(sites.map(({ node }) => node.getSourceFile()))];
-  return { files: isOnNode ? own : [], handlers };
+  return { files: isOnNode ? fewestFiles(model, own, files) : [], handlers };
+}
+
+/** One line in the file that listens does for all the transports that it imports. */
+function fewestFiles(model: Model, own: ts.SourceFile[], files: ts.SourceFile[]): ts.SourceFile[] {
+  if (own.length === 1) return own;
+  const imports = (file: ts.SourceFile): Set<string> => {
+    const paths = new Set([file.fileName]);
+    for (const path of paths) for (const each of model.sources.importedBy(path)) paths.add(each);
+    return paths;
+  };
+  const listeners = files
+    .filter(({ text }) => text.includes('.listen('))
+    .map((file) => ({ file, paths: imports(file) }));
+  const chosen = own.flatMap((each) => {
+    const above = listeners.filter(({ paths }) => paths.has(each.fileName)).map(({ file }) => file);
+    return above.length > 0 ? above : [each];
+  });
+  return new Set(chosen).size < own.length ? [...new Set(chosen)] : own;
 }
 
 function sessionUse(model: Model, sites: Site[]): SessionUse {
@@ -77,7 +100,11 @@ function update(draft: Draft, bridge: Bridge, { handles, asks, paramHeaders }: H
   };
   if (bridge.options?.properties.some((each) => nameOf(each) === undefined)) return;
   const missing = { ...(handles && !given('handles') && { handles }), asks: asks && !given('asks') };
-  addOptions(draft, bridge, printOptions(bridge.call, { ...missing, paramHeaders: paramHeaders && !given('paramHeaders') }));
+  addOptions(
+    draft,
+    bridge,
+    printOptions(bridge.call, { ...missing, paramHeaders: paramHeaders && !given('paramHeaders') }),
+  );
 
   const own = given('handles');
   const list = own && ts.isObjectLiteralExpression(own) ? given('tools', own) : undefined;
