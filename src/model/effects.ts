@@ -75,8 +75,13 @@ const SUPPORT: Library = {
   ],
 };
 
+const APPS: Library = {
+  modules: '@modelcontextprotocol/ext-apps/server',
+  rows: [['appends(0) keeps(rest) calls(later) gives(data) returns(new)', 'registerApp{Tool,Resource}']],
+};
+
 export function effectsOf(model: Model): Effects {
-  return model.memo(effectsOf, () => new Effects(model.flow, [SDK, SUPPORT]));
+  return model.memo(effectsOf, () => new Effects(model.flow, [SDK, SUPPORT, APPS]));
 }
 
 /** A call of our support modules or of the SDK, but not to another server. */

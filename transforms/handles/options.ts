@@ -29,7 +29,7 @@ export function changeOptions(model: Model, settings: Settings): Outcome {
   if ((!settings.isStoreNamed && !settings.handleName) || !model.mentions(/mcp-stateless\//)) return NOTHING;
   const draft = new Draft('handles:options', "Change the store or the handle's name");
   const reports = model
-    .callsNamed(/^(?:mcp)?(?:[eE]nable|[bB]ridge)[A-Z]/)
+    .callsNamed(/^(?:mcp)?(?:[eE]nable|[bB]ridge|[rR]eplay)[A-Z]/)
     .filter(ts.isCallExpression)
     .flatMap((call) => {
       const name = supportCallee(model.flow, call) ?? '';
@@ -52,7 +52,7 @@ export function usesRedis({ flow }: Model, options: ts.Node): boolean {
 
 function changeStore(model: Model, draft: Draft, call: ts.CallExpression, name: string, { store }: Settings): Report[] {
   const [first, options] = call.arguments;
-  if (/^enable(?:Replay|Asks)$/.test(name) && first) {
+  if (/^(?:enable(?:Replay|Asks)|replayWhereAllowed)$/.test(name) && first) {
     if (store === 'redis' && !options) draft.wrap(first, '', `, ${redeemInRedis(draft, call)}`);
     if (store === 'memory' && options && isSupport(model, options, 'redeemInRedis'))
       draft.removeItems(call.arguments, [options]);

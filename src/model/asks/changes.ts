@@ -1,21 +1,20 @@
 // What any code of the program may change while it serves, and so what may differ from one round to the next.
-import { targetsOf } from '../../analysis/effects/calls.js';
-import type { Effects } from '../../analysis/effects/summaries.js';
+import { type Mutation, targetsOf } from '../../analysis/effects/calls.js';
 import { ownerOf } from '../../analysis/effects/scope.js';
-import { memberOf } from '../../analysis/flow/evaluate-member.js';
+import type { Effects } from '../../analysis/effects/summaries.js';
 import type { Value } from '../../analysis/flow/values.js';
 import { type Call, calleeOf, isCall } from '../../analysis/library/call-row.js';
-import { builtInRow } from '../../analysis/library/library.js';
 import { bindingOf } from '../../analysis/syntax/scope.js';
-import { calledName, findAll, hasModifier, isAccess, nameOf, outermost, unwrap } from '../../analysis/syntax/syntax.js';
+import { hasModifier, isAccess, nameOf, outermost, unwrap } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 import { getOrCreate } from '../../workspace/get-or-create.js';
 import { effectsOf } from '../effects.js';
 import type { Model } from '../model.js';
 
-/** Stands for an item, or for a property whose name is computed. */
+/** Stands for an item, for a property whose name is computed, and for whatever unknown code may set. */
 const ANY_KEY = '*';
-const MAX_DEPTH = 4;
+/** Past this many objects, a value is taken to change. */
+const MAX_OBJECTS = 300;
 
 export function changesOf(model: Model): Changes {
   return model.memo(changesOf, () => new Changes(effectsOf(model)));
@@ -23,98 +22,88 @@ export function changesOf(model: Model): Changes {
 
 export class Changes {
   private readonly effects: Effects;
-  private readonly variables = new Set<ts.Node>();
-  /** By the place where an object is made, the keys that are set. Undefined stands for objects that were not traced. */
-  private readonly keys = new Map<unknown, Set<string>>();
-  private readonly handedOut = new Map<Value, boolean>();
+  private readonly keys = new Map<Value, Set<string>>();
 
   constructor(effects: Effects) {
     this.effects = effects;
-    const mayChange = (node: ts.Node): boolean =>
-      !ts.isCallExpression(node) ||
-      (builtInRow(calledName(node))?.changes.length ?? 0) > 0 ||
-      /^(?:Object|Reflect)\./.test(node.expression.getText());
-    for (const node of [...effects.flow.files].flatMap((file) => findAll(file, ts.isExpression)).filter(mayChange)) {
-      const mutation = ts.isSourceFile(ownerOf(node)) ? undefined : effects.mutationAt(node);
-      for (const target of mutation ? targetsOf(mutation).map(unwrap) : []) {
-        if (ts.isCallExpression(node)) this.note(node, target, ANY_KEY);
-        else if (isAccess(target)) this.note(node, target.expression, nameOf(target) ?? ANY_KEY);
-        else {
-          const declaration = bindingOf(target)?.declaration;
-          if (declaration && !isSetUp(node, declaration)) this.variables.add(declaration);
-        }
-      }
-    }
   }
 
   isReassigned(declaration: ts.Node): boolean {
-    return this.variables.has(declaration);
+    const { name } = declaration as ts.NamedDeclaration;
+    // A module's `exports.count = …` is declared by its assignments.
+    if (isAccess(declaration) || ts.isBinaryExpression(declaration)) {
+      const key = nameOf(isAccess(declaration) ? declaration : declaration.left);
+      return this.effects.flow.program.targetsNamed(key).some((each) => !ts.isSourceFile(ownerOf(each)));
+    }
+    const uses = (name && bindingOf(name)?.references) ?? [];
+    return uses.some((use) => this.settingOf(use) && !isSetUp(use, declaration));
   }
 
   /** Whether a property of an object may change. With no key, any property or item. */
   mayChange(owner: ts.Node, key: string | undefined): boolean {
     const { values, unknowns } = this.effects.flow.trace(owner);
-    if (unknowns.length > 0 || (key !== undefined && this.keys.get(undefined)?.has(key))) return true;
-    return values.some((value) => this.changes(value, key));
+    const changes = (keys: Set<string>): boolean => (key === undefined ? keys.size > 0 : keys.has(key) || keys.has(ANY_KEY));
+    return unknowns.length > 0 || values.some((value) => changes(this.keysSetOn(value)));
   }
 
   /** Whether anything that can be reached from an object may change. */
   mayChangeInside(owner: ts.Node): boolean {
+    const { values, unknowns } = this.effects.flow.trace(owner);
+    if (unknowns.length > 0) return true;
+    const objects = new Set(values.filter(isData));
+    for (const value of objects) {
+      if (objects.size > MAX_OBJECTS || this.keysSetOn(value).size > 0) return true;
+      for (const member of this.membersOf(value)) if (isData(member)) objects.add(member);
+    }
+    return false;
+  }
+
+  /** Of a library's object, only those that the program takes from it can be changed by the program. */
+  private membersOf(value: Value): readonly Value[] {
     const { flow } = this.effects;
-    const seen = new Set<Value>();
-    const visit = (value: Value, depth: number): boolean => {
-      if (seen.has(value) || !seen.add(value) || !isData(value)) return false;
-      if (this.changes(value, undefined)) return true;
-      if (value.kind === 'data' || (value.kind === 'external' && depth >= MAX_DEPTH)) return false;
-      return memberOf(flow, value, undefined).some((member) => visit(member, depth + 1));
-    };
-    const { values, unknowns } = flow.trace(owner);
-    return unknowns.length > 0 || values.some((value) => visit(value, 0));
+    if (value.kind !== 'external') return flow.memberOf(value, undefined);
+    const accesses = flow.traceUses(value).values.map((use) => outermost(use).parent).filter(isAccess);
+    const isMethod = (access: ts.Node): boolean => isCall(access.parent) && calleeOf(access.parent) === access;
+    const stored = flow.traceMember(value, undefined).values.filter((each) => each.kind !== 'external' || each.site !== value.site || !each.path.includes('[][]'));
+    return [...stored, ...accesses.filter((each) => !isMethod(each)).flatMap((each) => flow.values(each))];
   }
 
-  private changes(value: Value, key: string | undefined): boolean {
-    const keys = this.keys.get(originOf(value));
-    // A collection's method says nothing of the names of the properties, but it does change `length` and `size`.
-    if (keys && (key === undefined || keys.has(key) || keys.has(ANY_KEY))) return true;
-    return isData(value) && getOrCreate(this.handedOut, value, () => this.reachesUnknownCall(value));
-  }
-
-  private reachesUnknownCall(value: Value): boolean {
-    if (value.kind === 'derived' || value.kind === 'data' || (value.kind === 'external' && !value.site)) return false;
-    return this.effects.flow.traceUses(value).values.some((use) => {
-      const call = callGiven(use);
-      const callee = call && this.effects.callAt(call);
-      const isOperand = call && unwrap(calleeOf(call)) !== use;
-      return isOperand && (callee!.unknown !== undefined || (value.kind === 'external' && callee!.row?.changes.length));
+  private keysSetOn(value: Value): Set<string> {
+    return getOrCreate(this.keys, value, () => {
+      const site = value.kind === 'external' ? value.site : 'node' in value ? value.node : undefined;
+      const mayBeSet = isData(value) || value.kind === 'class' || value.kind === 'function';
+      const { values: uses, unknowns } = mayBeSet ? this.effects.flow.traceUses(value) : { values: [], unknowns: [] };
+      const keys = uses.filter((use) => !isSetUp(use, site)).flatMap((use) => this.keysSetAt(use, value));
+      return new Set(unknowns.some(({ reason }) => /^(?:budget|mixed|more)$/.test(reason)) ? [ANY_KEY] : keys);
     });
   }
 
-  private note(node: ts.Node, owner: ts.Node, key: string): void {
-    if (unwrap(owner).kind === ts.SyntaxKind.ThisKeyword && ts.isConstructorDeclaration(ownerOf(node))) return;
-    const { values, unknowns } = this.effects.flow.trace(owner);
-    const origins = values
-      .map(originOf)
-      .filter((origin) => !('kind' in origin && 'pos' in origin && isSetUp(node, origin)));
-    for (const origin of unknowns.length > 0 ? [...origins, undefined] : origins)
-      getOrCreate(this.keys, origin, () => new Set()).add(key);
+  private keysSetAt(use: ts.Node, value: Value): string[] {
+    const { parent } = outermost(use);
+    if (isAccess(parent) && unwrap(parent.expression) === unwrap(use) && this.settingOf(parent)) return [nameOf(parent) ?? ANY_KEY];
+    const call = isData(value) ? callGiven(use) : undefined;
+    if (!call) return [];
+    const { unknown } = this.effects.callAt(call);
+    const isImport = value.kind === 'external' && !value.site;
+    const changed = this.effects.mutationAt(call)?.target;
+    return (unknown && !isImport && value.kind !== 'data') || (changed && unwrap(changed) === unwrap(use)) ? [ANY_KEY] : [];
+  }
+
+  /** The assignment, count or `delete` of which a variable or a property is a target. */
+  private settingOf(target: ts.Node): Mutation | undefined {
+    let node = outermost(target).parent;
+    while (ts.isArrayLiteralExpression(node) || ts.isObjectLiteralExpression(node) || ts.isObjectLiteralElement(node) || ts.isSpreadElement(node)) node = node.parent;
+    const mutation = isCall(node) ? undefined : this.effects.mutationAt(node);
+    return mutation && targetsOf(mutation).some((each) => unwrap(each) === unwrap(target)) ? mutation : undefined;
   }
 }
 
-/** A function that does not wait has finished with what it makes before any request can see it. */
-function isSetUp(change: ts.Node, made: ts.Node): boolean {
+/** A module, a constructor and a function that does not wait have finished with what they make before a request sees it. */
+function isSetUp(change: ts.Node, made: ts.Node | undefined): boolean {
   const owner = ownerOf(change);
-  return (
-    !ts.isClassLike(made) &&
-    owner === ownerOf(made) &&
-    !hasModifier(owner, ts.SyntaxKind.AsyncKeyword) &&
-    !(owner as ts.FunctionDeclaration).asteriskToken
-  );
-}
-
-/** All the parts of a library's object count as one. */
-function originOf(value: Value): ts.Node | Value {
-  if (value.kind === 'external') return value.site ?? value;
-  return 'node' in value ? value.node : value;
+  if (ts.isSourceFile(owner) || (change.kind === ts.SyntaxKind.ThisKeyword && ts.isConstructorDeclaration(owner))) return true;
+  const waits = hasModifier(owner, ts.SyntaxKind.AsyncKeyword) || (owner as ts.FunctionDeclaration).asteriskToken;
+  return made !== undefined && !ts.isClassLike(made) && owner === ownerOf(made) && !waits;
 }
 
 function isData(value: Value): boolean {
@@ -125,7 +114,7 @@ function isData(value: Value): boolean {
 /** The call of which a value is the receiver or an argument. */
 function callGiven(use: ts.Node): Call | undefined {
   const outer = outermost(use);
-  const { parent } = isAccess(outer.parent) && outer.parent.expression === outer ? outermost(outer.parent) : outer;
-  if (!isCall(parent)) return undefined;
-  return outer.parent === parent || unwrap(calleeOf(parent)) === outer.parent ? parent : undefined;
+  const isOwner = isAccess(outer.parent) && outer.parent.expression === outer;
+  const operand = isOwner ? outermost(outer.parent) : outer;
+  return isCall(operand.parent) && (calleeOf(operand.parent) === operand) === isOwner ? operand.parent : undefined;
 }

@@ -1,28 +1,25 @@
 // Code that may stand between the SDK and a handler, or that may ask, where no registration shows it.
-import { indexOf } from '../../analysis/flow/flow.js';
-import { argumentsIn } from '../../analysis/library/call-row.js';
-import {
-  calledName,
-  findAll,
-  isAccess,
-  nameOf,
-  receiverOf,
-  unwrap,
-  valueOfProperty,
-} from '../../analysis/syntax/syntax.js';
+import { type Value, external, isExternal, valueOf } from '../../analysis/flow/values.js';
+import { bindingOf } from '../../analysis/syntax/scope.js';
+import { type Access, type Invocation, calledName, findAll, isAccess, isFunction, isInvocation, nameOf, outermost, unwrap } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 import { effectsOf } from '../effects.js';
 import type { Model } from '../model.js';
 import { ANY_SERVER, isSdk } from '../sdk.js';
-import { type Handler, serversAt } from '../servers/servers.js';
+import { type Handler, serversAt, serversOf } from '../servers/servers.js';
 import { MENTIONS_ASK } from './asks.js';
+
+interface Handed {
+  node: ts.Node;
+  server: ts.Node;
+}
 
 const DISPATCHES =
   /^(?:register(?:Tool|Prompt|Resource)|tool|prompt|resource|setRequestHandler|executeToolHandler|_wrapHandler)$/;
-const HOLDS_HANDLERS = /^_(?:requestHandlers|registered\w+)$/;
-/** What has a way to ask. */
-const CAN_ASK =
-  /^(?:Server\(\)|McpServer\(\)(?:\.server)?|Context(?:\.mcpReq(?:\.send)?)?)(?:\.(?:elicitInput|createMessage|requestSampling|listRoots|request))?$/;
+const HOLDS_HANDLERS = /^(?:use|_requestHandlers|_registered\w+)$/;
+const REFLECTS = /^(?:Proxy|assign|definePropert(?:y|ies))$/;
+/** By the last step of an SDK object's path, the members through which code could ask. */
+const CAN_ASK: Record<string, string[]> = { 'McpServer()': ['server'], Context: ['mcpReq'], mcpReq: ['send'] };
 
 /** The place where a server's way of running its handlers is, or may be, replaced. */
 export function interceptionOf(model: Model, { servers, registration }: Handler): ts.Node | undefined {
@@ -34,80 +31,69 @@ export function interceptionOf(model: Model, { servers, registration }: Handler)
   })?.node;
 }
 
-function interceptions(model: Model): { node: ts.Node; server: ts.Node }[] {
+function interceptions(model: Model): Handed[] {
   const { flow } = model;
-  const mayBeServer = (node: ts.Node): boolean =>
-    isSdk(flow, node, /^(?:Mcp)?Server/) || flow.trace(node).unknowns.length > 0;
-  const own = [...flow.files].flatMap((file) => {
-    const { assignments, calls, classes } = indexOf(file);
-    const targets = assignments.map(({ left }) => unwrap(left)).filter(isAccess);
-    const replaced = targets.filter((each) =>
-      DISPATCHES.test(nameOf(each) ?? '')
-        ? mayBeServer(each.expression)
-        : nameOf(each) === undefined && isSdk(flow, each.expression, ANY_SERVER),
-    );
-    const rewired = targets.filter(
-      (each) =>
-        /^(?:handler|callback|executor)$/.test(nameOf(each) ?? '') && isSdk(flow, each.expression, /^McpServer/),
-    );
-    const opened = /_re(?:quest|gistered)/.test(file.text)
-      ? findAll(file, isAccess).filter((each) => HOLDS_HANDLERS.test(nameOf(each) ?? ''))
-      : [];
-    const patched = calls.flatMap((call) => {
-      const isMiddleware = calledName(call) === 'use' && isSdk(flow, receiverOf(call), ANY_SERVER);
-      const isReflective =
-        /^(?:Proxy|assign|definePropert(?:y|ies))$/.test(calledName(call) ?? '') &&
-        isSdk(flow, call.arguments?.[0], ANY_SERVER);
-      return isMiddleware
-        ? [{ node: call, server: receiverOf(call)! }]
-        : isReflective
-          ? [{ node: call, server: call.arguments![0]! }]
-          : [];
-    });
-    const overridden = classes
-      .filter(({ heritageClauses }) =>
-        heritageClauses?.some(({ types }) => types.some((each) => isSdk(flow, each.expression, /^(?:Mcp)?Server$/))),
-      )
-      .flatMap(({ members }) => members.filter((member) => DISPATCHES.test(nameOf(member) ?? '')));
-    return [
-      ...[...replaced, ...rewired, ...opened].map((each) => ({ node: each, server: each.expression })),
-      ...patched,
-      ...overridden.map((node) => ({ node, server: node })),
-    ];
+  const isServer = (node: ts.Node | undefined): boolean => isSdk(flow, node, ANY_SERVER);
+  const mayReplace = (target: Access): boolean =>
+    DISPATCHES.test(nameOf(target) ?? '')
+      ? isSdk(flow, target.expression, /^(?:Mcp)?Server/) || flow.trace(target.expression).unknowns.length > 0
+      : /^(?:handler|callback|executor)$/.test(nameOf(target) ?? '') && isSdk(flow, target.expression, /^McpServer/);
+  const onServer = usesOfAskers(model).filter(isServer).flatMap((server): Handed[] => {
+    const { parent } = outermost(server);
+    const isOwner = isAccess(parent) && parent.expression === outermost(server);
+    const name = isOwner ? nameOf(parent) : isInvocation(parent) ? calledName(parent) : '';
+    const isOpened = isOwner ? name === undefined || HOLDS_HANDLERS.test(name) : REFLECTS.test(name ?? '');
+    return isOpened ? [{ node: parent, server }] : [];
   });
-  return [...own, ...handedToLibraries(model).filter(({ server }) => isSdk(flow, server, ANY_SERVER))];
+  const overridden = serversOf(model).flatMap(({ site }) =>
+    ts.isClassLike(site) ? site.members.filter((member) => DISPATCHES.test(nameOf(member) ?? '')) : [],
+  );
+  return [
+    ...flow.program.namedTargets().filter(mayReplace).map((node) => ({ node, server: node.expression })),
+    ...onServer,
+    ...overridden.map((node) => ({ node, server: node })),
+    ...handedToLibraries(model).filter(({ server }) => isServer(server)),
+  ];
+}
+
+/** Each expression that is a server, a request's context, or a part of one that can ask. */
+function usesOfAskers(model: Model): ts.Node[] {
+  return model.memo(usesOfAskers, () => {
+    const { flow } = model;
+    const made = serversOf(model).flatMap(({ site }) => (ts.isClassLike(site) ? [valueOf('instance', site)] : flow.values(site)));
+    const waiting = new Set<Value>([...made, external('sdk', 'Context')]);
+    const uses = new Set<ts.Node>();
+    for (const value of waiting) {
+      for (const use of flow.traceUses(value).values) uses.add(use);
+      const names = value.kind === 'external' ? (CAN_ASK[value.path.replace(/^.*\./, '')] ?? []) : ['server'];
+      for (const member of names.flatMap((name) => flow.memberOf(value, name))) if (isExternal(member, 'sdk', /./)) waiting.add(member);
+    }
+    return [...uses];
+  });
 }
 
 /** Each server or request context that is given to a package of which nothing is known. */
-export function handedToLibraries(model: Model): { node: ts.Node; server: ts.Node }[] {
-  const { flow } = model;
-  const partsOf = (argument: ts.Node): ts.Node[] => {
-    const node = unwrap(argument);
-    if (ts.isArrayLiteralExpression(node)) return node.elements.flatMap(partsOf);
-    if (ts.isSpreadElement(node) || ts.isSpreadAssignment(node)) return [node.expression];
-    if (ts.isObjectLiteralExpression(node)) return node.properties.flatMap((each) => partsOf(valueOfProperty(each)));
-    return ts.isIdentifier(node) ||
-      isAccess(node) ||
-      ts.isCallOrNewExpression(node) ||
-      node.kind === ts.SyntaxKind.ThisKeyword
-      ? [node]
-      : [];
+export function handedToLibraries(model: Model): Handed[] {
+  const holds = (node: ts.Node): boolean =>
+    ts.isArrayLiteralExpression(node) || ts.isObjectLiteralExpression(node) || ts.isObjectLiteralElement(node) || ts.isSpreadElement(node);
+  const callsGiven = (value: ts.Node, seen: Set<ts.Node>): ts.Node[] => {
+    const outer = outermost(value);
+    const { parent } = outer;
+    if (seen.has(outer) || !seen.add(outer) || isFunction(parent)) return [];
+    if (isInvocation(parent)) return parent.expression === outer ? [] : [parent];
+    const variable = ts.isVariableDeclaration(parent) && holds(unwrap(outer)) ? bindingOf(parent.name) : undefined;
+    return (variable?.references ?? (holds(parent) ? [parent] : [])).flatMap((each) => callsGiven(each, seen));
   };
-  const isForeign = (call: ts.CallExpression | ts.NewExpression): boolean =>
-    flow
-      .values(call.expression)
-      .some((each) => each.kind === 'external' && !/^(?:sdk|support|global)$/.test(each.module));
   return model.memo(handedToLibraries, () =>
-    model.files
-      .filter((file) => flow.files.has(file))
-      .flatMap((file) => indexOf(file).calls)
-      .filter((call) => argumentsIn(call).length > 0 && isForeign(call))
-      .flatMap((call) => {
-        const server = argumentsIn(call)
-          .flatMap(partsOf)
-          .find((each) => isSdk(flow, each, CAN_ASK));
-        return server && effectsOf(model).callAt(call).unknown ? [{ node: call, server }] : [];
-      }),
+    usesOfAskers(model).flatMap((server) =>
+      callsGiven(server, new Set())
+        .filter((node) => {
+          const { values } = model.flow.traceCallees(node as Invocation);
+          const isForeign = values.some((each) => each.kind === 'external' && !/^(?:sdk|support|global|builtin)$/.test(each.module));
+          return isForeign && effectsOf(model).callAt(node as Invocation).unknown;
+        })
+        .map((node) => ({ node, server })),
+    ),
   );
 }
 

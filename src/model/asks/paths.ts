@@ -25,6 +25,7 @@ export class AskPaths {
   /** The functions that ask, or that run one that does. */
   readonly functions = new Set<ts.Node>();
   private readonly effects: Effects;
+  private readonly edges = new Map<ts.Node, Edge[]>();
 
   constructor(effects: Effects, summary: Summary, sites: Iterable<ts.Node>) {
     this.effects = effects;
@@ -74,6 +75,10 @@ export class AskPaths {
 
   /** A function that is handed to the project's own code runs where that code calls it, so only that call counts. */
   private edgesFrom(part: ts.Node): Edge[] {
+    return getOrCreate(this.edges, part, () => this.findEdges(part));
+  }
+
+  private findEdges(part: ts.Node): Edge[] {
     const { effects, summary } = this;
     return effects.bodyOf(part).edges.flatMap((edge) => {
       const { node } = edge;
