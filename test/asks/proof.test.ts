@@ -129,7 +129,7 @@ const tool = (name, body) =>
   `server.registerTool(${JSON.stringify(name)}, { inputSchema: { id: z.string() } }, async ({ id }) => {\n${body.replaceAll('ASK', 'ask(id)')}\n});\n`;
 const projectOf = (code, head = HEAD) =>
   makeProject({
-    'package.json': MANIFEST,
+    'package.json': head === HEAD ? MANIFEST : MANIFEST.replace('sdk":"^1.25.0', 'server":"^2.6.0'),
     'index.js': `${head}${code}await server.connect(new StdioServerTransport());\n`,
   });
 const heldIn = ({ findings }) => findings.filter(({ rule }) => rule === 'held-ask').map(({ message }) => message);
@@ -153,8 +153,9 @@ test.each(Object.entries(CASES))('%s', (name, [, expected]) => {
   expect([...note.matchAll(/`([^`]+)`/g)].map(([, step]) => step)).toEqual(expected);
 });
 
-const PLAIN = `import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
-import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
+// On SDK 1, a server that is given to a package would stay there, and be bridged.
+const PLAIN = `import { McpServer } from '@modelcontextprotocol/server';
+import { StdioServerTransport } from '@modelcontextprotocol/server/stdio';
 import odd from 'odd';
 import { z } from 'zod';
 const server = new McpServer({ name: 'plain', version: '1.0.0' });
@@ -180,7 +181,7 @@ test('a server gets the net only if it could ask', async () => {
     const { files } = await migrate(projectOf(`server.registerTool('t', {}, (extra) => ${body});\n`, PLAIN));
     return files.some(({ path }) => path.endsWith('hold.js'));
   };
-  expect(await hasNet(`odd.go(extra.signal)`)).toBe(false);
+  expect(await hasNet(`odd.go(extra.mcpReq.signal)`)).toBe(false);
   expect(await hasNet(`odd.confirm({ server })`)).toBe(true);
   expect(await hasNet(`odd.confirm(extra)`)).toBe(true);
 });
