@@ -211,3 +211,12 @@ test('a stateless HTTP server is told of a value that may be too large to carry'
   const { findings } = await migrate(project, { stateless: true });
   expect(findings.filter(({ rule }) => rule === 'large-value-across-ask')).toMatchObject([{ line: 20 }]);
 });
+
+test("one client's roots in a variable that all HTTP clients share stop the rewrite", async () => {
+  const project = copyProject(join(FIXTURES, 'mrtr/roots-per-session/input'));
+  const file = join(project, 'server.js');
+  const [declaration] = /let allowed = .*\n/.exec(readFileSync(file, 'utf8'));
+  writeFileSync(file, readFileSync(file, 'utf8').replace(declaration, '\n') + declaration);
+  const { findings } = await migrate(project, { stateless: true });
+  expect(findings.filter(({ rule }) => rule === 'shared-roots')).toMatchObject([{ severity: 'blocker', line: 13 }]);
+});

@@ -42,7 +42,8 @@ export class Changes {
   /** Whether a property of an object may change. With no key, any property or item. */
   mayChange(owner: ts.Node, key: string | undefined): boolean {
     const { values, unknowns } = this.effects.flow.trace(owner);
-    const changes = (keys: Set<string>): boolean => (key === undefined ? keys.size > 0 : keys.has(key) || keys.has(ANY_KEY));
+    const changes = (keys: Set<string>): boolean =>
+      key === undefined ? keys.size > 0 : keys.has(key) || keys.has(ANY_KEY);
     return unknowns.length > 0 || values.some((value) => changes(this.keysSetOn(value)));
   }
 
@@ -62,9 +63,14 @@ export class Changes {
   private membersOf(value: Value): readonly Value[] {
     const { flow } = this.effects;
     if (value.kind !== 'external') return flow.memberOf(value, undefined);
-    const accesses = flow.traceUses(value).values.map((use) => outermost(use).parent).filter(isAccess);
+    const accesses = flow
+      .traceUses(value)
+      .values.map((use) => outermost(use).parent)
+      .filter(isAccess);
     const isMethod = (access: ts.Node): boolean => isCall(access.parent) && calleeOf(access.parent) === access;
-    const stored = flow.traceMember(value, undefined).values.filter((each) => each.kind !== 'external' || each.site !== value.site || !each.path.includes('[][]'));
+    const stored = flow
+      .traceMember(value, undefined)
+      .values.filter((each) => each.kind !== 'external' || each.site !== value.site || !each.path.includes('[][]'));
     return [...stored, ...accesses.filter((each) => !isMethod(each)).flatMap((each) => flow.values(each))];
   }
 
@@ -80,19 +86,28 @@ export class Changes {
 
   private keysSetAt(use: ts.Node, value: Value): string[] {
     const { parent } = outermost(use);
-    if (isAccess(parent) && unwrap(parent.expression) === unwrap(use) && this.settingOf(parent)) return [nameOf(parent) ?? ANY_KEY];
+    if (isAccess(parent) && unwrap(parent.expression) === unwrap(use) && this.settingOf(parent))
+      return [nameOf(parent) ?? ANY_KEY];
     const call = isData(value) ? callGiven(use) : undefined;
     if (!call) return [];
     const { unknown } = this.effects.callAt(call);
     const isImport = value.kind === 'external' && !value.site;
     const changed = this.effects.mutationAt(call)?.target;
-    return (unknown && !isImport && value.kind !== 'data') || (changed && unwrap(changed) === unwrap(use)) ? [ANY_KEY] : [];
+    return (unknown && !isImport && value.kind !== 'data') || (changed && unwrap(changed) === unwrap(use))
+      ? [ANY_KEY]
+      : [];
   }
 
   /** The assignment, count or `delete` of which a variable or a property is a target. */
   private settingOf(target: ts.Node): Mutation | undefined {
     let node = outermost(target).parent;
-    while (ts.isArrayLiteralExpression(node) || ts.isObjectLiteralExpression(node) || ts.isObjectLiteralElement(node) || ts.isSpreadElement(node)) node = node.parent;
+    while (
+      ts.isArrayLiteralExpression(node) ||
+      ts.isObjectLiteralExpression(node) ||
+      ts.isObjectLiteralElement(node) ||
+      ts.isSpreadElement(node)
+    )
+      node = node.parent;
     const mutation = isCall(node) ? undefined : this.effects.mutationAt(node);
     return mutation && targetsOf(mutation).some((each) => unwrap(each) === unwrap(target)) ? mutation : undefined;
   }
@@ -101,7 +116,8 @@ export class Changes {
 /** A module, a constructor and a function that does not wait have finished with what they make before a request sees it. */
 function isSetUp(change: ts.Node, made: ts.Node | undefined): boolean {
   const owner = ownerOf(change);
-  if (ts.isSourceFile(owner) || (change.kind === ts.SyntaxKind.ThisKeyword && ts.isConstructorDeclaration(owner))) return true;
+  if (ts.isSourceFile(owner) || (change.kind === ts.SyntaxKind.ThisKeyword && ts.isConstructorDeclaration(owner)))
+    return true;
   const waits = hasModifier(owner, ts.SyntaxKind.AsyncKeyword) || (owner as ts.FunctionDeclaration).asteriskToken;
   return made !== undefined && !ts.isClassLike(made) && owner === ownerOf(made) && !waits;
 }

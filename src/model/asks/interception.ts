@@ -1,7 +1,18 @@
 // Code that may stand between the SDK and a handler, or that may ask, where no registration shows it.
 import { type Value, external, isExternal, valueOf } from '../../analysis/flow/values.js';
 import { bindingOf } from '../../analysis/syntax/scope.js';
-import { type Access, type Invocation, calledName, findAll, isAccess, isFunction, isInvocation, nameOf, outermost, unwrap } from '../../analysis/syntax/syntax.js';
+import {
+  type Access,
+  type Invocation,
+  calledName,
+  findAll,
+  isAccess,
+  isFunction,
+  isInvocation,
+  nameOf,
+  outermost,
+  unwrap,
+} from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 import { effectsOf } from '../effects.js';
 import type { Model } from '../model.js';
@@ -38,18 +49,23 @@ function interceptions(model: Model): Handed[] {
     DISPATCHES.test(nameOf(target) ?? '')
       ? isSdk(flow, target.expression, /^(?:Mcp)?Server/) || flow.trace(target.expression).unknowns.length > 0
       : /^(?:handler|callback|executor)$/.test(nameOf(target) ?? '') && isSdk(flow, target.expression, /^McpServer/);
-  const onServer = usesOfAskers(model).filter(isServer).flatMap((server): Handed[] => {
-    const { parent } = outermost(server);
-    const isOwner = isAccess(parent) && parent.expression === outermost(server);
-    const name = isOwner ? nameOf(parent) : isInvocation(parent) ? calledName(parent) : '';
-    const isOpened = isOwner ? name === undefined || HOLDS_HANDLERS.test(name) : REFLECTS.test(name ?? '');
-    return isOpened ? [{ node: parent, server }] : [];
-  });
+  const onServer = usesOfAskers(model)
+    .filter(isServer)
+    .flatMap((server): Handed[] => {
+      const { parent } = outermost(server);
+      const isOwner = isAccess(parent) && parent.expression === outermost(server);
+      const name = isOwner ? nameOf(parent) : isInvocation(parent) ? calledName(parent) : '';
+      const isOpened = isOwner ? name === undefined || HOLDS_HANDLERS.test(name) : REFLECTS.test(name ?? '');
+      return isOpened ? [{ node: parent, server }] : [];
+    });
   const overridden = serversOf(model).flatMap(({ site }) =>
     ts.isClassLike(site) ? site.members.filter((member) => DISPATCHES.test(nameOf(member) ?? '')) : [],
   );
   return [
-    ...flow.program.namedTargets().filter(mayReplace).map((node) => ({ node, server: node.expression })),
+    ...flow.program
+      .namedTargets()
+      .filter(mayReplace)
+      .map((node) => ({ node, server: node.expression })),
     ...onServer,
     ...overridden.map((node) => ({ node, server: node })),
     ...handedToLibraries(model).filter(({ server }) => isServer(server)),
@@ -60,13 +76,16 @@ function interceptions(model: Model): Handed[] {
 function usesOfAskers(model: Model): ts.Node[] {
   return model.memo(usesOfAskers, () => {
     const { flow } = model;
-    const made = serversOf(model).flatMap(({ site }) => (ts.isClassLike(site) ? [valueOf('instance', site)] : flow.values(site)));
+    const made = serversOf(model).flatMap(({ site }) =>
+      ts.isClassLike(site) ? [valueOf('instance', site)] : flow.values(site),
+    );
     const waiting = new Set<Value>([...made, external('sdk', 'Context')]);
     const uses = new Set<ts.Node>();
     for (const value of waiting) {
       for (const use of flow.traceUses(value).values) uses.add(use);
       const names = value.kind === 'external' ? (CAN_ASK[value.path.replace(/^.*\./, '')] ?? []) : ['server'];
-      for (const member of names.flatMap((name) => flow.memberOf(value, name))) if (isExternal(member, 'sdk', /./)) waiting.add(member);
+      for (const member of names.flatMap((name) => flow.memberOf(value, name)))
+        if (isExternal(member, 'sdk', /./)) waiting.add(member);
     }
     return [...uses];
   });
@@ -75,7 +94,10 @@ function usesOfAskers(model: Model): ts.Node[] {
 /** Each server or request context that is given to a package of which nothing is known. */
 export function handedToLibraries(model: Model): Handed[] {
   const holds = (node: ts.Node): boolean =>
-    ts.isArrayLiteralExpression(node) || ts.isObjectLiteralExpression(node) || ts.isObjectLiteralElement(node) || ts.isSpreadElement(node);
+    ts.isArrayLiteralExpression(node) ||
+    ts.isObjectLiteralExpression(node) ||
+    ts.isObjectLiteralElement(node) ||
+    ts.isSpreadElement(node);
   const callsGiven = (value: ts.Node, seen: Set<ts.Node>): ts.Node[] => {
     const outer = outermost(value);
     const { parent } = outer;
@@ -89,7 +111,9 @@ export function handedToLibraries(model: Model): Handed[] {
       callsGiven(server, new Set())
         .filter((node) => {
           const { values } = model.flow.traceCallees(node as Invocation);
-          const isForeign = values.some((each) => each.kind === 'external' && !/^(?:sdk|support|global|builtin)$/.test(each.module));
+          const isForeign = values.some(
+            (each) => each.kind === 'external' && !/^(?:sdk|support|global|builtin)$/.test(each.module),
+          );
           return isForeign && effectsOf(model).callAt(node as Invocation).unknown;
         })
         .map((node) => ({ node, server })),

@@ -1,6 +1,13 @@
 // The ways to an ask that do not start in a registered handler, or that outlast its call.
 import { asyncBodyOf } from '../../analysis/flow/evaluate-call.js';
-import { calledName, contains, enclosingFunction, findOwn, isAwait, isInvocation } from '../../analysis/syntax/syntax.js';
+import {
+  calledName,
+  contains,
+  enclosingFunction,
+  findOwn,
+  isAwait,
+  isInvocation,
+} from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 import { effectsOf } from '../effects.js';
 import type { Model } from '../model.js';
@@ -42,7 +49,11 @@ export function straysTo(model: Model, ask: ts.Node, accounted: ts.Node[], known
       if (call && (accounted.includes(call) || MAY_ASK.test(handler?.method ?? '') || (row && !row.callbacks)))
         continue;
       if (call && flow.functions(given).length > 0 && !leads(given)) continue;
-      const isRegistration = !handler && call !== undefined && (isSdk(flow, call.expression, /\.(?:register\w+|setRequestHandler)\b/) || calledName(call)?.startsWith("registerApp") === true);
+      const isRegistration =
+        !handler &&
+        call !== undefined &&
+        (isSdk(flow, call.expression, /\.(?:register\w+|setRequestHandler)\b/) ||
+          calledName(call)?.startsWith('registerApp') === true);
       const isLater = row?.callbacks === 'later' && !isRegistration && !isInExecutor(call!);
       if (isLater || !call || (!known.has(call) && (unknown || isRegistration)))
         strays.push({ ask, node: call ?? given, isOutside: isLater });
