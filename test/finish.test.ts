@@ -61,6 +61,14 @@ describe('format', () => {
     expect(text).not.toMatch(/[^\r]\n|[^\r\n]{81}/);
   });
 
+  test('a lint comment follows its subject onto the line that it is wrapped to', async () => {
+    const comment = '// eslint-disable-next-line require-await';
+    const source = IMPORTS + BODY.replace('server.tool', `${comment}\nserver.tool`);
+    const text = (await finished({ 'index.js': source, '.prettierrc': '{}' }))['index.js'];
+    expect(text).toContain(`  ${comment}\n  async (`);
+    expect([text.split(comment).length, await check(text, { parser: 'babel' })]).toEqual([2, true]);
+  });
+
   test('with no formatter, nothing is wrapped', async () => {
     expect((await finished({}))['index.js']).toMatch(/.{81}/);
   });

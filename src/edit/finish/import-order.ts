@@ -1,5 +1,6 @@
 // Imports that were sorted stay sorted. Only those that the migration wrote are moved.
 import { isBuiltin } from 'node:module';
+import { supportModuleOf } from '../../analysis/sources.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 import type { Model } from '../../model/model.js';
 import { type TextEdit, applyEdits } from '../../workspace/text-edit.js';
@@ -28,11 +29,23 @@ interface Block {
   barriers: number;
 }
 
+/** What the project's linters ask for. */
+interface Tools {
+  isBiome: boolean;
+  /** A blank line between packages and the project's own files. */
+  wantsGroups: boolean;
+  /** Another between `../` and `./`, where a file has such lines. */
+  splitsPaths: boolean;
+}
+
 type Rank = (from: string) => number;
+
+const PARENT = 4;
+const SIBLING = 5;
 
 /** Built-ins, packages, aliases, then paths from the farthest to the nearest. */
 const byDistance: Rank = (from) => {
-  if (from.startsWith('.')) return 4 + 1 / (1 + (from.match(/\.\.\//g)?.length ?? 0));
+  if (from.startsWith('.')) return PARENT + 1 / (1 + (from.match(/\.\.\//g)?.length ?? 0));
   return /^(?:[#~]|@\/)/.test(from) ? 2 : /^\w+:/.test(from) ? 0 : 1;
 };
 
@@ -46,18 +59,21 @@ const RANKS: Rank[] = [
 
 export function keepImportOrder(start: Model, tree: Tree): Tree {
   const edits = new Map<string, TextEdit[]>();
-  for (const { path } of tree.changesSince(start.tree).filter((each) => SOURCE_FILE.test(each.path))) {
+  for (const { path, before: old } of tree.changesSince(start.tree)) {
+    if (old === undefined || !SOURCE_FILE.test(path) || supportModuleOf(path)) continue;
     const [before, after] = [start.tree, tree].map((each) => start.sources.file(each, path));
     if (!before || !after) continue;
     const isBiome = formatterOf(start, path)?.tool === 'biome';
     const tools = JSON.stringify([path, 'package.json'].map((each) => tree.packageOf(each).manifest.devDependencies));
-    const text = sorted(before, after, isBiome, /simple-import-sort|perfectionist/.test(tools));
+    const wantsGroups = /simple-import-sort|perfectionist/.test(tools);
+    const splitsPaths = !wantsGroups && tools.includes('eslint-plugin-import');
+    const text = sorted(before, after, { isBiome, wantsGroups, splitsPaths });
     if (text !== after.text) edits.set(path, lineEdits(after.text, text));
   }
   return tree.with(edits);
 }
 
-function sorted(before: ts.SourceFile, after: ts.SourceFile, isBiome: boolean, wantsGroups: boolean): string {
+function sorted(before: ts.SourceFile, after: ts.SourceFile, { isBiome, wantsGroups, splitsPaths }: Tools): string {
   const [oldRun, run] = [firstRun(before), firstRun(after)];
   if (oldRun.length === 0 || run.length === 0) return after.text;
   const names = sortedNames(oldRun, run, isBiome);
@@ -72,13 +88,14 @@ function sorted(before: ts.SourceFile, after: ts.SourceFile, isBiome: boolean, w
   if (!rank || fresh.length === 0 || gaps.some((gap) => gap.trim() !== '' || !gap.includes('\n')))
     return applyEdits(after.text, names);
 
-  const groupsOf = (imports: Import[]): number => new Set(imports.map((each) => groupOf(each, rank))).size;
+  const groupOf = ({ from }: Import): number => Math.min(Math.floor(rank(from)), splitsPaths ? SIBLING : PARENT);
+  const groupsOf = (imports: Import[]): number => new Set(imports.map(groupOf)).size;
   const isGrouped =
     old.every(({ imports }) => groupsOf(imports) === 1) &&
     (wantsGroups || groupsOf(old.flatMap(({ imports }) => imports)) > 1);
   for (const { each, home } of fresh) home.imports.splice(home.imports.indexOf(each), 1);
   for (const { each, home } of fresh) {
-    const { imports } = blockFor(each, home, blocks, rank, isGrouped);
+    const { imports } = blockFor(each, home, blocks, groupOf, isGrouped);
     imports.splice(imports.findLastIndex((other) => compare(other, each, rank) <= 0) + 1, 0, each);
   }
 
@@ -94,22 +111,20 @@ function sorted(before: ts.SourceFile, after: ts.SourceFile, isBiome: boolean, w
 }
 
 /** The block with others of its kind, or a new one where each kind has its own. */
-function blockFor(item: Import, home: Block, blocks: Block[], rank: Rank, isGrouped: boolean): Block {
-  const group = groupOf(item, rank);
+function blockFor(item: Import, home: Block, blocks: Block[], groupOf: (item: Import) => number, isGrouped: boolean): Block {
+  const group = groupOf(item);
   const reachable = blocks.filter(({ barriers, isBarrier }) => barriers === home.barriers && !isBarrier);
   const suits = ({ imports }: Block): boolean =>
-    imports.some((other) => groupOf(other, rank) === group && (item.isType || !other.isType));
-  const found = suits(home) || home.imports.length === 0 ? home : reachable.find(suits);
+    imports.some((other) => groupOf(other) === group && (item.isType || !other.isType));
+  const suitable = [...(suits(home) || home.imports.length === 0 ? [home] : []), ...reachable.filter(suits)];
+  const isAlike = ({ imports }: Block): boolean => imports.some(({ from }) => from.slice(0, 2) === item.from.slice(0, 2));
+  const found = (item.from.startsWith('.') ? suitable.find(isAlike) : undefined) ?? suitable[0];
   if (found || !isGrouped) return found ?? home;
-  const above = reachable.findLast(({ imports }) => imports.some((other) => groupOf(other, rank) < group));
+  const above = reachable.findLast(({ imports }) => imports.some((other) => groupOf(other) < group));
   if (!above) return home;
   const block = { ...home, imports: [], hasGap: true };
   blocks.splice(blocks.indexOf(above) + 1, 0, block);
   return block;
-}
-
-function groupOf({ from }: Import, rank: Rank): number {
-  return Math.floor(rank(from));
 }
 
 function sourceOf({ moduleSpecifier }: ts.ImportDeclaration): string {

@@ -7,6 +7,7 @@ import { checkDockerfiles } from './docker.js';
 import { exemptSupportFolder } from './exemptions.js';
 import { keepFormat } from './format.js';
 import { keepImportOrder } from './import-order.js';
+import { keepLintComments } from './lint-comments.js';
 import { publishNewFiles } from './published-files.js';
 import { followInRuntimes } from './runtimes.js';
 import { Shipment, changedPackages } from './shipment.js';
@@ -22,5 +23,7 @@ export async function finishTree(start: Model, migrated: Tree): Promise<{ tree: 
     for (const step of STEPS) reports.push(...step(shipment));
     tree = shipment.tree;
   }
-  return { tree: await keepFormat(start, keepImportOrder(start, tree)), reports };
+  const formatted = await keepFormat(start, keepImportOrder(start, tree));
+  const commented = keepLintComments(start, formatted);
+  return { tree: commented === formatted ? formatted : await keepFormat(start, commented), reports };
 }
