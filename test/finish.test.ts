@@ -131,6 +131,17 @@ test.each([
     `export default { external: ['${SDK}/server/mcp.js', '${SDK}/server/stdio.js'] };`,
     `export default { external: ['${SERVER}', '${SERVER}/stdio'] };`,
   ],
+  ['.npmignore', '*\n!index.js\n', '*\n!index.js\n!mcp-stateless\n!mcp-stateless/**\n'],
+  [
+    'esbuild.js',
+    `export const outside = (name) => name !== '${SDK}';`,
+    `export const outside = (name) => name !== '${SERVER}';`,
+  ],
+  [
+    'tsup.config.js',
+    `export default { noExternal: [/^@modelcontextprotocol/, '${SDK}'] };`,
+    `export default { noExternal: [/^@modelcontextprotocol/, '${SERVER}'] };`,
+  ],
 ])('%s follows: %s', async (path, before, after) => {
   expect((await finished({ [path]: before }))[path]).toBe(after);
 });

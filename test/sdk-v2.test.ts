@@ -327,6 +327,11 @@ server.tool('b', { signal: z.string() }, logged((args, extra) => [args.signal, e
       ['inputSchema: fromShape({ b:'],
     ],
     [
+      'a private field that a pattern takes',
+      'const { _clientVersion: peer } = server.server as any;\nexport const name = peer?.name;',
+      ['const peer = (server.server as any).getClientVersion();'],
+    ],
+    [
       'a result that has nothing in common with its type',
       `import { CallToolRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 server.server.setRequestHandler(CallToolRequestSchema, async () => ({ toolResult: 1 }));`,

@@ -22,9 +22,9 @@ import { hasMoved } from './context-members.js';
 import { membersRead } from './context-roles.js';
 import { declaredType, membersOfType, sdkTypeName } from './declared-types.js';
 import type { Migration } from './migration.js';
-import { KNOWN_PRIVATE, SDK_OBJECT, checkPrivateMember } from './private-members.js';
+import { SDK_OBJECT, checkPrivateMember, checkPrivatePattern } from './private-members.js';
 import { REGISTER_NAMES } from './registrations.js';
-import { PRIVATE, REVIEW, UNTRACED } from './rules.js';
+import { REVIEW, UNTRACED } from './rules.js';
 
 const TASK_MEMBER = /^(?:registerToolTask|(?:callTool|createMessage|elicitInput|request)Stream)$/;
 
@@ -36,8 +36,7 @@ export function reportLeftovers(migration: Migration, file: ts.SourceFile): void
     else if (isAccess(node)) checkMember(migration, node);
     else if (ts.isParameter(node)) checkParameter(migration, node);
     else if (ts.isObjectLiteralElementLike(node) || ts.isClassElement(node)) checkDeclaration(migration, node);
-    else if (ts.isBindingElement(node) && KNOWN_PRIVATE.test(nameOf(node) ?? ''))
-      migration.report(node, PRIVATE, 'used', nameOf(node)!);
+    else if (ts.isBindingElement(node)) checkPrivatePattern(migration, node);
     else if (
       ts.isStringLiteral(node) &&
       node.text === 'setRequestHandler' &&

@@ -29,7 +29,8 @@ export function keepOnePage(migration: Migration, call: ts.CallExpression): void
   if (!method || isTestFile(pathOf(call)) || !isSdk(flow, receiverOf(call), /^Client\(\)$/)) return;
   const [params] = call.arguments;
   const showsPaging =
-    (params !== undefined && params.getText() !== 'undefined') || /cursor/i.test((enclosingFunction(call) ?? call.getSourceFile()).getText());
+    (params !== undefined && params.getText() !== 'undefined') ||
+    /cursor/i.test((enclosingFunction(call) ?? call.getSourceFile()).getText());
   // `callTool` checks a result against the output schema that only `listTools` remembers.
   if (name === 'listTools' && !showsPaging && files.some(({ text }) => text.includes('.callTool('))) return;
 

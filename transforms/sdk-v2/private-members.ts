@@ -6,7 +6,7 @@ import { type Access, calledName, isFunction, nameOf, outermost } from '../../sr
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { REGISTERED } from './assumptions.js';
 import type { Migration } from './migration.js';
-import { isChanged, usePublicForm } from './public-forms.js';
+import { isChanged, usePublicForm, usePublicFormIn } from './public-forms.js';
 import { PRIVATE, REVIEW } from './rules.js';
 
 export const SDK_OBJECT = /^(?:(?:Mcp)?Server|Client|\w+Transport)\(\)(?:\.server)?$/;
@@ -14,7 +14,7 @@ export const SDK_OBJECT = /^(?:(?:Mcp)?Server|Client|\w+Transport)\(\)(?:\.serve
 const PRIVATE_METHOD =
   /^(?:set(?:Tool|Resource|Prompt|Completion)RequestHandlers?|createToolError|validateTool(?:In|Out)put|executeToolHandler|handle(?:Prompt|Resource)Completion|isMessageIgnored)$/;
 /** Private names that mean the SDK whatever they are read from. */
-export const KNOWN_PRIVATE =
+const KNOWN_PRIVATE =
   /^_(?:registered(?:Tools|Prompts|Resources|ResourceTemplates)|requestHandlers|notificationHandlers)$/;
 /** Fields of SDK 1 that people overwrite. Any other that the project assigns is one that it added for its own use. */
 const OVERWRITTEN =
@@ -30,6 +30,16 @@ export function checkPrivateMember(migration: Migration, access: Access): void {
   if (!isPrivate(migration.flow, access, name) || usePublicForm(migration, access)) return;
   if (stillWorks(migration, access, name)) migration.report(access, REVIEW, 'stillPrivate', name);
   else migration.report(access, PRIVATE, 'used', name);
+}
+
+/** A private member that a pattern takes from an object of the SDK. */
+export function checkPrivatePattern(migration: Migration, element: ts.BindingElement): void {
+  const name = nameOf(element) ?? '';
+  if (!/^_[a-z]/.test(name) || name === '_meta' || UNCHANGED.test(name)) return;
+  const holder = element.parent.parent;
+  const source = ts.isVariableDeclaration(holder) ? (holder.initializer ?? holder) : holder;
+  const isPrivateHere = KNOWN_PRIVATE.test(name) || isSdk(migration.flow, source, SDK_OBJECT);
+  if (isPrivateHere && !usePublicFormIn(migration, element)) migration.report(element, PRIVATE, 'used', name);
 }
 
 function stillWorks({ model }: Migration, access: Access, name: string): boolean {

@@ -34,18 +34,10 @@ const OF_CLIENT = new Map([
 
 /** False, with no edit made, for a field that has no public form or that is written to. */
 export function usePublicForm(migration: Migration, access: Access): boolean {
-  const { flow, draft } = migration;
+  const { draft } = migration;
   const field = nameOf(access)!;
-  const forms = sdkValues(flow, access.expression, /./).map(({ path }) =>
-    (path === 'Client()'
-      ? OF_CLIENT
-      : /^(?:Server\(\)|McpServer\(\)\.server)$/.test(path)
-        ? OF_SERVER
-        : undefined
-    )?.get(field),
-  );
-  const [form] = forms;
-  if (!form || forms.some((each) => each !== form) || isChanged(access)) return false;
+  const form = publicFormOf(migration, access.expression, field);
+  if (!form || isChanged(access)) return false;
 
   const dot = access.questionDotToken ? '?.' : '.';
   if (ts.isPropertyAccessExpression(access)) migration.replace(access.name, form);
@@ -57,6 +49,27 @@ export function usePublicForm(migration: Migration, access: Access): boolean {
   for (const file of migration.files.filter(({ fileName, text }) => isTestFile(fileName) && text.includes(field)))
     for (const double of findAll(file, ts.isObjectLiteralExpression)) extendDouble(migration, double, field, form);
   return true;
+}
+
+/** `const { _clientVersion: client } = server`. False for a pattern that takes more than that. */
+export function usePublicFormIn(migration: Migration, element: ts.BindingElement): boolean {
+  const { parent: pattern } = element;
+  const source =
+    ts.isVariableDeclaration(pattern.parent) && !pattern.parent.type ? pattern.parent.initializer : undefined;
+  const form = source && publicFormOf(migration, source, nameOf(element)!);
+  if (!form || pattern.elements.length > 1 || element.initializer) return false;
+  migration.replace(pattern, element.name.getText());
+  const [open, close] = ts.isLeftHandSideExpression(source) ? ['', ''] : ['(', ')'];
+  migration.draft.wrap(source, open, `${close}.${form}`);
+  return true;
+}
+
+function publicFormOf({ flow }: Migration, owner: ts.Node, field: string): string | undefined {
+  const forms = sdkValues(flow, owner, /./).map(({ path }) => {
+    const isServer = /^(?:Server\(\)|McpServer\(\)\.server)$/.test(path);
+    return (isServer ? OF_SERVER : path === 'Client()' ? OF_CLIENT : undefined)?.get(field);
+  });
+  return forms.every((each) => each === forms[0]) ? forms[0] : undefined;
 }
 
 export function isChanged(access: ts.Node): boolean {

@@ -12,6 +12,7 @@ import { PACKAGING } from './rules.js';
 import { SDK_1, type Shipment } from './shipment.js';
 
 const NAMES_SDK_1 = /modelcontextprotocol\\?\/sdk/;
+const NAMES_SCOPE = /@modelcontextprotocol(?!\\?\/\w)/;
 const LIST_NAME = /extern|bundl|inline|transpile|optimizeDeps|resolveOnly/i;
 const BUILD_FILE = /\b(?:tsup|tsdown|esbuild|rollup|rolldown|webpack|rspack|vite|unbuild|Bun\.build)\b/;
 const SDK_1_FLAG =
@@ -23,12 +24,22 @@ export function followInBundlers(shipment: Shipment): Report[] {
   const { tree, start, home } = shipment;
   const isOwn = (path: string): boolean => [home.folder, '.'].includes(start.tree.packageOf(path).folder);
   const paths = [...tree.workspace.sources, ...tree.workspace.otherSources].filter(
-    (path) => !isTestFile(path) && isOwn(path) && NAMES_SDK_1.test(tree.text(path) ?? ''),
+    (path) =>
+      !isTestFile(path) && isOwn(path) && [NAMES_SDK_1, NAMES_SCOPE].some((each) => each.test(tree.text(path) ?? '')),
   );
   return paths.flatMap((path) => {
     const file = shipment.source(path);
     const entries = file ? findAll(file, isEntry) : [];
-    if (!shipment.mayEdit(path)) return entries.map((entry) => PACKAGING.at(entry, 'bundlerList', shipment.added));
+    const loose =
+      file && BUILD_FILE.test(path + file.text)
+        ? findAll(file, (node) => isLooseName(node) && !entries.includes(node))
+        : [];
+    const compared = shipment.mayEdit(path) ? loose.filter(isCompared) : [];
+    const left = shipment.mayEdit(path) ? loose.filter((each) => !isCompared(each)) : [...entries, ...loose];
+    // Offsets in a file that a transform edited are not those that the user has.
+    const startOf = (node: ts.Node): number => (shipment.edited.includes(path) ? 0 : node.getStart());
+    const reports = left.map((node) => PACKAGING.in({ path, start: startOf(node) }, 'bundlerList', shipment.added));
+    if (!shipment.mayEdit(path)) return reports;
     // The root's list may serve other packages, which are still on SDK 1.
     const replaces = shipment.dropsSdk1 && start.tree.packageOf(path).folder === home.folder;
     shipment.edit((draft) => {
@@ -36,9 +47,33 @@ export function followInBundlers(shipment: Shipment): Report[] {
         const own = entries.filter(({ parent }) => parent === list);
         follow(shipment, draft, own, replaces);
       }
+      for (const name of compared) compareWithAll(draft, name, replaces ? shipment.added : [SDK_1, ...shipment.added]);
     });
-    return [];
+    return reports;
   });
+}
+
+/** The package's bare name, other than as the key of an entry. */
+function isLooseName(node: ts.Node): boolean {
+  return (
+    ts.isStringLiteralLike(node) &&
+    node.text === SDK_1 &&
+    !(isEntry(node.parent) || ts.isImportDeclaration(node.parent))
+  );
+}
+
+function isCompared({ parent }: ts.Node): boolean {
+  return ts.isBinaryExpression(parent) && /^[!=]==?$/.test(parent.operatorToken.getText());
+}
+
+/** As in `dependencies.filter((name) => name !== '…')`. */
+function compareWithAll(draft: Draft, name: ts.Node, names: string[]): void {
+  const test = name.parent as ts.BinaryExpression;
+  const other = test.left === name ? test.right : test.left;
+  const list = names.map((each) => quoted(name, each)).join(', ');
+  const not = test.operatorToken.getText().startsWith('!') ? '!' : '';
+  if (names.length === 1) draft.replace(name, list);
+  else draft.replace(test, `${not}[${list}].includes(${other.getText()})`);
 }
 
 /** An item of a list, or a key of webpack's `externals`. */
@@ -46,7 +81,7 @@ function isEntry(node: ts.Node): boolean {
   const isItem =
     (ts.isStringLiteralLike(node) || ts.isRegularExpressionLiteral(node)) && ts.isArrayLiteralExpression(node.parent);
   const text = isItem ? node.text : ts.isPropertyAssignment(node) ? nameOf(node) : undefined;
-  if (!text || !NAMES_SDK_1.test(text) || /\s|--/.test(text)) return false;
+  if (!text || !(NAMES_SDK_1.test(text) || (isItem && NAMES_SCOPE.test(text))) || /\s|--/.test(text)) return false;
   const { fileName, text: code } = node.getSourceFile();
   const isNamedSo = ts.findAncestor(node.parent, (each) => LIST_NAME.test(nameOf(each) ?? '')) !== undefined;
   return isNamedSo || (isItem && BUILD_FILE.test(fileName + code));
@@ -56,8 +91,18 @@ function follow(shipment: Shipment, draft: Draft, entries: ts.Node[], replaces: 
   const [first, ...others] = entries as [ts.Node, ...ts.Node[]];
   const list = first.parent as ts.ArrayLiteralExpression | ts.ObjectLiteralExpression;
   const items: ts.NodeArray<ts.Node> = ts.isArrayLiteralExpression(list) ? list.elements : list.properties;
-  const written = entries.flatMap((entry) => successorsOf(shipment, entry));
-  const fresh = [...new Set(written)].filter((text) => !items.some((item) => item.getText() === text));
+  // A pattern for the whole scope takes in SDK 2 too, though not what else is new.
+  if (!entries.some((entry) => NAMES_SDK_1.test(entry.getText()))) {
+    const rest = shipment.added.filter((name) => !name.startsWith('@modelcontextprotocol/'));
+    const missing = rest.map((name) => quoted(list, name)).filter((text) => !list.getText().includes(text));
+    return missing.length > 0 ? draft.append(list, missing) : undefined;
+  }
+  const written = entries.flatMap((entry) =>
+    NAMES_SDK_1.test(entry.getText()) ? successorsOf(shipment, entry) : [entry.getText()],
+  );
+  const fresh = [...new Set(written)].filter(
+    (text) => !items.some((item) => item.getText() === text && !entries.includes(item)),
+  );
   const texts = replaces ? fresh : [first.getText(), ...fresh];
   if (texts.length > 0) draft.replace(first, texts.join(startsLine(first) ? ',\n' : ', '));
   if (replaces) draft.removeItems(items, texts.length > 0 ? others : entries);

@@ -111,13 +111,20 @@ function sorted(before: ts.SourceFile, after: ts.SourceFile, { isBiome, wantsGro
 }
 
 /** The block with others of its kind, or a new one where each kind has its own. */
-function blockFor(item: Import, home: Block, blocks: Block[], groupOf: (item: Import) => number, isGrouped: boolean): Block {
+function blockFor(
+  item: Import,
+  home: Block,
+  blocks: Block[],
+  groupOf: (item: Import) => number,
+  isGrouped: boolean,
+): Block {
   const group = groupOf(item);
   const reachable = blocks.filter(({ barriers, isBarrier }) => barriers === home.barriers && !isBarrier);
   const suits = ({ imports }: Block): boolean =>
     imports.some((other) => groupOf(other) === group && (item.isType || !other.isType));
   const suitable = [...(suits(home) || home.imports.length === 0 ? [home] : []), ...reachable.filter(suits)];
-  const isAlike = ({ imports }: Block): boolean => imports.some(({ from }) => from.slice(0, 2) === item.from.slice(0, 2));
+  const isAlike = ({ imports }: Block): boolean =>
+    imports.some(({ from }) => from.slice(0, 2) === item.from.slice(0, 2));
   const found = (item.from.startsWith('.') ? suitable.find(isAlike) : undefined) ?? suitable[0];
   if (found || !isGrouped) return found ?? home;
   const above = reachable.findLast(({ imports }) => imports.some((other) => groupOf(other) < group));

@@ -28,7 +28,11 @@ export function keepLintComments(start: Model, tree: Tree): Tree {
     if (!file) continue;
     const now = [...file.text.matchAll(DIRECTIVE)];
     // Where a comment came or went, which is which is not known.
-    if (now.length === old.length) edits.set(path, now.flatMap((each, index) => follow(file, each, old[index]![2]!)));
+    if (now.length === old.length)
+      edits.set(
+        path,
+        now.flatMap((each, index) => follow(file, each, old[index]![2]!)),
+      );
   }
   return tree.with(edits);
 }

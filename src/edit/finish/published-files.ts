@@ -3,6 +3,7 @@ import { posix } from 'node:path';
 import picomatch from 'picomatch';
 import { SUPPORT_FOLDER } from '../../analysis/sources.js';
 import type { Report } from '../report.js';
+import { lineEnding } from '../style.js';
 import { appendToList, replaceInList } from './json-lists.js';
 import { SDK_1, type Shipment } from './shipment.js';
 
@@ -11,7 +12,7 @@ export function publishNewFiles(shipment: Shipment): Report[] {
   if (!manifestPath) return [];
   const { manifest, added, dropsSdk1 } = shipment;
   let text = shipment.tree.text(manifestPath)!;
-  const missing = unpublishedFolders(shipment);
+  const missing = unpublishedFolders(shipment, manifest.files);
   if (missing.length > 0) text = appendToList(text, ['files'], missing);
   for (const key of ['bundleDependencies', 'bundledDependencies']) {
     const list = manifest[key];
@@ -20,12 +21,26 @@ export function publishNewFiles(shipment: Shipment): Report[] {
     text = replaceInList(text, [key], SDK_1, dropsSdk1 ? names : [SDK_1, ...names]);
   }
   shipment.rewrite(manifestPath, text);
+  for (const name of ['.npmignore', '.dockerignore']) exceptSupportFolder(shipment, shipment.path(name));
   return [];
 }
 
+/** An ignore file that starts from `*` lists what is taken. */
+function exceptSupportFolder(shipment: Shipment, path: string): void {
+  const text = shipment.tree.text(path);
+  if (!text || !/^\/?\*+(?:\/\*+)?\s*$/m.test(text) || text.includes(SUPPORT_FOLDER)) return;
+  const missing = unpublishedFolders(
+    shipment,
+    [...text.matchAll(/^!(.*\S)/gm)].map((match) => match[1]),
+  );
+  const lines = missing.flatMap((folder) => [`!${folder}`, `!${folder}/**`]).join(lineEnding(text));
+  if (lines)
+    shipment.rewrite(path, text.endsWith('\n') ? text + lines + lineEnding(text) : text + lineEnding(text) + lines);
+}
+
 /** The support folder must go wherever a file that imports from it goes, as source or compiled. */
-function unpublishedFolders(shipment: Shipment): string[] {
-  const { files, main, bin } = shipment.manifest;
+function unpublishedFolders(shipment: Shipment, files: unknown): string[] {
+  const { main, bin } = shipment.manifest;
   if (!Array.isArray(files)) return [];
   // npm always takes the main file and the commands.
   const patterns = [...files, main, ...(typeof bin === 'object' ? Object.values(bin ?? {}) : [bin])]

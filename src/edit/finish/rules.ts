@@ -14,8 +14,8 @@ export const PACKAGING = defineRule({
       fix: `Copy ${folder}/ too, to the same place beside the file.`,
     }),
     bundlerList: (packages: string[]): Wording => ({
-      message: 'This list names @modelcontextprotocol/sdk, and the file is not part of this run.',
-      fix: `List ${packages.join(', ')} here.`,
+      message: 'This build names @modelcontextprotocol/sdk, in a form or a file that was not edited.',
+      fix: `Treat ${packages.join(', ')} in the same way.`,
     }),
     notExempt: {
       message: 'ESLint will check the generated mcp-stateless/ folder by your rules, which it may not meet.',

@@ -1,5 +1,6 @@
 // SDK 1 listed a prompt's arguments field by field. SDK 2 goes through JSON Schema, which has no form for a date and
 // another idea of what is required, and it looks for a completer in another place.
+import { isCompletable } from '@modelcontextprotocol/server';
 
 interface Field {
   description?: string;
@@ -21,7 +22,10 @@ export function promptArguments<Schema>(schema: Schema): Schema {
     required: fields.filter(([, field]) => !isOptional(field)).map(([name]) => name),
   };
   // The SDK takes one optional off a field of zod 4 before it looks for the completer.
-  const completed = fields.map(([name, field]) => [name, (field._zod && field.optional?.()) || field]);
+  const completed = fields.map(([name, field]) => [
+    name,
+    (field._zod && isCompletable(field) && field.optional?.()) || field,
+  ]);
   const jsonSchema = { input: () => listed, output: () => listed };
   return { shape: Object.fromEntries(completed), '~standard': { ...standard, jsonSchema } } as Schema;
 }
