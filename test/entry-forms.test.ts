@@ -1,0 +1,210 @@
+// Ordinary servers are rewritten, and the same servers with a check that tells the eras apart are not.
+import { describe, expect, test } from 'vitest';
+import { plan } from '../src/plan/plan.js';
+import { BUILD, IMPORTS, projectOf, withSessions, withStream } from './helpers/routes.js';
+
+const DEPENDENCIES = { express: '^5.1.0', koa: '^3.0.0', fastify: '^5.6.0', hono: '^4.9.0' };
+const SESSIONLESS = `
+  const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: undefined });
+  await build().connect(transport);`;
+const WEB = `import { WebStandardStreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js';
+${IMPORTS}${BUILD}`;
+const WEB_ROUTE = `
+  const transport = new WebStandardStreamableHTTPServerTransport();
+  await build().connect(transport);`;
+
+/** Each takes a condition on the request's body, which it puts into the check that stands before its route. */
+const SERVERS = {
+  'cors, logging, a rate limit and bearer tokens': (test) =>
+    withSessions({
+      head: `import { requireBearerAuth } from '@modelcontextprotocol/sdk/server/auth/middleware/bearerAuth.js';
+import cors from 'cors';
+import rateLimit from 'express-rate-limit';
+import jwt from 'jsonwebtoken';
+import morgan from 'morgan';`,
+      before: `app.use(morgan('tiny'), cors({ origin: (origin, done) => done(null, true), exposedHeaders: ['Mcp-Session-Id'] }));
+app.use((req, res, next) => {
+  const sessionId = req.headers['mcp-session-id'] ?? 'none';
+  res.on('finish', () => console.error(\`\${req.body?.method} \${sessionId}\`, res.statusCode));
+  next();
+});
+app.use(rateLimit({ limit: 100, skip: (req) => ${test('req.body')} }));
+app.use('/mcp', requireBearerAuth({ verifier: { verifyAccessToken: async (token) => jwt.verify(token, 'k') } }));
+app.post('/hooks', (req, res) => res.json(req.body.method));`,
+    }),
+  'a router, a list of middleware and a wrapper that other routes use too': (test) => ({
+    'index.js': `import express from 'express';
+import { router } from './routes.js';
+const needsKey = (key) => (req, res, next) => (${test('req.body')} || req.get('x-key') === key ? next() : res.sendStatus(401));
+const chain = [express.json()];
+chain.push(needsKey('k'));
+const app = express();
+app.use('/admin', (req, res, next) => (req.body.method ? next() : res.end()));
+app.use('/api', ...chain, router);
+app.listen(3000);`,
+    'routes.js': `${IMPORTS}${BUILD}
+const caught = (handler) => (req, res, next) => handler(req, res).catch(next);
+export const router = express.Router();
+router.post('/notes', caught(async (req, res) => res.json(req.body.method)));
+router.post('/mcp', caught(async (req, res) => {${SESSIONLESS}
+  await transport.handleRequest(req, res, req.body);
+}));`,
+  }),
+  'a class that parts old sessions from new ones': (test) => `${IMPORTS}${BUILD}
+class Gateway {
+  sessions = new Map();
+  idOf(req) {
+    const id = req.headers['mcp-session-id'];
+    return Array.isArray(id) ? id[0] : id;
+  }
+  async post(req, res) {
+    const id = this.idOf(req);
+    if (!(${test('req.body')}) && !req.get('x-key')) return this.fail(res, 401);
+    try {
+      if (id) return await this.resume(id, req, res);
+      if (!opens(req.body)) return this.fail(res, 400);
+      await this.open(req, res);
+    } catch (error) {
+      console.error(error);
+      if (!res.headersSent) this.fail(res, 500);
+    }
+  }
+  async resume(id, req, res) {
+    const session = this.sessions.get(id);
+    if (!session) return this.fail(res, 404);
+    session.lastSeen = Date.now();
+    session.timer.refresh();
+    await session.transport.handleRequest(req, res, req.body);
+  }
+  async open(req, res) {
+    const server = build(req.get('x-team'));
+    const transport = new StreamableHTTPServerTransport({
+      sessionIdGenerator: () => \`s-\${randomUUID()}\`,
+      onsessioninitialized: (id) => {
+        const timer = setTimeout(() => transport.close(), 60_000).unref();
+        this.sessions.set(id, { transport, server, timer, lastSeen: Date.now() });
+      },
+    });
+    transport.onclose = () => this.drop(transport.sessionId);
+    await server.connect(transport);
+    await transport.handleRequest(req, res, req.body);
+  }
+  drop(id) {
+    const session = id && this.sessions.get(id);
+    if (!session) return;
+    clearTimeout(session.timer);
+    this.sessions.delete(id);
+    session.server.close().catch(() => {});
+  }
+  fail(res, status) {
+    res.status(status).json({ jsonrpc: '2.0', id: null, error: { code: -32000, message: 'No' } });
+  }
+}
+function opens(body) {
+  return Array.isArray(body) ? body.some((each) => each?.method === 'initialize') : body?.method === 'initialize';
+}
+const gateway = new Gateway();
+express().use(express.json()).post('/mcp', gateway.post.bind(gateway)).listen(3000);`,
+  'a server that is written out in the route, with an event store': (test) =>
+    withSessions({
+      head: "import { InMemoryEventStore } from './events.js';",
+      top: `if (!(${test('req.body')}) && !req.get('x-key')) return res.status(401).end();`,
+      opening: 'const eventStore = new InMemoryEventStore();',
+      options: 'eventStore,',
+      connect: `const server = new McpServer({ name: 'teams', version: '1.0.0' });
+    for (const name of ['a', 'b']) server.registerTool(name, {}, () => ({ content: [] }));
+    await server.connect(transport);`,
+    }),
+  'node:http with its own reading of the body': (test) => `import http from 'node:http';
+${IMPORTS}${BUILD}
+function read(req) {
+  return new Promise((resolve, reject) => {
+    const chunks = [];
+    req.on('data', (chunk) => chunks.push(chunk));
+    req.on('end', () => resolve(JSON.parse(Buffer.concat(chunks).toString())));
+    req.on('error', reject);
+  });
+}
+http.createServer(async (req, res) => {
+  if (req.url === '/token') {
+    const form = await read(req);
+    return res.end(form.method);
+  }
+  const body = req.method === 'POST' ? await read(req) : undefined;
+  if (!(${test('body')}) && !req.headers['x-key']) return res.writeHead(401).end(JSON.stringify({ id: body?.id }));
+  ${SESSIONLESS}
+  await transport.handleRequest(req, res, body);
+}).listen(3000);`,
+  Koa: (test) => `import Router from '@koa/router';
+import Koa from 'koa';
+import bodyParser from 'koa-bodyparser';
+${IMPORTS}${BUILD}
+const router = new Router();
+router.post('/mcp', async (ctx) => {${SESSIONLESS}
+  ctx.respond = false;
+  await transport.handleRequest(ctx.req, ctx.res, ctx.request.body);
+});
+const app = new Koa();
+app.use(bodyParser());
+app.use(async (ctx, next) => {
+  if (!(${test('ctx.request.body')}) && !ctx.get('x-key')) ctx.throw(401);
+  await next();
+});
+app.use(router.routes()).listen(3000);`,
+  'a Fastify plug-in': (test) => `import Fastify from 'fastify';
+${IMPORTS}${BUILD}
+const app = Fastify();
+app.register(async (instance) => {
+  instance.post('/mcp', async (request, reply) => {${SESSIONLESS}
+    await transport.handleRequest(request.raw, reply.raw, request.body);
+  });
+});
+app.addHook('preHandler', async ({ body, headers }, reply) => {
+  if (!(${test('body')}) && !headers['x-key']) return reply.code(401).send();
+});
+await app.listen({ port: 3000 });`,
+  'a Hono app inside another': (test) => `import { Hono } from 'hono';
+import { cors } from 'hono/cors';
+${WEB}
+const mcp = new Hono().all('/', async (c) => {${WEB_ROUTE}
+  return transport.handleRequest(c.req.raw);
+});
+const app = new Hono();
+app.use('*', cors(), async (c, next) => (${test('(await c.req.json())')} || c.req.header('x-key') ? next() : c.text('No', 401)));
+app.route('/mcp', mcp);
+export default app;`,
+  'a fetch handler': (test) => `${WEB}
+export default {
+  async fetch(request) {
+    if (!(${test('(await request.clone().json())')}) && !request.headers.get('x-key')) return new Response(null, { status: 401 });
+    ${WEB_ROUTE}
+    const response = await transport.handleRequest(request);
+    response.headers.set('access-control-allow-origin', '*');
+    return response;
+  },
+};`,
+  'HTTP+SSE': (test) =>
+    withStream({
+      before: `const check = (req, res, next) => (${test('req.body')} ? next() : needsKey(req, res, next));
+app.use((req, res, next) => (req.path === '/health' ? res.end() : next()));
+app.use('/messages', check);`,
+    }),
+};
+
+async function stopsIn(files) {
+  const all = { 'events.js': 'export class InMemoryEventStore {}', ...(typeof files === 'string' ? { 'index.js': files } : files) };
+  const { findings, serves } = await plan({ cwd: projectOf(all, DEPENDENCIES), stateless: true });
+  return { serves, stops: findings.filter(({ severity }) => severity === 'blocker').map(({ message }) => message) };
+}
+
+describe.each(Object.entries(SERVERS))('%s', (_name, serverWith) => {
+  test('is rewritten', async () => {
+    expect(await stopsIn(serverWith(() => 'process.env.OPEN'))).toEqual({ serves: ['2025-11-25', '2026-07-28'], stops: [] });
+  });
+
+  test('is not, if its check looks at the method', async () => {
+    const { serves, stops } = await stopsIn(serverWith((body) => `${body}?.method !== 'initialize'`));
+    expect(serves).toEqual(['2025-11-25']);
+    expect(stops[0]).toContain('method');
+  });
+});
