@@ -40,11 +40,11 @@ export function allMounts(model: Model): Mounted[] {
       .flatMap((file) => indexOf(file).calls.filter(ts.isCallExpression))
       .flatMap((call) => {
         const name = importedName(call);
-        for (const framework of WEB_FRAMEWORKS) {
+        // An app that cannot be traced may belong to any framework that the package depends on.
+        return WEB_FRAMEWORKS.flatMap((framework) => {
           const mount = call.arguments.length > 0 && framework.methods.test(name) && framework.mountAt(model, call);
-          if (mount) return [{ ...mount, call, framework, sites: mount.app ? sitesOf(model, mount.app) : [] }];
-        }
-        return [];
+          return mount ? [{ ...mount, call, framework, sites: mount.app ? sitesOf(model, mount.app) : [] }] : [];
+        });
       }),
   );
 }
@@ -77,6 +77,7 @@ export function handlerAt(model: Model, argument: ts.Node): Handler {
     ],
     wrapped: [node, ...literals]
       .flatMap((each) => wrappersOf(each))
+      .filter((call) => !allMounts(model).some((mount) => mount.call === call))
       .flatMap((call) => call.arguments.flatMap((each) => model.flow.functions(each))),
     externals: [...items].filter((value) => value.kind === 'external'),
     isUnknown:

@@ -149,7 +149,7 @@ export class RequestUses {
     if (role === 'body' && calledName(call) === 'set' && /^.parsedBody.$/.test(call.arguments![0]!.getText())) return;
     if (role === 'body' && calledName(call) === 'push') return this.bind(unwrap(receiverOf(call)!), role);
     const result = libraryRole(role, externals, index);
-    if (result === 'stop') this.stop(node, role);
+    if (result === 'stop') this.stop(call, role);
     else if (result) this.follow(call, result);
   }
 
