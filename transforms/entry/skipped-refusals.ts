@@ -3,20 +3,22 @@
 import { directReachOf } from '../../src/model/reach.js';
 import {
   type FunctionNode,
+  calledName,
   contains,
   enclosingFunction,
+  enclosingStatement,
   findAll,
   findOwn,
   isFunction,
   isInvocation,
 } from '../../src/analysis/syntax/syntax.js';
+import type { LibraryCall } from '../../src/analysis/effects/summary.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Report } from '../../src/edit/report.js';
 import { effectsOf } from '../../src/model/effects.js';
 import { type Connection, connectionsOf } from '../../src/model/entries/entries.js';
 import { modernCalls } from '../../src/model/entries/entry-points.js';
 import { mountsOf } from '../../src/model/entries/mounts.js';
-import { isLog } from '../../src/model/entries/quiet.js';
 import { continuation, divide, routesOf } from '../../src/model/entries/routes.js';
 import { buildOf, isBuilt } from '../../src/model/entries/server-build.js';
 import { SessionCode } from '../../src/model/entries/session-code.js';
@@ -26,6 +28,8 @@ import { supportCallee } from '../../src/model/sdk.js';
 import { stopsBefore } from './decide/route.js';
 import { endpointsOf, stopsBeforeStream } from './decide/sse.js';
 import { SKIPPED_REFUSAL } from './rules.js';
+
+const ANSWERS = /^(?:status|sendStatus|writeHead|code|end|redirect|throw)$/;
 
 /** `if (isModernRequest(…))`, or the same choice as an expression. */
 type EraChoice = ts.IfStatement | ts.ConditionalExpression;
@@ -96,7 +100,7 @@ function lostIn(model: Model, skipped: ts.Node[], modern: ts.Node): Report[] {
   const copies = new Set(findAll(modern, isCopy).map(shapeOf));
   return session.stops
     .filter(({ node }) => !builds.some((build) => !isStop(build) && isBuilt(build, node)))
-    .filter((stop) => !copies.has(shapeOf(stop.node)) && couldRefuse(model, stop))
+    .filter((stop) => !copies.has(shapeOf(stop.node)) && isRefusal(model, stop))
     .map(({ node }) => SKIPPED_REFUSAL.at(node, 'inSessionCode', node));
 }
 
@@ -105,59 +109,42 @@ function shapeOf(node: ts.Node): string {
   return (ts.isIfStatement(node) ? node.expression : node).getText().replace(/\s+/g, '');
 }
 
-function couldRefuse(model: Model, { node, reason }: Stop): boolean {
-  if (reason === 'interceptsTransport') return true;
-  const isClosing = ts.findAncestor(
-    node,
-    (each) => isFunction(each) && /close|error|finish/.test(each.parent.getText().split(/=>|function|\{/)[0]!),
-  );
-  if (reason === 'sessionHook' && isClosing) return false;
-  // A package's function may throw, and a helper may answer the request.
-  const { calls, functions } = effectsOf(model).summaryOf(node, 'now');
-  const isForeign = (call: ts.Node): boolean =>
-    isInvocation(call) &&
-    !isLog(model, call) &&
-    model.flow
-      .values(call.expression)
-      .some((each) => each.kind === 'external' && !/^(?:global|sdk|support|crypto)$/.test(each.module));
-  return (
-    (ts.isStatement(node) && findOwn(node, ts.isReturnStatement).length > 0) ||
-    [node, ...functions].some(refuses) ||
-    calls.some((call) => isForeign(call.node))
-  );
+function isRefusal(model: Model, { node, reason }: Stop): boolean {
+  const isClosingHook = (each: ts.Node): boolean =>
+    isFunction(each) && /close|error|finish/.test(each.parent.getText().split(/=>|function|\{/)[0]!);
+  if (reason === 'sessionHook' && ts.findAncestor(node, isClosingHook)) return false;
+  const jumps = ts.isStatement(node) && findOwn(node, ts.isReturnStatement).length > 0;
+  return reason === 'interceptsTransport' || jumps || couldRefuse(model, node);
 }
 
-/** Whether some code, by itself, throws or answers with a status of refusal. */
-function refuses(code: ts.Node): boolean {
-  const isRefusal = (node: ts.Node): boolean =>
+/** Whether some code throws, answers the request, or calls a package that may throw. */
+function couldRefuse(model: Model, code: ts.Node): boolean {
+  const { calls, functions } = effectsOf(model).summaryOf(code, 'now');
+  const isForeign = ({ node, row }: LibraryCall): boolean =>
+    row.outside !== 'logs' &&
+    isInvocation(node) &&
+    model.flow
+      .values(node.expression)
+      .some((each) => each.kind === 'external' && !/^(?:global|builtin|sdk|support|crypto)$/.test(each.module));
+  const refuses = (node: ts.Node): boolean =>
     ts.isThrowStatement(node) ||
     (ts.isNumericLiteral(node) && /^[345]\d\d$/.test(node.text)) ||
-    (ts.isCallExpression(node) &&
-      /^(?:res|reply|response)\.(?:status|sendStatus|writeHead|code|end|redirect)$|^next$/.test(
-        node.expression.getText(),
-      ) &&
-      (node.arguments.length > 0 || node.expression.getText() !== 'next'));
-  return findOwn(code, isRefusal).length > 0;
+    (ts.isCallExpression(node) && (ANSWERS.test(calledName(node) ?? '') || (calledName(node) === 'next' && node.arguments.length > 0)));
+  return [code, ...functions].some((each) => findOwn(each, refuses).length > 0) || calls.some(isForeign);
 }
 
-/** Middleware that treats the eras differently, if it can refuse at all. */
+/** Code above the branch that treats the eras differently, if it can refuse at all. One place in each function. */
 function bypassed(model: Model, stops: Stop[], route: FunctionNode): Report[] {
-  const canRefuse = (node: ts.Node): boolean => {
+  const isMiddleware = (fn: FunctionNode): boolean =>
+    mountsOf(model, fn).mounts.some(({ handlers }) => handlers.some((each) => model.flow.functions(each).includes(fn)));
+  const decides = (node: ts.Node): boolean => {
     const fn = enclosingFunction(node);
-    if (!fn) return false;
-    const isHelper =
-      fn !== route &&
-      mountsOf(model, fn).mounts.every(({ handlers }) =>
-        handlers.every((each) => !model.flow.functions(each).includes(fn)),
-      );
-    const around = fn === route ? (ts.findAncestor(node, ts.isIfStatement) ?? node) : fn;
-    return isHelper || [around, ...directReachOf(model, [around])].some(refuses);
+    if (fn === route) return couldRefuse(model, enclosingStatement(node));
+    // What a helper makes of the request, its caller may act on.
+    return fn !== undefined && (!isMiddleware(fn) || couldRefuse(model, fn));
   };
   return stops
-    .filter(({ node, reason }) => /^reads(?:Session|Method|Path)$/.test(reason) && canRefuse(node))
-    .filter(
-      ({ node }, index, all) =>
-        all.findIndex((each) => enclosingFunction(each.node) === enclosingFunction(node)) === index,
-    )
+    .filter(({ node, reason }) => /^reads(?:Session|Method|Path)$/.test(reason) && decides(node))
+    .filter(({ node }, index, all) => all.findIndex((each) => enclosingFunction(each.node) === enclosingFunction(node)) === index)
     .map(({ node }) => SKIPPED_REFUSAL.at(node, 'inMiddleware', node));
 }
