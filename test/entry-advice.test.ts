@@ -69,7 +69,9 @@ const ADVICE = {
   interceptsTransport: [
     'transport.onmessage =',
     withSessions({ made: 'transport.onmessage = (message) => console.error(message);' }),
-    withOnClose("server.server.use('tools/call', (message, ctx, next) => (console.error(message), next(message, ctx)));"),
+    withOnClose(
+      "server.server.use('tools/call', (message, ctx, next) => (console.error(message), next(message, ctx)));",
+    ),
   ],
   transportOptions: [
     'hosts',
@@ -88,8 +90,13 @@ const ADVICE = {
   ],
   severalBuilds: [
     "build('b').connect(transport)",
-    withSessions({ connect: "if (req.get('x-a')) await build('a').connect(transport);\nelse await build('b').connect(transport);" }),
-    withSessions({ head: "const pick = (isA) => build(isA ? 'a' : 'b');", connect: "await pick(req.get('x-a')).connect(transport);" }),
+    withSessions({
+      connect: "if (req.get('x-a')) await build('a').connect(transport);\nelse await build('b').connect(transport);",
+    }),
+    withSessions({
+      head: "const pick = (isA) => build(isA ? 'a' : 'b');",
+      connect: "await pick(req.get('x-a')).connect(transport);",
+    }),
   ],
   endsWithClient: [
     'server.server.onclose',
@@ -99,7 +106,10 @@ const ADVICE = {
   oneClient: ['++count', oneTransport('randomUUID'), oneTransport('undefined')],
   noRoute: [
     'connect(transport)',
-    withSessions({ head: "import { forward } from 'some-proxy';" }).replace('transport.handleRequest(', 'forward(transport, '),
+    withSessions({ head: "import { forward } from 'some-proxy';" }).replace(
+      'transport.handleRequest(',
+      'forward(transport, ',
+    ),
     withSessions({}),
   ],
   noPlaceForRoute: [

@@ -192,14 +192,20 @@ app.use('/messages', check);`,
 };
 
 async function stopsIn(files) {
-  const all = { 'events.js': 'export class InMemoryEventStore {}', ...(typeof files === 'string' ? { 'index.js': files } : files) };
+  const all = {
+    'events.js': 'export class InMemoryEventStore {}',
+    ...(typeof files === 'string' ? { 'index.js': files } : files),
+  };
   const { findings, serves } = await plan({ cwd: projectOf(all, DEPENDENCIES), stateless: true });
   return { serves, stops: findings.filter(({ severity }) => severity === 'blocker').map(({ message }) => message) };
 }
 
 describe.each(Object.entries(SERVERS))('%s', (_name, serverWith) => {
   test('is rewritten', async () => {
-    expect(await stopsIn(serverWith(() => 'process.env.OPEN'))).toEqual({ serves: ['2025-11-25', '2026-07-28'], stops: [] });
+    expect(await stopsIn(serverWith(() => 'process.env.OPEN'))).toEqual({
+      serves: ['2025-11-25', '2026-07-28'],
+      stops: [],
+    });
   });
 
   test('is not, if its check looks at the method', async () => {

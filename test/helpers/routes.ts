@@ -63,5 +63,8 @@ app.listen(Number(process.env.PORT), '127.0.0.1');
 
 export function projectOf(files, dependencies = { express: '^5.1.0' }) {
   const manifest = { type: 'module', dependencies: { '@modelcontextprotocol/sdk': '^1.25.0', ...dependencies } };
-  return makeProject({ 'package.json': JSON.stringify(manifest), ...(typeof files === 'string' ? { 'index.js': files } : files) });
+  return makeProject({
+    'package.json': JSON.stringify(manifest),
+    ...(typeof files === 'string' ? { 'index.js': files } : files),
+  });
 }

@@ -129,7 +129,8 @@ function couldRefuse(model: Model, code: ts.Node): boolean {
   const refuses = (node: ts.Node): boolean =>
     ts.isThrowStatement(node) ||
     (ts.isNumericLiteral(node) && /^[345]\d\d$/.test(node.text)) ||
-    (ts.isCallExpression(node) && (ANSWERS.test(calledName(node) ?? '') || (calledName(node) === 'next' && node.arguments.length > 0)));
+    (ts.isCallExpression(node) &&
+      (ANSWERS.test(calledName(node) ?? '') || (calledName(node) === 'next' && node.arguments.length > 0)));
   return [code, ...functions].some((each) => findOwn(each, refuses).length > 0) || calls.some(isForeign);
 }
 
@@ -145,6 +146,9 @@ function bypassed(model: Model, stops: Stop[], route: FunctionNode): Report[] {
   };
   return stops
     .filter(({ node, reason }) => /^reads(?:Session|Method|Path)$/.test(reason) && decides(node))
-    .filter(({ node }, index, all) => all.findIndex((each) => enclosingFunction(each.node) === enclosingFunction(node)) === index)
+    .filter(
+      ({ node }, index, all) =>
+        all.findIndex((each) => enclosingFunction(each.node) === enclosingFunction(node)) === index,
+    )
     .map(({ node }) => SKIPPED_REFUSAL.at(node, 'inMiddleware', node));
 }

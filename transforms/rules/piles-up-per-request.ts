@@ -5,7 +5,6 @@ import { effectsOf } from '../../src/model/effects.js';
 import type { Report } from '../../src/edit/report.js';
 import { defineRule } from '../../src/edit/rule.js';
 import { triggersOf } from '../../src/model/servers/chains.js';
-import { connectionsOf } from '../../src/model/entries/entries.js';
 import type { Model } from '../../src/model/model.js';
 import { ANY_SERVER, isSdk } from '../../src/model/sdk.js';
 import { servingOf } from '../../src/model/servers/serving.js';
@@ -46,9 +45,7 @@ const UNDONE_BY = {
 
 export function pilesUpPerRequest(model: Model): Report[] {
   const { withSessions, factories } = servingOf(model);
-  // Beside Streamable HTTP, an SSE stream stays as it is. A route without sessions already built for each request.
-  const streamable = withSessions.length > 0 ? connectionsOf(model).filter(({ kind }) => kind === 'http') : [];
-  if (withSessions.length === 0 || (streamable.length > 0 && !streamable.some(({ hasSessions }) => hasSessions))) return [];
+  if (withSessions.length === 0) return [];
   const hooks = [...triggersOf(model)].flatMap(([fn, trigger]) => (trigger === 'ready' ? [fn] : []));
   const perRequest = new Set([...factories, ...directReachOf(model, hooks)]);
   const undoing = [...reachOf(model, closeHooks(model))].flatMap((fn) =>
