@@ -2,6 +2,7 @@ import { CATALOG } from '../../transforms/catalog.js';
 import { applyDrafts, filesOf } from '../edit/apply-drafts.js';
 import { finishTree } from '../edit/finish/index.js';
 import { RULES } from '../edit/rule.js';
+import { isSupportFile } from '../edit/support-files.js';
 import { Model } from '../model/model.js';
 import { Sources } from '../analysis/sources.js';
 import { Tree } from '../workspace/tree.js';
@@ -63,7 +64,7 @@ export async function plan(options: PlanOptions = {}): Promise<Plan> {
   findings.push(...proposals.filter(({ id }) => unblocked.has(id)).flatMap(({ ifSkipped }) => ifSkipped));
 
   const finished = await finishTree(start, result.tree);
-  const files = finished.tree.changesSince(base);
+  const files = withSupportLast(finished.tree.changesSince(base));
   findings.push(...[...finished.reports, ...undeclaredPackages(base, files)].map((report) => toFinding(base, report)));
 
   return {
@@ -80,10 +81,16 @@ export async function plan(options: PlanOptions = {}): Promise<Plan> {
     preview: (id): FileChange[] =>
       stages.flatMap(({ model, applied }) => {
         const drafts = applied.filter((draft) => draft.id === id);
-        return drafts.length > 0 ? applyDrafts(model, drafts).changesSince(model.tree) : [];
+        return drafts.length > 0 ? withSupportLast(applyDrafts(model, drafts).changesSince(model.tree)) : [];
       }),
     source: (file) => workspace.read(file),
   };
+}
+
+/** A reviewer meets their own lines first. */
+function withSupportLast(files: FileChange[]): FileChange[] {
+  const support = files.filter(({ path }) => isSupportFile(path));
+  return [...files.filter((file) => !support.includes(file)), ...support.map((file) => ({ ...file, isSupport: true }))];
 }
 
 /** The findings of the whole migration, and the ids of the changes that they withhold. */

@@ -1,7 +1,6 @@
 import { html as diffToHtml } from 'diff2html';
 import { ColorSchemeType } from 'diff2html/lib/types.js';
 import { CATALOG } from '../../transforms/catalog.js';
-import { isSupportFile } from '../edit/support-files.js';
 import type { Change, FileChange, Plan } from '../plan/types.js';
 import { patchOf } from './diff.js';
 import { Markup, markup, message } from './html-markup.js';
@@ -23,7 +22,11 @@ ${changes.map((change) => changeCard(plan, change))}`;
 function changeCard(plan: Plan, { id, title, needs, notes }: Change): Markup {
   const listed = needs.slice(0, MAX_LISTED_NEEDS).map((need) => markup` <code>${need}</code>`);
   const more = needs.length > listed.length ? ` and ${count(needs.length - listed.length, 'other change')}` : '';
-  const files = plan.preview(id).toSorted((a, b) => Number(isSupportFile(a.path)) - Number(isSupportFile(b.path)));
+  const preview = plan.preview(id);
+  const files = preview.filter(({ isSupport }) => !isSupport);
+  const support = preview.filter(({ isSupport }) => isSupport);
+  const generated = markup`<details><summary class="quiet">${count(support.length, 'support file')}</summary>
+${support.map((file) => fileDiff(file, false))}</details>`;
   const unfolded = plan.changes.length <= MAX_UNFOLDED_CHANGES;
   return markup`<article class="card change">
   <label><input type="checkbox" value="${id}" checked autocomplete="off">
@@ -31,6 +34,7 @@ function changeCard(plan: Plan, { id, title, needs, notes }: Change): Markup {
   ${notes.map((note) => markup`<p>${message(note)}</p>`)}
   ${needs.length > 0 ? [markup`<p class="quiet">Needs${listed}${more}</p>`] : []}
   ${files.map((file) => fileDiff(file, unfolded))}
+  ${support.length > 0 ? [generated] : []}
 </article>
 `;
 }
@@ -44,7 +48,7 @@ function fileDiff(file: FileChange, unfolded: boolean): Markup {
     matching: 'lines',
     colorScheme: ColorSchemeType.AUTO,
   });
-  return markup`<details ${unfolded && fate === '' && !isSupportFile(file.path) ? 'open' : ''}>
-<summary><code>${file.path}</code> <span class="quiet">${fate}${isSupportFile(file.path) ? ' (generated)' : ''}</span></summary>${new Markup(diff.replace(/\n\s+</g, '<'))}
+  return markup`<details ${unfolded && fate === '' ? 'open' : ''}>
+<summary><code>${file.path}</code> <span class="quiet">${fate}</span></summary>${new Markup(diff.replace(/\n\s+</g, '<'))}
 </details>`;
 }

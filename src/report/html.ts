@@ -100,5 +100,6 @@ function findingCard(plan: Plan, finding: Finding): Markup {
   ${frame.length > 0 ? [markup`<pre class="frame" tabindex="0">${frame}</pre>`] : []}
   <p><strong>${accepted === undefined ? 'Fix' : 'Accepted'}:</strong> ${message(accepted ?? fix)}
   ${link === undefined ? [] : [markup`<a href="${link}" rel="noreferrer">Specification</a>`]}</p>
+  ${finding.diff ? [markup`<pre class="frame" tabindex="0">${finding.diff}</pre>`] : []}
 </article>`;
 }

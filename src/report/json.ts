@@ -10,9 +10,10 @@ export function formatJson(plan: Plan): string {
 export function jsonReport(plan: Plan, trial: Trial | undefined): string {
   const { root, settings, serves, transports, oneProcess, changes, omitted, findings } = plan;
   const stateless = serves.includes('2026-07-28') && oneProcess.length === 0;
-  const files = plan.files.map(({ path, before, after }) => ({
+  const files = plan.files.map(({ path, before, after, isSupport }) => ({
     path,
     status: before === undefined ? 'created' : after === undefined ? 'deleted' : 'modified',
+    isSupport,
   }));
   const report = {
     version: 1,

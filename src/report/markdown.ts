@@ -1,4 +1,4 @@
-import { isSupportFile } from '../edit/support-files.js';
+import { posix } from 'node:path';
 import type { Change, Finding, OmittedChange, Plan } from '../plan/types.js';
 import { codeFrame, frameText } from './code-frame.js';
 import { patchOf } from './diff.js';
@@ -6,7 +6,7 @@ import { count, groupBy, printable, printableLines, webLink, withCodeSpans } fro
 import { OMISSION_REASONS, groupedFindings, kindOf, labelOf, verdictOf } from './verdict.js';
 
 // GitHub refuses a comment of over 65,536 characters. Each section has a share of that.
-const ROOM = { changes: 15_000, omitted: 4_000, blockers: 14_000, findings: 12_000, whole: 64_000 };
+const ROOM = { changes: 15_000, omitted: 4_000, support: 2_000, blockers: 14_000, findings: 12_000, whole: 64_000 };
 
 /** A report for a pull request's description or a comment. It fits GitHub's limit, and says what it leaves out. */
 export function formatMarkdown(plan: Plan): string {
@@ -20,17 +20,16 @@ export function formatMarkdown(plan: Plan): string {
     section('Changes', plan.changes.map(changeItem), ROOM.changes),
     section('Left out', plan.omitted.map(omittedItem), ROOM.omitted),
     section('Findings', findings(false), ROOM.findings),
+    section('Support files', supportItems(plan), ROOM.support),
   ].join('');
-  const diffsOf = (areCopies: boolean): string[] =>
-    plan.files
-      .filter(({ path }) => isSupportFile(path) === areCopies)
-      .map((file) => {
-        const patch = fenced('diff', printableLines(patchOf([file], plan.diffPrefix).trimEnd()));
-        const name = printable(file.path).replace(/[&<>@]/g, (character) => `&#${character.charCodeAt(0)};`);
-        return `<details><summary><code>${name}</code></summary>\n\n${patch}\n\n</details>\n\n`;
-      });
-  const own = report + section('Diff', diffsOf(false), ROOM.whole - report.length);
-  return `${(own + section('Support modules (generated)', diffsOf(true), ROOM.whole - own.length)).trimEnd()}\n`;
+  const diffs = plan.files
+    .filter(({ isSupport }) => !isSupport)
+    .map((file) => {
+      const patch = fenced('diff', printableLines(patchOf([file], plan.diffPrefix).trimEnd()));
+      const name = printable(file.path).replace(/[&<>@]/g, (character) => `&#${character.charCodeAt(0)};`);
+      return `<details><summary><code>${name}</code></summary>\n\n${patch}\n\n</details>\n\n`;
+    });
+  return `${(report + section('Diff', diffs, ROOM.whole - report.length)).trimEnd()}\n`;
 }
 
 function section(title: string, items: readonly string[], room: number): string {
@@ -45,6 +44,15 @@ function section(title: string, items: readonly string[], room: number): string 
 function changeItem({ id, title, notes, neededBy }: Change): string {
   const reason = neededBy === undefined ? '' : ` (comes along: ${code(neededBy)} needs it)`;
   return [`- ${code(id)} ${prose(title)}${reason}\n`, ...notes.map((note) => `  - ${prose(note)}\n`)].join('');
+}
+
+/** They are generated, so a reviewer gets their names and not their lines. */
+function supportItems({ files }: Plan): string[] {
+  const byFolder = groupBy(
+    files.filter(({ isSupport }) => isSupport),
+    ({ path }) => posix.dirname(path),
+  );
+  return [...byFolder].map(([folder, own]) => `- ${code(folder)}: ${count(own.length, 'generated file')}\n`);
 }
 
 function omittedItem({ id, title, reason }: OmittedChange): string {
@@ -70,6 +78,7 @@ function findingBlock(plan: Plan, finding: Finding): string {
     `**${labelOf(finding)}** at ${code(`${plan.diffPrefix}${file}:${line}`)} (${code(rule)}): ${prose(message)}`,
     ...(frame.length > 0 ? [fenced('text', frame)] : []),
     link === undefined ? advice : `${advice} [Specification](<${link}>)`,
+    ...(finding.diff ? [fenced('diff', printableLines(finding.diff.trimEnd()))] : []),
   ];
   return paragraphs.map((paragraph) => `${paragraph}\n\n`).join('');
 }

@@ -95,7 +95,7 @@ function framedFinding(plan: Plan, finding: Finding, options: SummaryOptions): s
     ...printableLines(finding.message).map((line) => `  ${line}`),
     ...frame.map((line) => `  ${line.startsWith('>') ? line : colors.dim(line)}`),
     ...advice(finding, colors),
-    ...(finding.diff === undefined ? [] : printableLines(finding.diff.trimEnd()).map((line) => `  ${line}`)),
+    ...(finding.diff ? printableLines(finding.diff.trimEnd()).map((line) => `  ${line}`) : []),
     ...(finding.link === undefined ? [] : [colors.dim(`  ${printable(finding.link)}`)]),
   ];
 }

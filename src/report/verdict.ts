@@ -1,4 +1,3 @@
-import { isSupportFile } from '../edit/support-files.js';
 import type { Finding, OmittedChange, Plan } from '../plan/types.js';
 import { count, groupBy } from './text.js';
 
@@ -71,13 +70,9 @@ function statusOf(plan: Plan): Verdict['status'] {
 }
 
 function tallyOf({ changes, files, findings }: Plan): string {
-  const copies = files.filter(({ path }) => isSupportFile(path)).length;
-  const where = [
-    ...(files.length > copies ? [count(files.length - copies, 'file')] : []),
-    ...(copies > 0 ? [count(copies, 'support file')] : []),
-  ];
-  const edits =
-    changes.length > 0 ? `${count(changes.length, 'change')} in ${where.join(' and ') || '0 files'}` : 'No changes';
+  const support = files.filter(({ isSupport }) => isSupport).length;
+  const places = count(files.length - support, 'file') + (support > 0 ? ` and ${count(support, 'support file')}` : '');
+  const edits = changes.length > 0 ? `${count(changes.length, 'change')} in ${places}` : 'No changes';
   const found = KINDS.flatMap((kind) => {
     const amount = findings.filter((finding) => kindOf(finding) === kind).length;
     return amount > 0 ? count(amount, kind === 'accepted' ? 'accepted finding' : kind) : [];

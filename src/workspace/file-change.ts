@@ -5,4 +5,6 @@ export interface FileChange {
   before: string | undefined;
   /** Undefined for a deleted file. */
   after: string | undefined;
+  /** Set on a file that the tool manages, such as a support module. */
+  isSupport?: boolean;
 }

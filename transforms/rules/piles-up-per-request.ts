@@ -5,6 +5,7 @@ import { effectsOf } from '../../src/model/effects.js';
 import type { Report } from '../../src/edit/report.js';
 import { defineRule } from '../../src/edit/rule.js';
 import { triggersOf } from '../../src/model/servers/chains.js';
+import { connectionsOf } from '../../src/model/entries/entries.js';
 import type { Model } from '../../src/model/model.js';
 import { ANY_SERVER, isSdk } from '../../src/model/sdk.js';
 import { servingOf } from '../../src/model/servers/serving.js';
@@ -45,7 +46,7 @@ const UNDONE_BY = {
 
 export function pilesUpPerRequest(model: Model): Report[] {
   const { withSessions, factories } = servingOf(model);
-  if (withSessions.length === 0) return [];
+  if (withSessions.length === 0 || !buildsMoreOften(model)) return [];
   const hooks = [...triggersOf(model)].flatMap(([fn, trigger]) => (trigger === 'ready' ? [fn] : []));
   const perRequest = new Set([...factories, ...directReachOf(model, hooks)]);
   const undoing = [...reachOf(model, closeHooks(model))].flatMap((fn) =>
@@ -59,6 +60,12 @@ export function pilesUpPerRequest(model: Model): Report[] {
         return [];
       return RULE.at(call.expression, 'neverUndone', kind);
     });
+}
+
+/** Beside a Streamable HTTP route, 2026 clients do not use the sessions of HTTP+SSE. */
+function buildsMoreOften(model: Model): boolean {
+  const streamable = connectionsOf(model).filter(({ kind }) => kind === 'http');
+  return streamable.length === 0 || streamable.some(({ hasSessions }) => hasSessions);
 }
 
 function startedBy(

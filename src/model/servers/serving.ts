@@ -1,8 +1,9 @@
 // Which servers meet clients over HTTP, and which of those are built for each client.
 import { directReachOf } from '../reach.js';
 import { connectionsOf } from '../entries/entries.js';
+import { modernCalls } from '../entries/entry-points.js';
 import type { Model } from '../model.js';
-import { folderOf, foldersMentioning, foldersOnHttp } from '../packages.js';
+import { folderOf, foldersOnHttp } from '../packages.js';
 import { type ServerSite, serversOf } from './servers.js';
 import { type FunctionNode, enclosingFunction } from '../../analysis/syntax/syntax.js';
 import type { ts } from '../../analysis/syntax/typescript.js';
@@ -50,8 +51,6 @@ export function servingOf(model: Model): Serving {
 
 /** Whether a package already serves 2026 clients. Its connections can then no longer be read as they were. */
 export function isOpened(model: Model, node: ts.Node): boolean {
-  const opened = model.memo(isOpened, () =>
-    foldersMentioning(model, /\b(?:serveModern\w*|(?:serve|connect)Stdio|createMcpHandler)\b/),
-  );
+  const opened = model.memo(isOpened, () => new Set(modernCalls(model).map((call) => folderOf(model, call.node))));
   return opened.has(folderOf(model, node));
 }
