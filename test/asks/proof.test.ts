@@ -186,6 +186,15 @@ test('a server gets the net only if it could ask', async () => {
   expect(await hasNet(`odd.confirm(extra)`)).toBe(true);
 });
 
+test('an ask on a server that cannot be traced is held, and reported', async () => {
+  const project = projectOf(
+    tool('asks', `await odd.lookUp((server) => server.createMessage({ messages: [] }));`),
+    PLAIN,
+  );
+  expect(heldIn(await migrate(project))).toMatchObject([expect.stringContaining('could not be traced')]);
+  expect(readFiles(project)['index.js']).toContain('holdAsks(server)');
+});
+
 test('a held handler is reported again, and is replayed once its call is declared', async () => {
   const project = projectOf(
     tool('asks', `await odd.reserve(id);\nawait server.server.elicitInput({ message: id });`),

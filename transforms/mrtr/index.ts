@@ -59,12 +59,19 @@ export function mrtr(model: Model, { store, stateless }: Settings): Outcome {
 
 function reportsOf(model: Model, { verdicts, strays }: Decision): Report[] {
   const outside = strays.filter(({ isOutside }) => isOutside);
+  const untraced = mentionsOfAsks(model).filter(
+    (name) =>
+      ts.isCallExpression(name.parent) &&
+      name.parent.expression === name &&
+      /server|mcp|ctx|extra/i.test(name.getText()),
+  );
   const unseen = strays.filter(
     ({ ask, isOutside }) => !isOutside && !askersOf(model).some(({ paths }) => paths.asks.has(ask)),
   );
   return [
     ...outside.map(({ ask, node }) => OUTSIDE.at(ask, 'background', describe(model, node))),
     ...unseen.map(({ ask, node }) => HELD.at(ask, 'unregistered', 'This ask', describe(model, node), '')),
+    ...untraced.map((name) => HELD.at(name, 'untraced', 'This seems to be an ask. It', describe(model, name), '')),
     ...verdicts.flatMap(({ name, paths, proof }) => {
       if ('steps' in proof) return proof.cleanUps.map((block) => LATE_CLEAN_UP.at(block, 'finally'));
       const late = paths.links.filter(

@@ -86,6 +86,10 @@ export const HELD = defineRule({
       'It has no function of its own on the way to …, which a held handler reaches too.',
       'deal with the other handler.',
     ),
+    untraced: held(
+      'What … belongs to could not be traced.',
+      'hand the server to this code as an argument, from the handler that needs the answer.',
+    ),
     unregistered: held(
       'It is reached through …, and no handler could be traced there.',
       'call it from a handler that is registered on the server in this project.',

@@ -1,10 +1,11 @@
 // Code that may stand between the SDK and a handler, or that may ask, where no registration shows it.
-import { type Value, external, isExternal, valueOf } from '../../analysis/flow/values.js';
-import { bindingOf } from '../../analysis/syntax/scope.js';
+import { type Value, isExternal, valueOf } from '../../analysis/flow/values.js';
+import { bindingOf, declaredBindings } from '../../analysis/syntax/scope.js';
 import {
   type Access,
   type Invocation,
   calledName,
+  contains,
   findAll,
   isAccess,
   isFunction,
@@ -17,8 +18,8 @@ import { ts } from '../../analysis/syntax/typescript.js';
 import { effectsOf } from '../effects.js';
 import type { Model } from '../model.js';
 import { ANY_SERVER, isSdk } from '../sdk.js';
-import { type Handler, serversAt, serversOf } from '../servers/servers.js';
-import { MENTIONS_ASK } from './asks.js';
+import { type Handler, handlersOf, serversAt, serversOf } from '../servers/servers.js';
+import { MENTIONS_ASK, asksOf } from './asks.js';
 
 interface Handed {
   node: ts.Node;
@@ -29,8 +30,7 @@ const DISPATCHES =
   /^(?:register(?:Tool|Prompt|Resource)|tool|prompt|resource|setRequestHandler|executeToolHandler|_wrapHandler)$/;
 const HOLDS_HANDLERS = /^(?:use|_requestHandlers|_registered\w+)$/;
 const REFLECTS = /^(?:Proxy|assign|definePropert(?:y|ies))$/;
-/** By the last step of an SDK object's path, the members through which code could ask. */
-const CAN_ASK: Record<string, string[]> = { 'McpServer()': ['server'], Context: ['mcpReq'], mcpReq: ['send'] };
+const CAN_ASK = /^Context(?:\.mcpReq(?:\.(?:send|elicitInput|requestSampling))?)?$/;
 
 /** The place where a server's way of running its handlers is, or may be, replaced. */
 export function interceptionOf(model: Model, { servers, registration }: Handler): ts.Node | undefined {
@@ -79,16 +79,36 @@ function usesOfAskers(model: Model): ts.Node[] {
     const made = serversOf(model).flatMap(({ site }) =>
       ts.isClassLike(site) ? [valueOf('instance', site)] : flow.values(site),
     );
-    const waiting = new Set<Value>([...made, external('sdk', 'Context')]);
-    const uses = new Set<ts.Node>();
+    const waiting = new Set<Value>(made);
+    const uses = new Set(usesOfContexts(model));
     for (const value of waiting) {
       for (const use of flow.traceUses(value).values) uses.add(use);
-      const names = value.kind === 'external' ? (CAN_ASK[value.path.replace(/^.*\./, '')] ?? []) : ['server'];
-      for (const member of names.flatMap((name) => flow.memberOf(value, name)))
-        if (isExternal(member, 'sdk', /./)) waiting.add(member);
+      for (const member of flow.memberOf(value, 'server'))
+        if (isExternal(member, 'sdk', ANY_SERVER)) waiting.add(member);
     }
     return [...uses];
   });
+}
+
+/** A context is made by no code of the project, so it is followed from the parameters of the handlers. */
+function usesOfContexts(model: Model): ts.Node[] {
+  const { flow } = model;
+  const uses = new Set<ts.Node>();
+  const holders = new Set<ts.Node>(
+    handlersOf(model).flatMap(({ functions }) => functions.flatMap(({ parameters }) => [...parameters])),
+  );
+  for (const holder of holders) {
+    const names = declaredBindings(holder).filter(({ declaration }) => isSdk(flow, declaration, CAN_ASK));
+    for (let use of names.flatMap(({ references }): ts.Node[] => references)) {
+      while (isAccess(use.parent) && isSdk(flow, use.parent, CAN_ASK)) use = use.parent;
+      uses.add(use);
+      const { parent } = outermost(use);
+      if (ts.isVariableDeclaration(parent)) holders.add(parent);
+      if (isInvocation(parent))
+        for (const { parameters } of flow.callees(parent)) parameters.forEach((each) => holders.add(each));
+    }
+  }
+  return [...uses];
 }
 
 /** Each server or request context that is given to a package of which nothing is known. */
@@ -121,12 +141,22 @@ export function handedToLibraries(model: Model): Handed[] {
   );
 }
 
-/** Names that may stand for an ask, although none was traced there. */
+/** The SDK's names for asking, and the protocol's, where no ask was traced and no other owner is known. */
 export function mentionsOfAsks(model: Model): ts.Node[] {
-  const isName = (node: ts.Node): boolean =>
-    ((isAccess(node) || ts.isBindingElement(node)) &&
-      /^(?:elicitInput|createMessage|requestSampling|listRoots)$/.test(nameOf(node) ?? '')) ||
-    (ts.isStringLiteralLike(node) &&
-      /^(?:elicitInput|elicitation\/create|sampling\/createMessage|roots\/list)$/.test(node.text));
-  return [...model.flow.files].filter(({ text }) => MENTIONS_ASK.test(text)).flatMap((file) => findAll(file, isName));
+  const { flow } = model;
+  const isName = (node: ts.Node): boolean => {
+    if (ts.isStringLiteralLike(node))
+      return /^(?:elicitInput|elicitation\/create|sampling\/createMessage|roots\/list)$/.test(node.text);
+    if (
+      (!isAccess(node) && !ts.isBindingElement(node)) ||
+      !/^(?:elicitInput|createMessage|requestSampling|listRoots)$/.test(nameOf(node) ?? '')
+    )
+      return false;
+    const { values, unknowns } = flow.trace(node);
+    return values.length === 0 || unknowns.length > 0 || isSdk(flow, node, /^(?:Context|(?:Mcp)?Server)/);
+  };
+  return [...flow.files]
+    .filter(({ text }) => MENTIONS_ASK.test(text))
+    .flatMap((file) => findAll(file, isName))
+    .filter((node) => !asksOf(model).some(({ call }) => contains(call, node)));
 }
