@@ -24,6 +24,7 @@ export interface HeaderReads {
   untraced?: ts.Node;
 }
 
+const OUTGOING = /^(?:res|response|reply|config|init|options)$/;
 const HEADER_NAME = /^[a-z0-9][\w-]*$/;
 
 export function identifyingHeadersOf(model: Model, folder: string): HeaderReads {
@@ -65,6 +66,7 @@ export function identifyingHeadersOf(model: Model, folder: string): HeaderReads 
       )
         return;
       followed.add(node);
+      if (isLogged(node)) return;
       if (ts.isElementAccessExpression(parent) && parent.expression === node)
         noteKey(parent.argumentExpression, parent);
       else if (ts.isPropertyAccessExpression(parent)) {
@@ -78,14 +80,14 @@ export function identifyingHeadersOf(model: Model, folder: string): HeaderReads 
         const parameters = flow
           .callees(parent)
           .map((fn) => fn.parameters[parent.arguments!.indexOf(node as ts.Expression)]);
-        if (parameters.length === 0 && receiverOf(parent)?.getText() !== 'console') reads.untraced ??= parent;
+        if (parameters.length === 0) reads.untraced ??= parent;
         for (const parameter of parameters) if (parameter) followName(parameter.name);
       } else if (!ts.isIfStatement(parent) && !ts.isPrefixUnaryExpression(parent)) reads.untraced ??= parent;
     }
 
     /** A request is made by a framework, and so comes from outside the project. */
     function isRequest(node: ts.Node): boolean {
-      if (/^(?:res|response|reply)$/.test(lastName(node))) return false;
+      if (OUTGOING.test(lastName(node))) return false;
       const isNamedSo = /^(?:req|request|requestInfo|raw)$/.test(lastName(node));
       return (
         isNamedSo ||
@@ -134,4 +136,15 @@ function namesHeaderForLibrary({ parent, text, pos }: ts.StringLiteralLike): boo
 function lastName(node: ts.Node): string {
   const inner = unwrap(node);
   return (ts.isIdentifier(inner) ? inner.text : nameOf(inner)) ?? '';
+}
+
+/** Whether a value is an argument of a statement such as `logger.debug(…)`, which admits nobody. */
+function isLogged(node: ts.Node): boolean {
+  const statement = ts.findAncestor(node, (each) => ts.isStatement(each) || ts.isFunctionLike(each))!;
+  const call = ts.isExpressionStatement(statement) ? statement.expression : undefined;
+  return (
+    call !== undefined &&
+    ts.isCallExpression(call) &&
+    /^(?:log|trace|debug|info|warn|error)$/.test(calledName(call) ?? '')
+  );
 }

@@ -103,6 +103,7 @@ describe('the headers that planning finds', () => {
     [`['badge']`, [], `app.use(guard({ header: 'Badge' }));`],
     [`[]`, ['user-by-credential'], refusing(`req.get('x-api-key') && req.get('x-request-id')`)],
     [`'all'`, ['untraced-identity'], refusing('req.get(process.env.HEADER)')],
+    [`[]`, [], `app.use((req, res, next) => {\n  console.debug({ headers: req.headers });\n  next();\n});`],
     [`'all'`, ['untraced-identity'], refusing('guard(req.headers)')],
   ])('are %s, with %j, for %s', async (list, rules, check) =>
     expect(await traced(check)).toMatchObject({ list, rules }),
