@@ -25,7 +25,9 @@ export const SPECIFIER = /(?:from|import|require)\s*\(?\s*['"]([^'"\n]+)['"]/g;
 const LAST_NAME = /(?:^|\/)([^./]+)[^/]*$/;
 const EXTENSIONS = ['.ts', '.tsx', '.mts', '.cts', '.js', '.jsx', '.mjs', '.cjs'];
 const TEST_FILE = /(?:^|\/)(?:tests?|__tests__|__mocks__|e2e|test-?(?:utils|helpers))\/|\.(?:test|spec)\.\w+$/i;
+const TEST_SET_UP = /(?:^|\/)(?:vitest|jest|playwright)[.-][^/]*$/;
 
+/** By its path alone. `Sources.isTest` also asks whether the server imports it. */
 export function isTestFile(path: string): boolean {
   return TEST_FILE.test(path);
 }
@@ -42,6 +44,7 @@ export class Sources {
   private readonly resolved = new Map<string, string | undefined>();
   private readonly base: Tree;
   private readonly known: Set<string>;
+  private served: Set<string> | undefined;
   private relevant: string[] | undefined;
   private packageFolders: Map<string, string> | undefined;
 
@@ -75,6 +78,11 @@ export class Sources {
     return this.resolved.get(key);
   }
 
+  /** A file is a test if its path says so, and no entry point imports it. */
+  isTest(path: string): boolean {
+    return TEST_FILE.test(path) && !(this.served ??= this.findServed()).has(path);
+  }
+
   isListed(path: string): boolean {
     return this.known.has(path);
   }
@@ -103,6 +111,25 @@ export class Sources {
     const found = paths.find(isKnown);
     const { workspace } = this.base;
     return found || workspace.links.size === 0 ? found : paths.map((path) => workspace.realPath(path)).find(isKnown);
+  }
+
+  /** What the MCP code outside tests imports, and what a manifest starts. */
+  private findServed(): Set<string> {
+    const starts = this.relevantPaths().filter(
+      (path) => (!TEST_FILE.test(path) && !TEST_SET_UP.test(path)) || this.isStartedByManifest(path),
+    );
+    const served = new Set(starts);
+    for (const path of served) {
+      for (const [, specifier = ''] of (this.base.text(path) ?? '').matchAll(SPECIFIER))
+        served.add(this.resolve(path, specifier) ?? path);
+    }
+    return served;
+  }
+
+  private isStartedByManifest(path: string): boolean {
+    const { folder, manifest } = this.base.packageOf(path);
+    const { main, bin, scripts } = manifest as { main?: unknown; bin?: unknown; scripts?: { start?: unknown } };
+    return JSON.stringify([main, bin, scripts?.start]).includes(posix.relative(folder, path));
   }
 
   private findRelevant(): string[] {

@@ -1,7 +1,7 @@
 import type { Tree } from '../workspace/tree.js';
 import { Flow } from '../analysis/flow/flow.js';
 import { Program } from '../analysis/solver/program.js';
-import { type Sources, isTestFile } from '../analysis/sources.js';
+import type { Sources } from '../analysis/sources.js';
 import { type Invocation, isCodeAt } from '../analysis/syntax/syntax.js';
 import type { ts } from '../analysis/syntax/typescript.js';
 import { SDK_PLUGIN } from './sdk-plugin.js';
@@ -22,18 +22,18 @@ export class Model {
 
   /** The flow of values in the server's own code. Tests are left out, since their mocks are not clients. */
   get flow(): Flow {
-    return this.memo('flow', () => this.flowFrom(this.files.filter((file) => !isTestFile(file.fileName))));
+    return this.memo('flow', () => this.flowFrom(this.files.filter((file) => !this.sources.isTest(file.fileName))));
   }
 
   /** The flow of values with the tests in it, for changes that tests need too. */
   get flowWithTests(): Flow {
-    if (!this.files.some((file) => isTestFile(file.fileName))) return this.flow;
+    if (!this.files.some((file) => this.sources.isTest(file.fileName))) return this.flow;
     return this.memo('flowWithTests', () => this.flowFrom(this.files));
   }
 
   /** A quick test of the text, to spare an analysis that could find nothing. */
   mentions(pattern: RegExp): boolean {
-    return this.files.some((file) => !isTestFile(file.fileName) && pattern.test(file.text));
+    return this.files.some((file) => !this.sources.isTest(file.fileName) && pattern.test(file.text));
   }
 
   /** As `mentions`, for a verdict: a match that starts in a comment or a string does not count. */
@@ -41,7 +41,7 @@ export class Model {
     const everywhere = new RegExp(pattern, 'g');
     return this.files.some(
       (file) =>
-        !isTestFile(file.fileName) && [...file.text.matchAll(everywhere)].some(({ index }) => isCodeAt(file, index)),
+        !this.sources.isTest(file.fileName) && [...file.text.matchAll(everywhere)].some(({ index }) => isCodeAt(file, index)),
     );
   }
 

@@ -18,6 +18,7 @@ import {
   isFunction,
   isInvocation,
 } from '../../src/analysis/syntax/syntax.js';
+import { unseenHandlersOf } from '../../src/model/servers/unseen.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 
 const METHODS: Record<string, List> = {
@@ -28,7 +29,7 @@ const METHODS: Record<string, List> = {
 };
 
 export function staticLists(model: Model, server: ServerSite): string[] {
-  model.flow.deepen();
+  if (unseenHandlersOf(model, server).length > 0) return [];
   return Object.keys(METHODS).filter((method) => {
     const list = METHODS[method]!;
     const changes = listChangesOf(model).filter((each) => each.list === list && each.servers.includes(server));
