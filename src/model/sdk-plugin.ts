@@ -5,11 +5,10 @@ import { type Value, external, isExternal, valueOf } from '../analysis/flow/valu
 import { supportModuleOf } from '../analysis/sources.js';
 import { parametersOf } from '../analysis/syntax/calls.js';
 import { type Invocation, calledName } from '../analysis/syntax/syntax.js';
-import { type ContextSlot, TAKES_HANDLER, contextSlotsOf } from './sdk.js';
+import { CONTEXT_VALUE, type ContextSlot, TAKES_HANDLER, contextSlotsOf } from './sdk.js';
 
 const SDK_PACKAGE =
   /^@modelcontextprotocol\/(?:sdk|server|server-legacy|client|core|node|express|hono|fastify)(?:\/|$)/;
-const CONTEXT = external('sdk', 'Context');
 
 /** A session id from a header or a transport's callback. Those on the SDK's objects have paths of their own. */
 const SESSION_ID = external('sdk', 'Http.sessionId');
@@ -62,7 +61,7 @@ export const SDK_PLUGIN: Plugin<Flow> = {
       : support && 'support';
   },
   valueOfType: ({ module, path }) =>
-    module === 'sdk' && /^(?:RequestHandlerExtra|ServerContext)$/.test(path) ? CONTEXT : undefined,
+    module === 'sdk' && /^(?:RequestHandlerExtra|ServerContext)$/.test(path) ? CONTEXT_VALUE : undefined,
   resultOf({ module, path }, call) {
     if (module !== 'support') return undefined;
     return path === 'sessionKey' ? SESSION_ID : path === 'perClient' ? valueOf('cell', call) : undefined;
@@ -94,7 +93,7 @@ function handlerSupply(call: Invocation, { fn, index, bound, isGuess }: ContextS
     const isUri = position === bound && /resource/i.test(name);
     return isUri ? external('global', 'URL()') : valueOf('data', parametersOf(fn)[position] ?? fn);
   };
-  return { fn, isGuess, values: [...Array.from({ length: index }, (_, position) => before(position)), CONTEXT] };
+  return { fn, isGuess, values: [...Array.from({ length: index }, (_, position) => before(position)), CONTEXT_VALUE] };
 }
 
 /** `mcp-handler` makes the server, and hands it to a callback. */

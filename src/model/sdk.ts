@@ -9,12 +9,13 @@ import {
   unwrap,
 } from '../analysis/syntax/syntax.js';
 import { ts } from '../analysis/syntax/typescript.js';
-import { type External, type Value, isExternal } from '../analysis/flow/values.js';
+import { type External, type Value, external, isExternal } from '../analysis/flow/values.js';
 
 export const MCP_SERVER = /^McpServer\(\)$/;
 export const LOW_LEVEL_SERVER = /^(?:Server\(\)|McpServer\(\)\.server)$/;
 export const ANY_SERVER = /^(?:Server\(\)|McpServer\(\)(?:\.server)?)$/;
 export const CONTEXT = /^Context$/;
+export const CONTEXT_VALUE = external('sdk', 'Context');
 
 const REGISTERS = /^(?:registerTool|registerPrompt|registerResource|tool|prompt|resource)$/;
 
@@ -24,6 +25,8 @@ export const TAKES_HANDLER =
 
 /** The SDK objects that an expression may be. An instance of a subclass counts as its SDK base. */
 export function sdkValues(flow: Flow, node: ts.Node, path: RegExp): External[] {
+  // Nearly every parameter and argument is asked whether it is the context.
+  if (path.source === CONTEXT.source && !flow.mayReach(CONTEXT_VALUE, node)) return [];
   const withBases = (value: Value, depth: number): Value[] =>
     value.kind === 'instance' && depth < 10
       ? flow.basesOf(value.node, false).flatMap((base) => withBases(base, depth + 1))

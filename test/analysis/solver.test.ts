@@ -7,7 +7,9 @@ import { Sources } from '../../src/analysis/sources.js';
 import { findAll, isFunction, isInvocation } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { Model } from '../../src/model/model.js';
-import { plan } from '../../src/plan/plan.js';
+import { settingsFrom } from '../../src/plan/settings.js';
+import { runStages } from '../../src/plan/stages.js';
+import { rewriteSteps } from '../../src/plan/steps.js';
 import { Tree } from '../../src/workspace/tree.js';
 import { Workspace } from '../../src/workspace/workspace.js';
 import { modelOf } from '../helpers/models.js';
@@ -78,20 +80,24 @@ test('a spent budget is an unknown, and nearby questions are still answered', as
   expect(cheap).toMatchObject({ values: [{ path: 'McpServer()' }], unknowns: [] });
 });
 
-test('a plan names the file that spent the budget', async () => {
-  const cwd = makeProject({
+test('a spent budget is a blocker that names the costly file, and keeps the package on SDK 1', async () => {
+  const project = makeProject({
     'package.json': '{ "type": "module", "dependencies": { "@modelcontextprotocol/sdk": "^1.25.0" } }',
     'index.js': `${SERVER}import { link } from './tangle.js';\nserver.tool('t', link({}).run);\n${CONNECT}`,
-    'tangle.js': tangle(2500),
+    'tangle.js': tangle(300),
   });
-  const { findings, files } = await plan({ cwd, stateless: true });
-  expect(findings.find(({ rule }) => rule === 'too-costly')).toMatchObject({
-    severity: 'blocker',
-    file: 'tangle.js',
-    message: 'Tracing values through tangle.js took more work than a run allows, so the rewrite could not be proven.',
-    fix: 'If tangle.js is generated or is a copy of a library, pass it to --ignore.',
-  });
-  expect(files).toEqual([]);
+  const tree = new Tree(await Workspace.open(['.'], project));
+  const start = new Model(tree, new Sources(tree, new Budget(10_000)));
+  const stages = await runStages(start, rewriteSteps(settingsFrom({}), [], []), () => true, () => {});
+  expect(stages.find(({ name }) => name === 'sdk-v2').frozen.map(({ by }) => by)).toContainEqual(
+    expect.objectContaining({
+      rule: 'too-costly',
+      severity: 'blocker',
+      path: 'tangle.js',
+      message: 'Tracing values through tangle.js took more work than a run allows, so the rewrite could not be proven.',
+      fix: 'If tangle.js is generated or is a copy of a library, pass it to --ignore.',
+    }),
+  );
 });
 
 test('a file is a test only if no entry point imports it', async () => {

@@ -10,9 +10,10 @@ import { ZOD } from './rules.js';
 export function moveCompletable(migration: Migration, call: ts.CallExpression): void {
   const { flow, draft } = migration;
   const [schema] = call.arguments;
-  if (!schema || !isSdk(flow, call.expression, /^completable$/) || migration.zod.needsAdapter) return;
+  if (!schema || migration.zod.needsAdapter) return;
   // Any other completer is in a prompt that gets the `promptArguments` adapter.
   if (!ts.isPropertyAssignment(call.parent) || !migration.plainPrompts.some((each) => contains(each, call))) return;
+  if (!isSdk(flow, call.expression, /^completable$/)) return;
   let link: ts.Node = schema;
   while (ts.isCallExpression(link) && calledName(link) === 'describe') link = receiverOf(link)!;
   if (!ts.isCallExpression(link) || calledName(link) !== 'optional') return;

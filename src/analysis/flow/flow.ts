@@ -1,8 +1,7 @@
 // Which values reach which places. Each question is worked out when it is asked, from the place that asks.
-import { getOrCreate } from '../../workspace/get-or-create.js';
 import type { Cell } from '../solver/cell.js';
 import { type OfClass, basesOf } from '../solver/classes.js';
-import { Graph, type Supplies } from '../solver/graph.js';
+import { Graph, subjectOf } from '../solver/graph.js';
 import { ITERATED } from '../solver/keys.js';
 import { addMember } from '../solver/members.js';
 import { moduleAt } from '../solver/modules.js';
@@ -35,7 +34,6 @@ export class Flow {
   private readonly plugin: Plugin<Flow>;
   private readonly budget: Budget;
   private readonly views = new Map<Cell<Value>, View>();
-  private readonly assumed: [ts.Node, Value][] = [];
   private current: Graph | undefined;
 
   constructor(program: Program, plugin: Plugin<Flow>, budget: Budget) {
@@ -89,6 +87,12 @@ export class Flow {
     const isShown = (node: ts.Node): boolean =>
       ts.isExpression(node) && !isScratch(node) && !isDeclaredName(node) && !ts.isTypeNode(node.parent);
     return { values: items.filter(isShown).sort(compareNodes), unknowns: unknowns.toSorted(compareUnknowns) };
+  }
+
+  /** A quick test for a value that goes to few places. It follows the value forwards, and not the node backwards. */
+  mayReach(value: Value, node: ts.Node): boolean {
+    const uses = this.solved(this.graph.uses(value));
+    return uses.has(node) || uses.has(subjectOf(node));
   }
 
   values(node: ts.Node): Value[] {
@@ -153,9 +157,11 @@ export class Flow {
 
   /** Adds what a transform knows of some nodes on other evidence, and follows it through the code. */
   assume(facts: [ts.Node, Value][]): void {
-    if (facts.length === 0) return;
-    this.assumed.push(...facts);
-    this.current = undefined;
+    for (const [node, value] of facts) {
+      this.graph.values(node).add(value);
+      this.graph.assumed(value).add(subjectOf(node));
+      this.views.clear();
+    }
   }
 
   /** Does nothing: every file that is imported is seen. */
@@ -164,22 +170,14 @@ export class Flow {
   /** The plug-in names its supplies first, so that no answer depends on whether they were known yet. */
   private get graph(): Graph {
     if (this.current) return this.current;
-    let graph = this.start(new Map());
+    const graph = (this.current = new Graph(this.program, this.plugin, new Solver(this.budget)));
     for (const { calls, suppliesOf } of this.plugin.suppliers) {
-      const found = this.program
-        .callsNamed(calls)
-        .flatMap((call) => suppliesOf(this, call).map((each) => ({ ...each, call })));
-      for (const supply of found) getOrCreate(graph.supplies, supply.fn, () => []).push(supply);
-      if (found.some(({ fn }) => graph.hasAskedForArgumentsOf(fn))) graph = this.start(graph.supplies);
+      const found = this.program.callsNamed(calls).map((call) => ({ call, supplies: suppliesOf(this, call) }));
+      for (const { call, supplies } of found) supplies.forEach((supply) => graph.supplies.add(supply, call));
+      this.views.clear();
     }
+    graph.supplies.complete();
     return graph;
-  }
-
-  private start(supplies: Supplies): Graph {
-    this.views.clear();
-    const graph = new Graph(this.program, this.plugin, new Solver(this.budget), supplies);
-    for (const [node, value] of this.assumed) graph.values(node).add(value);
-    return (this.current = graph);
   }
 
   private memberCell(owner: Value, name: string | undefined): Cell<Value> {

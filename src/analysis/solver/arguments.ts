@@ -1,8 +1,7 @@
 // Who calls a function, and so what its parameters and its `this` may be.
-import type { Unknown } from '../flow/answer.js';
 import { type Value, derived, valueOf } from '../flow/values.js';
-import { type Passing, callAround, parametersOf, passingsOf, thisScopeOf } from '../syntax/calls.js';
-import { type FunctionNode, contains, enclosingFunction, hasModifier, isFunction } from '../syntax/syntax.js';
+import { type Passing, callAround, isAsyncBody, parametersOf, passingsOf, thisScopeOf } from '../syntax/calls.js';
+import { type FunctionNode, hasModifier, isFunction } from '../syntax/syntax.js';
 import { ts } from '../syntax/typescript.js';
 import type { Cell } from './cell.js';
 import { type OfClass, basesOf } from './classes.js';
@@ -47,13 +46,17 @@ function isArgument(node: ts.Node): boolean {
 }
 
 export function fillArgument(graph: Graph, out: Values, fn: FunctionNode, index: number): void {
-  const supplies = graph.supplies.get(fn) ?? [];
-  for (const { values } of supplies) if (values[index]) out.add(values[index]);
-  graph.callers(fn).each((passing) => {
-    // The supply says what arrives through a wrapper that hands on `...args`.
-    if (supplies.length > 0 && (passing.list || passing.args.some(ts.isSpreadElement))) return;
+  const { supplies } = graph;
+  supplies.each(fn, ({ values }) => values[index] && out.add(values[index]));
+  const pass = (passing: Passing): void => {
     if (passing.onlyBinds) addPassed(graph, out, passing, index);
     else graph.shifts(fn).each((shift) => addPassed(graph, out, passing, index - shift));
+  };
+  graph.callers(fn).each((passing) => {
+    const handsOn = !isAsyncBody(fn) && (passing.list || passing.args.some(ts.isSpreadElement));
+    // A supply says what arrives through a wrapper that hands on `...args`.
+    if (handsOn) supplies.whenComplete(() => supplies.has(fn) || pass(passing));
+    else pass(passing);
   });
   const uses = graph.uses(valueOf('function', fn));
   uses.each((use) => {
@@ -62,15 +65,10 @@ export function fillArgument(graph: Graph, out: Values, fn: FunctionNode, index:
       if (to.node === use && to.step === 'parameter' && to.index === index) addFrom(graph, out, from, undefined);
     });
   });
-  const isExplained = ({ node }: Unknown): boolean =>
-    supplies.some(
-      ({ call, isGuess }) => !isGuess && contains(call, node) && enclosingFunction(node) === enclosingFunction(call),
-    );
-  uses.eachUnknown((unknown) => {
-    if (isExplained(unknown)) return;
-    const parameter = parametersOf(fn)[index] ?? parametersOf(fn).at(-1) ?? fn;
-    out.addUnknown(parameter, unknown.reason === 'budget' ? 'budget' : 'outside-caller');
-  });
+  const parameter = parametersOf(fn)[index] ?? parametersOf(fn).at(-1) ?? fn;
+  uses.eachUnknown(({ node, reason }) =>
+    supplies.unlessExplained(fn, node, () => out.addUnknown(parameter, reason === 'budget' ? reason : 'outside-caller')),
+  );
 }
 
 function addPassed(graph: Graph, out: Values, { args, list }: Passing, position: number): void {

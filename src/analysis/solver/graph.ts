@@ -1,5 +1,5 @@
 // The questions that the analysis can ask itself. Each has one cell, which is opened when it is first asked.
-import type { Plugin, Supply } from '../flow/plugin.js';
+import type { Plugin } from '../flow/plugin.js';
 import { type Value, siteOf } from '../flow/values.js';
 import type { Passing } from '../syntax/calls.js';
 import { bindingOf } from '../syntax/scope.js';
@@ -12,19 +12,17 @@ import { fillAncestors, fillDescendants, fillInherited } from './classes.js';
 import { fillValues } from './expressions.js';
 import type { Key } from './keys.js';
 import { addMember, fillMember } from './members.js';
-import type { Move } from './moves.js';
+import type { Move, Write } from './moves.js';
 import type { Program } from './program.js';
 import { fillReads, sortUses } from './reads.js';
 import type { Solver } from './solver.js';
-import { type Write, fillStored, sortWrites } from './stores.js';
+import { fillStored, sortWrites } from './stores.js';
+import { Supplies } from './supplies.js';
 import { fillUses } from './uses.js';
 import { ValueCell } from './value-cell.js';
 
 export type Values = Cell<Value> & { isPrimitive?: boolean };
 export type Nodes = Cell<ts.Node>;
-
-/** A supply, with the call that causes it. */
-export type Supplies = Map<ts.Node, (Supply & { call: Invocation })[]>;
 
 type Fill<T> = (out: Cell<T>) => void;
 type CellType<T> = new (solver: Solver, at: ts.Node, fill: Fill<T>) => Cell<T>;
@@ -37,11 +35,11 @@ export class Graph {
   private readonly cells = new Map<string, Map<unknown, Cell<unknown>>>();
   private readonly keyedCells = new Map<string, Map<unknown, Map<unknown, Cell<unknown>>>>();
 
-  constructor(program: Program, plugin: Plugin<never>, solver: Solver, supplies: Supplies) {
+  constructor(program: Program, plugin: Plugin<never>, solver: Solver) {
     this.program = program;
     this.plugin = plugin;
     this.solver = solver;
-    this.supplies = supplies;
+    this.supplies = new Supplies(plugin);
   }
 
   // Backwards: what may this be?
@@ -139,8 +137,9 @@ export class Graph {
     return this.cell(name, key, at, fill);
   }
 
-  hasAskedForArgumentsOf(fn: ts.Node): boolean {
-    return this.keyedCells.get('argument')?.has(fn) ?? false;
+  /** The nodes that a caller of the analysis says have a value. */
+  assumed(value: Value): Nodes {
+    return this.cell('assumed', value, this.placeOf(value), () => {});
   }
 
   placeOf(value: Value): ts.Node {
@@ -184,7 +183,7 @@ export class Graph {
 }
 
 /** A variable's declaration and all its uses share one cell. */
-function subjectOf(node: ts.Node): ts.Node {
+export function subjectOf(node: ts.Node): ts.Node {
   switch (node.kind) {
     case ts.SyntaxKind.Identifier:
       return bindingOf(node)?.declaration.name ?? node;

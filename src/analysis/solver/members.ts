@@ -11,6 +11,7 @@ import {
 } from '../flow/values.js';
 import { callOf } from '../syntax/calls.js';
 import { isExportsObject } from '../syntax/exports.js';
+import { indexOf } from '../syntax/file-index.js';
 import { type Access, isFunction, nameOf, valueOfProperty } from '../syntax/syntax.js';
 import { ts } from '../syntax/typescript.js';
 import { addRestItems } from './arguments.js';
@@ -86,7 +87,10 @@ export function addMember(graph: Graph, out: Values, owner: Value, wanted: Key):
 
 export function fillMember(graph: Graph, out: Values, owner: Value, key: Key): void {
   if (owner.kind === 'class' || owner.kind === 'instance') return addClassMember(graph, out, owner, key);
-  if (owner.kind === 'module') return addExported(graph, out, owner.node, key);
+  if (owner.kind === 'module') {
+    if (key !== undefined && indexOf(owner.node).exportObjects.length > 0) out.include(graph.stored(owner, key));
+    return addExported(graph, out, owner.node, key);
+  }
   const isList = owner.kind === 'array' || owner.kind === 'derived' || owner.kind === 'data';
   if (isList && (key === 'length' || key === KEYS)) return out.add(PRIMITIVE);
   if (key !== ITEM || owner.kind !== 'object') out.include(graph.stored(owner, key));

@@ -78,6 +78,13 @@ export function importedBy(statement: ts.ImportDeclaration | ts.ExportDeclaratio
   return name ? [['default', name], ...named] : named;
 }
 
+/** The same for all the imports of a package. */
+export function namesImportedFrom({ program, plugin }: Graph, module: string): [string, ts.Node][] {
+  return program.packageImports
+    .filter(({ text }) => (plugin.moduleName(text) ?? text.replace(/^node:/, '')) === module)
+    .flatMap(({ parent }) => (ts.isImportDeclaration(parent) || ts.isExportDeclaration(parent) ? importedBy(parent) : []));
+}
+
 /** Follows a node to the files that import it, if it is exported. */
 export function followExport(graph: Graph, out: Nodes, node: ts.Node): void {
   const file = node.getSourceFile();

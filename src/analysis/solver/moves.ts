@@ -1,7 +1,7 @@
 // Turns the rows of the built-ins into moves between the nodes of one call.
 import { getOrCreate } from '../../workspace/get-or-create.js';
 import { type External, isContainer } from '../flow/values.js';
-import { type Invocation, calledName, receiverOf } from '../syntax/syntax.js';
+import { type Access, type Invocation, calledName, receiverOf } from '../syntax/syntax.js';
 import { ts } from '../syntax/typescript.js';
 import {
   COLLECTION_METHODS,
@@ -24,6 +24,9 @@ export interface Move {
   from: Place | { step: 'new' | 'primitive' | 'data' | 'thrown'; node?: undefined };
   to: Place;
 }
+
+/** A property that is written to, or a move of a built-in such as `push`. */
+export type Write = Access | Move;
 
 export interface Row {
   moves: Moves;

@@ -8,6 +8,8 @@ import type { ts } from '../syntax/typescript.js';
 
 export class Program {
   readonly files: ReadonlySet<ts.SourceFile>;
+  /** The imports that lead to no file of the project. */
+  readonly packageImports: ts.StringLiteralLike[] = [];
   private readonly tree: Tree;
   private readonly sources: Sources;
   private readonly importers = new Map<ts.SourceFile, ts.StringLiteralLike[]>();
@@ -21,7 +23,10 @@ export class Program {
     for (const file of files) {
       for (const specifier of indexOf(file).imports) {
         const target = this.fileOf(specifier);
-        if (!target) continue;
+        if (!target) {
+          this.packageImports.push(specifier);
+          continue;
+        }
         files.add(target);
         getOrCreate(this.importers, target, () => []).push(specifier);
       }

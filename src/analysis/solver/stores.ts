@@ -1,22 +1,17 @@
 // What is put into an object after it is made. Far fewer places write than read, so the search starts from those.
 import { type Value, isContainer, siteOf } from '../flow/values.js';
 import { assignmentsThroughThis } from '../syntax/classes.js';
-import { bindingOf } from '../syntax/scope.js';
-import { type Access, isInvocation, nameOf, outermost } from '../syntax/syntax.js';
-import { ts } from '../syntax/typescript.js';
+import { isInvocation, nameOf } from '../syntax/syntax.js';
+import type { ts } from '../syntax/typescript.js';
 import { CHANGES_ITEMS, CHANGES_PROPERTIES } from './built-ins.js';
-import { rowFor } from './calls.js';
 import type { Cell } from './cell.js';
 import { declaredIn, isOfClass } from './classes.js';
 import { addWritten } from './expressions.js';
 import type { Graph, Values } from './graph.js';
 import { type Key, isItem, overlaps } from './keys.js';
-import { type Move, isScratch } from './moves.js';
+import { type Write, isScratch } from './moves.js';
+import { fillNearWrites } from './near-writes.js';
 import { addFrom } from './places.js';
-import { treatmentOf } from './steps.js';
-
-/** A property that is written to, or a move of a built-in such as `push`. */
-export type Write = Access | Move;
 
 /** Writes are sorted to their owners in groups: those to one name, and these three. */
 const ALL_NAMES = '.';
@@ -29,13 +24,13 @@ export function fillStored(graph: Graph, out: Values, owner: Value, key: Key): v
     const { from, to } = write;
     if (to.step === 'sameKey' || (to.step === 'member' && overlaps(to.key, key))) addFrom(graph, out, from, key);
   };
-  for (const group of groupsFor(graph, owner, key)) graph.writes(owner, group).each(add);
-
+  const addShared = (): void => groupsFor(graph, owner, key).forEach((group) => graph.writes(owner, group).each(add));
   const site = siteOf(owner);
-  const maker = site && isScratch(site) ? site.parent : site;
-  const isMade = owner.kind === 'derived' || owner.kind === 'cell' || isContainer(owner);
-  if (isMade && maker && isInvocation(maker)) graph.moves(maker).each((move) => move.to.node === site && add(move));
-  if (site && (isMade || owner.kind === 'object' || owner.kind === 'array')) addHandedOver(graph, out, site);
+  if (!site || !(isContainer(owner) || /^(?:object|array|derived|cell)$/.test(owner.kind))) return addShared();
+  const maker = isScratch(site) ? site.parent : site;
+  if (isInvocation(maker)) graph.moves(maker).each((move) => move.to.node === site && add(move));
+  if (isScratch(site)) return;
+  out.from(graph.once('near writes', site, site, fillNearWrites), (write) => (write ? add(write) : addShared()));
 }
 
 function groupsFor({ program }: Graph, owner: Value, key: Key): string[] {
@@ -46,7 +41,7 @@ function groupsFor({ program }: Graph, owner: Value, key: Key): string[] {
   // What a class declares, and a package's or a caller's own names, are taken to be replaced only by name.
   const isDeclared =
     isOfClass(owner) && (declaredIn(owner, key).length > 0 || assignmentsThroughThis(owner.node).has(key));
-  return isDeclared || isForeign || owner.kind === 'data' ? named : [ANY_PROPERTY, ...named];
+  return isDeclared || isForeign || owner.kind === 'data' || owner.kind === 'module' ? named : [ANY_PROPERTY, ...named];
 }
 
 /** Hands each write of a group to whatever it may write to. */
@@ -64,20 +59,6 @@ export function sortWrites(graph: Graph, _: Cell<never>, group: string): void {
     graph.moves(call).each((move) => {
       const { node, step } = move.to;
       if ((step === 'member' || step === 'sameKey') && node !== call && !isScratch(node)) sort(move, node);
-    });
-  }
-}
-
-/** A package may fill in an object that it is handed by the variable that first holds it. */
-function addHandedOver(graph: Graph, out: Values, site: ts.Node): void {
-  const { parent } = outermost(site);
-  const binding = parent && ts.isVariableDeclaration(parent) ? bindingOf(parent.name) : undefined;
-  for (const argument of (binding?.references ?? []).map(outermost)) {
-    const call = argument.parent;
-    if (!isInvocation(call) || call.expression === argument) continue;
-    graph.functions(call.expression).each((callee) => {
-      if (callee.kind === 'external' && !rowFor(graph, callee, call)?.isComplete && !treatmentOf(graph, callee))
-        out.addUnknown(argument, 'changed-outside');
     });
   }
 }

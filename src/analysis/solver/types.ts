@@ -37,7 +37,7 @@ export function addType(graph: Graph, out: Values, type: ts.TypeNode, keep?: (va
   }
 }
 
-function instanceOf({ plugin }: Graph, type: Value): Value | undefined {
+export function instanceOf({ plugin }: Graph, type: Value): Value | undefined {
   if (type.kind === 'class') return valueOf('instance', type.node);
   if (type.kind !== 'external' || type.module === 'global') return undefined;
   return plugin.valueOfType(type) ?? external(type.module, `${type.path}()`);

@@ -1,5 +1,5 @@
 // Where a value first appears. From there, steps.ts follows it forwards.
-import { type External, type Value, isContainer, valueOf } from '../flow/values.js';
+import { type External, type Value, external, isContainer, valueOf } from '../flow/values.js';
 import { callOf, thisScopeOf } from '../syntax/calls.js';
 import { baseExpressionOf } from '../syntax/classes.js';
 import { indexOf } from '../syntax/file-index.js';
@@ -8,9 +8,9 @@ import { hasModifier, isFunction, nameOf } from '../syntax/syntax.js';
 import { ts } from '../syntax/typescript.js';
 import type { OfClass } from './classes.js';
 import type { Graph, Nodes } from './graph.js';
-import { followExport, startModule } from './modules.js';
-import { intoField, intoReturn, step } from './steps.js';
-import { typedBy } from './types.js';
+import { followExport, namesImportedFrom, startModule } from './modules.js';
+import { intoField, intoParameter, intoReturn, step } from './steps.js';
+import { instanceOf, typedBy } from './types.js';
 
 const Kind = ts.SyntaxKind;
 
@@ -91,13 +91,18 @@ function startInstance(graph: Graph, out: Nodes, instance: OfClass): void {
     if (call && ts.isNewExpression(call)) out.add(call);
     else if (ts.isPropertyAccessExpression(use.parent ?? use) && nameOf(use.parent) === 'prototype')
       out.add(use.parent);
-    for (const typed of typedBy(use)) {
-      if (isFunction(typed)) intoReturn(graph, out, typed);
-      else if (ts.isPropertyDeclaration(typed)) intoField(graph, out, typed);
-      else if (ts.isVariableDeclaration(typed) || ts.isParameter(typed) || ts.isAssertionExpression(typed))
-        out.add(typed);
-    }
+    startTyped(graph, out, use);
   });
+}
+
+/** Where a type may stand in for a value. */
+function startTyped(graph: Graph, out: Nodes, typeName: ts.Node): void {
+  for (const typed of typedBy(typeName)) {
+    if (isFunction(typed)) intoReturn(graph, out, typed);
+    else if (ts.isPropertyDeclaration(typed)) intoField(graph, out, typed);
+    else if (ts.isVariableDeclaration(typed) || ts.isParameter(typed) || ts.isAssertionExpression(typed))
+      out.add(typed);
+  }
 }
 
 /** `this` in the class, and `super` in its subclasses. */
@@ -141,10 +146,25 @@ function startExternal(graph: Graph, out: Nodes, value: External): void {
     else out.add(site);
     return;
   }
+  if (!site) startSiteless(graph, out, value);
   const [, name, isResult] = /\.([\w$]+)(\(\))?$/.exec(path) ?? [];
-  if (!name || !site) out.addUnknown(out.at, 'unsupported');
+  if (!site) out.addUnknown(out.at, 'unsupported');
   for (const access of name ? graph.program.accessesNamed(name) : []) {
     const use = isResult ? callOf(access) : access;
     if (use) graph.values(use).when(value, () => out.add(use));
+  }
+}
+
+/** A package's value that the project does not make: it is imported, supplied, assumed, or known by its type. */
+function startSiteless(graph: Graph, out: Nodes, value: External): void {
+  out.include(graph.assumed(value));
+  graph.supplies.whenComplete(() => {
+    for (const { fn, values } of graph.supplies.all)
+      if (values.includes(value)) intoParameter(graph, out, fn, values.indexOf(value));
+  });
+  for (const [name, node] of namesImportedFrom(graph, value.module)) {
+    const imported = external(value.module, name);
+    if (imported === value) out.add(node);
+    if (instanceOf(graph, imported) === value) graph.uses(imported).each((use) => startTyped(graph, out, use));
   }
 }

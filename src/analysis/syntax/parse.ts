@@ -25,7 +25,7 @@ export function parse(path: string, text: string): Parsed {
       problem: `does not parse (${ts.flattenDiagnosticMessageText(fault.messageText, ' ').replace(/\.$/, '')})`,
       offset: fault.start,
     };
-  return linkParents(file, 0) ? tooDeep : { file };
+  return linkParents(file, 0, () => file) ? tooDeep : { file };
 }
 
 /** Undefined when the parser runs out of stack. */
@@ -42,12 +42,16 @@ function syntaxTree(path: string, text: string): ts.SourceFile | undefined {
   }
 }
 
-/** Returns true at the first node that lies too deep for our recursive analyses. */
-function linkParents(parent: ts.Node, depth: number): boolean | undefined {
+/**
+ * Also spares `getSourceFile` its walk up the tree, which took a tenth of a run. Returns true at the first node that
+ * lies too deep for our recursive analyses.
+ */
+function linkParents(parent: ts.Node, depth: number, getFile: () => ts.SourceFile): boolean | undefined {
   if (depth > MAX_NESTING) return true;
   return ts.forEachChild(parent, (child) => {
     (child as { parent: ts.Node }).parent = parent;
-    return linkParents(child, depth + 1);
+    child.getSourceFile = getFile;
+    return linkParents(child, depth + 1, getFile);
   });
 }
 
