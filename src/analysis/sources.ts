@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { Tree } from '../workspace/tree.js';
-import { Budget } from './solver/solver.js';
+import { Budget } from './solver/budget.js';
 import { type ParseFailure, type Parsed, parse } from './syntax/parse.js';
 import type { ts } from './syntax/typescript.js';
 

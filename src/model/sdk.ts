@@ -27,6 +27,8 @@ export const TAKES_HANDLER =
 export function sdkValues(flow: Flow, node: ts.Node, path: RegExp): External[] {
   // Nearly every parameter and argument is asked whether it is the context.
   if (path.source === CONTEXT.source && !flow.mayReach(CONTEXT_VALUE, node)) return [];
+  const exported = /^\^(\w+|\(\?:[\w|]+\))\$$/.exec(path.source)?.[1];
+  if (exported && path.source !== CONTEXT.source && !flow.program.mentions(exported)) return [];
   const withBases = (value: Value, depth: number): Value[] =>
     value.kind === 'instance' && depth < 10
       ? flow.basesOf(value.node, false).flatMap((base) => withBases(base, depth + 1))

@@ -45,7 +45,8 @@ export async function runStages(
 async function outcomeOf({ name, isRewrite, run }: Step, model: Model): Promise<Outcome> {
   try {
     const wasSpent = model.sources.budget.costlyFile !== undefined;
-    const outcome = await run(model);
+    // Nothing can be proven any more, and the package will be bridged.
+    const outcome = wasSpent && isRewrite && name !== 'sdk-v2' ? joinOutcomes([]) : await run(model);
     return isRewrite === undefined ? outcome : joinOutcomes([outcome, outcomeOfBudget(model, name, wasSpent)]);
   } catch (error) {
     if (isRewrite === undefined) throw error;

@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Budget } from '../../src/analysis/solver/solver.js';
+import { Budget } from '../../src/analysis/solver/budget.js';
 import { Sources } from '../../src/analysis/sources.js';
 import { findAll, isFunction, isInvocation } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';

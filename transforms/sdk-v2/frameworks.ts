@@ -52,15 +52,15 @@ function obstacleTo(use: Use): Report {
 /** An unknown package that is given a server calls the methods of the SDK that it was written for. */
 function checkHandover(migration: Migration, call: Invocation): void {
   const { flow } = migration;
-  const given = (call.arguments ?? []).find((each) => {
+  if (!call.arguments?.length) return;
+  const callee = flow.values(call.expression).find((value): value is External => value.kind === 'external' && isPackage(value));
+  if (!callee) return;
+  const given = call.arguments.find((each) => {
     const inner = unwrap(each);
     const parts = ts.isObjectLiteralExpression(inner) ? inner.properties.map(valueOfProperty) : [each];
     return parts.some((part) => isSdk(flow, part, HOLDER));
   });
-  const callee =
-    given &&
-    flow.values(call.expression).find((value): value is External => value.kind === 'external' && isPackage(value));
-  if (!given || !callee) return;
+  if (!given) return;
   if (extApps.modules.test(callee.module)) moveAppRegistration(migration, call, given);
   else if (!FRAMEWORKS.some(({ modules }) => modules.test(callee.module)))
     migration.report(call, FRAMEWORK, 'handedOver', packageName(callee.module));

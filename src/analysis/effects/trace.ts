@@ -1,6 +1,7 @@
 // A backward slice: the work list and the result. The steps are in `trace-steps.ts`.
 import { getOrCreate } from '../../workspace/get-or-create.js';
 import type { Call } from '../library/call-row.js';
+import { pathOf } from '../syntax/syntax.js';
 import type { ts } from '../syntax/typescript.js';
 import type { Calls, Unknown } from './calls.js';
 import type { Scope } from './scope.js';
@@ -38,6 +39,8 @@ export interface Origin {
 const MAX_PATH = 4;
 const MAX_STACK = 4;
 const MAX_STEPS = 20_000;
+/** In steps of the plan's budget. */
+const STEP_COST = 8;
 
 export class Trace {
   readonly origin: Origin = {
@@ -87,9 +90,15 @@ export class Trace {
     step: (trace: Trace, node: ts.Node, path: Path, stack: Stack) => void,
     endsAt?: (node: ts.Node) => boolean,
   ): Origin {
+    const { budget } = this.calls.flow;
+    const limit = Math.min(MAX_STEPS, budget.allowance() / STEP_COST);
     let steps = 0;
     for (const [node, path, stack] of this.work) {
-      if (steps++ > MAX_STEPS) return { ...this.origin, unknowns: [{ node: this.work[0]![0], reason: 'budget' }] };
+      if (steps++ > limit) {
+        if (budget.isSpent) budget.costlyFile ??= pathOf(this.work[0]![0]);
+        return { ...this.origin, unknowns: [{ node: this.work[0]![0], reason: 'budget' }] };
+      }
+      budget.used += STEP_COST;
       this.origin.through.add(node);
       if (!endsAt?.(node)) step(this, node, path, stack);
     }

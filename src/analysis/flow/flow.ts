@@ -7,7 +7,8 @@ import { addMember } from '../solver/members.js';
 import { moduleAt } from '../solver/modules.js';
 import { isScratch } from '../solver/moves.js';
 import type { Program } from '../solver/program.js';
-import { type Budget, Solver } from '../solver/solver.js';
+import type { Budget } from '../solver/budget.js';
+import { Solver } from '../solver/solver.js';
 import { ValueCell } from '../solver/value-cell.js';
 import { passingsOf } from '../syntax/calls.js';
 import {
@@ -31,8 +32,8 @@ export { indexOf } from '../syntax/file-index.js';
  */
 export class Flow {
   readonly program: Program;
+  readonly budget: Budget;
   private readonly plugin: Plugin<Flow>;
-  private readonly budget: Budget;
   private readonly views = new Map<Cell<Value>, View>();
   private current: Graph | undefined;
 

@@ -3,6 +3,7 @@ import { PRIMITIVE, derived, external, valueOf } from '../flow/values.js';
 import { isAsyncBody, thisScopeOf } from '../syntax/calls.js';
 import { isExportsObject } from '../syntax/exports.js';
 import { writerOf } from '../syntax/file-index.js';
+import { GIVES_EITHER, GIVES_RIGHT, keyOfElement } from '../syntax/operators.js';
 import { type Binding, bindingOf } from '../syntax/scope.js';
 import {
   type Access,
@@ -25,19 +26,6 @@ import { addMovedInto } from './places.js';
 import { addType, addTypeIfUntraced } from './types.js';
 
 const Kind = ts.SyntaxKind;
-/** The operators that give one of their operands. `a && b` gives `a` only when that is as good as nothing. */
-export const GIVES_EITHER = new Set([
-  Kind.QuestionQuestionToken,
-  Kind.BarBarToken,
-  Kind.QuestionQuestionEqualsToken,
-  Kind.BarBarEqualsToken,
-]);
-export const GIVES_RIGHT = new Set([
-  Kind.EqualsToken,
-  Kind.CommaToken,
-  Kind.AmpersandAmpersandToken,
-  Kind.AmpersandAmpersandEqualsToken,
-]);
 
 export function fillValues(graph: Graph, out: Values, node: ts.Node): void {
   const include = (part: ts.Node | undefined): void => part && out.include(graph.values(part));
@@ -180,7 +168,3 @@ function addSlot(
   else if (hasModifier(statement, Kind.DeclareKeyword)) out.addUnknown(slot, 'outside-caller');
 }
 
-export function keyOfElement(element: ts.BindingElement): string | undefined {
-  const pattern = element.parent;
-  return ts.isArrayBindingPattern(pattern) ? String(pattern.elements.indexOf(element)) : nameOf(element);
-}

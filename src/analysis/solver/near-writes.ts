@@ -9,7 +9,7 @@ import type { Cell } from './cell.js';
 import type { Graph } from './graph.js';
 import type { Write } from './moves.js';
 import { eachMoveAt } from './places.js';
-import { treatmentOf } from './steps.js';
+import { treatmentOf } from './destinations.js';
 
 /** The writes to what a site makes, and undefined if it may go where others could write to it. */
 export function fillNearWrites(graph: Graph, out: Cell<Write | undefined>, site: ts.Node): void {

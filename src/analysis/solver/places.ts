@@ -1,12 +1,11 @@
-// Follows the moves of built-ins: backwards from where they lead, and forwards from where they start.
+// Finds the moves of built-ins, and follows them backwards from where they lead.
 import { PRIMITIVE, derived, externalResult, valueOf } from '../flow/values.js';
 import { callAround } from '../syntax/calls.js';
 import { type Invocation, isInvocation } from '../syntax/syntax.js';
 import type { ts } from '../syntax/typescript.js';
-import type { Graph, Nodes, Values } from './graph.js';
+import type { Graph, Values } from './graph.js';
 import type { Key } from './keys.js';
-import { type Move, type Place, isScratch, mayHaveRow } from './moves.js';
-import { escapeInto, intoHolder, intoParameter } from './steps.js';
+import { type Move, isScratch, mayHaveRow } from './moves.js';
 
 /** The moves of the calls in which a node takes part: as an operand, or as the result. */
 export function eachMoveAt(graph: Graph, node: ts.Node, read: (move: Move) => void): void {
@@ -46,17 +45,3 @@ export function addFrom(graph: Graph, out: Values, from: Move['from'], wanted: K
   }
 }
 
-/** Adds the uses of a value that has arrived at a place. `key` is the one that it was held under. */
-export function arriveAt(graph: Graph, out: Nodes, to: Place, key: Key): void {
-  if (to.step === 'self') out.add(to.node);
-  else if (to.step === 'member' || to.step === 'sameKey')
-    intoHolder(graph, out, to.node, to.step === 'member' ? to.key : key);
-  else if (to.step === 'parameter') {
-    const callbacks = graph.functions(to.node);
-    callbacks.eachUnknown(() => escapeInto(graph, out, to.node, undefined));
-    callbacks.each((callee) => {
-      if (callee.kind === 'function') intoParameter(graph, out, callee.node, to.index);
-      else if (callee.kind === 'external') escapeInto(graph, out, to.node, callee);
-    });
-  }
-}

@@ -13,6 +13,7 @@ export class Program {
   private readonly tree: Tree;
   private readonly sources: Sources;
   private readonly importers = new Map<ts.SourceFile, ts.StringLiteralLike[]>();
+  private readonly mentioned = new Map<string, boolean>();
   private readonly accesses = new Map<string, Access[]>();
   private readonly targets: Map<string, Access[]>;
 
@@ -50,6 +51,11 @@ export class Program {
 
   importsOf(file: ts.SourceFile): readonly ts.StringLiteralLike[] {
     return this.importers.get(file) ?? [];
+  }
+
+  /** Whether the text of any file matches the source of a regular expression. */
+  mentions(source: string): boolean {
+    return getOrCreate(this.mentioned, source, () => [...this.files].some(({ text }) => new RegExp(source).test(text)));
   }
 
   /** Every `x.name` that is written to. Without a name, every `x[key]` and `x[0]`. */

@@ -5,13 +5,13 @@ import { writerOf } from '../syntax/file-index.js';
 import { hasModifier, isAccess, isAssignment, isInvocation, nameOf } from '../syntax/syntax.js';
 import { ts } from '../syntax/typescript.js';
 import { type OfClass, declaredIn, isOfClass } from './classes.js';
-import { GIVES_EITHER, keyOfElement } from './expressions.js';
+import { GIVES_EITHER, keyOfElement } from '../syntax/operators.js';
 import type { Graph, Nodes } from './graph.js';
 import { ITEM, ITERATED, type Key, isItem, overlaps } from './keys.js';
 import { importedBy } from './modules.js';
 import { isScratch, mayHaveRow } from './moves.js';
-import { arriveAt, eachMoveAt } from './places.js';
-import { intoCallees } from './steps.js';
+import { eachMoveAt } from './places.js';
+import { arriveAt, intoCallees } from './destinations.js';
 
 export function fillReads(graph: Graph, out: Nodes, holder: Value, key: Key): void {
   if (holder.kind === 'external' && !isContainer(holder) && !isItem(key)) {

@@ -1,29 +1,8 @@
 // Works on the open questions until nothing new is learnt, or the budget is spent.
 import { pathOf } from '../syntax/syntax.js';
 import type { ts } from '../syntax/typescript.js';
+import type { Budget } from './budget.js';
 import type { Agenda, Cell } from './cell.js';
-
-/** Steps, not time, so that every machine gives the same result. */
-const STEPS = 5_000_000;
-/** Enough for a question that stays near the place that asks. */
-const STEPS_WHEN_SPENT = 20_000;
-
-/** Shared by all the trees of a plan, so that one costly file is not paid for again after each edit. */
-export class Budget {
-  /** The file in which it first ran out. Later questions fail for want of budget, through no fault of their own. */
-  costlyFile: string | undefined;
-  private readonly steps: number;
-
-  constructor(steps = STEPS) {
-    this.steps = steps;
-  }
-
-  /** The steps that one question may take, in a tree that has already had some. */
-  allowance(used: number): number {
-    const whole = this.costlyFile ? this.steps / 10 : this.steps;
-    return Math.max(whole - used, Math.min(this.steps, STEPS_WHEN_SPENT));
-  }
-}
 
 export class Solver implements Agenda {
   work = 0;
@@ -56,7 +35,12 @@ export class Solver implements Agenda {
 
   solve(): void {
     if (this.waiting.length === 0) return;
-    const limit = this.work + this.budget.allowance(this.work);
+    const start = this.work;
+    this.runUntil(start + this.budget.allowance(start));
+    this.budget.used += this.work - start;
+  }
+
+  private runUntil(limit: number): void {
     while (this.waiting.length > 0) {
       const cells = this.waiting;
       this.waiting = [];

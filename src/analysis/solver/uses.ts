@@ -9,7 +9,8 @@ import { ts } from '../syntax/typescript.js';
 import type { OfClass } from './classes.js';
 import type { Graph, Nodes } from './graph.js';
 import { followExport, namesImportedFrom, startModule } from './modules.js';
-import { intoField, intoParameter, intoReturn, step } from './steps.js';
+import { intoField, intoParameter, intoReturn } from './destinations.js';
+import { step } from './steps.js';
 import { instanceOf, typedBy } from './types.js';
 
 const Kind = ts.SyntaxKind;

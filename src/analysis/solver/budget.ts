@@ -1,0 +1,27 @@
+// How much work a plan may spend on analysis. It counts steps and not time, so every machine gives the same result.
+
+const STEPS = 6_000_000;
+/** Enough for a question that stays near the place that asks. */
+const STEPS_WHEN_SPENT = 5000;
+
+/** Shared by all the trees of a plan. */
+export class Budget {
+  /** The file in which it first ran out. Later questions fail for want of budget, through no fault of their own. */
+  costlyFile: string | undefined;
+  used = 0;
+  private readonly steps: number;
+
+  constructor(steps = STEPS) {
+    this.steps = steps;
+  }
+
+  /** The steps that one question may take. Once it is spent, each tree still gets enough to place a bridge. */
+  allowance(usedByTree = Infinity): number {
+    const left = this.costlyFile === undefined ? this.steps - this.used : this.steps / 5 - usedByTree;
+    return Math.max(left, Math.min(this.steps, STEPS_WHEN_SPENT));
+  }
+
+  get isSpent(): boolean {
+    return this.costlyFile !== undefined || this.used > this.steps;
+  }
+}
