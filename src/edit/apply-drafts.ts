@@ -1,5 +1,4 @@
 import type { Model } from '../model/model.js';
-import { isTestFile } from '../analysis/sources.js';
 import type { ts } from '../analysis/syntax/typescript.js';
 import { getOrCreate } from '../workspace/get-or-create.js';
 import { resolvedRange } from '../workspace/catalogs.js';
@@ -147,7 +146,7 @@ function dependenciesOf(model: Model, draft: Draft): DependencyEdit[] {
         manifest: manifestPath,
         add: name,
         range,
-        section: isTypes || isBundled || isTestFile(path) ? 'devDependencies' : 'dependencies',
+        section: isTypes || isBundled || model.sources.isTest(path) ? 'devDependencies' : 'dependencies',
       },
     ];
   });

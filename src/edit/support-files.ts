@@ -1,7 +1,7 @@
 // Where a package's support modules go, and in which language.
 import { posix } from 'node:path';
 import type { Model } from '../model/model.js';
-import { SUPPORT_FOLDER, isTestFile, supportModuleOf } from '../analysis/sources.js';
+import { SUPPORT_FOLDER, supportModuleOf } from '../analysis/sources.js';
 import { TYPESCRIPT_FILE, isTypeScript } from '../analysis/syntax/syntax.js';
 import type { ts } from '../analysis/syntax/typescript.js';
 import type { Package } from '../workspace/manifest.js';
@@ -29,10 +29,10 @@ export function supportHome(model: Model, path: string): SupportHome {
   const isCompiled = (file: string): boolean =>
     TYPESCRIPT_FILE.test(file) || tree.workspace.tsconfig(posix.dirname(file))?.allowJs === true;
   const isPeer = (file: string): boolean =>
-    tree.packageOf(file).folder === folder && (isTestFile(path) || isCompiled(file) === isCompiled(path));
-  return model.memo(`supportHome:${folder}:${isTestFile(path) ? 'tests' : isCompiled(path)}`, () => {
+    tree.packageOf(file).folder === folder && (model.sources.isTest(path) || isCompiled(file) === isCompiled(path));
+  return model.memo(`supportHome:${folder}:${model.sources.isTest(path) ? 'tests' : isCompiled(path)}`, () => {
     const all = model.files.filter((file) => isPeer(file.fileName) && !file.isDeclarationFile);
-    const own = all.filter((file) => !isTestFile(file.fileName));
+    const own = all.filter((file) => !model.sources.isTest(file.fileName));
     const serving = own.filter((file) => /\b(?:new|extends) [\w.]*Server\b|['"]tools\/call['"]/.test(file.text));
     const candidates = [serving, own, all].find((list) => list.length > 0) ?? [model.sources.file(tree, path)!];
     const weight = (file: ts.SourceFile): number =>

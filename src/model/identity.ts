@@ -1,5 +1,4 @@
 // The request headers that a server's own code reads, any of which may be what tells its users apart.
-import { isTestFile } from '../analysis/sources.js';
 import { bindingOf } from '../analysis/syntax/scope.js';
 import {
   calledName,
@@ -116,7 +115,7 @@ export function identifyingHeadersOf(model: Model, folder: string): HeaderReads 
 
     for (const file of flow.files) {
       const isOwn = tree.packageOf(file.fileName).folder === folder || !model.files.includes(file);
-      if (isOwn && !isTestFile(file.fileName) && /header|\.get\(|['"]x-/i.test(file.text)) walk(file, visit);
+      if (isOwn && !model.sources.isTest(file.fileName) && /header|\.get\(|['"]x-/i.test(file.text)) walk(file, visit);
     }
     return reads;
   });

@@ -1,6 +1,5 @@
 // Questions about whole packages, which most rules start from.
 import type { Model } from './model.js';
-import { isTestFile } from '../analysis/sources.js';
 import { findAll, pathOf } from '../analysis/syntax/syntax.js';
 import { ts } from '../analysis/syntax/typescript.js';
 
@@ -15,7 +14,7 @@ export function folderOf(model: Model, node: ts.Node): string {
 
 /** The packages whose own MCP code matches a pattern. */
 export function foldersMentioning(model: Model, pattern: RegExp): Set<string> {
-  const files = model.files.filter((file) => !isTestFile(file.fileName) && pattern.test(file.text));
+  const files = model.files.filter((file) => !model.sources.isTest(file.fileName) && pattern.test(file.text));
   return new Set(files.map((file) => folderOf(model, file)));
 }
 
@@ -35,7 +34,7 @@ export function foldersOnHttp(model: Model): Set<string> {
 export function wordsMatching(model: Model, pattern: RegExp): ts.Node[] {
   const loose = new RegExp(pattern.source.replace(/(?<!\[)\^|\$/g, ''), pattern.flags);
   const files = model.files.filter(
-    (file) => !isTestFile(file.fileName) && !file.isDeclarationFile && loose.test(file.text),
+    (file) => !model.sources.isTest(file.fileName) && !file.isDeclarationFile && loose.test(file.text),
   );
   return files
     .flatMap((file) => file.statements.filter((statement) => !ts.isImportDeclaration(statement)))

@@ -1,6 +1,6 @@
 // A step that throws becomes a finding, and its packages are bridged or left alone, never half migrated.
 import type { Check, Outcome } from '../../transforms/transform.js';
-import { MENTIONS_MCP, isTestFile } from '../analysis/sources.js';
+import { MENTIONS_MCP } from '../analysis/sources.js';
 import type { Report } from '../edit/report.js';
 import type { Model } from '../model/model.js';
 import { InputError } from '../workspace/input-error.js';
@@ -54,9 +54,9 @@ function causeOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-function mcpPaths({ files }: Model): string[] {
+function mcpPaths({ files, sources }: Model): string[] {
   return files
-    .filter(({ fileName, text }) => !isTestFile(fileName) && MENTIONS_MCP.test(text))
+    .filter(({ fileName, text }) => !sources.isTest(fileName) && MENTIONS_MCP.test(text))
     .map((file) => file.fileName);
 }
 

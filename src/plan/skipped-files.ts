@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Report } from '../edit/report.js';
 import type { Model } from '../model/model.js';
 import { isBundle } from '../analysis/syntax/parse.js';
-import { MENTIONS_MCP, isTestFile, supportModuleOf } from '../analysis/sources.js';
+import { MENTIONS_MCP, supportModuleOf } from '../analysis/sources.js';
 import { InputError } from '../workspace/input-error.js';
 import { skim } from '../workspace/read-text.js';
 import { SOURCE_FILE } from '../workspace/workspace.js';
@@ -37,7 +37,7 @@ export function refuseFaultyConfigs({ tree, sources }: Model): void {
 
 export function skippedFiles(model: Model): Report[] {
   const { files, sources } = model;
-  const mcpFiles = files.filter(({ fileName, text }) => !isTestFile(fileName) && MENTIONS_MCP.test(text));
+  const mcpFiles = files.filter(({ fileName, text }) => !model.sources.isTest(fileName) && MENTIONS_MCP.test(text));
   const imported = new Set(mcpFiles.flatMap(({ fileName }) => sources.importedBy(fileName)));
   // A bundle is taken for a copy of the project's code, unless that code imports it, is missing, or is built too.
   const hasSource = (bundle: string): boolean =>
@@ -46,7 +46,7 @@ export function skippedFiles(model: Model): Report[] {
   return [...unparsed(model, imported, matters), ...unread(model, matters), ...unlisted(model, imported)].map(
     ({ path, problem, reason, blocks, offset }) => ({
       ...skippedFile.in({ path, start: offset }, reason, problem),
-      severity: blocks && !isTestFile(path) ? 'blocker' : 'warning',
+      severity: blocks && !model.sources.isTest(path) ? 'blocker' : 'warning',
     }),
   );
 }

@@ -1,7 +1,7 @@
 // Finds the lists of request headers that a server allows browsers to send.
 import type { Model } from '../../src/model/model.js';
 import { bindingOf } from '../../src/analysis/syntax/scope.js';
-import { isTestFile, supportModuleOf } from '../../src/analysis/sources.js';
+import { supportModuleOf } from '../../src/analysis/sources.js';
 import {
   calledName,
   enclosingFunction,
@@ -44,7 +44,7 @@ const UNTRACED: Found = { literals: [], isUntraced: true };
 export function headerLists(model: Model): HeaderList[] {
   const { tree, sources } = model;
   return tree.workspace.sources
-    .filter((path) => !isTestFile(path) && !supportModuleOf(path) && MENTIONS_LIST.test(tree.text(path) ?? ''))
+    .filter((path) => !model.sources.isTest(path) && !supportModuleOf(path) && MENTIONS_LIST.test(tree.text(path) ?? ''))
     .flatMap((path) => sources.file(tree, path) ?? [])
     .flatMap((file) => findAll(file, () => true))
     .flatMap((node): HeaderList[] => {

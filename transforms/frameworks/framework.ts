@@ -1,6 +1,5 @@
 // What the tool knows of one MCP framework, and where a package uses it.
 import semver from 'semver';
-import { isTestFile } from '../../src/analysis/sources.js';
 import type { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Draft } from '../../src/edit/draft.js';
 import { importsOf } from '../../src/edit/imports.js';
@@ -47,7 +46,7 @@ export interface Use {
 export function usesOf(model: Model, framework: Framework): Use[] {
   const byFolder = new Map<string, ts.Statement[]>();
   for (const file of model.files) {
-    if (isTestFile(file.fileName) || !file.text.includes(framework.name)) continue;
+    if (model.sources.isTest(file.fileName) || !file.text.includes(framework.name)) continue;
     for (const { statement } of importsOf(file).filter(({ from }) => framework.modules.test(from)))
       getOrCreate(byFolder, model.tree.packageOf(file.fileName).folder, () => []).push(statement);
   }

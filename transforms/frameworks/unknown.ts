@@ -2,7 +2,6 @@
 import type { Report } from '../../src/edit/report.js';
 import type { Model } from '../../src/model/model.js';
 import type { Package } from '../../src/workspace/manifest.js';
-import { isTestFile } from '../../src/analysis/sources.js';
 import { FRAMEWORKS } from './known.js';
 import { UNKNOWN_SERVER } from './rules.js';
 
@@ -12,16 +11,16 @@ const KNOWN_SERVER = /@modelcontextprotocol\/(?:sdk\/(?:dist\/\w+\/)?)?server|['
 export function unknownServers(model: Model): Report[] {
   const { tree } = model;
   const { sources, otherSources } = tree.workspace;
-  const own = [...sources, ...otherSources].filter((path) => !isTestFile(path));
+  const own = [...sources, ...otherSources].filter((path) => !model.sources.isTest(path));
   const manifests = new Map(
     sources
-      .filter((path) => !isTestFile(path))
+      .filter((path) => !model.sources.isTest(path))
       .map((path) => [tree.packageOf(path).manifestPath, tree.packageOf(path)]),
   );
   const siblings = new Set([...manifests.values()].map(({ manifest }) => manifest.name));
   const isKnown = (text = ''): boolean =>
     KNOWN_SERVER.test(text) || FRAMEWORKS.some(({ name }) => new RegExp(`['"]${name}['"/]`).test(text));
-  const hasServer = model.files.some(({ text, fileName }) => !isTestFile(fileName) && isKnown(text));
+  const hasServer = model.files.some(({ text, fileName }) => !model.sources.isTest(fileName) && isKnown(text));
 
   return [...manifests.values()].flatMap((home): Report[] => {
     const names = Object.keys({ ...home.manifest.dependencies, ...home.manifest.devDependencies }).filter(

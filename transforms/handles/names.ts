@@ -1,5 +1,5 @@
 import type { Model } from '../../src/model/model.js';
-import { isTestFile, supportModuleOf } from '../../src/analysis/sources.js';
+import { supportModuleOf } from '../../src/analysis/sources.js';
 import { InputError } from '../../src/workspace/input-error.js';
 import type { Settings } from '../settings.js';
 
@@ -13,7 +13,7 @@ export const DEFAULT_NAMES: HandleNames = { argument: 'handle', createTool: 'cre
 /** Names that no tool or argument has. Schemas take too many forms to read, so any key or string counts as taken. */
 export function handleNames(model: Model, { handleName }: Settings): HandleNames {
   const texts = model.tree.workspace.sources
-    .filter((path) => !isTestFile(path) && !supportModuleOf(path))
+    .filter((path) => !model.sources.isTest(path) && !supportModuleOf(path))
     .map((path) => model.tree.text(path) ?? '');
   const occurs = (pattern: string): boolean => texts.some((text) => new RegExp(pattern, 'm').test(text));
   const key = (name: string): string => `(?:^|[{,])\\s*['"]?${name}['"]?\\s*`;

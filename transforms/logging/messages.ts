@@ -1,6 +1,5 @@
 // The places that may send a log message, progress or a ping in a way that does not suit a 2026 client.
 import { isPure } from '../../src/analysis/effects/summary.js';
-import { isTestFile } from '../../src/analysis/sources.js';
 import { calledName, findAll, nameOf, receiverOf } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { methodsSentBy } from '../../src/model/asks/asks.js';
@@ -14,7 +13,7 @@ const MENTIONS_MESSAGES = /sendLoggingMessage|notifications\/(?:message|progress
 
 /** A server that declares logging may hand itself to a library, so the declaration counts as much as a call. */
 export function messageSignsOf(model: Model): ts.Node[] {
-  const files = model.files.filter((file) => !isTestFile(file.fileName) && MENTIONS_MESSAGES.test(file.text));
+  const files = model.files.filter((file) => !model.sources.isTest(file.fileName) && MENTIONS_MESSAGES.test(file.text));
   return files.flatMap((file) =>
     findAll(file, (node) => {
       if (ts.isIdentifier(node)) return node.text === 'sendLoggingMessage';

@@ -1,7 +1,6 @@
 // The files that configure proxies, load balancers and clusters.
 import type { Model } from '../../src/model/model.js';
 import { foldersOnHttp } from '../../src/model/packages.js';
-import { isTestFile } from '../../src/analysis/sources.js';
 
 export interface ConfigFile {
   path: string;
@@ -17,7 +16,7 @@ const UNRELATED = /(?:^|\/)\.github\/|lock\.ya?ml$|openapi|swagger/i;
 export function configFiles(model: Model): ConfigFile[] {
   return model.memo(configFiles, () =>
     (foldersOnHttp(model).size > 0 ? model.tree.workspace.files : [])
-      .filter((path) => CONFIG.test(path) && !UNRELATED.test(path) && !isTestFile(path))
+      .filter((path) => CONFIG.test(path) && !UNRELATED.test(path) && !model.sources.isTest(path))
       .map((path) => ({
         path,
         text: (model.tree.text(path) ?? '').replace(/^\uFEFF?[ \t]*(?:#|\/\/).*/gm, (line) => ' '.repeat(line.length)),

@@ -3,7 +3,6 @@ import { type Flow, indexOf } from '../../src/analysis/flow/flow.js';
 import { parametersOf } from '../../src/analysis/flow/link.js';
 import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import { isSdk } from '../../src/model/sdk.js';
-import { isTestFile } from '../../src/analysis/sources.js';
 import {
   type FunctionNode,
   calledName,
@@ -56,7 +55,7 @@ function serverFacts(flow: Flow, call: ts.CallExpression): Fact[] {
 
   const isUnknown = flow
     .values(receiver)
-    .every((value) => 'node' in value && isTestFile(value.node.getSourceFile().fileName));
+    .every((value) => 'node' in value && flow.program.sources.isTest(value.node.getSourceFile().fileName));
   const isNamedServer = /(?:server|mcp)$/i.test(isAccess(inner) ? (nameOf(inner) ?? '') : inner.getText());
   const hasOtherType = type && !/^(?:any|unknown)$/.test(type.getText());
   if (
@@ -64,7 +63,7 @@ function serverFacts(flow: Flow, call: ts.CallExpression): Fact[] {
     !isNamedServer ||
     hasOtherType ||
     call.arguments.length < 2 ||
-    isTestFile(call.getSourceFile().fileName)
+    flow.program.sources.isTest(call.getSourceFile().fileName)
   )
     return [];
   const isMcpServer = method !== 'setRequestHandler';

@@ -1,7 +1,7 @@
 // Objects of the two SDKs do not mix, so code that shares them must move together.
 import { importsOf } from '../../src/edit/imports.js';
 import type { Model } from '../../src/model/model.js';
-import { SPECIFIER, isTestFile } from '../../src/analysis/sources.js';
+import { SPECIFIER } from '../../src/analysis/sources.js';
 import { getOrCreate } from '../../src/workspace/get-or-create.js';
 import { sdkSpecifiers } from './imports.js';
 import type { Migration } from './migration.js';
@@ -48,7 +48,7 @@ export function checkUnnamedFiles(migration: Migration): void {
     const file = programs.get(meeting)!;
     const at = sdkSpecifiers(file)[0] ?? file.statements[0]!;
     migration.reports.push(
-      isTestFile(holder) || isTestFile(meeting)
+      model.sources.isTest(holder) || model.sources.isTest(meeting)
         ? REVIEW.at(at, 'testLeftOut', holder)
         : SPLIT.at(at, 'leftOut', holder),
     );

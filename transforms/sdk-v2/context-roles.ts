@@ -2,7 +2,6 @@
 import type { Flow } from '../../src/analysis/flow/flow.js';
 import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import { CONTEXT, isSdk } from '../../src/model/sdk.js';
-import { isTestFile } from '../../src/analysis/sources.js';
 import { calledName, isAccess, nameOf, outermost, pathOf, unwrap } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { MEMBERS } from './context-members.js';
@@ -41,7 +40,7 @@ function roleOfParameter(flow: Flow, parameter: ts.ParameterDeclaration): Role {
     .some(
       (value) =>
         value.kind === 'object' &&
-        !isTestFile(pathOf(value.node)) &&
+        !flow.program.sources.isTest(pathOf(value.node)) &&
         !value.node.properties.some((each) => ts.isSpreadAssignment(each) && isSdk(flow, each.expression, CONTEXT)),
     );
   if (hasOtherCallers) return 'shared';

@@ -3,7 +3,6 @@ import type { Flow } from '../../src/analysis/flow/flow.js';
 import { argumentsOf, parametersOf } from '../../src/analysis/flow/link.js';
 import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import { isSdk, supportCallee } from '../../src/model/sdk.js';
-import { isTestFile } from '../../src/analysis/sources.js';
 import {
   type FunctionNode,
   type Invocation,
@@ -52,7 +51,7 @@ export function moveContexts(migration: Migration, file: ts.SourceFile): void {
 
 function entersOwnType(migration: Migration, node: ts.Node): boolean {
   const binding =
-    ts.isIdentifier(node) && isTypeScript(node) && !isTestFile(pathOf(node)) ? bindingOf(node) : undefined;
+    ts.isIdentifier(node) && isTypeScript(node) && !migration.model.sources.isTest(pathOf(node)) ? bindingOf(node) : undefined;
   if (!binding || !ts.isParameter(binding.declaration) || binding.declaration.name === node || isAccess(node.parent))
     return false;
   return roleOf(migration.flow, node) === 'context' && entersFlatSlot(migration.flow, node, flatFields(migration));
@@ -166,7 +165,7 @@ function keepOldMembers({ flow, draft }: Migration, call: Invocation): void {
     if (
       !(ts.isIdentifier(value) || isAccess(value)) ||
       roleOf(flow, argument) !== 'context' ||
-      isTestFile(pathOf(call))
+      flow.program.sources.isTest(pathOf(call))
     )
       return;
     const isShared = flow.callees(call).some((fn) => {

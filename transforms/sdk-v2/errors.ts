@@ -1,5 +1,5 @@
 // SDK 2 tells errors of the protocol from its own, which have string codes, and from those of HTTP.
-import { isTestFile, supportModuleOf } from '../../src/analysis/sources.js';
+import { supportModuleOf } from '../../src/analysis/sources.js';
 import { calledName, findAll, isAccess, nameOf, outermost, pathOf, walk } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { install } from '../../src/edit/install.js';
@@ -26,7 +26,7 @@ export function moveErrors(migration: Migration): void {
     .flatMap((path) => sources.file(tree, path) ?? []);
   const usesSdk = migration.hasServer || migration.hasClient;
   const files = [...new Set([...migration.files, ...(usesSdk ? helpers : [])])];
-  const own = files.filter(({ fileName }) => !isTestFile(fileName));
+  const own = files.filter(({ fileName }) => !model.sources.isTest(fileName));
   const factsOf = (texts: ts.SourceFile[]): ErrorFacts => ({
     sendsRequests: usesSdk && texts.some(({ text }) => SENDS_REQUEST.test(text)),
     hasHttpClient: texts.some(({ text }) => text.includes('StreamableHTTPClientTransport')),
@@ -133,7 +133,7 @@ function moveHttpStatus(migration: Migration, guard: ts.BinaryExpression): void 
 function keepCodesOnTheWire({ model, draft, home }: Migration, clients: ts.SourceFile[]): void {
   const programs = new Set(clients.flatMap(({ fileName }) => [...importersOf(model, fileName)]));
   const meetsClient = (path: string): boolean =>
-    [...importersOf(model, path)].some((each) => programs.has(each) && !isTestFile(each));
+    [...importersOf(model, path)].some((each) => programs.has(each) && !model.sources.isTest(each));
   const servers = serversOf(model).filter(
     ({ site, isLowLevel }) =>
       isLowLevel && model.tree.packageOf(pathOf(site)).folder === home.folder && meetsClient(pathOf(site)),

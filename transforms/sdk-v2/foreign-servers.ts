@@ -2,7 +2,6 @@
 import { isBuiltin } from 'node:module';
 import type { External, Value } from '../../src/analysis/flow/values.js';
 import { basesOf } from '../../src/analysis/flow/evaluate-member.js';
-import { isTestFile } from '../../src/analysis/sources.js';
 import { calledName, pathOf, receiverOf } from '../../src/analysis/syntax/syntax.js';
 import type { ts } from '../../src/analysis/syntax/typescript.js';
 import { packageName } from '../../src/edit/dependencies.js';
@@ -19,7 +18,7 @@ const USES_SERVER =
 export function checkForeignServer(migration: Migration, call: ts.CallExpression): void {
   const { flow, home, model } = migration;
   const receiver = USES_SERVER.test(calledName(call) ?? '') ? receiverOf(call) : undefined;
-  if (!receiver || isTestFile(pathOf(call))) return;
+  if (!receiver || model.sources.isTest(pathOf(call))) return;
   const isOfTheSdk =
     isSdk(flow, call.arguments[0], /Transport\b|Schema$/) ||
     /^(?:(?:Mcp)?Server|Client)$/.test(sdkTypeName(flow, declaredType(flow, receiver)) ?? '');

@@ -5,7 +5,6 @@ import type { Report } from '../../src/edit/report.js';
 import type { Model } from '../../src/model/model.js';
 import { indexOf } from '../../src/analysis/flow/flow.js';
 import { isSdk } from '../../src/model/sdk.js';
-import { isTestFile } from '../../src/analysis/sources.js';
 import {
   type Invocation,
   calledName,
@@ -40,7 +39,7 @@ export function reportFrameworks(migration: Migration): void {
       migration.keepsSdk1 = true;
     }
   }
-  for (const file of migration.files.filter(({ fileName }) => !isTestFile(fileName)))
+  for (const file of migration.files.filter(({ fileName }) => !migration.model.sources.isTest(fileName)))
     for (const call of indexOf(file).calls) checkHandover(migration, call);
 }
 

@@ -2,7 +2,6 @@
 import type { Flow } from '../../src/analysis/flow/flow.js';
 import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import { MCP_SERVER, isSdk, sdkValues } from '../../src/model/sdk.js';
-import { isTestFile } from '../../src/analysis/sources.js';
 import {
   type Access,
   type FunctionNode,
@@ -29,7 +28,7 @@ import { REVIEW, UNTRACED } from './rules.js';
 const TASK_MEMBER = /^(?:registerToolTask|(?:callTool|createMessage|elicitInput|request)Stream)$/;
 
 export function reportLeftovers(migration: Migration, file: ts.SourceFile): void {
-  const isTest = isTestFile(file.fileName);
+  const isTest = migration.model.sources.isTest(file.fileName);
   walk(file, (node) => {
     if (migration.gone.has(node) || migration.claimed.has(node)) return false;
     if (isTest) checkTest(migration, node);
@@ -128,7 +127,7 @@ function checkParameter(migration: Migration, parameter: ts.ParameterDeclaration
     /onmessage/.test(parameter.parent.parent.getText().slice(0, 80)) ||
     sdkTypeName(flow, parameter.type) === 'MessageExtraInfo';
   if (isMessage && moved.includes('requestInfo')) migration.report(parameter, UNTRACED, 'requestInfoRead');
-  const isUnknown = flow.values(parameter).every((value) => 'node' in value && isTestFile(pathOf(value.node)));
+  const isUnknown = flow.values(parameter).every((value) => 'node' in value && migration.model.sources.isTest(pathOf(value.node)));
   const looksSo =
     /^_?extra$/.test(nameOf(parameter) ?? '') ||
     (!parameter.type && moved.some((name) => /^(?:sendNotification|requestInfo|authInfo)$/.test(name)));

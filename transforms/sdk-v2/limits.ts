@@ -1,6 +1,5 @@
 // SDK 2 limits the size of a message where some versions of SDK 1 did not. There the limit is lifted.
 import { type Flow, indexOf } from '../../src/analysis/flow/flow.js';
-import { isTestFile } from '../../src/analysis/sources.js';
 import {
   type Invocation,
   calledName,
@@ -22,7 +21,7 @@ const PARSES_BODIES =
 
 export function liftLimits(migration: Migration): void {
   const { model, flow, home, draft } = migration;
-  const files = migration.files.filter(({ fileName }) => !isTestFile(fileName));
+  const files = migration.files.filter(({ fileName }) => !model.sources.isTest(fileName));
   const calls = files.flatMap((file) => indexOf(file).calls);
   const made = (type: RegExp): ts.NewExpression[] =>
     calls.filter(ts.isNewExpression).filter(({ expression }) => isSdk(flow, expression, type));

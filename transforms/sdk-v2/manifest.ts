@@ -2,7 +2,6 @@
 import semver from 'semver';
 import type { Scalar } from 'yaml';
 import { VERSIONS, allowsBelow, packageName, pinnedLike } from '../../src/edit/dependencies.js';
-import { isTestFile } from '../../src/analysis/sources.js';
 import { catalogEntry, resolvedRange, valueAt } from '../../src/workspace/catalogs.js';
 import { DEPENDENCY_SECTIONS, type DependencySection, declaredRange } from '../../src/workspace/manifest.js';
 import { parseYaml } from '../../src/workspace/yaml.js';
@@ -108,7 +107,7 @@ function raiseZod({ draft, home, model: { tree } }: Migration, wanted: string): 
 }
 
 /** Each SDK 2 package, and whether only tests import it. */
-function importedPackages({ imported, draft }: Migration): Map<string, boolean> {
+function importedPackages({ imported, draft, model }: Migration): Map<string, boolean> {
   const support = draft.imports
     .filter(({ from }) => /^support:(?:zod|extra|express|custom|test|stdio)/.test(from))
     .map(({ path }) => ({ path, from: SERVER }));
@@ -116,7 +115,7 @@ function importedPackages({ imported, draft }: Migration): Map<string, boolean> 
   for (const { path, from } of [...imported, ...support]) {
     const name = packageName(from);
     for (const each of /\/(?:node|express)$/.test(name) ? [name, SERVER] : [name])
-      needs.set(each, (needs.get(each) ?? true) && isTestFile(path));
+      needs.set(each, (needs.get(each) ?? true) && model.sources.isTest(path));
   }
   return needs;
 }

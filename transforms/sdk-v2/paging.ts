@@ -1,5 +1,4 @@
 // Without a cursor, a list call of SDK 2 fetches every page and gives up after 64. `request()` fetches one, as before.
-import { isTestFile } from '../../src/analysis/sources.js';
 import {
   calledName,
   enclosingFunction,
@@ -26,7 +25,7 @@ export function keepOnePage(migration: Migration, call: ts.CallExpression): void
   const name = calledName(call) ?? '';
   const method = LISTS.get(name);
   const callee = unwrap(call.expression);
-  if (!method || isTestFile(pathOf(call)) || !isSdk(flow, receiverOf(call), /^Client\(\)$/)) return;
+  if (!method || migration.model.sources.isTest(pathOf(call)) || !isSdk(flow, receiverOf(call), /^Client\(\)$/)) return;
   const [params] = call.arguments;
   const showsPaging =
     (params !== undefined && params.getText() !== 'undefined') ||
@@ -35,7 +34,7 @@ export function keepOnePage(migration: Migration, call: ts.CallExpression): void
   if (name === 'listTools' && !showsPaging && files.some(({ text }) => text.includes('.callTool('))) return;
 
   const isDoubled = files.some(
-    ({ fileName, text }) => isTestFile(fileName) && new RegExp(`\\b${name}['"]?\\s*[:=)]`).test(text),
+    ({ fileName, text }) => migration.model.sources.isTest(fileName) && new RegExp(`\\b${name}['"]?\\s*[:=)]`).test(text),
   );
   if (
     isDoubled ||

@@ -1,5 +1,4 @@
 // Private fields of SDK 1 that a public method or getter gives too.
-import { isTestFile } from '../../src/analysis/sources.js';
 import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import {
   type Access,
@@ -46,7 +45,7 @@ export function usePublicForm(migration: Migration, access: Access): boolean {
     if (!dropAssertion(migration, access)) retypeMember(migration, access, field, form);
     dropExpectedError(migration, access);
   }
-  for (const file of migration.files.filter(({ fileName, text }) => isTestFile(fileName) && text.includes(field)))
+  for (const file of migration.files.filter(({ fileName, text }) => migration.model.sources.isTest(fileName) && text.includes(field)))
     for (const double of findAll(file, ts.isObjectLiteralExpression)) extendDouble(migration, double, field, form);
   return true;
 }

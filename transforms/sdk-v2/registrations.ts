@@ -3,7 +3,6 @@ import { startWithComments } from '../../src/edit/draft.js';
 import { indentOf, lineStart, quoted, startsLine } from '../../src/edit/style.js';
 import type { Flow } from '../../src/analysis/flow/flow.js';
 import { MCP_SERVER, isSdk } from '../../src/model/sdk.js';
-import { isTestFile } from '../../src/analysis/sources.js';
 import { type Access, calledName, isFunction, pathOf, receiverOf, unwrap } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { REGISTERED } from './assumptions.js';
@@ -66,7 +65,7 @@ function isOwnMethod(flow: Flow, call: ts.CallExpression, name: string): boolean
         value.kind === 'function' &&
         ts.isClassLike(value.node.parent) &&
         value.node.parent.heritageClauses !== undefined &&
-        !isTestFile(pathOf(value.node)),
+        !flow.program.sources.isTest(pathOf(value.node)),
     );
 }
 

@@ -1,7 +1,6 @@
 // Before 1.26, SDK 1 let one server be connected again and again, and one stateless transport take every request.
 // SDK 2 throws. `entry` gives each connection its own, so the move cannot be taken without it.
 import { type Flow, indexOf } from '../../src/analysis/flow/flow.js';
-import { isTestFile } from '../../src/analysis/sources.js';
 import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import {
   calledName,
@@ -18,7 +17,7 @@ import { hasSdkBefore } from './versions.js';
 
 export function sharesAcrossRequests({ model, flow, home, files }: Migration): boolean {
   if (!hasSdkBefore(model, home, '1.26.0')) return false;
-  const calls = files.filter(({ fileName }) => !isTestFile(fileName)).flatMap((file) => indexOf(file).calls);
+  const calls = files.filter(({ fileName }) => !model.sources.isTest(fileName)).flatMap((file) => indexOf(file).calls);
   return calls.some((call) => {
     const receiver = receiverOf(call);
     const isShared =

@@ -3,7 +3,6 @@ import { quoted } from '../../src/edit/style.js';
 import { indexOf } from '../../src/analysis/flow/flow.js';
 import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import { isSdk } from '../../src/model/sdk.js';
-import { isTestFile } from '../../src/analysis/sources.js';
 import { calledName, findAll, isTypeScript, receiverOf } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { declaredType, sdkTypeName } from './declared-types.js';
@@ -18,12 +17,12 @@ export function moveSpies(migration: Migration): void {
   const { files, gone } = migration;
   const calls = files.flatMap((file) => indexOf(file).calls).filter(ts.isCallExpression);
   for (const call of calls) if (!gone.has(call)) moveSpy(migration, call);
-  for (const file of files.filter((each) => isTestFile(each.fileName) && isTypeScript(each)))
+  for (const file of files.filter((each) => migration.model.sources.isTest(each.fileName) && isTypeScript(each)))
     if (OLD_METHOD.test(file.text)) typeOldMethods(migration, file);
 
   const stubs = calls.filter((call) => !gone.has(call) && isStubInstance(migration, call));
   const mayUseStubs = ({ fileName, text }: ts.SourceFile): boolean =>
-    (isTestFile(fileName) || text.includes('createStubInstance')) && OLD_METHOD.test(text);
+    (migration.model.sources.isTest(fileName) || text.includes('createStubInstance')) && OLD_METHOD.test(text);
   if (stubs.length === 0 || !files.some(mayUseStubs)) return;
   for (const call of stubs) {
     const add = migration.draft.support(call, 'test-doubles', 'stubOldMethods');

@@ -4,7 +4,6 @@ import { quoted } from '../../src/edit/style.js';
 import { type Flow, indexOf } from '../../src/analysis/flow/flow.js';
 import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import { MCP_SERVER, isSdk, sdkValues, supportCallee } from '../../src/model/sdk.js';
-import { isTestFile } from '../../src/analysis/sources.js';
 import {
   calledName,
   isAccess,
@@ -30,7 +29,7 @@ const ONLY_CONTEXTS = /^(?:sendRequest|sendNotification|requestInfo)$/;
 
 export function moveTestDoubles(migration: Migration): void {
   const { flow, files } = migration;
-  const tests = files.filter(({ fileName }) => isTestFile(fileName));
+  const tests = files.filter(({ fileName }) => migration.model.sources.isTest(fileName));
   if (tests.length === 0) return;
   const servers = new Set<Double>();
   const contexts = new Set<ts.ObjectLiteralExpression>();
@@ -72,7 +71,7 @@ function doublesAt(flow: Flow, node: ts.Node): Double[] {
   return flow
     .values(node)
     .flatMap((value) =>
-      (value.kind === 'object' || value.kind === 'instance') && isTestFile(pathOf(value.node)) ? [value.node] : [],
+      (value.kind === 'object' || value.kind === 'instance') && flow.program.sources.isTest(pathOf(value.node)) ? [value.node] : [],
     );
 }
 

@@ -165,9 +165,6 @@ export class Flow {
     }
   }
 
-  /** Does nothing: every file that is imported is seen. */
-  deepen(): void {}
-
   /** The plug-in names its supplies first, so that no answer depends on whether they were known yet. */
   private get graph(): Graph {
     if (this.current) return this.current;

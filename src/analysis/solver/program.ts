@@ -11,7 +11,7 @@ export class Program {
   /** The imports that lead to no file of the project. */
   readonly packageImports: ts.StringLiteralLike[] = [];
   private readonly tree: Tree;
-  private readonly sources: Sources;
+  readonly sources: Sources;
   private readonly importers = new Map<ts.SourceFile, ts.StringLiteralLike[]>();
   private readonly mentioned = new Map<string, boolean>();
   private readonly accesses = new Map<string, Access[]>();

@@ -42,7 +42,6 @@ const CONVERTED: Record<string, AskKind> = {
 export function asksOf(model: Model): Ask[] {
   return model.memo(asksOf, () => {
     if (!model.mentions(MENTIONS_ASK)) return [];
-    model.flow.deepen();
     const names =
       /^(?:elicitInput|createMessage|requestSampling|listRoots|send|request|(?:mcp)?(?:elicit|elicitOrPause|sample|listRoots))$/i;
     const mayAlias = model.mentions(

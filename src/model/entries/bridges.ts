@@ -1,6 +1,6 @@
 // The bridges that a tree already has, known by what their calls are bound to.
 import { bindingOf } from '../../analysis/syntax/scope.js';
-import { isTestFile, supportModuleOf } from '../../analysis/sources.js';
+import { supportModuleOf } from '../../analysis/sources.js';
 import { findAll, pathOf, propertyNamed, unwrap } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 import type { Model } from '../model.js';
@@ -20,7 +20,7 @@ export interface Bridge {
 export function bridgesOf(model: Model): Bridge[] {
   return model.memo(bridgesOf, () =>
     model.files
-      .filter(({ fileName, text }) => !isTestFile(fileName) && text.includes('mcp-stateless/bridge-'))
+      .filter(({ fileName, text }) => !model.sources.isTest(fileName) && text.includes('mcp-stateless/bridge-'))
       .flatMap((file) => findAll(file, ts.isCallExpression))
       .flatMap((call): Bridge[] => {
         const kind = /^bridge-(stdio|http|fetch)$/.exec(moduleOfCallee(call) ?? '')?.[1] as BridgeKind | undefined;

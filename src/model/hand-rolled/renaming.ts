@@ -1,7 +1,7 @@
 // Whether the `initialize` branch of a hand-rolled server can take another name, and where that name is written.
 import { effectsOf } from '../effects.js';
 import type { Model } from '../model.js';
-import { isTestFile, supportModuleOf } from '../../analysis/sources.js';
+import { supportModuleOf } from '../../analysis/sources.js';
 import {
   enclosingFunction,
   findAll,
@@ -127,13 +127,13 @@ function hasOtherCallers(model: Model, { node, body, subject }: Branch, code: Se
 function isCalledByTest(model: Model, files: ts.SourceFile[]): boolean {
   const paths = new Set(files.map(pathOf));
   return model.files.some((test) => {
-    if (!isTestFile(test.fileName) || !/['"`]initialize['"`]|\.initialize\b/.test(test.text)) return false;
+    if (!model.sources.isTest(test.fileName) || !/['"`]initialize['"`]|\.initialize\b/.test(test.text)) return false;
     return findAll(test, ts.isStringLiteralLike).some(({ text, parent }) => {
       const isImport =
         ts.isImportDeclaration(parent) ||
         (ts.isCallExpression(parent) && /^(?:require|import)$/.test(parent.expression.getText()));
       const target = isImport && text.startsWith('.') && (model.sources.resolve(test.fileName, text) ?? 'built');
-      return target && (paths.has(target) || target === 'built' || !isTestFile(target));
+      return target && (paths.has(target) || target === 'built' || !model.sources.isTest(target));
     });
   });
 }

@@ -3,7 +3,6 @@ import { declarationsOf } from '../../analysis/flow/declarations.js';
 import type { Model } from '../model.js';
 import { bindingOf } from '../../analysis/syntax/scope.js';
 import { supportCallee } from '../sdk.js';
-import { isTestFile } from '../../analysis/sources.js';
 import { enclosingFunction, functionName, findAll, nameOf, pathOf, receiverOf } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 import { type Branch, branchesIn, codeOf } from './branches.js';
@@ -43,13 +42,12 @@ export interface Endpoint extends Dispatch {
 export function methodBranches(model: Model): Branch[] {
   return model.memo(methodBranches, () => {
     const isCandidate = ({ fileName, text }: ts.SourceFile): boolean =>
-      !isTestFile(fileName) && /jsonrpc|json-rpc|serverInfo/i.test(text);
+      !model.sources.isTest(fileName) && /jsonrpc|json-rpc|serverInfo/i.test(text);
     if (
       !model.mentions(NAMES_A_METHOD) ||
       !(model.files.some(isCandidate) || !model.mentions(/@modelcontextprotocol\//))
     )
       return [];
-    model.flow.deepen();
     const files = [...model.flow.files].filter(({ text }) =>
       /initiali[sz]e|(?:tools|resources|prompts)\/|method/i.test(text),
     );

@@ -111,7 +111,6 @@ export function collectionsOf(model: Model, { node, target }: Mutation): Value[]
 /** Each mutation in the project, under the places and the collections that it changes. */
 export function mutationsOf(model: Model): Map<unknown, Mutation[]> {
   return model.memo(mutationsOf, () => {
-    model.flow.deepen();
     const index = new Map<unknown, Mutation[]>();
     const parts = [...model.flow.files].flatMap((file) => [file, ...findAll(file, isFunction)]);
     for (const mutation of parts.flatMap((part) => effectsOf(model).bodyOf(part).plainMutations)) {

@@ -35,7 +35,6 @@ export function sendsOf(model: Model): Send[] {
   return model.memo(sendsOf, () => {
     if (!model.mentions(MENTIONS_CHANGES)) return [];
     const { flow } = model;
-    flow.deepen();
     const calls = model.callsNamed(/^(?:send(?:ResourceUpdated|\w+ListChanged|Notification)?|notification|notify)$/);
     return calls.filter(ts.isCallExpression).flatMap((call): Send[] => {
       const [name, receiver] = [calledName(call)!, receiverOf(call)];

@@ -41,7 +41,6 @@ const HOOKS: Record<string, Trigger> = {
 export function triggersOf(model: Model): Map<FunctionNode, Trigger> {
   return model.memo(triggersOf, () => {
     const { flow } = model;
-    flow.deepen();
     const triggers = new Map<FunctionNode, Trigger>();
     const note = (callback: ts.Node | undefined, trigger: Trigger | undefined): void => {
       if (callback && trigger) for (const fn of flow.functions(callback)) triggers.set(fn, trigger);

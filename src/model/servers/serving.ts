@@ -20,7 +20,6 @@ export interface Serving {
 export function servingOf(model: Model): Serving {
   return model.memo(servingOf, () => {
     if (foldersOnHttp(model).size === 0) return { onHttp: [], perSession: [], withSessions: [], factories: new Set() };
-    model.flow.deepen();
     const connections = connectionsOf(model).filter(({ kind }) => kind !== 'stdio');
     const building = connections.filter(({ buildsServer }) => buildsServer);
     const perSession = [...new Set(building.flatMap(({ servers }) => servers))];

@@ -1,5 +1,4 @@
 // Where a package's code opens itself to clients. The bridge reads only the wire, so a wrong guess here changes nothing.
-import { isTestFile } from '../../../src/analysis/sources.js';
 import { bindingOf } from '../../../src/analysis/syntax/scope.js';
 import { calledName, findAll } from '../../../src/analysis/syntax/syntax.js';
 import { ts } from '../../../src/analysis/syntax/typescript.js';
@@ -17,7 +16,7 @@ export interface Site {
 
 export function filesIn(model: Model, folder: string): ts.SourceFile[] {
   return model.files.filter(
-    ({ fileName }) => !isTestFile(fileName) && model.tree.packageOf(fileName).folder === folder,
+    ({ fileName }) => !model.sources.isTest(fileName) && model.tree.packageOf(fileName).folder === folder,
   );
 }
 
