@@ -41,7 +41,8 @@ export class Model {
     const everywhere = new RegExp(pattern, 'g');
     return this.files.some(
       (file) =>
-        !this.sources.isTest(file.fileName) && [...file.text.matchAll(everywhere)].some(({ index }) => isCodeAt(file, index)),
+        !this.sources.isTest(file.fileName) &&
+        [...file.text.matchAll(everywhere)].some(({ index }) => isCodeAt(file, index)),
     );
   }
 

@@ -75,7 +75,10 @@ const FORMS = [
   ['an override', 'abstract class B { f() { $(this.x) } } class C extends B { x = a; }'],
   ['super', 'class B { f() { return a; } } class C extends B { f() { $(super.f()); return b; } }'],
   ['a mixin on a prototype', 'class C {} Object.assign(C.prototype, { x: a }); $(new C().x)'],
-  ['a compiled async function', 'function f(x) { return __awaiter(this, [x], 0, function* (y) { $(yield y) }); } f(a);'],
+  [
+    'a compiled async function',
+    'function f(x) { return __awaiter(this, [x], 0, function* (y) { $(yield y) }); } f(a);',
+  ],
   [
     'AsyncLocalStorage',
     "import { AsyncLocalStorage } from 'node:async_hooks'; const s = new AsyncLocalStorage(); s.run({ x: a }, b); $(s.getStore().x)",

@@ -88,7 +88,12 @@ test('a spent budget is a blocker that names the costly file, and keeps the pack
   });
   const tree = new Tree(await Workspace.open(['.'], project));
   const start = new Model(tree, new Sources(tree, new Budget(10_000)));
-  const stages = await runStages(start, rewriteSteps(settingsFrom({}), [], []), () => true, () => {});
+  const stages = await runStages(
+    start,
+    rewriteSteps(settingsFrom({}), [], []),
+    () => true,
+    () => {},
+  );
   expect(stages.find(({ name }) => name === 'sdk-v2').frozen.map(({ by }) => by)).toContainEqual(
     expect.objectContaining({
       rule: 'too-costly',

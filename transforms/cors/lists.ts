@@ -44,7 +44,9 @@ const UNTRACED: Found = { literals: [], isUntraced: true };
 export function headerLists(model: Model): HeaderList[] {
   const { tree, sources } = model;
   return tree.workspace.sources
-    .filter((path) => !model.sources.isTest(path) && !supportModuleOf(path) && MENTIONS_LIST.test(tree.text(path) ?? ''))
+    .filter(
+      (path) => !model.sources.isTest(path) && !supportModuleOf(path) && MENTIONS_LIST.test(tree.text(path) ?? ''),
+    )
     .flatMap((path) => sources.file(tree, path) ?? [])
     .flatMap((file) => findAll(file, () => true))
     .flatMap((node): HeaderList[] => {

@@ -51,7 +51,9 @@ export function moveContexts(migration: Migration, file: ts.SourceFile): void {
 
 function entersOwnType(migration: Migration, node: ts.Node): boolean {
   const binding =
-    ts.isIdentifier(node) && isTypeScript(node) && !migration.model.sources.isTest(pathOf(node)) ? bindingOf(node) : undefined;
+    ts.isIdentifier(node) && isTypeScript(node) && !migration.model.sources.isTest(pathOf(node))
+      ? bindingOf(node)
+      : undefined;
   if (!binding || !ts.isParameter(binding.declaration) || binding.declaration.name === node || isAccess(node.parent))
     return false;
   return roleOf(migration.flow, node) === 'context' && entersFlatSlot(migration.flow, node, flatFields(migration));

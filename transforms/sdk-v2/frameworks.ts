@@ -52,7 +52,9 @@ function obstacleTo(use: Use): Report {
 function checkHandover(migration: Migration, call: Invocation): void {
   const { flow } = migration;
   if (!call.arguments?.length) return;
-  const callee = flow.values(call.expression).find((value): value is External => value.kind === 'external' && isPackage(value));
+  const callee = flow
+    .values(call.expression)
+    .find((value): value is External => value.kind === 'external' && isPackage(value));
   if (!callee) return;
   const given = call.arguments.find((each) => {
     const inner = unwrap(each);

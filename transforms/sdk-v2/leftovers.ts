@@ -127,7 +127,9 @@ function checkParameter(migration: Migration, parameter: ts.ParameterDeclaration
     /onmessage/.test(parameter.parent.parent.getText().slice(0, 80)) ||
     sdkTypeName(flow, parameter.type) === 'MessageExtraInfo';
   if (isMessage && moved.includes('requestInfo')) migration.report(parameter, UNTRACED, 'requestInfoRead');
-  const isUnknown = flow.values(parameter).every((value) => 'node' in value && migration.model.sources.isTest(pathOf(value.node)));
+  const isUnknown = flow
+    .values(parameter)
+    .every((value) => 'node' in value && migration.model.sources.isTest(pathOf(value.node)));
   const looksSo =
     /^_?extra$/.test(nameOf(parameter) ?? '') ||
     (!parameter.type && moved.some((name) => /^(?:sendNotification|requestInfo|authInfo)$/.test(name)));

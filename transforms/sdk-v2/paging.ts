@@ -34,7 +34,8 @@ export function keepOnePage(migration: Migration, call: ts.CallExpression): void
   if (name === 'listTools' && !showsPaging && files.some(({ text }) => text.includes('.callTool('))) return;
 
   const isDoubled = files.some(
-    ({ fileName, text }) => migration.model.sources.isTest(fileName) && new RegExp(`\\b${name}['"]?\\s*[:=)]`).test(text),
+    ({ fileName, text }) =>
+      migration.model.sources.isTest(fileName) && new RegExp(`\\b${name}['"]?\\s*[:=)]`).test(text),
   );
   if (
     isDoubled ||

@@ -45,7 +45,9 @@ export function usePublicForm(migration: Migration, access: Access): boolean {
     if (!dropAssertion(migration, access)) retypeMember(migration, access, field, form);
     dropExpectedError(migration, access);
   }
-  for (const file of migration.files.filter(({ fileName, text }) => migration.model.sources.isTest(fileName) && text.includes(field)))
+  for (const file of migration.files.filter(
+    ({ fileName, text }) => migration.model.sources.isTest(fileName) && text.includes(field),
+  ))
     for (const double of findAll(file, ts.isObjectLiteralExpression)) extendDouble(migration, double, field, form);
   return true;
 }

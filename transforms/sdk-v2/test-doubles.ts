@@ -71,7 +71,9 @@ function doublesAt(flow: Flow, node: ts.Node): Double[] {
   return flow
     .values(node)
     .flatMap((value) =>
-      (value.kind === 'object' || value.kind === 'instance') && flow.program.sources.isTest(pathOf(value.node)) ? [value.node] : [],
+      (value.kind === 'object' || value.kind === 'instance') && flow.program.sources.isTest(pathOf(value.node))
+        ? [value.node]
+        : [],
     );
 }
 

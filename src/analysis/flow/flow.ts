@@ -35,6 +35,7 @@ export class Flow {
   readonly budget: Budget;
   private readonly plugin: Plugin<Flow>;
   private readonly views = new Map<Cell<Value>, View>();
+  private readonly supplying = new Set<Invocation>();
   private current: Graph | undefined;
 
   constructor(program: Program, plugin: Plugin<Flow>, budget: Budget) {
@@ -163,19 +164,27 @@ export class Flow {
       this.graph.assumed(value).add(subjectOf(node));
       this.views.clear();
     }
+    if (facts.length > 0) this.addSupplies(this.graph);
   }
 
   /** The plug-in names its supplies first, so that no answer depends on whether they were known yet. */
   private get graph(): Graph {
     if (this.current) return this.current;
     const graph = (this.current = new Graph(this.program, this.plugin, new Solver(this.budget)));
-    for (const { calls, suppliesOf } of this.plugin.suppliers) {
-      const found = this.program.callsNamed(calls).map((call) => ({ call, supplies: suppliesOf(this, call) }));
-      for (const { call, supplies } of found) supplies.forEach((supply) => graph.supplies.add(supply, call));
-      this.views.clear();
-    }
+    this.addSupplies(graph);
     graph.supplies.complete();
     return graph;
+  }
+
+  private addSupplies({ supplies }: Graph): void {
+    for (const { calls, suppliesOf } of this.plugin.suppliers) {
+      const open = this.program.callsNamed(calls).filter((call) => !this.supplying.has(call));
+      for (const [call, found] of open.map((each) => [each, suppliesOf(this, each)] as const)) {
+        if (found.length > 0) this.supplying.add(call);
+        for (const supply of found) supplies.add(supply, call);
+      }
+      this.views.clear();
+    }
   }
 
   private memberCell(owner: Value, name: string | undefined): Cell<Value> {

@@ -67,7 +67,9 @@ export function fillArgument(graph: Graph, out: Values, fn: FunctionNode, index:
   });
   const parameter = parametersOf(fn)[index] ?? parametersOf(fn).at(-1) ?? fn;
   uses.eachUnknown(({ node, reason }) =>
-    supplies.unlessExplained(fn, node, () => out.addUnknown(parameter, reason === 'budget' ? reason : 'outside-caller')),
+    supplies.unlessExplained(fn, node, () =>
+      out.addUnknown(parameter, reason === 'budget' ? reason : 'outside-caller'),
+    ),
   );
 }
 

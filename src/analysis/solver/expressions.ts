@@ -167,4 +167,3 @@ function addSlot(
   else if (ts.isForInStatement(statement)) out.add(PRIMITIVE);
   else if (hasModifier(statement, Kind.DeclareKeyword)) out.addUnknown(slot, 'outside-caller');
 }
-

@@ -82,7 +82,9 @@ export function importedBy(statement: ts.ImportDeclaration | ts.ExportDeclaratio
 export function namesImportedFrom({ program, plugin }: Graph, module: string): [string, ts.Node][] {
   return program.packageImports
     .filter(({ text }) => (plugin.moduleName(text) ?? text.replace(/^node:/, '')) === module)
-    .flatMap(({ parent }) => (ts.isImportDeclaration(parent) || ts.isExportDeclaration(parent) ? importedBy(parent) : []));
+    .flatMap(({ parent }) =>
+      ts.isImportDeclaration(parent) || ts.isExportDeclaration(parent) ? importedBy(parent) : [],
+    );
 }
 
 /** Follows a node to the files that import it, if it is exported. */

@@ -44,4 +44,3 @@ export function addFrom(graph: Graph, out: Values, from: Move['from'], wanted: K
       });
   }
 }
-

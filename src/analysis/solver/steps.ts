@@ -5,7 +5,15 @@ import { isExportsObject } from '../syntax/exports.js';
 import { writerOf } from '../syntax/file-index.js';
 import { GIVES_EITHER, GIVES_RIGHT } from '../syntax/operators.js';
 import { bindingOf } from '../syntax/scope.js';
-import { type Invocation, enclosingFunction, hasModifier, isAccess, isAssignment, nameOf, unwrap } from '../syntax/syntax.js';
+import {
+  type Invocation,
+  enclosingFunction,
+  hasModifier,
+  isAccess,
+  isAssignment,
+  nameOf,
+  unwrap,
+} from '../syntax/syntax.js';
 import { ts } from '../syntax/typescript.js';
 import { parameterAt } from './calls.js';
 import { arriveAt, intoCall, intoField, intoHolder, intoReturn } from './destinations.js';
@@ -136,4 +144,3 @@ function intoOperator(graph: Graph, out: Nodes, use: ts.Node, operation: ts.Bina
   else if (isAccess(target)) intoHolder(graph, out, target.expression, nameOf(target));
   else out.addUnknown(operation, 'unsupported');
 }
-

@@ -1,17 +1,24 @@
 // The arguments with which the plug-in's library runs the project's functions.
 import { getOrCreate } from '../../workspace/get-or-create.js';
 import type { Plugin, Supply } from '../flow/plugin.js';
-import { type Invocation, calledName, contains, enclosingFunction, isFunction, isInvocation } from '../syntax/syntax.js';
+import {
+  type Invocation,
+  calledName,
+  contains,
+  enclosingFunction,
+  isFunction,
+  isInvocation,
+} from '../syntax/syntax.js';
 import { ts } from '../syntax/typescript.js';
 
 type Given = Supply & { call: Invocation };
 
 /** The plug-in asks questions to work these out. What must wait for all of them goes through `whenComplete`. */
 export class Supplies {
-  readonly all: Given[] = [];
+  private readonly all: Given[] = [];
   private readonly plugin: Plugin<never>;
   private readonly byFunction = new Map<ts.Node, Given[]>();
-  private readonly readers = new Map<ts.Node, ((supply: Supply) => void)[]>();
+  private readonly readers = new Map<ts.Node | undefined, ((supply: Supply) => void)[]>();
   private waiting: (() => void)[] | undefined = [];
 
   constructor(plugin: Plugin<never>) {
@@ -22,7 +29,7 @@ export class Supplies {
     const given = { ...supply, call };
     this.all.push(given);
     getOrCreate(this.byFunction, supply.fn, () => []).push(given);
-    this.readers.get(supply.fn)?.forEach((read) => read(supply));
+    for (const key of [supply.fn, undefined]) this.readers.get(key)?.forEach((read) => read(supply));
   }
 
   complete(): void {
@@ -35,9 +42,10 @@ export class Supplies {
     return this.byFunction.has(fn);
   }
 
-  each(fn: ts.Node, read: (supply: Supply) => void): void {
-    this.byFunction.get(fn)?.forEach(read);
-    if (this.waiting) getOrCreate(this.readers, fn, () => []).push(read);
+  /** Those of one function, or else all, now and later. */
+  each(fn: ts.Node | undefined, read: (supply: Supply) => void): void {
+    (fn ? this.byFunction.get(fn) : this.all)?.forEach(read);
+    getOrCreate(this.readers, fn, () => []).push(read);
   }
 
   whenComplete(step: () => void): void {

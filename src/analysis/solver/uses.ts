@@ -159,9 +159,8 @@ function startExternal(graph: Graph, out: Nodes, value: External): void {
 /** A package's value that the project does not make: it is imported, supplied, assumed, or known by its type. */
 function startSiteless(graph: Graph, out: Nodes, value: External): void {
   out.include(graph.assumed(value));
-  graph.supplies.whenComplete(() => {
-    for (const { fn, values } of graph.supplies.all)
-      if (values.includes(value)) intoParameter(graph, out, fn, values.indexOf(value));
+  graph.supplies.each(undefined, ({ fn, values }) => {
+    if (values.includes(value)) intoParameter(graph, out, fn, values.indexOf(value));
   });
   for (const [name, node] of namesImportedFrom(graph, value.module)) {
     const imported = external(value.module, name);
