@@ -20,8 +20,15 @@ export const CONTEXT_VALUE = external('sdk', 'Context');
 const REGISTERS = /^(?:registerTool|registerPrompt|registerResource|tool|prompt|resource)$/;
 
 /** The last names of the calls that `contextSlotsOf` knows. */
+/** A call on a server. ext-apps' `registerAppTool(server, …)` stands for `server.registerTool(…)`. */
+export function asMethodCall(call: Invocation): { name: string; server: ts.Expression | undefined; args: readonly ts.Expression[] } {
+  const [name, args] = [calledName(call) ?? '', call.arguments ?? []];
+  if (!/^registerApp(?:Tool|Resource)$/.test(name)) return { name, server: receiverOf(call), args };
+  return { name: name.replace('App', ''), server: args[0], args: args.slice(1) };
+}
+
 export const TAKES_HANDLER =
-  /^(?:register(?:Tool|Prompt|Resource)|tool|prompt|resource|setRequestHandler|ResourceTemplate|on(?:Subscribe|Unsubscribe|Handshake))$/;
+  /^(?:register(?:App)?(?:Tool|Prompt|Resource)|tool|prompt|resource|setRequestHandler|ResourceTemplate|on(?:Subscribe|Unsubscribe|Handshake))$/;
 
 /** The SDK objects that an expression may be. An instance of a subclass counts as its SDK base. */
 export function sdkValues(flow: Flow, node: ts.Node, path: RegExp): External[] {
@@ -65,9 +72,8 @@ export interface ContextSlot {
 
 /** The functions that a call hands to the SDK as handlers, each with the position of its context parameter. */
 export function contextSlotsOf(flow: Flow, call: Invocation): ContextSlot[] {
-  const args = call.arguments ?? [];
+  const { name, server, args } = asMethodCall(call);
   const callback = args.at(-1);
-  const name = calledName(call) ?? '';
   if (!callback) return [];
   const bound = boundArguments(callback);
   const slots = (index: (fn: FunctionNode) => number, fns = handlersIn(flow, callback)): ContextSlot[] =>
@@ -81,7 +87,7 @@ export function contextSlotsOf(flow: Flow, call: Invocation): ContextSlot[] {
   }
   if (name === 'setRequestHandler') return isSdk(flow, receiverOf(call), LOW_LEVEL_SERVER) ? slots(() => 1) : [];
   if (/^on(?:Subscribe|Unsubscribe|Handshake)$/.test(name)) return supportCallee(flow, call) ? slots(() => 1) : [];
-  if (!REGISTERS.test(name) || !isSdk(flow, receiverOf(call), MCP_SERVER)) return [];
+  if (!REGISTERS.test(name) || !isSdk(flow, server, MCP_SERVER)) return [];
   if (/resource/i.test(name)) return slots(() => (args[1] && isSdk(flow, args[1], /^ResourceTemplate\(\)$/) ? 2 : 1));
   const takesArguments = name.startsWith('register')
     ? configHasSchema(flow, args[1])

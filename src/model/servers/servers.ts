@@ -1,9 +1,9 @@
 // Servers and their handlers.
 import { indexOf } from '../../analysis/flow/flow.js';
 import type { Model } from '../model.js';
-import { ANY_SERVER, LOW_LEVEL_SERVER, MCP_SERVER, isSdk, sdkValues } from '../sdk.js';
+import { ANY_SERVER, LOW_LEVEL_SERVER, MCP_SERVER, asMethodCall, isSdk, sdkValues } from '../sdk.js';
 import { METHODS as SCHEMA_METHODS } from '../methods.js';
-import { type FunctionNode, calledName, findOwn, receiverOf } from '../../analysis/syntax/syntax.js';
+import { type FunctionNode, calledName, findOwn } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 
 export interface ServerSite {
@@ -85,19 +85,19 @@ export function anyHandlersOf(model: Model): Handler[] {
   return model.memo(anyHandlersOf, () => {
     const { flow } = model;
     const calls = model
-      .callsNamed(/^(?:register(?:Tool|Prompt|Resource)|tool|prompt|resource|setRequestHandler)$/)
+      .callsNamed(/^(?:register(?:App)?(?:Tool|Prompt|Resource)|tool|prompt|resource|setRequestHandler)$/)
       .filter(ts.isCallExpression);
     return calls.flatMap((registration): Handler[] => {
       const isDispatcher = calledName(registration) === 'setRequestHandler';
-      const callback = registration.arguments.at(-1);
-      const receiver = receiverOf(registration);
+      const { name: called, server: receiver, args } = asMethodCall(registration);
+      const callback = args.at(-1);
       if (!callback || !isSdk(flow, receiver, isDispatcher ? LOW_LEVEL_SERVER : MCP_SERVER)) return [];
-      const names = flow.strings(registration.arguments[0]!);
+      const names = flow.strings(args[0]!);
       const literal = names.length === 1 ? names[0] : undefined;
       const method =
         (isDispatcher
           ? (literal ?? methodOfSchema(model, registration.arguments[0]!))
-          : METHODS[calledName(registration)!]) ?? '';
+          : METHODS[called]) ?? '';
       const name = isDispatcher ? undefined : literal;
       return [
         {

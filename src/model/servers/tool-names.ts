@@ -1,7 +1,7 @@
 // Which tools can reach some code, where one handler serves several.
 import { reachOf, isReached, callbacksOf } from '../reach.js';
 import type { Model } from '../model.js';
-import { isSdk } from '../sdk.js';
+import { asMethodCall, isSdk } from '../sdk.js';
 import type { Handler } from './servers.js';
 import {
   type FunctionNode,
@@ -67,7 +67,7 @@ function namedBranches(model: Model, handler: Handler, reach: Set<FunctionNode>)
   const isName = (node: ts.Node | undefined): boolean => isSdk(flow, node, /^Request\.params\.name$/);
   const nodes = [...reach].flatMap((fn) => findAll(fn, () => true));
   let findsByName = !handler.isDispatcher;
-  const registered = handler.isDispatcher ? undefined : flow.strings(handler.registration.arguments[0]!);
+  const registered = handler.isDispatcher ? undefined : flow.strings(asMethodCall(handler.registration).args[0]!);
 
   for (const node of new Set(nodes)) {
     if (ts.isSwitchStatement(node) && isName(node.expression)) {

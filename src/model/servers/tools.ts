@@ -1,6 +1,7 @@
 // A server's tools one by one, however they are registered.
 import { reachOf } from '../reach.js';
 import type { Model } from '../model.js';
+import { asMethodCall } from '../sdk.js';
 import { type Handler, type ServerSite, handlersOf } from './servers.js';
 import { type FunctionNode, findAll, findOwn, propertyNamed, valueOfProperty } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
@@ -38,9 +39,9 @@ function servedBy(model: Model, handler: Handler): Found[] {
       : [];
     return [...split, ...others];
   }
-  const configs = isDispatcher ? [] : model.flow.values(registration.arguments[1]!);
+  const configs = isDispatcher ? [] : model.flow.values(asMethodCall(registration).args[1]!);
   const definitions = configs.flatMap((value) => (value.kind === 'object' ? [value.node] : []));
-  return [{ name, at: registration.arguments[0]!, parts: [...reach], definitions }];
+  return [{ name, at: asMethodCall(registration).args[0]!, parts: [...reach], definitions }];
 }
 
 /** The object literals that have one literal `name`. */
