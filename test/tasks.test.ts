@@ -126,7 +126,8 @@ export function createServer() {
 
 async function migrated(server, options = {}) {
   const project = makeProject({ ...SETUP, 'src/server.ts': server });
-  const { findings } = await migrate(project, options);
+  const { findings, oneProcess } = await migrate(project, options);
+  expect(oneProcess.length === 0).toBe(options.store === 'redis');
   compile(project);
   expect((await plan({ cwd: project, ...options })).files).toEqual([]);
   return { project, rules: findings.filter(({ severity }) => severity !== 'note').map(({ rule }) => rule) };

@@ -41,7 +41,8 @@ function oneProcessCauses({ files }: Model, findings: Finding[]): string[] {
   const usesMemory = files
     .filter(({ text }) => text.includes('memory-store'))
     .some((file) => importsOf(file).some(({ from }) => from === 'support:memory-store'));
-  return [...new Set(rules), ...(usesMemory ? ['memory-store'] : [])].sort();
+  const keepsTasks = files.some(({ text }) => text.includes('enableTasks(') && !text.includes('redisTasks('));
+  return [...new Set(rules), ...(usesMemory || keepsTasks ? ['memory-store'] : [])].sort();
 }
 
 function servedByHand(model: Model): Verdict {

@@ -27,7 +27,7 @@ export const OMISSION_REASONS: Record<OmittedChange['reason'], string> = {
 const ONE_PROCESS: Record<string, string> = {
   'bridged-entry': 'an entry point is bridged',
   'held-ask': 'a call waits in the process for its answer',
-  'memory-store': 'its handles are kept in memory (see --store redis)',
+  'memory-store': 'its handles or tasks are kept in memory (see --store redis)',
 };
 
 const KINDS = ['blocker', 'warning', 'note', 'accepted'] as const;

@@ -22,6 +22,10 @@ export const FRAMEWORK = defineRule({
       message: `${name} is handed an object of the SDK, and may call methods that only SDK 1 has.`,
       fix: `Upgrade ${name} to a release that works with SDK 2, then accept this finding with an mcp-stateless-ignore comment.`,
     }),
+    tooOld: (name: string, version: string): Wording => ({
+      message: `This version of ${name} does not know a server of SDK 2.`,
+      fix: `Upgrade ${name} to ${version} or later. Then run again.`,
+    }),
     sharedVersion: (name: string): Wording => ({
       message: `The version of ${name} is not given in this package's own package.json, so other packages may depend on it.`,
       fix: `Declare ${name} in this package with a plain version. Then run again.`,

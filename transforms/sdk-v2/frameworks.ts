@@ -1,5 +1,6 @@
 // Other packages that hold SDK 1 themselves, and to which the project hands its server or client.
 import { isBuiltin } from 'node:module';
+import semver from 'semver';
 import { packageName } from '../../src/edit/dependencies.js';
 import type { Report } from '../../src/edit/report.js';
 import type { Model } from '../../src/model/model.js';
@@ -21,6 +22,10 @@ import { FRAMEWORK } from '../frameworks/rules.js';
 import type { Migration } from './migration.js';
 import { KEPT } from './rules.js';
 import { adaptConfig } from './schemas.js';
+import { lockedVersion, rangeOf } from './versions.js';
+
+/** The first that knows a server of SDK 2. */
+const FIRST_SENTRY = '10.48.0';
 
 const HOLDER = /^(?:(?:Mcp)?Server|Client)\(\)(?:\.server)?$/;
 
@@ -63,8 +68,16 @@ function checkHandover(migration: Migration, call: Invocation): void {
   });
   if (!given) return;
   if (extApps.modules.test(callee.module)) moveAppRegistration(migration, call, given);
+  else if (callee.module.startsWith('@sentry/')) checkSentry(migration, call, packageName(callee.module));
   else if (!FRAMEWORKS.some(({ modules }) => modules.test(callee.module)))
     migration.report(call, FRAMEWORK, 'handedOver', packageName(callee.module));
+}
+
+/** An older wrapper looks for the methods of SDK 1, and without them traces nothing. */
+function checkSentry(migration: Migration, call: Invocation, name: string): void {
+  const { model, home } = migration;
+  const inUse = semver.validRange(lockedVersion(model, home, name) ?? rangeOf(model, home, name) ?? 'none');
+  if (!inUse || !semver.intersects(inUse, `>=${FIRST_SENTRY}`)) migration.report(call, FRAMEWORK, 'tooOld', name, FIRST_SENTRY);
 }
 
 /** Methods of an instance, such as a cache's `set`, only store what they are given. */
