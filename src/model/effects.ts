@@ -43,14 +43,6 @@ const SDK: Library = {
   ],
 };
 
-const APPS: Library = {
-  modules: '@modelcontextprotocol/ext-apps/server',
-  rows: [
-    ['appends(0) keeps(arguments) calls(later) gives(data) returns(new)', 'registerApp{Tool,Resource}'],
-    ['pure returns(data)', 'getUiCapability'],
-  ],
-};
-
 const SUPPORT: Library = {
   modules: 'support',
   rows: [
@@ -89,7 +81,7 @@ const APPS: Library = {
 };
 
 export function effectsOf(model: Model): Effects {
-  return model.memo(effectsOf, () => new Effects(model.flow, [SDK, APPS, SUPPORT, APPS]));
+  return model.memo(effectsOf, () => new Effects(model.flow, [SDK, SUPPORT, APPS]));
 }
 
 /** A call of our support modules or of the SDK, but not to another server. */

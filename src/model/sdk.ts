@@ -21,7 +21,11 @@ const REGISTERS = /^(?:registerTool|registerPrompt|registerResource|tool|prompt|
 
 /** The last names of the calls that `contextSlotsOf` knows. */
 /** A call on a server. ext-apps' `registerAppTool(server, …)` stands for `server.registerTool(…)`. */
-export function asMethodCall(call: Invocation): { name: string; server: ts.Expression | undefined; args: readonly ts.Expression[] } {
+export function asMethodCall(call: Invocation): {
+  name: string;
+  server: ts.Expression | undefined;
+  args: readonly ts.Expression[];
+} {
   const [name, args] = [calledName(call) ?? '', call.arguments ?? []];
   if (!/^registerApp(?:Tool|Resource)$/.test(name)) return { name, server: receiverOf(call), args };
   return { name: name.replace('App', ''), server: args[0], args: args.slice(1) };

@@ -77,7 +77,8 @@ function checkHandover(migration: Migration, call: Invocation): void {
 function checkSentry(migration: Migration, call: Invocation, name: string): void {
   const { model, home } = migration;
   const inUse = semver.validRange(lockedVersion(model, home, name) ?? rangeOf(model, home, name) ?? 'none');
-  if (!inUse || !semver.intersects(inUse, `>=${FIRST_SENTRY}`)) migration.report(call, FRAMEWORK, 'tooOld', name, FIRST_SENTRY);
+  if (!inUse || !semver.intersects(inUse, `>=${FIRST_SENTRY}`))
+    migration.report(call, FRAMEWORK, 'tooOld', name, FIRST_SENTRY);
 }
 
 /** Methods of an instance, such as a cache's `set`, only store what they are given. */

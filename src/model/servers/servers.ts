@@ -95,9 +95,7 @@ export function anyHandlersOf(model: Model): Handler[] {
       const names = flow.strings(args[0]!);
       const literal = names.length === 1 ? names[0] : undefined;
       const method =
-        (isDispatcher
-          ? (literal ?? methodOfSchema(model, registration.arguments[0]!))
-          : METHODS[called]) ?? '';
+        (isDispatcher ? (literal ?? methodOfSchema(model, registration.arguments[0]!)) : METHODS[called]) ?? '';
       const name = isDispatcher ? undefined : literal;
       return [
         {
