@@ -59,7 +59,7 @@ export class HeldCall<Round extends OpenRound = OpenRound> {
   private markEnded!: () => void;
 
   /** Aborts if the client cancels the round that is open. */
-  readonly signal = this.controller.signal;
+  readonly signal: AbortSignal = this.controller.signal;
   /** Settles once the handler has returned and no ask is left. */
   readonly ended = new Promise<void>((resolve) => (this.markEnded = resolve));
   hasEnded = false;
