@@ -1,14 +1,15 @@
 // Only a tool call carries a handle. Any other handler that depends on what the session's tools did cannot be served.
-import { lazyTargets } from '../../src/analysis/effects/lazy.js';
-import { isCall, calleeOf } from '../../src/analysis/library/call-row.js';
-import { enclosingFunction, findAll, isAwait, outermost } from '../../src/analysis/syntax/syntax.js';
+import type { Summary } from '../../src/analysis/effects/summary.js';
+import { argumentsIn, calleeOf, isCall } from '../../src/analysis/library/call-row.js';
+import { contains, enclosingFunction, findAll, isAwait, outermost } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Report } from '../../src/edit/report.js';
-import { effectsOf } from '../../src/model/effects.js';
+import { effectsOf, isOurs } from '../../src/model/effects.js';
 import type { Model } from '../../src/model/model.js';
 import { isSdk } from '../../src/model/sdk.js';
 import type { Handler } from '../../src/model/servers/servers.js';
 import { initializerOf } from '../../src/model/state/session-state.js';
+import { isSessionId } from '../../src/model/state/sessions.js';
 import { type Touch, changesAt, needsHandle, touchesOf } from '../../src/model/state/touches.js';
 import { OUTSIDE_TOOLS, SHARED_WITH_TOOLS } from './rules.js';
 
@@ -39,52 +40,49 @@ function judge(model: Model, handler: Handler, touch: Touch, tools: Handler[]): 
   const { method } = handler;
   const own = effects.summaryOf(handler);
   if (touch.kind === 'unknown') return undefined;
-  if (touch.kind === 'id' || touch.kind === 'unique') {
-    const isSame = (other: Touch): boolean =>
-      isUsed(other) &&
-      (touch.kind === 'id'
-        ? other.kind === 'id' || other.kind === 'keyed'
-        : other.kind === 'unique' && other.cause === touch.cause);
-    const writers = tools.filter((tool) => touchesOf(model, tool).some(isSame)).map((tool) => effects.summaryOf(tool));
-    if (!isUsed(touch) || writers.length === 0) return undefined;
-    if (writers.some(({ writes }) => writes.some(({ place }) => own.reads.some((read) => read.place === place))))
-      return [OUTSIDE_TOOLS.at(touch.node, 'written', method)];
-    if (!writers.some(({ outside }) => outside === 'writes') || !/^(?:reads|writes)$/.test(own.outside))
-      return undefined;
-    return [
-      method === 'tools/list'
-        ? SHARED_WITH_TOOLS.at(touch.node, 'service', method)
-        : OUTSIDE_TOOLS.at(touch.node, 'written', method),
-    ];
-  }
+  if (touch.kind === 'id' || touch.kind === 'unique') return judgeName(model, handler, touch, tools);
 
-  const changes = changesAt(touch)
-    .filter(({ node }) => tools.some((tool) => effects.summaryOf(tool).scope.has(node)))
-    // A gateway's connection, or anything else that this handler would make for itself.
-    .filter(({ node }) => !concernsUpstream(model, node) && !(own.scope.has(node) && isFillIn(model, node)));
+  // What the handler also does for itself, as a gateway connects, it does in its own session too.
+  const changes = changesAt(touch).filter(
+    ({ node }) => !own.scope.has(node) && !concernsUpstream(model, node) && tools.some((tool) => effects.summaryOf(tool).scope.has(node)),
+  );
   if (changes.some(({ isKnown }) => isKnown)) return [OUTSIDE_TOOLS.at(touch.node, 'written', method)];
   // A client of a service is made at once, and each of its calls is waited for.
   const initializer = touch.kind === 'changed' ? initializerOf(touch.place) : undefined;
   const local = changes.find(
     ({ node }) => !isWaitedFor(node) || (initializer && findAll(initializer, isAwait).length > 0),
   );
-  if (local && isCall(local.node))
+  if (local && isCall(local.node) && !isGateway(model, own))
     return [OUTSIDE_TOOLS.at(touch.node, 'mayBeWritten', method, calleeOf(local.node).getText())];
   return changes.length > 0 ? [SHARED_WITH_TOOLS.at(touch.node, 'service', method)] : undefined;
 }
 
-/** False where the value is only printed. */
-function isUsed({ sinks }: Touch): boolean {
-  return sinks.some(({ isResult }) => !isResult);
+/** The session id, or another value that tells the session apart, as the name under which tools write something. */
+function judgeName(model: Model, handler: Handler, touch: Touch & { kind: 'id' | 'unique' }, tools: Handler[]): Report[] | undefined {
+  const effects = effectsOf(model);
+  const { method } = handler;
+  const own = effects.summaryOf(handler);
+  const isSame = (other: Touch): boolean => (touch.kind === 'id' ? other.kind === 'id' : other.kind === 'unique' && other.cause === touch.cause);
+  const givenTo = (code: Summary, { sinks }: Touch, outside: RegExp): boolean =>
+    code.calls.some(({ node, row }) => outside.test(row.outside) && !isOurs(model, node) && sinks.some((sink) => argumentsIn(node).some((each) => contains(each, sink.node))));
+  const uses = tools.flatMap((tool) => touchesOf(model, tool).filter(isSame).map((use) => ({ use, code: effects.summaryOf(tool) })));
+  const isWrittenUnder = ({ use, code }: (typeof uses)[number]): boolean =>
+    code.writes.some(({ node, place }) => !own.scope.has(node) && use.sinks.some((sink) => contains(node, sink.node)) && own.reads.some((read) => read.place === place));
+
+  if (touch.sinks.every(({ isResult }) => isResult) && touch.kind === 'id') return undefined;
+  if (uses.some(isWrittenUnder)) return [OUTSIDE_TOOLS.at(touch.node, 'written', method)];
+  if (!givenTo(own, touch, /^(?:reads|writes)$/) || !uses.some(({ use, code }) => givenTo(code, use, /^writes$/))) return undefined;
+  // Credentials that the route looks up by the id name the user. A gateway's list is that of the servers behind it.
+  const namesSession = touch.kind === 'id' || !isSessionId(model, touch.cause);
+  return [namesSession && method !== 'tools/list' && !isGateway(model, own) ? OUTSIDE_TOOLS.at(touch.node, 'written', method) : SHARED_WITH_TOOLS.at(touch.node, 'service', method)];
+}
+
+function isGateway({ flow }: Model, { calls }: Summary): boolean {
+  return calls.some(({ node }) => isSdk(flow, calleeOf(node), /^Client\(\)\./));
 }
 
 function concernsUpstream({ flow }: Model, change: ts.Node): boolean {
   return findAll(change, (node) => ts.isExpression(node) && isSdk(flow, node, /^Client\(\)$/)).length > 0;
-}
-
-function isFillIn(model: Model, change: ts.Node): boolean {
-  const filled = lazyTargets(effectsOf(model), change);
-  return filled.length > 0 && effectsOf(model).summaryOf(change).originOf(change).given.size === 0;
 }
 
 function isWaitedFor(call: ts.Node): boolean {

@@ -7,6 +7,7 @@ import { type Call, calleeOf, declaredRow, isCall, operandsOf, rowAt } from '../
 import { Table, builtInRow } from '../library/library.js';
 import { type Library, type Row, WORST, joinRows, parseRow } from '../library/row.js';
 import {
+  type Access,
   type FunctionNode,
   isAccess,
   isAssignment,
@@ -14,9 +15,11 @@ import {
   nameOf,
   outermost,
   receiverOf,
+  returnedExpressions,
   unwrap,
   valueOfProperty,
 } from '../syntax/syntax.js';
+import { bindingOf } from '../syntax/scope.js';
 import { ts } from '../syntax/typescript.js';
 
 export type Unknown = FlowUnknown | { node: ts.Node; reason: 'no-row' };
@@ -53,6 +56,7 @@ export class Calls {
   private readonly callees = new Map<Call, Callee>();
   private binds: Map<FunctionNode, ts.CallExpression[]> | undefined;
   private accessors: Set<string> | undefined;
+  private readonly results = new Map<FunctionNode, ts.Expression[]>();
   private readonly makers = new Map<ts.Node, ts.NewExpression[]>();
 
   constructor(flow: Flow, libraries: Library[] = []) {
@@ -91,6 +95,17 @@ export class Calls {
     )
       return [];
     return this.flow.items(argument).flatMap((value) => (value.kind === 'function' ? [value.node] : []));
+  }
+
+  returnedBy(fn: FunctionNode): ts.Expression[] {
+    return getOrCreate(this.results, fn, () => returnedExpressions(fn));
+  }
+
+  /** `store.items`, where `store` is a module of the project. */
+  isOfModule({ expression }: Access): boolean {
+    const declaration = bindingOf(unwrap(expression))?.declaration;
+    const isImported = declaration && (ts.isVariableDeclaration(declaration) ? /\b(?:require|import)\(/.test(declaration.initializer?.getText().slice(0, 40) ?? '') : !ts.isParameter(declaration) && !ts.isBindingElement(declaration));
+    return (isImported || (nameOf(expression) ?? (ts.isIdentifier(expression) && expression.text)) === 'exports') && this.flow.values(expression).some(({ kind }) => kind === 'module');
   }
 
   /** Whether the program has a getter or a setter of this name, or of any if there is none. */

@@ -50,19 +50,10 @@ export class Scope {
 
   /** Whether a variable is the scope's own. One that a returned closure keeps may be from a call outside it. */
   declares(flow: Flow, declaration: ts.Node): boolean {
+    if (!this.has(declaration)) return false;
     const owner = ownerOf(declaration);
-    if (!this.has(declaration) || !isFunction(owner)) return this.has(declaration);
-    const { name } = declaration as ts.NamedDeclaration;
-    const closures = ((name && bindingOf(name)?.references) ?? []).map(ownerOf).filter((user) => user !== owner);
-    const isReturned = (closure: ts.Node): boolean =>
-      flow
-        .returned(owner)
-        .some((result) =>
-          [...flow.values(result), ...flow.members(result, undefined)].some(
-            (value) => value.kind === 'function' && contains(value.node, closure),
-          ),
-        );
-    return !closures.some(isReturned) || this.roots.size === 0 || flow.callersOf(owner).every((call) => this.has(call));
+    if (!isFunction(owner) || this.roots.size === 0 || !isKeptByClosure(flow, declaration, owner)) return true;
+    return flow.callersOf(owner).every((call) => this.has(call));
   }
 
   storesInto(owner: Value): Store[] {
@@ -91,4 +82,17 @@ export class Scope {
     }
     return this.callbacks.get(fn) ?? [];
   }
+}
+
+const kept = new WeakMap<Flow, Map<ts.Node, boolean>>();
+
+function isKeptByClosure(flow: Flow, declaration: ts.Node, owner: FunctionNode): boolean {
+  if (!kept.has(flow)) kept.set(flow, new Map());
+  return getOrCreate(kept.get(flow)!, declaration, () => {
+    const { name } = declaration as ts.NamedDeclaration;
+    const closures = ((name && bindingOf(name)?.references) ?? []).map(ownerOf).filter((user) => user !== owner);
+    return (closures.length > 0 ? flow.returned(owner) : [])
+      .flatMap((result) => [...flow.values(result), ...flow.members(result, undefined)])
+      .some((value) => value.kind === 'function' && contains(owner, value.node) && closures.some((closure) => contains(value.node, closure)));
+  });
 }

@@ -168,7 +168,7 @@ export class Summary {
     if (isBound) return [...traceIn(this.known, this.scope, [name], [DEEP], true).places.keys()];
     const { parent } = name;
     const exported =
-      isAccess(parent) && parent.expression === name && bindingOf(name) ? declarationsOf(this.known, parent) : [];
+      isAccess(parent) && parent.expression === name && this.known.isOfModule(parent) ? declarationsOf(this.known, parent) : [];
     const isVariable = (node: ts.Node): boolean => !isFunction(node) && !ts.findAncestor(node, ts.isImportDeclaration);
     const declarations = exported.length > 0 || !bindingOf(name) ? exported : declarationsOf(this.known, name);
     return declarations.filter((each) => isVariable(each) && !this.scope.declares(this.known.flow, each));
@@ -202,23 +202,25 @@ export function traceIn(
   followsValues = false,
   endsAt?: (node: ts.Node) => boolean,
 ): Origin {
-  const trace = new Trace(calls, scope, followsValues);
-  for (const node of nodes) trace.follow(node, path, []);
-  return trace.run(step, endsAt);
+  const trace = traceOf(calls, scope, followsValues);
+  return trace.search(() => nodes.forEach((node) => trace.follow(node, path, [])), endsAt);
 }
 
-export function changedIn(calls: Calls, scope: Scope, mutation: Mutation): Origin {
-  const trace = new Trace(calls, scope, false);
-  for (const target of targetsOf(mutation).map(unwrap)) {
-    const isVariable =
-      !ts.isCallExpression(mutation.node) &&
-      (!isAccess(target) || calls.flow.values(target.expression).some(({ kind }) => kind === 'module'));
-    if (ts.isCallExpression(mutation.node)) trace.follow(target, [], []);
-    else if (isVariable) {
-      for (const each of declarationsOf(calls, target)) if (!scope.declares(calls.flow, each)) trace.reaches(each, []);
-    } else if (isAccess(target)) trace.follow(target.expression, [`=${nameOf(target) ?? ANY}`], []);
-  }
-  return trace.run(step);
+function changedIn(calls: Calls, scope: Scope, mutation: Mutation): Origin {
+  const trace = traceOf(calls, scope, false);
+  const start = (target: ts.Node): void => {
+    if (ts.isCallExpression(mutation.node)) return trace.follow(target, [], []);
+    if (isAccess(target) && !calls.isOfModule(target)) return trace.follow(target.expression, [`=${nameOf(target) ?? ANY}`], []);
+    for (const each of declarationsOf(calls, target)) if (!scope.declares(calls.flow, each)) trace.reaches(each, []);
+  };
+  return trace.search(() => targetsOf(mutation).map(unwrap).forEach(start));
+}
+
+const traces = new WeakMap<Scope, Trace[]>();
+
+function traceOf(calls: Calls, scope: Scope, followsValues: boolean): Trace {
+  if (!traces.has(scope)) traces.set(scope, [false, true].map((each) => new Trace(calls, scope, each, step)));
+  return traces.get(scope)![Number(followsValues)]!;
 }
 
 function placesIn({ places, given }: Origin): [Place, Path][] {

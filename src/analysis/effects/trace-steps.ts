@@ -35,8 +35,7 @@ export function step(trace: Trace, node: ts.Node, path: Path, stack: Stack): voi
   else if (node.kind === Kind.ThisKeyword || node.kind === Kind.SuperKeyword) traceThis(trace, node, path, stack);
   else if (ts.isSpreadElement(node)) traceItem(trace, node.expression, path, stack);
   else if (isAccess(node)) {
-    const isOfModule = trace.calls.flow.values(node.expression).some(({ kind }) => kind === 'module');
-    const exported = isOfModule ? declarationsOf(trace.calls, node) : [];
+    const exported = trace.calls.isOfModule(node) ? declarationsOf(trace.calls, node) : [];
     for (const declaration of exported) trace.follow(declaration, path, []);
     if (exported.length === 0) follow(node.expression, [nameOf(node) ?? ANY, ...path]);
     if (trace.followsValues && ts.isElementAccessExpression(node)) follow(node.argumentExpression, []);
@@ -120,7 +119,7 @@ function traceCall(trace: Trace, call: Call, path: Path, stack: Stack): void {
   if (ts.isNewExpression(call) && !row) return traceObject(trace, call, path, stack);
   for (const fn of functions) {
     const isGenerator = fn.asteriskToken && !(ts.isCallExpression(call) && asyncBodyOf(call));
-    const results = isGenerator ? findOwn(fn, ts.isYieldExpression) : returnedExpressions(fn);
+    const results = isGenerator ? findOwn(fn, ts.isYieldExpression) : trace.calls.returnedBy(fn);
     if (isGenerator) traceObject(trace, call, path, stack);
     if (!isGenerator || !isEmpty(path))
       for (const each of results) trace.follow(each, isGenerator ? [DEEP] : path, trace.enter(call, stack));
@@ -132,20 +131,20 @@ function traceResult(trace: Trace, call: Call, { returns, from, changes }: Row, 
   const followAll = (nodes: readonly ts.Node[], rest: Path | undefined): void =>
     nodes.forEach((each) => rest && trace.follow(each, rest, stack));
   const sources = operandsOf(call, from);
-  const callbacks = (): FunctionNode[] => argumentsIn(call).flatMap((each) => trace.calls.flow.functions(each));
+  const callbacks = (): FunctionNode[] => argumentsIn(call).flatMap((each) => trace.calls.functionsAt(each));
   const item = past(path, undefined);
   if (/^(?:data|new|copy|results|any)$/.test(returns)) traceObject(trace, call, path, stack);
 
   if (returns === 'same' || returns === 'result') followAll(sources, path);
-  if (returns === 'result') followAll(callbacks().flatMap(returnedExpressions), path);
+  if (returns === 'result') followAll(callbacks().flatMap((fn) => trace.calls.returnedBy(fn)), path);
   else if (returns === 'item') followAll(sources, [ANY, ...path]);
   else if (returns === 'copy')
     followAll(sources, item && [path[0] === DEEP || /^\d+$/.test(path[0]!) ? ANY : path[0]!, ...item]);
   else if (returns === 'new') followAll(sources, item && [DEEP]);
-  else if (returns === 'any') followAll([...sources, ...callbacks().flatMap(returnedExpressions)], [DEEP]);
+  else if (returns === 'any') followAll([...sources, ...callbacks().flatMap((fn) => trace.calls.returnedBy(fn))], [DEEP]);
   else if (returns === 'resolved') followAll(callbacks().flatMap(resolvedBy), path);
   else if (returns === 'results') {
-    const results = callbacks().flatMap(returnedExpressions);
+    const results = callbacks().flatMap((fn) => trace.calls.returnedBy(fn));
     followAll(results, item);
     // `flatMap` takes the items out of each result.
     if (nameOf(calleeOf(call)) === 'flatMap') followAll(results, item && [ANY, ...item]);
@@ -154,7 +153,7 @@ function traceResult(trace: Trace, call: Call, { returns, from, changes }: Row, 
   if (!trace.followsValues) return;
   const isLookUp = returns === 'item' || changes.length > 0;
   followAll(operandsOf(call, isLookUp ? ['arguments'] : ['all']), [DEEP]);
-  followAll(callbacks().flatMap(returnedExpressions), [DEEP]);
+  followAll(callbacks().flatMap((fn) => trace.calls.returnedBy(fn)), [DEEP]);
   if (ts.isIdentifier(unwrap(calleeOf(call)))) followAll([calleeOf(call)], []);
 }
 

@@ -1,7 +1,6 @@
-// A backward slice: the work list and the result. The steps are in `trace-steps.ts`.
+// A backward slice: its search and its result. The steps are in `trace-steps.ts`.
 import { getOrCreate } from '../../workspace/get-or-create.js';
 import type { Call } from '../library/call-row.js';
-import { pathOf } from '../syntax/syntax.js';
 import type { ts } from '../syntax/typescript.js';
 import type { Calls, Unknown } from './calls.js';
 import type { Scope } from './scope.js';
@@ -37,32 +36,43 @@ export interface Origin {
 }
 
 const MAX_PATH = 4;
-const MAX_STACK = 4;
-const MAX_STEPS = 20_000;
-/** In steps of the plan's budget. */
-const STEP_COST = 8;
+const MAX_STACK = 3;
+const MAX_STEPS = 4000;
 
+type Step = (trace: Trace, node: ts.Node, path: Path, stack: Stack) => void;
+
+/** One question, such as "what is this expression's member `items`", with what one step makes of it. */
+interface State {
+  node: ts.Node;
+  path: Path;
+  stack: Stack;
+  next?: State[];
+  found?: Origin;
+  /** The last search that met it. */
+  search: number;
+}
+
+/** The steps in one scope. Each is taken once, however many searches pass it. */
 export class Trace {
-  readonly origin: Origin = {
-    places: new Map(),
-    given: new Set(),
-    made: new Map(),
-    keys: new Map(),
-    stores: new Set(),
-    through: new Set(),
-    unknowns: [],
-  };
   readonly calls: Calls;
   readonly scope: Scope;
   /** Whether it follows what a value is worked out from too, as a text is from its parts. */
   readonly followsValues: boolean;
-  private readonly seen = new Map<ts.Node, Set<string>>();
-  private readonly work: [ts.Node, Path, Stack][] = [];
+  private readonly step: Step;
+  private readonly states = new Map<ts.Node, Map<string, State>>();
+  private current: Pick<State, 'next' | 'found'> = {};
+  private searches = 0;
 
-  constructor(calls: Calls, scope: Scope, followsValues: boolean) {
+  constructor(calls: Calls, scope: Scope, followsValues: boolean, step: Step) {
     this.calls = calls;
     this.scope = scope;
     this.followsValues = followsValues;
+    this.step = step;
+  }
+
+  /** What the step in progress finds. */
+  get origin(): Origin {
+    return (this.current.found ??= emptyOrigin());
   }
 
   follow(node: ts.Node | undefined, wanted: Path, stack: Stack): void {
@@ -70,11 +80,9 @@ export class Trace {
     const end = wanted.indexOf(DEEP);
     const length = end >= 0 ? Math.min(end, MAX_PATH) : MAX_PATH;
     const path = wanted.length > length ? [...wanted.slice(0, length), DEEP] : wanted;
-    const key = `${path.join('.')} ${stack.map(({ end: at }) => at).join()}`;
-    const keys = getOrCreate(this.seen, node, () => new Set());
-    if (keys.has(key)) return;
-    keys.add(key);
-    this.work.push([node, path, stack]);
+    const key = `${path.join('.')} ${stack.map(idOf).join()}`;
+    const states = getOrCreate(this.states, node, () => new Map());
+    this.current.next!.push(getOrCreate(states, key, () => ({ node, path, stack, search: 0 })));
   }
 
   /** Goes into what a call runs. Past a depth the calls are forgotten, and a parameter is then that of any caller. */
@@ -86,24 +94,46 @@ export class Trace {
     getOrCreate(this.origin.places, place, () => []).push(path);
   }
 
-  run(
-    step: (trace: Trace, node: ts.Node, path: Path, stack: Stack) => void,
-    endsAt?: (node: ts.Node) => boolean,
-  ): Origin {
-    const { budget } = this.calls.flow;
-    const limit = Math.min(MAX_STEPS, budget.allowance() / STEP_COST);
+  /** Everything that follows from the steps that `start` takes. */
+  search(start: () => void, endsAt?: (node: ts.Node) => boolean): Origin {
+    const search = ++this.searches;
+    this.current = { next: [] };
+    start();
+    const { origin } = this;
+    const work = this.current.next!;
     let steps = 0;
-    for (const [node, path, stack] of this.work) {
-      if (steps++ > limit) {
-        if (budget.isSpent) budget.costlyFile ??= pathOf(this.work[0]![0]);
-        return { ...this.origin, unknowns: [{ node: this.work[0]![0], reason: 'budget' }] };
+    for (const state of work) {
+      if (state.search === search) continue;
+      state.search = search;
+      if (steps++ > MAX_STEPS) return { ...origin, unknowns: [{ node: work[0]!.node, reason: 'budget' }] };
+      origin.through.add(state.node);
+      if (endsAt?.(state.node)) continue;
+      if (!state.next) {
+        this.current = Object.assign(state, { next: [] });
+        this.step(this, state.node, state.path, state.stack);
       }
-      budget.used += STEP_COST;
-      this.origin.through.add(node);
-      if (!endsAt?.(node)) step(this, node, path, stack);
+      if (state.found) addTo(origin, state.found);
+      for (const next of state.next!) if (next.search !== search) work.push(next);
     }
-    return this.origin;
+    return origin;
   }
+}
+
+function idOf(call: Call): string {
+  return `${call.pos}-${call.end}`;
+}
+
+function emptyOrigin(): Origin {
+  return { places: new Map(), given: new Set(), made: new Map(), keys: new Map(), stores: new Set(), through: new Set(), unknowns: [] };
+}
+
+function addTo(origin: Origin, { places, given, made, keys, stores, unknowns }: Origin): void {
+  for (const [place, paths] of places) getOrCreate(origin.places, place, () => []).push(...paths);
+  for (const [site, calls] of made) for (const call of calls) getOrCreate(origin.made, site, () => new Set()).add(call);
+  for (const [site, steps] of keys) for (const step of steps) getOrCreate(origin.keys, site, () => new Set()).add(step);
+  for (const parameter of given) origin.given.add(parameter);
+  for (const store of stores) origin.stores.add(store);
+  origin.unknowns.push(...unknowns);
 }
 
 /** What is left of a path once a member with this key is taken. Undefined if the path does not go through it. */

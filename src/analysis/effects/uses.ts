@@ -25,7 +25,7 @@ type Carried = Sink & { holders: readonly string[] };
 const MAX_DEPTH = 4;
 const JOINS = /^(?:join|concat|stringify|String|toString)$/;
 
-/** The uses of a value that could matter. A line in a log is none. */
+/** The uses of a value that could matter. A line in a log, or the text of an error, is none. */
 export function sinksOf(effects: Effects, start: ts.Node, scope: Scope): Sink[] {
   const sinks: Sink[] = [];
   const seen = new Map<ts.Node, Set<string>>();
@@ -51,6 +51,7 @@ function carriersOf(effects: Effects, carried: Carried, scope: Scope): Carried[]
   const inHolder = (key: string | undefined): Partial<Carried> => ({ holders: [...carried.holders, key ?? ANY] });
 
   if (ts.isExpressionStatement(parent) || ts.isVoidExpression(parent)) return [];
+  if (ts.isThrowStatement(parent) && carried.derived) return [];
   if (isAccess(parent) && parent.expression === node) {
     const call = outermostAwait(parent).parent;
     const isMethod = isCall(call) && calleeOf(call) === outermostAwait(parent);
@@ -100,7 +101,7 @@ function throughLibrary(effects: Effects, carried: Carried, call: Call): Carried
   const name = nameOf(calleeOf(call)) ?? calleeOf(call).getText();
   const isLookUp = row?.returns === 'item' || name === 'has';
   const isPure = row?.outside === 'none' && row.changes.length + row.keeps.length === 0;
-  const hasCallback = argumentsIn(call).some((each) => effects.flow.functions(each).length > 0);
+  const hasCallback = argumentsIn(call).some((each) => effects.functionsAt(each).length > 0);
   return isPure && !isLookUp && !hasCallback ? derive(carried, call, JOINS.test(name)) : undefined;
 }
 

@@ -3,7 +3,7 @@ import { lazyTargets } from '../../analysis/effects/lazy.js';
 import { type Summary, traceIn } from '../../analysis/effects/summary.js';
 import { ANY, DEEP, type Origin, type Path, type Place } from '../../analysis/effects/trace.js';
 import { calleeOf, isCall, operandsOf } from '../../analysis/library/call-row.js';
-import { isAssignment, isFunction, unwrapAwait } from '../../analysis/syntax/syntax.js';
+import { isAccess, isAssignment, isFunction, unwrapAwait } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 import { getOrCreate } from '../../workspace/get-or-create.js';
 import { effectsOf, isOurs } from '../effects.js';
@@ -24,7 +24,8 @@ export interface Change {
 export interface Changes {
   /** The handlers, and the timers and listeners that a set-up starts. */
   later: Summary;
-  all: Change[];
+  /** Each change that they may make to anything that lasts. */
+  possible: Omit<Change, 'place'>[];
   /** By variable or by object, each change with the key that it is to. */
   to: Map<ts.Node, [key: string, Change][]>;
 }
@@ -44,10 +45,11 @@ export function changesOf(model: Model): Changes {
       ...handlers.flatMap((handler) => [...effects.summaryOf(handler).scope.roots]),
       ...listeners,
     ]);
-    const changes: Changes = { later, all: [], to: new Map() };
+    const changes: Changes = { later, possible: possibleChanges(model, later), to: new Map() };
 
-    for (const { node, origin, isKnown } of possibleChanges(model, later)) {
-      for (const [place, paths] of [...origin.places].filter(([each]) => isOfSession(model, each))) {
+    for (const { node, origin, isKnown } of changes.possible) {
+      for (const [place, all] of [...origin.places].filter(([each]) => isOfSession(model, each))) {
+        const paths = [...new Map(all.map((path) => [path.join(), path])).values()];
         if (isKnown && fillsCache(model, node, later)) continue;
         const change = { node, place, origin, isKnown };
         const setsPlace = isKnown && !isCall(node) && paths.some((path) => path.length === 0);
@@ -58,16 +60,18 @@ export function changesOf(model: Model): Changes {
             const changed = setsPlace ? [`=${path[0]}`] : path;
             return keysChanged(model, traceIn(effects, scope, [start], changed), isKnown);
           });
-        if (keys.length > 0) changes.all.push(change);
         for (const [target, key] of keys) getOrCreate(changes.to, target, () => []).push([key, change]);
       }
+      const isLost = origin.unknowns.some(({ reason }) => reason === 'budget' || reason === 'unsupported');
+      for (const site of isLost ? sitesChanged(model, node).filter((each) => isOfSession(model, each) && !later.scope.has(each)) : [])
+        getOrCreate(changes.to, site, () => []).push([ANY, { node, place: site, origin, isKnown: false }]);
     }
     return changes;
   });
 }
 
 /** Each mutation, and each call with no row, with what it may change. */
-export function possibleChanges(model: Model, code: Summary): Omit<Change, 'place'>[] {
+function possibleChanges(model: Model, code: Summary): Omit<Change, 'place'>[] {
   // Which tools a server lists is a rule of its own.
   const mutations = code.mutations.filter(({ node }) => !(isCall(node) && isOurs(model, node)));
   const calls = code.calls.filter(({ node, unknown }) => unknown && !isOurs(model, node));
@@ -78,7 +82,20 @@ export function possibleChanges(model: Model, code: Summary): Omit<Change, 'plac
       origin: code.originOf([...operandsOf(node, ['all']), calleeOf(node)], [DEEP]),
       isKnown: false,
     })),
-  ];
+  ].filter(({ origin }) => origin.places.size + origin.unknowns.length > 0);
+}
+
+/** For a change whose trace gave up: the objects that the flow of values says it is given. */
+function sitesChanged(model: Model, node: ts.Node): ts.Node[] {
+  const { target } = effectsOf(model).mutationAt(node) ?? {};
+  const owners = isCall(node) ? operandsOf(node, ['all']) : target && isAccess(target) ? [target.expression] : [];
+  return owners
+    .flatMap((owner) => model.flow.values(owner))
+    .flatMap((value): ts.Node[] => {
+      if (value.kind === 'instance') return effectsOf(model).makersOf(value.node);
+      if (value.kind === 'external') return value.site && value.module !== 'sdk' ? [value.site] : [];
+      return value.kind === 'object' || value.kind === 'array' ? [value.node] : [];
+    });
 }
 
 function keysChanged(model: Model, { keys, made, given }: Origin, isKnown: boolean): [ts.Node, string][] {

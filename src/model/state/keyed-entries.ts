@@ -5,11 +5,12 @@ import { DEEP, type Origin } from '../../analysis/effects/trace.js';
 import { sinksOf } from '../../analysis/effects/uses.js';
 import { isAsyncStorage } from '../../analysis/flow/values.js';
 import { assignmentsTo, bindingOf } from '../../analysis/syntax/scope.js';
-import { calledName, nameOf, receiverOf } from '../../analysis/syntax/syntax.js';
+import { calledName, isAccess, nameOf, receiverOf } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
+import { getOrCreate } from '../../workspace/get-or-create.js';
 import { effectsOf } from '../effects.js';
 import type { Model } from '../model.js';
-import { type Change, changesOf, possibleChanges } from './changes.js';
+import { type Change, changesOf } from './changes.js';
 import { isOfSession, isRunOnce, scopeWith, sessionCodeOf } from './session-code.js';
 import { isSessionId, isTransport } from './sessions.js';
 import { type KeyedUse, containerSites, keyedAt } from './stashes.js';
@@ -33,8 +34,8 @@ export function entryAt(model: Model, use: KeyedUse, code: Summary, read = use.n
   const isSame = (node: ts.Node): boolean =>
     node === container ||
     node === read ||
-    (ts.isExpression(node) && containerSites(model, node).some((site) => sites.includes(site)));
-  const changes = changesByHandlers(model).filter(({ origin }) => [...origin.through].some(isSame));
+    ((ts.isIdentifier(node) || isAccess(node)) && containerSites(model, node).some((site) => sites.includes(site)));
+  const changes = changesThrough(model, sites.length > 0 && read === use.node ? sites[0]! : read, isSame);
 
   const scope = scopeWith(model, sessionCodeOf(model).whole.scope.parts, [nameOf(container) ?? container.getText()]);
   const stores = model.flow.values(container).flatMap((value) => scope.storesInto(value));
@@ -54,9 +55,13 @@ export function entryAt(model: Model, use: KeyedUse, code: Summary, read = use.n
   return { use, changes, fills: stores.map(({ node }) => node), isOfRequest };
 }
 
-function changesByHandlers(model: Model): Omit<Change, 'place'>[] {
-  return model.memo(changesByHandlers, () =>
-    possibleChanges(model, changesOf(model).later).filter(({ origin }) => origin.places.size > 0),
+/** A listener that removes an entry when its session closes changes nothing that a client could see. */
+function changesThrough(model: Model, key: ts.Node, isOnTheWay: (node: ts.Node) => boolean): Entry['changes'] {
+  const effects = effectsOf(model);
+  const isCleanUp = (node: ts.Node): boolean =>
+    effects.mutationAt(node)?.kind === 'removes' && !sessionCodeOf(model).handlers.some((each) => effects.summaryOf(each).scope.has(node));
+  return getOrCreate(model.memo(changesThrough, () => new Map<ts.Node, Entry['changes']>()), key, () =>
+    changesOf(model).possible.filter(({ node, origin }) => origin.places.size > 0 && [...origin.through].some(isOnTheWay) && !isCleanUp(node)),
   );
 }
 

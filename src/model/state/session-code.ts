@@ -106,9 +106,8 @@ function isHandedOver({ flow }: Model, owner: ts.Node): boolean {
 
 /** Whether each session has its own copy of a variable, a field or an object. */
 export function isOfSession(model: Model, place: Place): boolean {
-  const isMadeAtSetUp = (node: ts.Node): boolean =>
-    sessionCodeOf(model).setUp.scope.has(node) && !isRunOnce(model, node);
-  return startsOf(model, place, []).some(([node]) => isMadeAtSetUp(node));
+  const isMadeAtSetUp = (node: ts.Node): boolean => sessionCodeOf(model).setUp.scope.has(node) && !isRunOnce(model, node);
+  return getOrCreate(model.memo(isOfSession, () => new Map<Place, boolean>()), place, () => startsOf(model, place, []).some(([node]) => isMadeAtSetUp(node)));
 }
 
 /** Where a trace of a place begins. For a field, that is each instance of its class. */
