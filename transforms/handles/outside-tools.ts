@@ -67,7 +67,10 @@ function judgeName(model: Model, handler: Handler, touch: Touch & { kind: 'id' |
     code.calls.some(({ node, row }) => outside.test(row.outside) && !isOurs(model, node) && sinks.some((sink) => argumentsIn(node).some((each) => contains(each, sink.node))));
   const uses = tools.flatMap((tool) => touchesOf(model, tool).filter(isSame).map((use) => ({ use, code: effects.summaryOf(tool) })));
   const isWrittenUnder = ({ use, code }: (typeof uses)[number]): boolean =>
-    code.writes.some(({ node, place }) => !own.scope.has(node) && use.sinks.some((sink) => contains(node, sink.node)) && own.reads.some((read) => read.place === place));
+    code.mutations
+      .filter(({ node }) => !own.scope.has(node) && use.sinks.some((sink) => contains(node, sink.node)))
+      .flatMap((mutation) => [...code.changedBy(mutation).places.keys()])
+      .some((place) => own.reads.some((read) => read.place === place));
 
   if (touch.sinks.every(({ isResult }) => isResult) && touch.kind === 'id') return undefined;
   if (uses.some(isWrittenUnder)) return [OUTSIDE_TOOLS.at(touch.node, 'written', method)];

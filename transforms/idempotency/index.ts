@@ -1,7 +1,8 @@
 // Gives tools with side effects an optional key, so that a repeated call runs once.
 import { Draft } from '../../src/edit/draft.js';
 import { install, installed } from '../../src/edit/install.js';
-import { type Report, type Rule, reportAt } from '../../src/edit/report.js';
+import type { Report } from '../../src/edit/report.js';
+import { defineRule } from '../../src/edit/rule.js';
 import { quoted } from '../../src/edit/style.js';
 import type { Model } from '../../src/model/model.js';
 import { type ServerSite, serversOf } from '../../src/model/servers/servers.js';
@@ -13,13 +14,18 @@ import { getOrCreate } from '../../src/workspace/get-or-create.js';
 import type { Settings } from '../settings.js';
 import type { Outcome } from '../transform.js';
 
-const NAME_TAKEN: Rule = {
-  rule: 'idempotency-key-taken',
+const NAME_TAKEN = defineRule({
+  id: 'idempotency-key-taken',
   severity: 'warning',
-  message: 'Some tool here has an idempotency_key of its own, and the tools cannot be told apart, so none was added.',
-  fix: 'Give each tool a literal name, then run again.',
+  summary: 'A tool has an idempotency_key of its own, and the tools cannot be told apart.',
   page: 'server/tools',
-};
+  reasons: {
+    unnamed: {
+      message: 'Some tool here has an idempotency_key of its own, and the tools cannot be told apart, so none was added.',
+      fix: 'Give each tool a literal name, then run again.',
+    },
+  },
+});
 
 export function idempotency(model: Model, { store }: Settings): Outcome {
   const drafts = new Map<string, Draft>();
@@ -29,7 +35,7 @@ export function idempotency(model: Model, { store }: Settings): Outcome {
     const tools = own.filter((tool) => sideEffectOf(model, tool) !== 'none');
     if (tools.length === 0) continue;
     if (tools.some(({ name }) => name === undefined) && model.mentions(/\bidempotency_key\b/)) {
-      reports.push(reportAt(server.construction ?? server.site, NAME_TAKEN));
+      reports.push(NAME_TAKEN.at(server.construction ?? server.site, 'unnamed'));
       continue;
     }
     const id = `idempotency:${pathOf(server.site)}`;

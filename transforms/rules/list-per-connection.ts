@@ -1,6 +1,7 @@
 // A list of tools, prompts or resources may differ by authorization, and by nothing else about the client.
 import { isReached } from '../../src/model/reach.js';
-import { type Report, type Rule, reportAt } from '../../src/edit/report.js';
+import type { Report } from '../../src/edit/report.js';
+import { type Wording, defineRule } from '../../src/edit/rule.js';
 import { asksOf } from '../../src/model/asks/asks.js';
 import { fansOut } from '../../src/model/notifications/audience.js';
 import { type Chain, chainsTo } from '../../src/model/servers/chains.js';
@@ -23,25 +24,36 @@ import { ts } from '../../src/analysis/syntax/typescript.js';
 const MENTIONS_CLIENT =
   /[cC]lient(?:Info|Capabilities|Version)|params\??\.capabilities|listRoots|roots\/list|oninitialized|onClientReady|onHandshake/;
 
-function differs(list: string, cause: string): Rule {
-  return {
-    rule: 'list-per-connection',
-    severity: 'blocker',
-    message: `The list of ${list} ${cause}. On 2026 it may differ only by authorization.`,
-    fix: 'List the same entries for everyone and refuse a call that is not allowed, or decide from the credentials of each request.',
-    page: `server/${list}`,
-  };
-}
+const differs = (cause: string) => (list: string): Wording => ({
+  message: `The list of ${list} ${cause}. On 2026 it may differ only by authorization.`,
+  fix: 'List the same entries for everyone and refuse a call that is not allowed, or decide from the credentials of each request.',
+});
 
-function changedInSessions(list: string): Rule {
-  return {
-    rule: 'list-changed-in-sessions',
-    severity: 'warning',
-    message: `This changes the ${list} of the servers that exist now. Each 2026 request gets a new server.`,
-    fix: 'Make sure that the function that builds a server applies the same change.',
-    page: `server/${list}`,
-  };
-}
+const DIFFERS = defineRule({
+  id: 'list-per-connection',
+  severity: 'blocker',
+  summary: 'A list of tools, prompts or resources differs by something other than authorization.',
+  page: 'server/tools',
+  reasons: {
+    changed: differs('changes here for one connection'),
+    byClient: differs('depends here on the client'),
+    bySession: differs('depends on the client or on its session'),
+  },
+});
+
+const CHANGED_IN_SESSIONS = defineRule({
+  id: 'list-changed-in-sessions',
+  severity: 'warning',
+  summary: 'Code changes the lists of the servers that exist, and each 2026 request gets a new one.',
+  page: 'server/tools',
+  rewriteOnly: true,
+  reasons: {
+    existing: (list: string) => ({
+      message: `This changes the ${list} of the servers that exist now. Each 2026 request gets a new server.`,
+      fix: 'Make sure that the function that builds a server applies the same change.',
+    }),
+  },
+});
 
 export function listPerConnection(model: Model): Report[] {
   const { onHttp, perSession, withSessions } = servingOf(model);
@@ -62,14 +74,14 @@ export function listPerConnection(model: Model): Report[] {
 
 function judge(model: Model, { call, list, servers }: ListChange, chain: Chain): Report[] {
   const isOwn = servers.some((server) => servingOf(model).withSessions.includes(server));
-  if (isOwn && fansOut(model, chain)) return [reportAt(call, changedInSessions(list))];
+  if (isOwn && fansOut(model, chain)) return [CHANGED_IN_SESSIONS.at(call, 'existing', list)];
   if (chain.trigger !== 'none' && chain.trigger !== 'ready')
-    return isOwn ? [reportAt(call, differs(list, 'changes here for one connection'))] : [];
+    return isOwn ? [DIFFERS.at(call, 'changed', list)] : [];
   if (!model.mentions(MENTIONS_CLIENT)) return [];
   const described = calledName(call)!.startsWith('register') ? call.arguments.slice(0, -1) : call.arguments;
   const { nodes } = influencesOn(model, [...chain.steps.flatMap(testsAround), ...described]);
   return [...nodes].some((node) => readsClient(model, node))
-    ? [reportAt(call, differs(list, 'depends here on the client'))]
+    ? [DIFFERS.at(call, 'byClient', list)]
     : [];
 }
 
@@ -90,7 +102,7 @@ function judgeLister(model: Model, functions: FunctionNode[], list: string): Rep
   const causes = [...[...nodes].filter((node) => readsClient(model, node)), ...state.map(([, read]) => read)];
   const inHandler = (node: ts.Node): boolean => functions.some((fn) => contains(fn, node));
   const at = causes.find(inHandler) ?? (causes.length > 0 ? [...nodes].find(inHandler) : undefined);
-  return at ? [reportAt(at, differs(list, 'depends on the client or on its session'))] : [];
+  return at ? [DIFFERS.at(at, 'bySession', list)] : [];
 }
 
 function readsClient(model: Model, node: ts.Node): boolean {

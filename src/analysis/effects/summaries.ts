@@ -31,12 +31,15 @@ export class Effects extends Calls {
       key,
       () => {
         if (!('callback' in code)) return new Summary(this, this.bodyOf, [code].flat(), when);
-        const wrappers = wrappersOf(code.callback);
-        const wrapped = wrappers.flatMap((call) => call.arguments.flatMap((each) => this.flow.functions(each)));
-        const bound = wrappers.flatMap((call) => this.flow.callees(call));
-        return new Summary(this, this.bodyOf, [...code.functions, ...wrapped], when, bound);
+        const bound = wrappersOf(code.callback).flatMap((call) => this.flow.callees(call));
+        return new Summary(this, this.bodyOf, this.rootsOf(code), when, bound);
       },
     );
+  }
+
+  /** The functions that a callback is, and those that it wraps. */
+  rootsOf({ callback, functions }: Callback): FunctionNode[] {
+    return [...functions, ...wrappersOf(callback).flatMap((call) => call.arguments.flatMap((each) => this.flow.functions(each)))];
   }
 
   originOf(node: ts.Node, within: Summary, path: Path = []): Origin {

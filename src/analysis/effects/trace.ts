@@ -37,7 +37,9 @@ export interface Origin {
 
 const MAX_PATH = 4;
 const MAX_STACK = 3;
-const MAX_STEPS = 4000;
+/** For one search, and for all those in one scope. */
+const MAX_STEPS = 3000;
+const MAX_STEPS_IN_SCOPE = 100_000;
 
 type Step = (trace: Trace, node: ts.Node, path: Path, stack: Stack) => void;
 
@@ -62,6 +64,7 @@ export class Trace {
   private readonly states = new Map<ts.Node, Map<string, State>>();
   private current: Pick<State, 'next' | 'found'> = {};
   private searches = 0;
+  private steps = 0;
 
   constructor(calls: Calls, scope: Scope, followsValues: boolean, step: Step) {
     this.calls = calls;
@@ -101,11 +104,12 @@ export class Trace {
     start();
     const { origin } = this;
     const work = this.current.next!;
-    let steps = 0;
+    // A short search is always allowed.
+    const limit = this.steps + (this.steps > MAX_STEPS_IN_SCOPE ? 100 : MAX_STEPS);
     for (const state of work) {
       if (state.search === search) continue;
       state.search = search;
-      if (steps++ > MAX_STEPS) return { ...origin, unknowns: [{ node: work[0]!.node, reason: 'budget' }] };
+      if (this.steps++ > limit) return { ...origin, unknowns: [{ node: work[0]!.node, reason: 'budget' }] };
       origin.through.add(state.node);
       if (endsAt?.(state.node)) continue;
       if (!state.next) {
@@ -152,4 +156,9 @@ export function isEmpty([first]: Path): boolean {
 /** Whether a path may stand for the value itself. */
 export function mayBeEmpty(path: Path): boolean {
   return isEmpty(path) || path[0] === DEEP;
+}
+
+/** Whether a search gave up, so that what it found may not be all. */
+export function isLost({ unknowns }: Origin): boolean {
+  return unknowns.some(({ reason }) => reason === 'budget' || reason === 'unsupported');
 }

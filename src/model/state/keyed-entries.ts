@@ -1,16 +1,17 @@
 // A session's entry in a container that all sessions share: who fills it, and whether it holds more than credentials.
 import { ownerOf } from '../../analysis/effects/scope.js';
 import type { Summary } from '../../analysis/effects/summary.js';
-import { DEEP, type Origin } from '../../analysis/effects/trace.js';
+import { DEEP, type Origin, isLost } from '../../analysis/effects/trace.js';
 import { sinksOf } from '../../analysis/effects/uses.js';
+import { declarationsOf } from '../../analysis/flow/declarations.js';
 import { isAsyncStorage } from '../../analysis/flow/values.js';
 import { assignmentsTo, bindingOf } from '../../analysis/syntax/scope.js';
-import { calledName, isAccess, nameOf, receiverOf } from '../../analysis/syntax/syntax.js';
+import { findOwn, isAccess, nameOf, receiverOf } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 import { getOrCreate } from '../../workspace/get-or-create.js';
 import { effectsOf } from '../effects.js';
 import type { Model } from '../model.js';
-import { type Change, changesOf } from './changes.js';
+import { type PossibleChange, changesThrough, laterCodeOf } from './possible-changes.js';
 import { isOfSession, isRunOnce, scopeWith, sessionCodeOf } from './session-code.js';
 import { isSessionId, isTransport } from './sessions.js';
 import { type KeyedUse, containerSites, keyedAt } from './stashes.js';
@@ -19,7 +20,7 @@ import { uniqueIn } from './unique.js';
 export interface Entry {
   use: KeyedUse;
   /** What handlers do to such entries. */
-  changes: Omit<Change, 'place'>[];
+  changes: PossibleChange[];
   /** The assignments and calls that put an entry into the container. */
   fills: ts.Node[];
   /** Whether any request of the same caller would file the same again. */
@@ -35,7 +36,7 @@ export function entryAt(model: Model, use: KeyedUse, code: Summary, read = use.n
     node === container ||
     node === read ||
     ((ts.isIdentifier(node) || isAccess(node)) && containerSites(model, node).some((site) => sites.includes(site)));
-  const changes = changesThrough(model, sites.length > 0 && read === use.node ? sites[0]! : read, isSame);
+  const changes = changesOfEntries(model, read, isSame);
 
   const scope = scopeWith(model, sessionCodeOf(model).whole.scope.parts, [nameOf(container) ?? container.getText()]);
   const stores = model.flow.values(container).flatMap((value) => scope.storesInto(value));
@@ -56,23 +57,29 @@ export function entryAt(model: Model, use: KeyedUse, code: Summary, read = use.n
 }
 
 /** A listener that removes an entry when its session closes changes nothing that a client could see. */
-function changesThrough(model: Model, key: ts.Node, isOnTheWay: (node: ts.Node) => boolean): Entry['changes'] {
+function changesOfEntries(model: Model, read: ts.Node, isOnTheWay: (node: ts.Node) => boolean): PossibleChange[] {
   const effects = effectsOf(model);
   const isCleanUp = (node: ts.Node): boolean =>
     effects.mutationAt(node)?.kind === 'removes' && !sessionCodeOf(model).handlers.some((each) => effects.summaryOf(each).scope.has(node));
-  return getOrCreate(model.memo(changesThrough, () => new Map<ts.Node, Entry['changes']>()), key, () =>
-    changesOf(model).possible.filter(({ node, origin }) => origin.places.size > 0 && [...origin.through].some(isOnTheWay) && !isCleanUp(node)),
-  );
+  const { container } = keyedAt(model, read) ?? {};
+  const name = container && (nameOf(container) ?? container.getText());
+  const key = (container && containerSites(model, container)[0]) ?? read;
+  return getOrCreate(model.memo(changesOfEntries, () => new Map<ts.Node, PossibleChange[]>()), key, () => {
+    const others = [...laterCodeOf(model).scope.parts]
+      .filter((part) => name !== undefined && part.getText().includes(name))
+      .flatMap((part) => findOwn(part, (node) => (ts.isIdentifier(node) || isAccess(node)) && (nameOf(node) ?? node.getText()) === name && isOnTheWay(node)));
+    const lookUps = others.map(({ parent }) => (ts.isPropertyAccessExpression(parent) ? parent.parent : parent)).filter((node) => keyedAt(model, node));
+    return changesThrough(model, [read, ...others, ...lookUps]).filter(
+      ({ node, origin }) => (isLost(origin) || [...origin.through].some(isOnTheWay)) && !isCleanUp(node),
+    );
+  });
 }
 
 /** The entries that a route looks up and leaves where handlers find them: in async storage, or in a shared variable. */
 export function handedOver(model: Model, code: Summary): [read: ts.Node, Entry][] {
   const { flow } = model;
   const effects = effectsOf(model);
-  const stored = code.calls
-    .map(({ node }) => node)
-    .filter(ts.isCallExpression)
-    .filter((call) => calledName(call) === 'getStore')
+  const stored = model.callsNamed(/^getStore$/).filter((call) => code.scope.has(call))
     .flatMap((read) => {
       const storages = flow.values(receiverOf(read) ?? read).filter(isAsyncStorage);
       const runs = model
@@ -80,14 +87,11 @@ export function handedOver(model: Model, code: Summary): [read: ts.Node, Entry][
         .filter((call) => flow.values(receiverOf(call) ?? call).some((each) => storages.includes(each)));
       return runs.flatMap(({ arguments: [value] = [] }): [ts.Node, ts.Node][] => (value ? [[read, value]] : []));
     });
-  const assigned = code.reads.flatMap(({ name, place }) => {
-    const binding = ts.isVariableDeclaration(place) && !isOfSession(model, place) ? bindingOf(place.name) : undefined;
-    return (binding ? assignmentsTo(binding) : []).map(({ right }): [ts.Node, ts.Node] => [name, right]);
-  });
+  const assigned = [...code.scope.parts].flatMap((part) => sharedVariablesIn(model, part));
   return [...stored, ...assigned]
     .filter(
       ([, value]) =>
-        !code.scope.has(value) && !isRunOnce(model, value) && !changesOf(model).later.scope.parts.has(ownerOf(value)),
+        !code.scope.has(value) && !isRunOnce(model, value) && !laterCodeOf(model).scope.parts.has(ownerOf(value)),
     )
     .flatMap(([read, value]) => {
       const paths = new Set(sinksOf(effects, read, code.scope).map(({ path }) => path));
@@ -101,4 +105,18 @@ export function handedOver(model: Model, code: Summary): [read: ts.Node, Entry][
         )
         .map((use): [ts.Node, Entry] => [read, entryAt(model, use, code, read)]);
     });
+}
+
+/** Each use of a shared variable that is set again somewhere, with each value that it is set to. */
+function sharedVariablesIn(model: Model, part: ts.Node): [ts.Node, ts.Node][] {
+  return getOrCreate(model.memo(sharedVariablesIn, () => new Map<ts.Node, [ts.Node, ts.Node][]>()), part, () =>
+    effectsOf(model).bodyOf(part).names.flatMap((name) => {
+      const own = bindingOf(name)?.declaration;
+      return (own && ownerOf(own) !== part ? declarationsOf(model, name) : [])
+        .filter(ts.isVariableDeclaration)
+        .filter((place) => ts.isIdentifier(place.name) && !(place.parent.flags & ts.NodeFlags.Const) && !isOfSession(model, place))
+        .flatMap((place) => assignmentsTo(bindingOf(place.name)!))
+        .map(({ right }): [ts.Node, ts.Node] => [name, right]);
+    }),
+  );
 }

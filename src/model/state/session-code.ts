@@ -14,6 +14,7 @@ import {
   nameOf,
   outermost,
 } from '../../analysis/syntax/syntax.js';
+import { bindingOf } from '../../analysis/syntax/scope.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 import { getOrCreate } from '../../workspace/get-or-create.js';
 import { effectsOf } from '../effects.js';
@@ -21,6 +22,7 @@ import { connectionsOf } from '../entries/entries.js';
 import type { Model } from '../model.js';
 import { type Handler, type ServerSite, anyHandlersOf, serversOf } from '../servers/servers.js';
 import { openHooks } from './lifecycle.js';
+import { isTransportTable } from './sessions.js';
 
 /** These never run for a 2026 request, or run in a stand-in session. */
 const HAS_SESSION = /^(?:initialize|ping|logging\/setLevel|resources\/(?:un)?subscribe)$/;
@@ -54,7 +56,11 @@ export function sessionCodeOf(model: Model): SessionCode {
     const setUp = effects.summaryOf([...roots], 'now');
     const whole = effects.summaryOf([...roots, ...handlers.flatMap(({ functions }) => functions)]);
     // Other routes reach a session's objects through the tables that its set-up fills.
-    const tables = setUp.writes.flatMap(({ target }) => nameOf(target) ?? /[\w$]+/.exec(target.getText())?.[0] ?? []);
+    const tables = setUp.mutations
+      .map(({ target }) => (ts.isElementAccessExpression(target) ? target.expression : target))
+      .filter((table) => isAccess(table) || !setUp.scope.has(bindingOf(table)?.declaration ?? table))
+      .filter((table) => isTransportTable(model, table))
+      .map((table) => nameOf(table) ?? table.getText());
     return { setUp, handlers, whole, scope: scopeWith(model, whole.scope.parts, tables) };
   });
 }
@@ -108,6 +114,23 @@ function isHandedOver({ flow }: Model, owner: ts.Node): boolean {
 export function isOfSession(model: Model, place: Place): boolean {
   const isMadeAtSetUp = (node: ts.Node): boolean => sessionCodeOf(model).setUp.scope.has(node) && !isRunOnce(model, node);
   return getOrCreate(model.memo(isOfSession, () => new Map<Place, boolean>()), place, () => startsOf(model, place, []).some(([node]) => isMadeAtSetUp(node)));
+}
+
+/** The names in a function that may stand for something of a session's: its variables, `this`, and bound parameters. */
+export function sessionNamesIn(model: Model, part: ts.Node): ts.Node[] {
+  const effects = effectsOf(model);
+  const mayBeOfSession = (name: ts.Node): boolean => {
+    if (!ts.isIdentifier(name)) {
+      const member = ts.findAncestor(name, (node) => ts.isClassElement(node) || (isFunction(node) && !ts.isArrowFunction(node)));
+      return member !== undefined && (!ts.isClassLike(member.parent) || isOfSession(model, member.parent));
+    }
+    const declaration = bindingOf(name)?.declaration;
+    if (!declaration || isFunction(declaration)) return false;
+    if (ownerOf(declaration) !== ownerOf(name) && isOfSession(model, declaration)) return true;
+    const slot = ts.isBindingElement(declaration) ? ts.walkUpBindingElementsAndPatterns(declaration) : declaration;
+    return ts.isParameter(slot) && isFunction(slot.parent) && effects.bindsOf(slot.parent).some((bind) => bind.arguments.length > 1);
+  };
+  return getOrCreate(model.memo(sessionNamesIn, () => new Map<ts.Node, ts.Node[]>()), part, () => effects.bodyOf(part).names.filter(mayBeOfSession));
 }
 
 /** Where a trace of a place begins. For a field, that is each instance of its class. */

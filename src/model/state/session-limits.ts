@@ -1,4 +1,7 @@
 // A server's own limits on its sessions: how many there may be, and how long one may be idle.
+import { isCounting } from '../../analysis/effects/calls.js';
+import { ownerOf } from '../../analysis/effects/scope.js';
+import { declarationsOf } from '../../analysis/flow/declarations.js';
 import { calleeOf } from '../../analysis/library/call-row.js';
 import { findAll, isAccess, nameOf } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
@@ -11,11 +14,12 @@ import { isTransport, isTransportTable } from './sessions.js';
 export function limitsOnSessions(model: Model): { node: ts.Node; kind: 'cap' | 'idle' }[] {
   const effects = effectsOf(model);
   const { setUp, scope } = sessionCodeOf(model);
+  const counters = new Set(setUp.mutations.filter(({ node }) => isCounting(node)).flatMap(({ target }) => declarationsOf(model, target)).filter((each) => !setUp.scope.has(each)));
   const isCount = (node: ts.Node): boolean =>
     (isAccess(node) &&
       /^(?:size|length)$/.test(nameOf(node) ?? '') &&
       findAll(node, (each) => isTransportTable(model, each)).length > 0) ||
-    setUp.writes.some((write) => write.place === node && /\+\+|\+=/.test(write.node.getText()));
+    counters.has(node);
   const caps = [...scope.parts]
     .flatMap((part) =>
       sessionCodeOf(model).whole.scope.parts.has(part) && !setUp.scope.parts.has(part)
@@ -23,7 +27,7 @@ export function limitsOnSessions(model: Model): { node: ts.Node; kind: 'cap' | '
         : findAll(part, ts.isBinaryExpression),
     )
     .filter(({ operatorToken, right }) => /^[<>]=?$/.test(operatorToken.getText()) && right.getText() !== '0')
-    .filter((test) => [...effects.sourcesOf(test, scope).through].some(isCount));
+    .filter((test) => [...effects.sourcesOf(test, scope, [], (node) => ownerOf(node) !== ownerOf(test) && !isSmall(ownerOf(node))).through].some(isCount));
 
   const endsSession = (callback: ts.Node): boolean =>
     effects.summaryOf(model.flow.functions(callback), 'now').calls.some(({ node }) => {
@@ -42,4 +46,9 @@ export function limitsOnSessions(model: Model): { node: ts.Node; kind: 'cap' | '
     ...caps.map((node) => ({ node, kind: 'cap' as const })),
     ...timers.map((node) => ({ node, kind: 'idle' as const })),
   ];
+}
+
+/** A helper such as `sessionCount()`. */
+function isSmall(fn: ts.Node): boolean {
+  return fn.end - fn.getStart() < 200;
 }

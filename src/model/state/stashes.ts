@@ -1,6 +1,7 @@
 // Stashes are state that lives as long as a session. These are the ones that its id or its server is the key of.
 import { isReached } from '../reach.js';
 import { ANY_TRANSPORT } from '../entries/entries.js';
+import { getOrCreate } from '../../workspace/get-or-create.js';
 import type { Model } from '../model.js';
 import { bindingOf } from '../../analysis/syntax/scope.js';
 import { ANY_SERVER, isSdk, supportCallee } from '../sdk.js';
@@ -8,6 +9,7 @@ import { isSessionId } from './sessions.js';
 import {
   type FunctionNode,
   calledName,
+  contains,
   findOwn,
   isAccess,
   nameOf,
@@ -79,7 +81,7 @@ export function sessionReads(model: Model, reach: Reach): ts.Node[] {
   const isMadeOutside = (owner: ts.Node): boolean =>
     model.flow.values(owner).some((value) => value.kind === 'object' && !isReached(reach, value.node));
   return [...reach]
-    .flatMap((fn) => findOwn(fn, (node) => isSessionId(model, node)))
+    .flatMap((fn) => getOrCreate(model.memo(sessionReads, () => new Map<ts.Node, ts.Node[]>()), fn, () => idsIn(model, fn)))
     .filter((node) => {
       if (ts.isObjectLiteralExpression(node.parent.parent) && supportCallee(model.flow, node.parent.parent.parent))
         return false;
@@ -114,4 +116,14 @@ function copiesContext({ flow }: Model, owner: ts.Node): boolean {
         value.kind === 'object' &&
         value.node.properties.some((each) => ts.isSpreadAssignment(each) && isSdk(flow, each.expression, /^Context$/)),
     );
+}
+
+/** The id enters a function by a property, a header, a pattern, or a variable from outside it. */
+function idsIn(model: Model, fn: FunctionNode): ts.Node[] {
+  const mayEnter = (node: ts.Node): boolean => {
+    if (!ts.isIdentifier(node)) return isAccess(node) || (ts.isCallExpression(node) && model.flow.callees(node).length === 0);
+    const declaration = bindingOf(node)?.declaration;
+    return declaration !== undefined && (ts.isBindingElement(declaration) || !contains(fn, declaration));
+  };
+  return findOwn(fn, (node) => mayEnter(node) && isSessionId(model, node));
 }

@@ -1,11 +1,11 @@
 // Where a handler touches something that was made for one session. A handler with no touch needs no handle.
 import { ownerOf } from '../../analysis/effects/scope.js';
 import type { Summary } from '../../analysis/effects/summary.js';
-import { DEEP, type Path, type Place } from '../../analysis/effects/trace.js';
+import { DEEP, type Path, type Place, isLost } from '../../analysis/effects/trace.js';
 import { type Sink, sinksOf } from '../../analysis/effects/uses.js';
 import { argumentsIn, isCall } from '../../analysis/library/call-row.js';
 import { bindingOf } from '../../analysis/syntax/scope.js';
-import { findOwn, isFunction, outermost, unwrap } from '../../analysis/syntax/syntax.js';
+import { isAccess, isFunction, outermost, unwrap } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 import { getOrCreate } from '../../workspace/get-or-create.js';
 import { effectsOf, isOurs } from '../effects.js';
@@ -14,7 +14,7 @@ import { ANY_SERVER, CONTEXT, isSdk } from '../sdk.js';
 import type { Handler } from '../servers/servers.js';
 import { type Change, changesSeen } from './changes.js';
 import { type Entry, entryAt, handedOver } from './keyed-entries.js';
-import { isOfSession } from './session-code.js';
+import { isOfSession, sessionCodeOf, sessionNamesIn } from './session-code.js';
 import { isSessionId, usesTransports } from './sessions.js';
 import { keyedAt, keyedByObject, sessionReads } from './stashes.js';
 import { causeOfUniqueness } from './unique.js';
@@ -31,6 +31,8 @@ export type Touch = { node: ts.Node; sinks: Sink[] } &
     | { kind: 'id' }
     | { kind: 'unknown' }
   );
+
+const MAX_NAMES = 200;
 
 export function touchesOf(model: Model, handler: Handler): Touch[] {
   return getOrCreate(
@@ -66,24 +68,36 @@ function ofPlaces(model: Model, code: Summary): Touch[] {
       },
     );
 
-  return code.reads.flatMap(({ name, node, place: named }): Touch[] => {
-    if (!isOfSession(model, named) || isSessionId(model, node) || isSessionId(model, node.parent)) return [];
+  const touchesAt = (name: ts.Node): Touch[] => {
+    let node = outermost(name);
+    while (isAccess(node.parent) && node.parent.expression === node) node = outermost(node.parent);
+    if (isSessionId(model, node) || isSessionId(model, node.parent)) return [];
+    const declaration = bindingOf(name)?.declaration;
+    const isOuter = declaration && !code.scope.declares(model.flow, declaration);
+    if (declaration && !isOuter && ownerOf(declaration) !== ownerOf(name)) return [];
     return sinksOf(effects, name, code.scope).flatMap((sink): Touch[] => {
       // The SDK's own methods do not look at what a project adds to a server.
       if (isSessionId(model, sink.part) || isSdk(model.flow, sink.part, ANY_SERVER)) return [];
       const path = [...sink.path, DEEP];
-      const isOuter = ts.isIdentifier(name) && !code.scope.has(bindingOf(name)?.declaration ?? name);
-      const places = isOuter ? [[named, [path]] as const] : [...effects.sourcesOf(name, code.scope, path).places];
-      return places.flatMap(([place, paths]): Touch[] => {
+      const origin = isOuter ? undefined : declaration ? effects.sourcesOf(name, code.scope, path) : code.originOf(name, path);
+      if (origin && isLost(origin)) return [{ kind: 'unknown', node, sinks: [sink] }];
+      return [...(origin?.places ?? [[declaration!, [path]] as const])].flatMap(([place, paths]): Touch[] => {
         const verdicts = isOfSession(model, place) ? paths.map((each) => judge(place, each)) : [];
         const changes = verdicts.flatMap((each) => each.changes);
         if (changes.length > 0) return [{ kind: 'changed', node, sinks: [sink], place, changes }];
-        const cause =
-          verdicts.find((each) => each.cause)?.cause ?? (isKey(model, sink) ? tokenAt(model, place) : undefined);
+        const cause = verdicts.find((each) => each.cause)?.cause ?? (isKey(model, sink) ? tokenAt(model, place) : undefined);
         return cause ? [{ kind: 'unique', node, sinks: [sink], place, cause }] : [];
       });
     });
-  });
+  };
+  const touches: Touch[] = [];
+  const names = [...code.scope.parts].flatMap((part) => sessionNamesIn(model, part));
+  for (const [index, name] of names.entries()) {
+    // One touch is enough for a handle. The rewrite would need them all, and is not tried on so many.
+    if (index > MAX_NAMES && touches.length > 0) return [...touches, { kind: 'unknown', node: name, sinks: [] }];
+    touches.push(...touchesAt(name));
+  }
+  return touches;
 }
 
 /** An object of the session's tells it from others wherever it is a key, or is compared. */
@@ -112,9 +126,9 @@ export function touchesOfId(model: Model, code: Summary): Touch[] {
       return { kind: 'keyed', node: use.node, sinks: [sink], entry };
     }),
   );
-  const byObject = [...code.functions]
-    .flatMap((fn) => findOwn(fn, ts.isCallExpression))
-    .flatMap((node) => keyedByObject(model, node) ?? [])
+  const candidates = model.memo(keyedByObject, () => model.callsNamed(/^(?:get|set|has|delete|add)$/).filter(ts.isCallExpression).filter((call) => sessionCodeOf(model).whole.scope.has(call)).flatMap((call) => keyedByObject(model, call) ?? []));
+  const byObject = candidates
+    .filter(({ node }) => code.scope.has(node))
     .filter(
       ({ container }) =>
         code.originOf(container).places.size > 0 &&
@@ -147,13 +161,13 @@ function unseen(model: Model, { callback, functions }: Handler, code: Summary): 
   const made = isFunction(unwrap(callback))
     ? []
     : [...effects.summaryOf(callback, 'now').originOf(callback).unknowns].map(({ node }) => node).filter(isCall);
-  const isLost =
+  const isUntraced =
     functions.length === 0 && made.length === 0 && !bindingOf(unwrap(callback)) && isOfSession(model, callback);
   return [
-    ...[...code.functions].flatMap((fn) => findOwn(fn, isUntracedId)),
+    ...model.flow.program.accessesNamed('sessionId').filter((node) => code.scope.has(node) && isUntracedId(node)),
     ...given,
     ...made.filter((call) => !isOurs(model, call) && isOfSession(model, call) && ownerOf(call) === ownerOf(callback)),
-    ...(isLost ? [callback] : []),
+    ...(isUntraced ? [callback] : []),
   ].map((node) => ({ kind: 'unknown', node, sinks: [] }));
 }
 

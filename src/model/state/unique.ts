@@ -2,6 +2,7 @@
 import { isCounting } from '../../analysis/effects/calls.js';
 import { ownerOf } from '../../analysis/effects/scope.js';
 import { DEEP, type Origin, type Path, type Place } from '../../analysis/effects/trace.js';
+import { declarationsOf } from '../../analysis/flow/declarations.js';
 import { indexOf } from '../../analysis/flow/flow.js';
 import { calleeOf, isCall } from '../../analysis/library/call-row.js';
 import { bindingOf } from '../../analysis/syntax/scope.js';
@@ -16,6 +17,7 @@ import { isSessionId, isTransportTable } from './sessions.js';
 export function causeOfUniqueness(model: Model, place: Place, path: Path): ts.Node | undefined {
   const { scope, whole, setUp } = sessionCodeOf(model);
   const effects = effectsOf(model);
+  const counted = model.memo(causeOfUniqueness, () => setUp.mutations.filter(({ node, kind }) => isCounted(node, kind)));
   const isId = (node: ts.Node): boolean => isSessionId(model, node);
   for (const [start, rest] of startsOf(model, place, path)) {
     const sources = effects.sourcesOf(start, scope, rest, isId);
@@ -25,7 +27,7 @@ export function causeOfUniqueness(model: Model, place: Place, path: Path): ts.No
         [...each.through].find(isId) ??
         uniqueIn(model, each) ??
         [...each.stores].find((store) => !whole.scope.has(store)) ??
-        setUp.writes.find((write) => each.places.has(write.place) && isCounted(write.node, write.kind))?.node;
+        counted.find(({ target }) => declarationsOf(model, rootOf(target)).some((variable) => each.places.has(variable)))?.node;
       if (cause) return cause;
     }
   }
