@@ -74,28 +74,78 @@ const SAMPLES = {
   'an alias': { setUp: `${OWN} const { list } = own;`, tools: { put: 'list.push(1)', see: 'own.list.length' } },
   'a helper': { top: 'const add = (to) => to.push(1);', setUp: OWN, tools: { put: 'add(own.list)' } },
   'a local holder': { setUp: OWN, tools: { put: '[{ own }].map((each) => ++each.own.n)' } },
-  '`this` in a plain function': { top: 'function bump() { return ++this.n; }', setUp: OWN, tools: { put: 'bump.call(own)' } },
-  'a bound function': { top: 'function bump() { return ++this.n; }', setUp: `${OWN} const next = bump.bind(own);`, tools: { put: 'next()' } },
-  'a function that is made a method': { top: 'function bump() { return ++this.n; }', setUp: 'const own = { n: 0, bump };', tools: { put: 'own.bump()' } },
-  'a closure': { top: 'const counter = () => { let n = 0; return () => ++n; };', setUp: 'const next = counter();', tools: { put: 'next()', fresh: 'typeof Math.max' } },
-  'a getter': { top: 'class Ids { #n = 0; get next() { return ++this.#n; } }', setUp: 'const ids = new Ids();', tools: { put: 'ids.next' } },
-  'a generator': { top: 'function* count() { for (let n = 1; ; n++) yield n; }', setUp: 'const ids = count();', tools: { put: 'ids.next().value' } },
+  '`this` in a plain function': {
+    top: 'function bump() { return ++this.n; }',
+    setUp: OWN,
+    tools: { put: 'bump.call(own)' },
+  },
+  'a bound function': {
+    top: 'function bump() { return ++this.n; }',
+    setUp: `${OWN} const next = bump.bind(own);`,
+    tools: { put: 'next()' },
+  },
+  'a function that is made a method': {
+    top: 'function bump() { return ++this.n; }',
+    setUp: 'const own = { n: 0, bump };',
+    tools: { put: 'own.bump()' },
+  },
+  'a closure': {
+    top: 'const counter = () => { let n = 0; return () => ++n; };',
+    setUp: 'const next = counter();',
+    tools: { put: 'next()', fresh: 'typeof Math.max' },
+  },
+  'a getter': {
+    top: 'class Ids { #n = 0; get next() { return ++this.#n; } }',
+    setUp: 'const ids = new Ids();',
+    tools: { put: 'ids.next' },
+  },
+  'a generator': {
+    top: 'function* count() { for (let n = 1; ; n++) yield n; }',
+    setUp: 'const ids = count();',
+    tools: { put: 'ids.next().value' },
+  },
   'a list that is made on first use': { setUp: 'let list;', tools: { put: '(list ??= []).push(1)' } },
   'a property of the server': { setUp: 'server.visits = 0;', tools: { put: '++server.visits' } },
-  'a number from a shared counter': { top: 'let made = 0;', setUp: 'made++; const number = made;', tools: { see: 'number' } },
+  'a number from a shared counter': {
+    top: 'let made = 0;',
+    setUp: 'made++; const number = made;',
+    tools: { see: 'number' },
+  },
   'a helper with a name like a logger': {
     top: 'const meals = []; const logMeal = (id) => meals.push(id) && meals.filter((each) => each === id).length;',
     setUp: 'const diary = crypto.randomUUID();',
     tools: { put: 'logMeal(diary)' },
   },
-  'a key that holds the id': { top: 'const seen = {};', tools: { put: '(seen[`${extra.sessionId}:n`] = (seen[`${extra.sessionId}:n`] ?? 0) + 1)' } },
-  'a client that a tool changes': { top: API, setUp: 'const api = new Api(key);', tools: { put: `(api.headers.key += '!')`, see: `api.get('/')` } },
+  'a key that holds the id': {
+    top: 'const seen = {};',
+    tools: { put: '(seen[`${extra.sessionId}:n`] = (seen[`${extra.sessionId}:n`] ?? 0) + 1)' },
+  },
+  'a client that a tool changes': {
+    top: API,
+    setUp: 'const api = new Api(key);',
+    tools: { put: `(api.headers.key += '!')`, see: `api.get('/')` },
+  },
   'a client that no tool changes': { top: API, setUp: 'const api = new Api(key);', tools: { see: `api.get('/')` } },
-  'a client beside state': { top: API, setUp: 'const own = { api: new Api(key), n: 0 };', tools: { put: '++own.n', see: `own.api.get('/')` } },
-  'a client that is made on first use': { top: API, setUp: 'let api;', tools: { see: `(api ??= new Api(key)).get('/')` } },
+  'a client beside state': {
+    top: API,
+    setUp: 'const own = { api: new Api(key), n: 0 };',
+    tools: { put: '++own.n', see: `own.api.get('/')` },
+  },
+  'a client that is made on first use': {
+    top: API,
+    setUp: 'let api;',
+    tools: { see: `(api ??= new Api(key)).get('/')` },
+  },
   'a sorted copy of a constant': { setUp: 'const sizes = [2, 1];', tools: { see: '[...sizes].sort()' } },
-  'state that all sessions share': { top: 'const all = [];', setUp: 'const list = all;', tools: { put: 'list.push(1)' } },
-  'an id that is only logged': { top: 'const note = (id) => console.assert(true, `[${id}]`);', tools: { see: 'void note(extra.sessionId)' } },
+  'state that all sessions share': {
+    top: 'const all = [];',
+    setUp: 'const list = all;',
+    tools: { put: 'list.push(1)' },
+  },
+  'an id that is only logged': {
+    top: 'const note = (id) => console.assert(true, `[${id}]`);',
+    tools: { see: 'void note(extra.sessionId)' },
+  },
 };
 
 describe('exactly the tools that need their session take a handle', () => {
@@ -107,35 +157,122 @@ describe('exactly the tools that need their session take a handle', () => {
   const ACME = { top: `import { Acme } from 'acme';`, setUp: 'const acme = new Acme(key);' };
   test.each([
     ['a client with no row', { ...ACME, tools: { see: 'await acme.getUser()' } }, ['see']],
-    ['a client with a row', { top: `import axios from 'axios';`, setUp: 'const api = axios.create({ headers: { key } });', tools: { see: `await api.post('/')` } }, []],
-    ['a client with declared rows', { ...ACME, setUp: 'const acme = /* mcp-stateless: pure */ new Acme(key);', tools: { see: '/* mcp-stateless: reads */ await acme.getUser()' } }, []],
-  ])('%s', async (_name, sample, expected) => expect(sessionUseOf(await modelOf(filesOf(sample))).tools).toEqual(expected));
+    [
+      'a client with a row',
+      {
+        top: `import axios from 'axios';`,
+        setUp: 'const api = axios.create({ headers: { key } });',
+        tools: { see: `await api.post('/')` },
+      },
+      [],
+    ],
+    [
+      'a client with declared rows',
+      {
+        ...ACME,
+        setUp: 'const acme = /* mcp-stateless: pure */ new Acme(key);',
+        tools: { see: '/* mcp-stateless: reads */ await acme.getUser()' },
+      },
+      [],
+    ],
+  ])('%s', async (_name, sample, expected) =>
+    expect(sessionUseOf(await modelOf(filesOf(sample))).tools).toEqual(expected),
+  );
 });
 
 describe('findings', () => {
-  const resource = (value) => `server.registerResource('r', 'r://r', {}, async (uri, extra) => ({ contents: [{ uri: uri.href, text: ${value} }] }));`;
+  const resource = (value) =>
+    `server.registerResource('r', 'r://r', {}, async (uri, extra) => ({ contents: [{ uri: uri.href, text: ${value} }] }));`;
   const REDIS = { store: 'redis' };
   const ALL = /^(?:stash-|unstorable|no-idempotency|bridged)/;
   const NAP = 'const nap = () => new Promise((resolve) => setTimeout(resolve, 5));';
   test.each([
-    ['a resource that reads what a tool wrote', { setUp: OWN, tools: { put: 'own.n = 1' }, more: resource('own.n') }, {}, 'stash-outside-tools', /only a tool call/],
-    ['a resource that prints the id', { tools: {}, more: resource('`Session ${extra.sessionId}`') }, {}, 'bridged-entry', /gets no handle/],
-    ['a resource that shares a client', { top: `import { Acme } from 'acme';`, setUp: 'const acme = new Acme(key);', tools: { see: 'await acme.look()' }, more: resource('await acme.list()') }, {}, 'stash-shared-with-tools', /two sessions/],
-    ['two names, under --stateless', { setUp: `${OWN} const { list } = own;`, tools: { put: 'list[0] = 1', see: 'own.list' } }, { stateless: true }, 'stash-not-converted', /more than one name/],
-    ['a cap on sessions', { setUp: OWN, tools: { put: 'own.n = 1' }, opening: 'if (transports.size >= 9) return res.status(503).end();' }, { stateless: true }, 'stash-not-converted', /limit on sessions/],
-    ["a package's container", { top: `import { LRUCache } from 'lru-cache'; const seen = new LRUCache({});`, tools: { put: 'seen.set(extra.sessionId, 1)' } }, {}, 'stash-never-expires', /not removed/],
-    ['work after the call', { top: `${NAP} async function finish(job) { await nap(); job.done = true; }`, setUp: 'let last;', tools: { put: '(() => { const job = {}; last = job; finish(job); })()' } }, REDIS, 'unstorable-state', /after the call has returned/],
-    ['a call that stops another', { top: NAP, setUp: 'let stopped = false; const crawl = async () => { while (!stopped) await nap(); };', tools: { go: 'await crawl()', stop: 'stopped = true' } }, REDIS, 'unstorable-state', /one after the other/],
+    [
+      'a resource that reads what a tool wrote',
+      { setUp: OWN, tools: { put: 'own.n = 1' }, more: resource('own.n') },
+      {},
+      'stash-outside-tools',
+      /only a tool call/,
+    ],
+    [
+      'a resource that prints the id',
+      { tools: {}, more: resource('`Session ${extra.sessionId}`') },
+      {},
+      'bridged-entry',
+      /gets no handle/,
+    ],
+    [
+      'a resource that shares a client',
+      {
+        top: `import { Acme } from 'acme';`,
+        setUp: 'const acme = new Acme(key);',
+        tools: { see: 'await acme.look()' },
+        more: resource('await acme.list()'),
+      },
+      {},
+      'stash-shared-with-tools',
+      /two sessions/,
+    ],
+    [
+      'two names, under --stateless',
+      { setUp: `${OWN} const { list } = own;`, tools: { put: 'list[0] = 1', see: 'own.list' } },
+      { stateless: true },
+      'stash-not-converted',
+      /more than one name/,
+    ],
+    [
+      'a cap on sessions',
+      { setUp: OWN, tools: { put: 'own.n = 1' }, opening: 'if (transports.size >= 9) return res.status(503).end();' },
+      { stateless: true },
+      'stash-not-converted',
+      /limit on sessions/,
+    ],
+    [
+      "a package's container",
+      {
+        top: `import { LRUCache } from 'lru-cache'; const seen = new LRUCache({});`,
+        tools: { put: 'seen.set(extra.sessionId, 1)' },
+      },
+      {},
+      'stash-never-expires',
+      /not removed/,
+    ],
+    [
+      'work after the call',
+      {
+        top: `${NAP} async function finish(job) { await nap(); job.done = true; }`,
+        setUp: 'let last;',
+        tools: { put: '(() => { const job = {}; last = job; finish(job); })()' },
+      },
+      REDIS,
+      'unstorable-state',
+      /after the call has returned/,
+    ],
+    [
+      'a call that stops another',
+      {
+        top: NAP,
+        setUp: 'let stopped = false; const crawl = async () => { while (!stopped) await nap(); };',
+        tools: { go: 'await crawl()', stop: 'stopped = true' },
+      },
+      REDIS,
+      'unstorable-state',
+      /one after the other/,
+    ],
   ])('%s', async (_name, sample, options, rule, message) => {
     const { findings } = await plan({ cwd: makeProject(filesOf(sample)), ...options });
-    expect(findings.filter((each) => each.rule === rule).map((each) => each.message)).toContainEqual(expect.stringMatching(message));
+    expect(findings.filter((each) => each.rule === rule).map((each) => each.message)).toContainEqual(
+      expect.stringMatching(message),
+    );
     if (!options.store && !options.stateless && rule !== 'stash-outside-tools')
       expect(findings.filter(({ severity }) => severity === 'blocker')).toEqual([]);
   });
 
   test('a tool that only sleeps has none', async () => {
     const top = `import { setTimeout as delay } from 'node:timers/promises'; ${NAP}`;
-    const { findings } = await plan({ cwd: makeProject(filesOf({ top, tools: { wait: 'await nap(), await delay(5)' } })) });
+    const { findings } = await plan({
+      cwd: makeProject(filesOf({ top, tools: { wait: 'await nap(), await delay(5)' } })),
+    });
     expect(findings.filter(({ rule }) => ALL.test(rule))).toEqual([]);
   });
 });

@@ -1,11 +1,9 @@
 // Which tools of a bridged server take a handle. Their code stays as it is: a handle stands for one real session.
-import { argumentsIn } from '../../src/analysis/library/call-row.js';
 import type { Report } from '../../src/edit/report.js';
-import { isOurs } from '../../src/model/effects.js';
 import type { Model } from '../../src/model/model.js';
-import { ANY_SERVER, isSdk } from '../../src/model/sdk.js';
 import { type ServerSite, serversOf } from '../../src/model/servers/servers.js';
 import { joinTools, toolsReaching } from '../../src/model/servers/tool-names.js';
+import { unseenHandlersOf } from '../../src/model/servers/unseen.js';
 import { keepsSessions, sessionCodeOf } from '../../src/model/state/session-code.js';
 import { needsHandle, touchesOf } from '../../src/model/state/touches.js';
 import { isTool, outsideTools } from './outside-tools.js';
@@ -29,19 +27,14 @@ export function sessionUseOf(model: Model, servers: ServerSite[] = serversOf(mod
           .map(({ node }) => node);
         return toolsReaching(model, handler, nodes);
       });
-      return { tools: hasUnseenTools(model) ? 'all' : joinTools(tools), reports: outsideTools(model, handlers) };
+      return {
+        tools: unseenHandlersOf(model, server).length > 0 ? 'all' : joinTools(tools),
+        reports: outsideTools(model, handlers),
+      };
     });
   // Nothing can be shown of the tools of a server that was not found.
   return {
     tools: servers.length === 0 ? 'all' : joinTools(uses.map(({ tools }) => tools)),
     reports: uses.flatMap(({ reports }) => reports),
   };
-}
-
-/** A package that is handed a session's server may add tools to it. */
-function hasUnseenTools(model: Model): boolean {
-  return sessionCodeOf(model).setUp.calls.some(
-    ({ node, unknown }) =>
-      unknown && !isOurs(model, node) && argumentsIn(node).some((argument) => isSdk(model.flow, argument, ANY_SERVER)),
-  );
 }

@@ -44,7 +44,10 @@ function judge(model: Model, handler: Handler, touch: Touch, tools: Handler[]): 
 
   // What the handler also does for itself, as a gateway connects, it does in its own session too.
   const changes = changesAt(touch).filter(
-    ({ node }) => !own.scope.has(node) && !concernsUpstream(model, node) && tools.some((tool) => effects.summaryOf(tool).scope.has(node)),
+    ({ node }) =>
+      !own.scope.has(node) &&
+      !concernsUpstream(model, node) &&
+      tools.some((tool) => effects.summaryOf(tool).scope.has(node)),
   );
   if (changes.some(({ isKnown }) => isKnown)) return [OUTSIDE_TOOLS.at(touch.node, 'written', method)];
   // A client of a service is made at once, and each of its calls is waited for.
@@ -58,14 +61,29 @@ function judge(model: Model, handler: Handler, touch: Touch, tools: Handler[]): 
 }
 
 /** The session id, or another value that tells the session apart, as the name under which tools write something. */
-function judgeName(model: Model, handler: Handler, touch: Touch & { kind: 'id' | 'unique' }, tools: Handler[]): Report[] | undefined {
+function judgeName(
+  model: Model,
+  handler: Handler,
+  touch: Touch & { kind: 'id' | 'unique' },
+  tools: Handler[],
+): Report[] | undefined {
   const effects = effectsOf(model);
   const { method } = handler;
   const own = effects.summaryOf(handler);
-  const isSame = (other: Touch): boolean => (touch.kind === 'id' ? other.kind === 'id' : other.kind === 'unique' && other.cause === touch.cause);
+  const isSame = (other: Touch): boolean =>
+    touch.kind === 'id' ? other.kind === 'id' : other.kind === 'unique' && other.cause === touch.cause;
   const givenTo = (code: Summary, { sinks }: Touch, outside: RegExp): boolean =>
-    code.calls.some(({ node, row }) => outside.test(row.outside) && !isOurs(model, node) && sinks.some((sink) => argumentsIn(node).some((each) => contains(each, sink.node))));
-  const uses = tools.flatMap((tool) => touchesOf(model, tool).filter(isSame).map((use) => ({ use, code: effects.summaryOf(tool) })));
+    code.calls.some(
+      ({ node, row }) =>
+        outside.test(row.outside) &&
+        !isOurs(model, node) &&
+        sinks.some((sink) => argumentsIn(node).some((each) => contains(each, sink.node))),
+    );
+  const uses = tools.flatMap((tool) =>
+    touchesOf(model, tool)
+      .filter(isSame)
+      .map((use) => ({ use, code: effects.summaryOf(tool) })),
+  );
   const isWrittenUnder = ({ use, code }: (typeof uses)[number]): boolean =>
     code.mutations
       .filter(({ node }) => !own.scope.has(node) && use.sinks.some((sink) => contains(node, sink.node)))
@@ -74,10 +92,15 @@ function judgeName(model: Model, handler: Handler, touch: Touch & { kind: 'id' |
 
   if (touch.sinks.every(({ isResult }) => isResult) && touch.kind === 'id') return undefined;
   if (uses.some(isWrittenUnder)) return [OUTSIDE_TOOLS.at(touch.node, 'written', method)];
-  if (!givenTo(own, touch, /^(?:reads|writes)$/) || !uses.some(({ use, code }) => givenTo(code, use, /^writes$/))) return undefined;
+  if (!givenTo(own, touch, /^(?:reads|writes)$/) || !uses.some(({ use, code }) => givenTo(code, use, /^writes$/)))
+    return undefined;
   // Credentials that the route looks up by the id name the user. A gateway's list is that of the servers behind it.
   const namesSession = touch.kind === 'id' || !isSessionId(model, touch.cause);
-  return [namesSession && method !== 'tools/list' && !isGateway(model, own) ? OUTSIDE_TOOLS.at(touch.node, 'written', method) : SHARED_WITH_TOOLS.at(touch.node, 'service', method)];
+  return [
+    namesSession && method !== 'tools/list' && !isGateway(model, own)
+      ? OUTSIDE_TOOLS.at(touch.node, 'written', method)
+      : SHARED_WITH_TOOLS.at(touch.node, 'service', method),
+  ];
 }
 
 function isGateway({ flow }: Model, { calls }: Summary): boolean {

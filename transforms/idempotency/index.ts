@@ -21,7 +21,8 @@ const NAME_TAKEN = defineRule({
   page: 'server/tools',
   reasons: {
     unnamed: {
-      message: 'Some tool here has an idempotency_key of its own, and the tools cannot be told apart, so none was added.',
+      message:
+        'Some tool here has an idempotency_key of its own, and the tools cannot be told apart, so none was added.',
       fix: 'Give each tool a literal name, then run again.',
     },
   },

@@ -24,10 +24,12 @@ import { ts } from '../../src/analysis/syntax/typescript.js';
 const MENTIONS_CLIENT =
   /[cC]lient(?:Info|Capabilities|Version)|params\??\.capabilities|listRoots|roots\/list|oninitialized|onClientReady|onHandshake/;
 
-const differs = (cause: string) => (list: string): Wording => ({
-  message: `The list of ${list} ${cause}. On 2026 it may differ only by authorization.`,
-  fix: 'List the same entries for everyone and refuse a call that is not allowed, or decide from the credentials of each request.',
-});
+const differs =
+  (cause: string) =>
+  (list: string): Wording => ({
+    message: `The list of ${list} ${cause}. On 2026 it may differ only by authorization.`,
+    fix: 'List the same entries for everyone and refuse a call that is not allowed, or decide from the credentials of each request.',
+  });
 
 const DIFFERS = defineRule({
   id: 'list-per-connection',
@@ -75,14 +77,11 @@ export function listPerConnection(model: Model): Report[] {
 function judge(model: Model, { call, list, servers }: ListChange, chain: Chain): Report[] {
   const isOwn = servers.some((server) => servingOf(model).withSessions.includes(server));
   if (isOwn && fansOut(model, chain)) return [CHANGED_IN_SESSIONS.at(call, 'existing', list)];
-  if (chain.trigger !== 'none' && chain.trigger !== 'ready')
-    return isOwn ? [DIFFERS.at(call, 'changed', list)] : [];
+  if (chain.trigger !== 'none' && chain.trigger !== 'ready') return isOwn ? [DIFFERS.at(call, 'changed', list)] : [];
   if (!model.mentions(MENTIONS_CLIENT)) return [];
   const described = calledName(call)!.startsWith('register') ? call.arguments.slice(0, -1) : call.arguments;
   const { nodes } = influencesOn(model, [...chain.steps.flatMap(testsAround), ...described]);
-  return [...nodes].some((node) => readsClient(model, node))
-    ? [DIFFERS.at(call, 'byClient', list)]
-    : [];
+  return [...nodes].some((node) => readsClient(model, node)) ? [DIFFERS.at(call, 'byClient', list)] : [];
 }
 
 function judgeLister(model: Model, functions: FunctionNode[], list: string): Report[] {

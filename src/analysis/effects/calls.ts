@@ -104,8 +104,15 @@ export class Calls {
   /** `store.items`, where `store` is a module of the project. */
   isOfModule({ expression }: Access): boolean {
     const declaration = bindingOf(unwrap(expression))?.declaration;
-    const isImported = declaration && (ts.isVariableDeclaration(declaration) ? /\b(?:require|import)\(/.test(declaration.initializer?.getText().slice(0, 40) ?? '') : !ts.isParameter(declaration) && !ts.isBindingElement(declaration));
-    return (isImported || (nameOf(expression) ?? (ts.isIdentifier(expression) && expression.text)) === 'exports') && this.flow.values(expression).some(({ kind }) => kind === 'module');
+    const isImported =
+      declaration &&
+      (ts.isVariableDeclaration(declaration)
+        ? /\b(?:require|import)\(/.test(declaration.initializer?.getText().slice(0, 40) ?? '')
+        : !ts.isParameter(declaration) && !ts.isBindingElement(declaration));
+    return (
+      (isImported || (nameOf(expression) ?? (ts.isIdentifier(expression) && expression.text)) === 'exports') &&
+      this.flow.values(expression).some(({ kind }) => kind === 'module')
+    );
   }
 
   /** Whether the program has a getter or a setter of this name, or of any if there is none. */

@@ -93,6 +93,11 @@ function isKeptByClosure(flow: Flow, declaration: ts.Node, owner: FunctionNode):
     const closures = ((name && bindingOf(name)?.references) ?? []).map(ownerOf).filter((user) => user !== owner);
     return (closures.length > 0 ? flow.returned(owner) : [])
       .flatMap((result) => [...flow.values(result), ...flow.members(result, undefined)])
-      .some((value) => value.kind === 'function' && contains(owner, value.node) && closures.some((closure) => contains(value.node, closure)));
+      .some(
+        (value) =>
+          value.kind === 'function' &&
+          contains(owner, value.node) &&
+          closures.some((closure) => contains(value.node, closure)),
+      );
   });
 }

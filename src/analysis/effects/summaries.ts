@@ -39,7 +39,10 @@ export class Effects extends Calls {
 
   /** The functions that a callback is, and those that it wraps. */
   rootsOf({ callback, functions }: Callback): FunctionNode[] {
-    return [...functions, ...wrappersOf(callback).flatMap((call) => call.arguments.flatMap((each) => this.flow.functions(each)))];
+    return [
+      ...functions,
+      ...wrappersOf(callback).flatMap((call) => call.arguments.flatMap((each) => this.flow.functions(each))),
+    ];
   }
 
   originOf(node: ts.Node, within: Summary, path: Path = []): Origin {

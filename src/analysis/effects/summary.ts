@@ -168,7 +168,9 @@ export class Summary {
     if (isBound) return [...traceIn(this.known, this.scope, [name], [DEEP], true).places.keys()];
     const { parent } = name;
     const exported =
-      isAccess(parent) && parent.expression === name && this.known.isOfModule(parent) ? declarationsOf(this.known, parent) : [];
+      isAccess(parent) && parent.expression === name && this.known.isOfModule(parent)
+        ? declarationsOf(this.known, parent)
+        : [];
     const isVariable = (node: ts.Node): boolean => !isFunction(node) && !ts.findAncestor(node, ts.isImportDeclaration);
     const declarations = exported.length > 0 || !bindingOf(name) ? exported : declarationsOf(this.known, name);
     return declarations.filter((each) => isVariable(each) && !this.scope.declares(this.known.flow, each));
@@ -210,7 +212,8 @@ function changedIn(calls: Calls, scope: Scope, mutation: Mutation): Origin {
   const trace = traceOf(calls, scope, false);
   const start = (target: ts.Node): void => {
     if (ts.isCallExpression(mutation.node)) return trace.follow(target, [], []);
-    if (isAccess(target) && !calls.isOfModule(target)) return trace.follow(target.expression, [`=${nameOf(target) ?? ANY}`], []);
+    if (isAccess(target) && !calls.isOfModule(target))
+      return trace.follow(target.expression, [`=${nameOf(target) ?? ANY}`], []);
     for (const each of declarationsOf(calls, target)) if (!scope.declares(calls.flow, each)) trace.reaches(each, []);
   };
   return trace.search(() => targetsOf(mutation).map(unwrap).forEach(start));
@@ -219,7 +222,11 @@ function changedIn(calls: Calls, scope: Scope, mutation: Mutation): Origin {
 const traces = new WeakMap<Scope, Trace[]>();
 
 function traceOf(calls: Calls, scope: Scope, followsValues: boolean): Trace {
-  if (!traces.has(scope)) traces.set(scope, [false, true].map((each) => new Trace(calls, scope, each, step)));
+  if (!traces.has(scope))
+    traces.set(
+      scope,
+      [false, true].map((each) => new Trace(calls, scope, each, step)),
+    );
   return traces.get(scope)![Number(followsValues)]!;
 }
 

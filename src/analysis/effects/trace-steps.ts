@@ -136,12 +136,17 @@ function traceResult(trace: Trace, call: Call, { returns, from, changes }: Row, 
   if (/^(?:data|new|copy|results|any)$/.test(returns)) traceObject(trace, call, path, stack);
 
   if (returns === 'same' || returns === 'result') followAll(sources, path);
-  if (returns === 'result') followAll(callbacks().flatMap((fn) => trace.calls.returnedBy(fn)), path);
+  if (returns === 'result')
+    followAll(
+      callbacks().flatMap((fn) => trace.calls.returnedBy(fn)),
+      path,
+    );
   else if (returns === 'item') followAll(sources, [ANY, ...path]);
   else if (returns === 'copy')
     followAll(sources, item && [path[0] === DEEP || /^\d+$/.test(path[0]!) ? ANY : path[0]!, ...item]);
   else if (returns === 'new') followAll(sources, item && [DEEP]);
-  else if (returns === 'any') followAll([...sources, ...callbacks().flatMap((fn) => trace.calls.returnedBy(fn))], [DEEP]);
+  else if (returns === 'any')
+    followAll([...sources, ...callbacks().flatMap((fn) => trace.calls.returnedBy(fn))], [DEEP]);
   else if (returns === 'resolved') followAll(callbacks().flatMap(resolvedBy), path);
   else if (returns === 'results') {
     const results = callbacks().flatMap((fn) => trace.calls.returnedBy(fn));
@@ -153,7 +158,10 @@ function traceResult(trace: Trace, call: Call, { returns, from, changes }: Row, 
   if (!trace.followsValues) return;
   const isLookUp = returns === 'item' || changes.length > 0;
   followAll(operandsOf(call, isLookUp ? ['arguments'] : ['all']), [DEEP]);
-  followAll(callbacks().flatMap((fn) => trace.calls.returnedBy(fn)), [DEEP]);
+  followAll(
+    callbacks().flatMap((fn) => trace.calls.returnedBy(fn)),
+    [DEEP],
+  );
   if (ts.isIdentifier(unwrap(calleeOf(call)))) followAll([calleeOf(call)], []);
 }
 

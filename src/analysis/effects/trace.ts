@@ -1,6 +1,7 @@
 // A backward slice: its search and its result. The steps are in `trace-steps.ts`.
 import { getOrCreate } from '../../workspace/get-or-create.js';
 import type { Call } from '../library/call-row.js';
+import { pathOf } from '../syntax/syntax.js';
 import type { ts } from '../syntax/typescript.js';
 import type { Calls, Unknown } from './calls.js';
 import type { Scope } from './scope.js';
@@ -40,6 +41,8 @@ const MAX_STACK = 3;
 /** For one search, and for all those in one scope. */
 const MAX_STEPS = 3000;
 const MAX_STEPS_IN_SCOPE = 100_000;
+/** In steps of the plan's budget, for one that has not been taken before. */
+const STEP_COST = 8;
 
 type Step = (trace: Trace, node: ts.Node, path: Path, stack: Stack) => void;
 
@@ -105,11 +108,17 @@ export class Trace {
     const { origin } = this;
     const work = this.current.next!;
     // A short search is always allowed.
-    const limit = this.steps + (this.steps > MAX_STEPS_IN_SCOPE ? 100 : MAX_STEPS);
+    const { budget } = this.calls.flow;
+    const limit =
+      this.steps + Math.min(this.steps > MAX_STEPS_IN_SCOPE ? 100 : MAX_STEPS, budget.allowance() / STEP_COST);
     for (const state of work) {
       if (state.search === search) continue;
       state.search = search;
-      if (this.steps++ > limit) return { ...origin, unknowns: [{ node: work[0]!.node, reason: 'budget' }] };
+      if (this.steps++ > limit) {
+        if (budget.isSpent) budget.costlyFile ??= pathOf(work[0]!.node);
+        return { ...origin, unknowns: [{ node: work[0]!.node, reason: 'budget' }] };
+      }
+      budget.used += state.next ? 1 : STEP_COST;
       origin.through.add(state.node);
       if (endsAt?.(state.node)) continue;
       if (!state.next) {
@@ -128,7 +137,15 @@ function idOf(call: Call): string {
 }
 
 function emptyOrigin(): Origin {
-  return { places: new Map(), given: new Set(), made: new Map(), keys: new Map(), stores: new Set(), through: new Set(), unknowns: [] };
+  return {
+    places: new Map(),
+    given: new Set(),
+    made: new Map(),
+    keys: new Map(),
+    stores: new Set(),
+    through: new Set(),
+    unknowns: [],
+  };
 }
 
 function addTo(origin: Origin, { places, given, made, keys, stores, unknowns }: Origin): void {

@@ -38,11 +38,15 @@ export function sideEffectOf(model: Model, { parts, definitions }: Tool): SideEf
   // In a large tool it would cost too much to trace each change, and one through a local name counts as possible.
   const isSmall = summary.functions.size <= MAX_TRACED;
   const isLasting = (mutation: Mutation): boolean =>
-    isSmall ? summary.changedBy(mutation).places.size > 0 : !summary.scope.has(bindingOf(rootOf(mutation.target))?.declaration ?? mutation.node);
+    isSmall
+      ? summary.changedBy(mutation).places.size > 0
+      : !summary.scope.has(bindingOf(rootOf(mutation.target))?.declaration ?? mutation.node);
   const changes = summary.mutations.filter((each) => isLasting(each) && counts(each));
   const accumulates = changes.some(
     ({ kind, node }) => isCounting(node) || (kind === 'appends' && !/\.add\b/.test(node.getText())),
   );
   if (accumulates) return 'evident';
-  return changes.length > 0 || (!isSmall && summary.mutations.length > 0) || calls.includes('possible') ? 'possible' : 'none';
+  return changes.length > 0 || (!isSmall && summary.mutations.length > 0) || calls.includes('possible')
+    ? 'possible'
+    : 'none';
 }

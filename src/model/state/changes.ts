@@ -26,7 +26,8 @@ function changesOf(model: Model): Map<ts.Node, [key: string, Change][]> {
     const effects = effectsOf(model);
     const later = laterCodeOf(model);
     const changes = new Map<ts.Node, [string, Change][]>();
-    const add = (target: ts.Node, key: string, change: Change): unknown => getOrCreate(changes, target, () => []).push([key, change]);
+    const add = (target: ts.Node, key: string, change: Change): unknown =>
+      getOrCreate(changes, target, () => []).push([key, change]);
     const names = [...later.scope.parts].flatMap((part) => sessionNamesIn(model, part));
 
     for (const { node, origin, isKnown } of changesThrough(model, names)) {
@@ -37,15 +38,21 @@ function changesOf(model: Model): Map<ts.Node, [key: string, Change][]> {
         const setsPlace = isKnown && !isCall(node) && paths.some((path) => path.length === 0);
         const change = { node, place, origin, isKnown };
         for (const [start, path] of paths.flatMap((each) => startsOf(model, place, each))) {
-          const objects = setsPlace && start === place ? undefined : traceIn(effects, sessionCodeOf(model).scope, [start], setsPlace ? [`=${path[0]}`] : path);
+          const objects =
+            setsPlace && start === place
+              ? undefined
+              : traceIn(effects, sessionCodeOf(model).scope, [start], setsPlace ? [`=${path[0]}`] : path);
           if (!objects || isLost(objects)) add(place, ANY, change);
           isUnsure ||= objects !== undefined && isLost(objects);
           for (const [target, key] of objects ? keysChanged(model, objects, isKnown) : []) add(target, key, change);
         }
       }
       // Where a trace gave up, the flow of values says what may be changed.
-      const sites = isUnsure ? ownersAt(model, node).flatMap((owner) => model.flow.values(owner).flatMap((value) => sitesOf(model, value))) : [];
-      for (const site of sites.filter((each) => isOfSession(model, each) && !later.scope.has(each))) add(site, ANY, { node, place: site, origin, isKnown: false });
+      const sites = isUnsure
+        ? ownersAt(model, node).flatMap((owner) => model.flow.values(owner).flatMap((value) => sitesOf(model, value)))
+        : [];
+      for (const site of sites.filter((each) => isOfSession(model, each) && !later.scope.has(each)))
+        add(site, ANY, { node, place: site, origin, isKnown: false });
     }
     return changes;
   });
@@ -111,6 +118,11 @@ function fillsCache(model: Model, node: ts.Node, later: Summary): boolean {
   const isOfCall = [...sources.given].some((parameter) => !inKey?.given.has(parameter));
   // A copy of other state is as that state was at the time.
   const isWritten = (place: Place): boolean =>
-    later.mutations.some((each) => each.node !== node && bindingOf(rootOf(each.target))?.declaration === place && lazyTargets(effects, each.node).length === 0);
+    later.mutations.some(
+      (each) =>
+        each.node !== node &&
+        bindingOf(rootOf(each.target))?.declaration === place &&
+        lazyTargets(effects, each.node).length === 0,
+    );
   return !isOfCall && !uniqueIn(model, sources) && ![...sources.places.keys()].some(isWritten);
 }

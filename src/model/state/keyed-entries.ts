@@ -60,26 +60,43 @@ export function entryAt(model: Model, use: KeyedUse, code: Summary, read = use.n
 function changesOfEntries(model: Model, read: ts.Node, isOnTheWay: (node: ts.Node) => boolean): PossibleChange[] {
   const effects = effectsOf(model);
   const isCleanUp = (node: ts.Node): boolean =>
-    effects.mutationAt(node)?.kind === 'removes' && !sessionCodeOf(model).handlers.some((each) => effects.summaryOf(each).scope.has(node));
+    effects.mutationAt(node)?.kind === 'removes' &&
+    !sessionCodeOf(model).handlers.some((each) => effects.summaryOf(each).scope.has(node));
   const { container } = keyedAt(model, read) ?? {};
   const name = container && (nameOf(container) ?? container.getText());
   const key = (container && containerSites(model, container)[0]) ?? read;
-  return getOrCreate(model.memo(changesOfEntries, () => new Map<ts.Node, PossibleChange[]>()), key, () => {
-    const others = [...laterCodeOf(model).scope.parts]
-      .filter((part) => name !== undefined && part.getText().includes(name))
-      .flatMap((part) => findOwn(part, (node) => (ts.isIdentifier(node) || isAccess(node)) && (nameOf(node) ?? node.getText()) === name && isOnTheWay(node)));
-    const lookUps = others.map(({ parent }) => (ts.isPropertyAccessExpression(parent) ? parent.parent : parent)).filter((node) => keyedAt(model, node));
-    return changesThrough(model, [read, ...others, ...lookUps]).filter(
-      ({ node, origin }) => (isLost(origin) || [...origin.through].some(isOnTheWay)) && !isCleanUp(node),
-    );
-  });
+  return getOrCreate(
+    model.memo(changesOfEntries, () => new Map<ts.Node, PossibleChange[]>()),
+    key,
+    () => {
+      const others = [...laterCodeOf(model).scope.parts]
+        .filter((part) => name !== undefined && part.getText().includes(name))
+        .flatMap((part) =>
+          findOwn(
+            part,
+            (node) =>
+              (ts.isIdentifier(node) || isAccess(node)) &&
+              (nameOf(node) ?? node.getText()) === name &&
+              isOnTheWay(node),
+          ),
+        );
+      const lookUps = others
+        .map(({ parent }) => (ts.isPropertyAccessExpression(parent) ? parent.parent : parent))
+        .filter((node) => keyedAt(model, node));
+      return changesThrough(model, [read, ...others, ...lookUps]).filter(
+        ({ node, origin }) => (isLost(origin) || [...origin.through].some(isOnTheWay)) && !isCleanUp(node),
+      );
+    },
+  );
 }
 
 /** The entries that a route looks up and leaves where handlers find them: in async storage, or in a shared variable. */
 export function handedOver(model: Model, code: Summary): [read: ts.Node, Entry][] {
   const { flow } = model;
   const effects = effectsOf(model);
-  const stored = model.callsNamed(/^getStore$/).filter((call) => code.scope.has(call))
+  const stored = model
+    .callsNamed(/^getStore$/)
+    .filter((call) => code.scope.has(call))
     .flatMap((read) => {
       const storages = flow.values(receiverOf(read) ?? read).filter(isAsyncStorage);
       const runs = model
@@ -109,14 +126,22 @@ export function handedOver(model: Model, code: Summary): [read: ts.Node, Entry][
 
 /** Each use of a shared variable that is set again somewhere, with each value that it is set to. */
 function sharedVariablesIn(model: Model, part: ts.Node): [ts.Node, ts.Node][] {
-  return getOrCreate(model.memo(sharedVariablesIn, () => new Map<ts.Node, [ts.Node, ts.Node][]>()), part, () =>
-    effectsOf(model).bodyOf(part).names.flatMap((name) => {
-      const own = bindingOf(name)?.declaration;
-      return (own && ownerOf(own) !== part ? declarationsOf(model, name) : [])
-        .filter(ts.isVariableDeclaration)
-        .filter((place) => ts.isIdentifier(place.name) && !(place.parent.flags & ts.NodeFlags.Const) && !isOfSession(model, place))
-        .flatMap((place) => assignmentsTo(bindingOf(place.name)!))
-        .map(({ right }): [ts.Node, ts.Node] => [name, right]);
-    }),
+  return getOrCreate(
+    model.memo(sharedVariablesIn, () => new Map<ts.Node, [ts.Node, ts.Node][]>()),
+    part,
+    () =>
+      effectsOf(model)
+        .bodyOf(part)
+        .names.flatMap((name) => {
+          const own = bindingOf(name)?.declaration;
+          return (own && ownerOf(own) !== part ? declarationsOf(model, name) : [])
+            .filter(ts.isVariableDeclaration)
+            .filter(
+              (place) =>
+                ts.isIdentifier(place.name) && !(place.parent.flags & ts.NodeFlags.Const) && !isOfSession(model, place),
+            )
+            .flatMap((place) => assignmentsTo(bindingOf(place.name)!))
+            .map(({ right }): [ts.Node, ts.Node] => [name, right]);
+        }),
   );
 }

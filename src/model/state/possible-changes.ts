@@ -29,7 +29,10 @@ export function laterCodeOf(model: Model): Summary {
     const { setUp, handlers } = sessionCodeOf(model);
     const listeners = [...setUp.scope.parts]
       .flatMap((part) => effects.bodyOf(part).callbacks)
-      .filter(([, call]) => !isOurs(model, call) && (effects.callAt(call).unknown || effects.callAt(call).row?.callbacks === 'later'))
+      .filter(
+        ([, call]) =>
+          !isOurs(model, call) && (effects.callAt(call).unknown || effects.callAt(call).row?.callbacks === 'later'),
+      )
       .map(([fn]) => fn);
     return effects.summaryOf([...handlers.flatMap((handler) => effects.rootsOf(handler)), ...listeners]);
   });
@@ -42,16 +45,20 @@ export function changesThrough(model: Model, starts: ts.Node[]): PossibleChange[
   const later = laterCodeOf(model);
   const { all, byObject } = indexOfChanges(model);
   const found = new Set<ts.Node>();
-  const sinks = starts.flatMap((start) => sinksOf(effectsOf(model), start, later.scope).filter(({ derived }) => !derived));
+  const sinks = starts.flatMap((start) =>
+    sinksOf(effectsOf(model), start, later.scope).filter(({ derived }) => !derived),
+  );
   for (const start of [...starts, ...sinks.map(({ node }) => node)])
-    for (let node = start; !ts.isStatement(node) && !isFunction(node); node = node.parent) if (all.has(node)) found.add(node);
+    for (let node = start; !ts.isStatement(node) && !isFunction(node); node = node.parent)
+      if (all.has(node)) found.add(node);
 
   const objects = new Set(sinks.flatMap(({ part }) => flow.values(part)).filter(identityOf));
   for (const object of objects) {
     if (objects.size > MAX_OBJECTS) break;
     for (const member of flow.memberOf(object, undefined).filter(identityOf)) objects.add(member);
   }
-  const given = objects.size > MAX_OBJECTS ? all.keys() : [...objects].flatMap((object) => byObject.get(identityOf(object)!) ?? []);
+  const given =
+    objects.size > MAX_OBJECTS ? all.keys() : [...objects].flatMap((object) => byObject.get(identityOf(object)!) ?? []);
   return [...new Set([...found, ...given])].map((node) => all.get(node)!());
 }
 
@@ -61,12 +68,18 @@ function indexOfChanges(model: Model): { all: Map<ts.Node, () => PossibleChange>
     const all = new Map<ts.Node, () => PossibleChange>();
     // Which tools a server lists is a rule of its own.
     for (const { node } of later.calls.filter((call) => call.unknown && !isOurs(model, call.node)))
-      all.set(node, () => ({ node, origin: later.originOf([...operandsOf(node, ['all']), calleeOf(node)], [DEEP]), isKnown: false }));
+      all.set(node, () => ({
+        node,
+        origin: later.originOf([...operandsOf(node, ['all']), calleeOf(node)], [DEEP]),
+        isKnown: false,
+      }));
     for (const mutation of later.mutations.filter(({ node }) => !(isCall(node) && isOurs(model, node))))
       all.set(mutation.node, () => ({ node: mutation.node, origin: later.changedBy(mutation), isKnown: true }));
     const byObject = new Map<ts.Node, ts.Node[]>();
     for (const node of all.keys())
-      for (const value of ownersAt(model, node).flatMap((owner) => model.flow.values(owner)).filter(identityOf))
+      for (const value of ownersAt(model, node)
+        .flatMap((owner) => model.flow.values(owner))
+        .filter(identityOf))
         getOrCreate(byObject, identityOf(value)!, () => []).push(node);
     return { all, byObject };
   });
@@ -75,12 +88,14 @@ function indexOfChanges(model: Model): { all: Map<ts.Node, () => PossibleChange>
 /** The expressions for the objects that an assignment or a call may change. */
 export function ownersAt(model: Model, node: ts.Node): ts.Node[] {
   const mutation = effectsOf(model).mutationAt(node);
-  if (isCall(node)) return mutation ? [mutation.target] : operandsOf(node, ['all']).filter((each) => !ts.isLiteralExpression(each));
+  if (isCall(node))
+    return mutation ? [mutation.target] : operandsOf(node, ['all']).filter((each) => !ts.isLiteralExpression(each));
   return mutation ? targetsOf(mutation).flatMap((target) => (isAccess(target) ? [target.expression] : [])) : [];
 }
 
 /** Where an object is made, or its class. */
 export function identityOf(value: Value): ts.Node | undefined {
-  if (value.kind === 'external') return value.module === 'sdk' && !value.path.startsWith('Client()') ? undefined : value.site;
+  if (value.kind === 'external')
+    return value.module === 'sdk' && !value.path.startsWith('Client()') ? undefined : value.site;
   return /^(?:object|array|instance|derived)$/.test(value.kind) && 'node' in value ? value.node : undefined;
 }

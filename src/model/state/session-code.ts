@@ -112,8 +112,13 @@ function isHandedOver({ flow }: Model, owner: ts.Node): boolean {
 
 /** Whether each session has its own copy of a variable, a field or an object. */
 export function isOfSession(model: Model, place: Place): boolean {
-  const isMadeAtSetUp = (node: ts.Node): boolean => sessionCodeOf(model).setUp.scope.has(node) && !isRunOnce(model, node);
-  return getOrCreate(model.memo(isOfSession, () => new Map<Place, boolean>()), place, () => startsOf(model, place, []).some(([node]) => isMadeAtSetUp(node)));
+  const isMadeAtSetUp = (node: ts.Node): boolean =>
+    sessionCodeOf(model).setUp.scope.has(node) && !isRunOnce(model, node);
+  return getOrCreate(
+    model.memo(isOfSession, () => new Map<Place, boolean>()),
+    place,
+    () => startsOf(model, place, []).some(([node]) => isMadeAtSetUp(node)),
+  );
 }
 
 /** The names in a function that may stand for something of a session's: its variables, `this`, and bound parameters. */
@@ -121,16 +126,27 @@ export function sessionNamesIn(model: Model, part: ts.Node): ts.Node[] {
   const effects = effectsOf(model);
   const mayBeOfSession = (name: ts.Node): boolean => {
     if (!ts.isIdentifier(name)) {
-      const member = ts.findAncestor(name, (node) => ts.isClassElement(node) || (isFunction(node) && !ts.isArrowFunction(node)));
+      const member = ts.findAncestor(
+        name,
+        (node) => ts.isClassElement(node) || (isFunction(node) && !ts.isArrowFunction(node)),
+      );
       return member !== undefined && (!ts.isClassLike(member.parent) || isOfSession(model, member.parent));
     }
     const declaration = bindingOf(name)?.declaration;
     if (!declaration || isFunction(declaration)) return false;
     if (ownerOf(declaration) !== ownerOf(name) && isOfSession(model, declaration)) return true;
     const slot = ts.isBindingElement(declaration) ? ts.walkUpBindingElementsAndPatterns(declaration) : declaration;
-    return ts.isParameter(slot) && isFunction(slot.parent) && effects.bindsOf(slot.parent).some((bind) => bind.arguments.length > 1);
+    return (
+      ts.isParameter(slot) &&
+      isFunction(slot.parent) &&
+      effects.bindsOf(slot.parent).some((bind) => bind.arguments.length > 1)
+    );
   };
-  return getOrCreate(model.memo(sessionNamesIn, () => new Map<ts.Node, ts.Node[]>()), part, () => effects.bodyOf(part).names.filter(mayBeOfSession));
+  return getOrCreate(
+    model.memo(sessionNamesIn, () => new Map<ts.Node, ts.Node[]>()),
+    part,
+    () => effects.bodyOf(part).names.filter(mayBeOfSession),
+  );
 }
 
 /** Where a trace of a place begins. For a field, that is each instance of its class. */

@@ -14,7 +14,12 @@ import { isTransport, isTransportTable } from './sessions.js';
 export function limitsOnSessions(model: Model): { node: ts.Node; kind: 'cap' | 'idle' }[] {
   const effects = effectsOf(model);
   const { setUp, scope } = sessionCodeOf(model);
-  const counters = new Set(setUp.mutations.filter(({ node }) => isCounting(node)).flatMap(({ target }) => declarationsOf(model, target)).filter((each) => !setUp.scope.has(each)));
+  const counters = new Set(
+    setUp.mutations
+      .filter(({ node }) => isCounting(node))
+      .flatMap(({ target }) => declarationsOf(model, target))
+      .filter((each) => !setUp.scope.has(each)),
+  );
   const isCount = (node: ts.Node): boolean =>
     (isAccess(node) &&
       /^(?:size|length)$/.test(nameOf(node) ?? '') &&
@@ -27,7 +32,12 @@ export function limitsOnSessions(model: Model): { node: ts.Node; kind: 'cap' | '
         : findAll(part, ts.isBinaryExpression),
     )
     .filter(({ operatorToken, right }) => /^[<>]=?$/.test(operatorToken.getText()) && right.getText() !== '0')
-    .filter((test) => [...effects.sourcesOf(test, scope, [], (node) => ownerOf(node) !== ownerOf(test) && !isSmall(ownerOf(node))).through].some(isCount));
+    .filter((test) =>
+      [
+        ...effects.sourcesOf(test, scope, [], (node) => ownerOf(node) !== ownerOf(test) && !isSmall(ownerOf(node)))
+          .through,
+      ].some(isCount),
+    );
 
   const endsSession = (callback: ts.Node): boolean =>
     effects.summaryOf(model.flow.functions(callback), 'now').calls.some(({ node }) => {

@@ -81,7 +81,13 @@ export function sessionReads(model: Model, reach: Reach): ts.Node[] {
   const isMadeOutside = (owner: ts.Node): boolean =>
     model.flow.values(owner).some((value) => value.kind === 'object' && !isReached(reach, value.node));
   return [...reach]
-    .flatMap((fn) => getOrCreate(model.memo(sessionReads, () => new Map<ts.Node, ts.Node[]>()), fn, () => idsIn(model, fn)))
+    .flatMap((fn) =>
+      getOrCreate(
+        model.memo(sessionReads, () => new Map<ts.Node, ts.Node[]>()),
+        fn,
+        () => idsIn(model, fn),
+      ),
+    )
     .filter((node) => {
       if (ts.isObjectLiteralExpression(node.parent.parent) && supportCallee(model.flow, node.parent.parent.parent))
         return false;
@@ -121,7 +127,8 @@ function copiesContext({ flow }: Model, owner: ts.Node): boolean {
 /** The id enters a function by a property, a header, a pattern, or a variable from outside it. */
 function idsIn(model: Model, fn: FunctionNode): ts.Node[] {
   const mayEnter = (node: ts.Node): boolean => {
-    if (!ts.isIdentifier(node)) return isAccess(node) || (ts.isCallExpression(node) && model.flow.callees(node).length === 0);
+    if (!ts.isIdentifier(node))
+      return isAccess(node) || (ts.isCallExpression(node) && model.flow.callees(node).length === 0);
     const declaration = bindingOf(node)?.declaration;
     return declaration !== undefined && (ts.isBindingElement(declaration) || !contains(fn, declaration));
   };

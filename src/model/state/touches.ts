@@ -79,13 +79,18 @@ function ofPlaces(model: Model, code: Summary): Touch[] {
       // The SDK's own methods do not look at what a project adds to a server.
       if (isSessionId(model, sink.part) || isSdk(model.flow, sink.part, ANY_SERVER)) return [];
       const path = [...sink.path, DEEP];
-      const origin = isOuter ? undefined : declaration ? effects.sourcesOf(name, code.scope, path) : code.originOf(name, path);
+      const origin = isOuter
+        ? undefined
+        : declaration
+          ? effects.sourcesOf(name, code.scope, path)
+          : code.originOf(name, path);
       if (origin && isLost(origin)) return [{ kind: 'unknown', node, sinks: [sink] }];
       return [...(origin?.places ?? [[declaration!, [path]] as const])].flatMap(([place, paths]): Touch[] => {
         const verdicts = isOfSession(model, place) ? paths.map((each) => judge(place, each)) : [];
         const changes = verdicts.flatMap((each) => each.changes);
         if (changes.length > 0) return [{ kind: 'changed', node, sinks: [sink], place, changes }];
-        const cause = verdicts.find((each) => each.cause)?.cause ?? (isKey(model, sink) ? tokenAt(model, place) : undefined);
+        const cause =
+          verdicts.find((each) => each.cause)?.cause ?? (isKey(model, sink) ? tokenAt(model, place) : undefined);
         return cause ? [{ kind: 'unique', node, sinks: [sink], place, cause }] : [];
       });
     });
@@ -126,7 +131,13 @@ export function touchesOfId(model: Model, code: Summary): Touch[] {
       return { kind: 'keyed', node: use.node, sinks: [sink], entry };
     }),
   );
-  const candidates = model.memo(keyedByObject, () => model.callsNamed(/^(?:get|set|has|delete|add)$/).filter(ts.isCallExpression).filter((call) => sessionCodeOf(model).whole.scope.has(call)).flatMap((call) => keyedByObject(model, call) ?? []));
+  const candidates = model.memo(keyedByObject, () =>
+    model
+      .callsNamed(/^(?:get|set|has|delete|add)$/)
+      .filter(ts.isCallExpression)
+      .filter((call) => sessionCodeOf(model).whole.scope.has(call))
+      .flatMap((call) => keyedByObject(model, call) ?? []),
+  );
   const byObject = candidates
     .filter(({ node }) => code.scope.has(node))
     .filter(

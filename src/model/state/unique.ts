@@ -17,7 +17,9 @@ import { isSessionId, isTransportTable } from './sessions.js';
 export function causeOfUniqueness(model: Model, place: Place, path: Path): ts.Node | undefined {
   const { scope, whole, setUp } = sessionCodeOf(model);
   const effects = effectsOf(model);
-  const counted = model.memo(causeOfUniqueness, () => setUp.mutations.filter(({ node, kind }) => isCounted(node, kind)));
+  const counted = model.memo(causeOfUniqueness, () =>
+    setUp.mutations.filter(({ node, kind }) => isCounted(node, kind)),
+  );
   const isId = (node: ts.Node): boolean => isSessionId(model, node);
   for (const [start, rest] of startsOf(model, place, path)) {
     const sources = effects.sourcesOf(start, scope, rest, isId);
@@ -27,7 +29,9 @@ export function causeOfUniqueness(model: Model, place: Place, path: Path): ts.No
         [...each.through].find(isId) ??
         uniqueIn(model, each) ??
         [...each.stores].find((store) => !whole.scope.has(store)) ??
-        counted.find(({ target }) => declarationsOf(model, rootOf(target)).some((variable) => each.places.has(variable)))?.node;
+        counted.find(({ target }) =>
+          declarationsOf(model, rootOf(target)).some((variable) => each.places.has(variable)),
+        )?.node;
       if (cause) return cause;
     }
   }
