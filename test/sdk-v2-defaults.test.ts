@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
 import { plan } from '../src/plan/plan.js';
-import { makeProject, migrate } from './helpers/project.js';
+import { compile, makeProject, migrate } from './helpers/project.js';
 import { connect, startHttp, stdio } from './helpers/servers.js';
 
 const ONLY = { only: ['sdk-v2'] };
@@ -102,6 +102,19 @@ export const log = (data) => server.sendLoggingMessage({ level: 'info', data });
 await server.connect(new StdioServerTransport());\n`;
   const { client } = await connect('2025', stdio(await migrated(sdk, source), 'index.js'));
   expect(Object.keys(client.getServerCapabilities()).sort()).toEqual(capabilities);
+});
+
+test("keys of the project's own that old types let through still compile", async () => {
+  const source = `${LOW}export const server = new Server(
+  { name: 'a', version: '1', capabilities: { tools: {} }, owner: 'me' },
+  { capabilities: { sampling: {}, tools: { list: true } } },
+);\n`;
+  const compilerOptions = { module: 'nodenext', strict: true, skipLibCheck: true, noEmit: true, types: ['node'] };
+  const files = { 'package.json': manifest('1.12.0'), 'tsconfig.json': JSON.stringify({ compilerOptions }) };
+  const project = makeProject({ ...files, 'index.ts': source });
+  const { after } = (await migrate(project, ONLY)).files.find(({ path }) => path === 'index.ts');
+  compile(project);
+  expect(after).toMatch(/owner: 'me'.*sampling: \{\}.*list: true/s);
 });
 
 describe('a package stays on SDK 1', () => {

@@ -1,13 +1,6 @@
 // SDK 2 throws for a handler or a notification whose capability was not declared. Early versions of SDK 1 did not.
 import { type Flow, indexOf } from '../../src/analysis/flow/flow.js';
-import {
-  calledName,
-  enclosingStatement,
-  isTypeScript,
-  nameOf,
-  receiverOf,
-  unwrap,
-} from '../../src/analysis/syntax/syntax.js';
+import { calledName, enclosingStatement, receiverOf } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { code } from '../../src/edit/code.js';
 import { addServerOption } from '../../src/edit/server-options.js';
@@ -27,15 +20,12 @@ const SENDERS = new Map([
   ['sendPromptListChanged', 'prompts'],
   ['sendRootsListChanged', 'roots'],
 ]);
-/** What an identity may hold. Before 1.23, its type let any other key through. */
-const IDENTITY_KEY = /^(?:name|version|title|description|icons|websiteUrl)$/;
 
 export function declareCapabilities(migration: Migration): void {
   const { model, flow, home, files, draft } = migration;
   const isBefore = (version: string): boolean => hasSdkBefore(model, home, version);
-  if (!isBefore('1.23.0')) return;
+  if (!isBefore('1.22.0')) return;
   const calls = files.flatMap((file) => indexOf(file).calls);
-  for (const call of calls.filter(ts.isNewExpression)) fitIdentity(migration, call);
   const isUnchecked = (capability: string): boolean => isBefore(capability === 'completions' ? '1.22.0' : '0.5.0');
 
   const needs = new Map<ts.Node, Map<string, ts.CallExpression>>();
@@ -75,15 +65,4 @@ function capabilitiesFor(flow: Flow, call: ts.CallExpression): string[] {
     if (group === 'message' || group === 'completion') return group === 'message' ? 'logging' : 'completions';
     return /^(?:tools|prompts|resources|logging|sampling|roots)$/.test(group) ? group : [];
   });
-}
-
-/** `capabilities` beside the name never declared anything. Other keys still go to the peer, past the stricter type. */
-function fitIdentity(migration: Migration, construction: ts.NewExpression): void {
-  const identity = construction.arguments?.[0] && unwrap(construction.arguments[0]);
-  if (!identity || !ts.isObjectLiteralExpression(identity) || !isTypeScript(identity)) return;
-  if (sdkValues(migration.flow, construction.expression, /^(?:(?:Mcp)?Server|Client)$/).length === 0) return;
-  const strays = identity.properties.filter((each) => !IDENTITY_KEY.test(nameOf(each) ?? 'name'));
-  const isInert = (each: ts.Node): boolean => nameOf(each) === 'capabilities' && /^[\w\s:{},]*\}$/.test(each.getText());
-  migration.draft.removeItems(identity.properties, strays.filter(isInert));
-  for (const stray of strays.filter((each) => !isInert(each))) migration.draft.wrap(stray, '...{ ', ' }');
 }

@@ -29,6 +29,7 @@ import { moveRegistration } from './registrations.js';
 import { STILL_SDK_1 } from './rules.js';
 import { sharesAcrossRequests } from './shared-objects.js';
 import { moveSpies } from './spies.js';
+import { fitStrayKeys } from './stray-keys.js';
 import { CLIENT, SDK_1, SERVER, canStay, sdkModuleOf } from './symbols.js';
 import { reportTasks } from './tasks.js';
 import { moveTestDoubles } from './test-doubles.js';
@@ -71,6 +72,7 @@ function migrate(migration: Migration): Migration {
   }
   moveErrors(migration);
   declareCapabilities(migration);
+  fitStrayKeys(migration);
   liftLimits(migration);
   moveTestDoubles(migration);
   moveSpies(migration);

@@ -13,3 +13,6 @@ export const CLIENT_NOTE =
 
 export const LIMIT_NOTE =
   'Your SDK 1 read a request body of any size, and SDK 2 stops at 4 MiB. maxRequestBodySize keeps it so; lower it to what your tools need.';
+
+export const LOOSE_TYPES_NOTE =
+  "Before 1.23, the SDK's types let any key be written or read. Keys of your own in a message may now need a type; `try` lists them.";

@@ -1,0 +1,64 @@
+// Before 1.23, the types of SDK 1 let any key through. Such keys still go to the peer, past the stricter types.
+import {
+  findAll,
+  isTypeScript,
+  nameOf,
+  propertyNamed,
+  unwrap,
+  valueOfProperty,
+} from '../../src/analysis/syntax/syntax.js';
+import { ts } from '../../src/analysis/syntax/typescript.js';
+import { isSdk } from '../../src/model/sdk.js';
+import { sdkTypeName } from './declared-types.js';
+import type { Migration } from './migration.js';
+import { LOOSE_TYPES_NOTE } from './notes.js';
+import { hasSdkBefore } from './versions.js';
+
+const IDENTITY_KEY = /^(?:name|version|title|description|icons|websiteUrl)$/;
+const SERVER_CAPABILITY = /^(?:experimental|logging|completions|prompts|resources|tools)$/;
+
+export function fitStrayKeys(migration: Migration): void {
+  const { model, home, flow, draft } = migration;
+  const files = migration.files.filter((file) => isTypeScript(file) && file.text.includes('@modelcontextprotocol/'));
+  if (files.length === 0 || !hasSdkBefore(model, home, '1.23.0')) return;
+  draft.notes.push(LOOSE_TYPES_NOTE);
+  for (const literal of files.flatMap((file) => findAll(file, ts.isObjectLiteralExpression))) {
+    const { parent } = literal;
+    const place =
+      ts.isNewExpression(parent) && isSdk(flow, parent.expression, /^(?:(?:Mcp)?Server|Client)$/)
+        ? parent.arguments!.indexOf(literal)
+        : -1;
+    const type = ts.isVariableDeclaration(parent) ? sdkTypeName(flow, parent.type) : undefined;
+    if (place === 0 || type === 'Implementation') fitIdentity(migration, literal, place === 0);
+    if (type === 'ServerCapabilities') fitCapabilities(migration, literal);
+    const given = place === 1 && !isSdk(flow, parent, /^Client/) && propertyNamed(literal, 'capabilities');
+    const capabilities = given && valueOfProperty(given);
+    if (capabilities && ts.isObjectLiteralExpression(capabilities)) fitCapabilities(migration, capabilities);
+  }
+}
+
+/** `capabilities` beside the name never declared anything, and goes where nothing else can read it. */
+function fitIdentity({ draft }: Migration, { properties }: ts.ObjectLiteralExpression, isInline: boolean): void {
+  const strays = properties.filter((each) => !IDENTITY_KEY.test(nameOf(each) ?? 'name'));
+  const isInert = (each: ts.Node): boolean =>
+    isInline && nameOf(each) === 'capabilities' && /^[\w\s:{},]*\}$/.test(each.getText());
+  draft.removeItems(properties, strays.filter(isInert));
+  for (const stray of strays.filter((each) => !isInert(each))) draft.wrap(stray, '...{ ', ' }');
+}
+
+/** A spread alone would not do here: a type whose keys are all optional wants one of them. */
+function fitCapabilities(migration: Migration, { properties }: ts.ObjectLiteralExpression): void {
+  for (const property of properties) {
+    const name = nameOf(property) ?? 'logging';
+    const value = valueOfProperty(property);
+    if (!SERVER_CAPABILITY.test(name)) migration.draft.wrap(property, '...({ ', ' } as object)');
+    else if (
+      /^(?:prompts|resources|tools)$/.test(name) &&
+      value === unwrap(value) &&
+      ts.isObjectLiteralExpression(value)
+    ) {
+      const isKnown = name === 'resources' ? /^(?:listChanged|subscribe)$/ : /^listChanged$/;
+      if (!value.properties.every((each) => isKnown.test(nameOf(each) ?? ''))) migration.cast(value, 'object');
+    }
+  }
+}
