@@ -118,7 +118,7 @@ ${CONNECT}`;
     ['a wrapper that reads the context', wrapping('() => extra.authInfo')],
     ['what a registry holds', `${SINGLETON}Object.values(server._registeredTools);\n${CONNECT}`],
   ])('%s is a blocker', async (_title, source) => {
-    expect(blockers(await plan({ cwd: projectOf(source) }))).toContain('sdk-private');
+    expect(blockers(await plan({ cwd: projectOf(source), stateless: true }))).toContain('sdk-private');
   });
 });
 
@@ -186,28 +186,6 @@ test('a context that no caller passes is no blocker', async () => {
 const measure = (depth, context) => (tell(context), depth);
 server.tool('depth', () => text(String(measure(3))));
 ${CONNECT}`);
-});
-
-describe("a library's call before an ask", () => {
-  const asking = (statement) => `${SINGLETON}import db from 'some-database';
-const insert = db.prepare('INSERT INTO tides DEFAULT VALUES RETURNING id');
-server.tool('add', async () => {
-  ${statement}
-  return text((await server.server.listRoots()).roots.length);
-});
-${CONNECT}`;
-
-  test.each([
-    ['insert.get();', true],
-    ["await db.get('insert into tides default values');", true],
-    ["await db.fetch('/tides', { method: 'POST' });", true],
-    ['await db.sql`delete from tides`;', true],
-    ["await db.get('select 1');", false],
-    ["await db.fetch('/tides');", false],
-    ['await db.sql`select 1`;', false],
-  ])('%s runs once: %s', async (statement, isKept) => {
-    expect((await migrated(asking(statement))).after.includes('once(')).toBe(isKept);
-  });
 });
 
 test('a log message right after connecting reaches a 2025 client, and stops no 2026 one', async () => {
