@@ -23,7 +23,7 @@ const plainValue = pick(
   ({ fn }) => `String(await ${fn.countLines}())`,
   () => 'rows.map((row) => row.n).join()',
   () => `String(rows.filter((row) => row.n > 1).length)`,
-  () => 'JSON.stringify(stats)',
+  () => 'JSON.stringify({ stats, more: [items] })',
   () => 'String(Object.values(stats)[0])',
 );
 

@@ -34,6 +34,14 @@ const CASES = {
     `const note = notes.get(id); if (!note) return; await ask(\`\${note.title}?\`); notes.delete(id); return \`\${note.title}\`;`,
     ['notes.get()'],
   ],
+  'a shared list in the question': [
+    `await server.server.elicitInput({ message: id, requestedSchema: { enum: tags } }); tags.push(id);`,
+    ['tags'],
+  ],
+  'shared state inside a literal': [
+    `const text = JSON.stringify({ all: id ? tags : [] }); await ASK; return text;`,
+    ['{ all: id ? tags : [] }'],
+  ],
   'reads side by side': [
     `const [a, b] = await Promise.all([api('a'), api('b')]); await ask(a.name + b.name);`,
     ['api()'],
@@ -104,6 +112,7 @@ const db = knex({});
 const pool = new pg.Pool();
 const PRICES = { tea: 2 };
 const notes = new Map([['a', { title: 'A', done: false }]]);
+const tags = [];
 let busy = false;
 const ask = async (message) => (await server.server.elicitInput({ message })).action;
 const log = (line) => console.error(new Date().toISOString(), line);

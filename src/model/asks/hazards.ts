@@ -147,6 +147,10 @@ export class Hazards {
   /** How far the code that a value is given to looks into it, other than by the accesses that are written out. */
   private depthRead(outer: ts.Node): 'items' | 'all' | undefined {
     const { parent } = outer;
+    const literal =
+      ts.isPropertyAssignment(parent) || ts.isShorthandPropertyAssignment(parent) ? parent.parent : parent;
+    if (ts.isObjectLiteralExpression(literal) || ts.isArrayLiteralExpression(literal))
+      return this.depthRead(outermost(literal)) === 'all' ? 'all' : undefined;
     const isReceiver = isAccess(parent) && parent.expression === outer;
     const user = isReceiver ? outermost(parent).parent : parent;
     if (isCall(user) && (unwrap(calleeOf(user)) === parent || argumentsIn(user).includes(outer as ts.Expression))) {
@@ -159,8 +163,16 @@ export class Hazards {
         );
       return takesItems ? 'items' : 'all';
     }
-    if (ts.isSpreadElement(parent) || ts.isSpreadAssignment(parent) || ts.isIterationStatement(parent, false))
-      return 'items';
+    if (ts.isSpreadElement(parent) || ts.isSpreadAssignment(parent))
+      return isCall(parent.parent) ? 'all' : (this.depthRead(outermost(parent.parent)) ?? 'items');
+    if (ts.isIterationStatement(parent, false)) return 'items';
+    if (
+      ts.isConditionalExpression(parent)
+        ? parent.condition !== outer
+        : ts.isBinaryExpression(parent) && /^(?:\?\?|\|\||&&)$/.test(parent.operatorToken.getText())
+    )
+      return this.depthRead(outermost(parent));
+    if (ts.isAwaitExpression(parent)) return this.depthRead(outermost(parent));
     if (ts.isBinaryExpression(parent))
       return parent.operatorToken.getText() === 'in'
         ? 'items'
