@@ -2,7 +2,7 @@
 
 const STEPS = 6_000_000;
 /** Enough for a question that stays near the place that asks. */
-const STEPS_WHEN_SPENT = 5000;
+const STEPS_WHEN_SPENT = 2000;
 
 /** Shared by all the trees of a plan. */
 export class Budget {

@@ -1,4 +1,5 @@
 // Questions about the shape of code, whatever it means.
+import { getOrCreate } from '../../workspace/get-or-create.js';
 import { ts } from './typescript.js';
 
 export type FunctionNode =
@@ -114,9 +115,13 @@ export function enclosingStatement(node: ts.Node): ts.Statement {
   return ts.findAncestor(node, (each) => isStatementList(each.parent) && ts.isStatement(each)) as ts.Statement;
 }
 
+const returned = new WeakMap<FunctionNode, ts.Expression[]>();
+
 export function returnedExpressions(fn: FunctionNode): ts.Expression[] {
   if (fn.body && !ts.isBlock(fn.body)) return [fn.body];
-  return findOwn(fn, ts.isReturnStatement).flatMap((statement) => statement.expression ?? []);
+  return getOrCreate(returned, fn, () =>
+    findOwn(fn, ts.isReturnStatement).flatMap(({ expression }) => expression ?? []),
+  );
 }
 
 /** The name in `a.name`, `a['name']`, `name: value` or a declaration. Undefined when it is computed. */
