@@ -1,5 +1,5 @@
 // Searches all of one package's code, also the files that do not mention MCP.
-import { isTestFile, supportModuleOf } from '../analysis/sources.js';
+import { supportModuleOf } from '../analysis/sources.js';
 import { findAll, nameOf, unwrap } from '../analysis/syntax/syntax.js';
 import { ts } from '../analysis/syntax/typescript.js';
 import type { Package } from '../workspace/manifest.js';
@@ -29,7 +29,7 @@ export function filesMatching({ model, home }: PackageCode, pattern: RegExp): ts
 export function wordsIn(code: PackageCode, words: RegExp): ts.Identifier[] {
   const whole = new RegExp(`^(?:${words.source})$`);
   return filesMatching(code, words)
-    .filter((file) => !isTestFile(file.fileName))
+    .filter((file) => !code.model.sources.isTest(file.fileName))
     .flatMap((file) => findAll(file, ts.isIdentifier).filter(({ text }) => whole.test(text)));
 }
 

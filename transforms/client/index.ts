@@ -1,6 +1,5 @@
 // Lets the project's own clients reach servers of both eras.
 import { indexOf } from '../../src/analysis/flow/flow.js';
-import { isTestFile } from '../../src/analysis/sources.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { Draft } from '../../src/edit/draft.js';
 import type { Model } from '../../src/model/model.js';
@@ -24,7 +23,9 @@ function negotiate(code: PackageCode, { legacy }: Settings): Outcome {
   const { home } = code;
   const rejects2025 = legacy === 'reject';
   // A test's client has to change only if the server would refuse it.
-  const classes = clientClasses(code).filter((node) => rejects2025 || !isTestFile(node.getSourceFile().fileName));
+  const classes = clientClasses(code).filter(
+    (node) => rejects2025 || !code.model.sources.isTest(node.getSourceFile().fileName),
+  );
   const [first] = classes;
   if (!first) return NOTHING;
   const isOnSdk1 = (node: ts.Node): boolean => node.getSourceFile().text.includes('@modelcontextprotocol/sdk/');

@@ -1,5 +1,4 @@
 // The bridge for a framework whose handler takes a `Request`. It goes outside all that the project puts around that.
-import { isTestFile } from '../../src/analysis/sources.js';
 import type { ts } from '../../src/analysis/syntax/typescript.js';
 import { filesMatching } from '../../src/model/package-code.js';
 import { fetchHandlersIn } from '../entry/bridge/fetch-handlers.js';
@@ -10,7 +9,7 @@ import type { Edit, Use } from './framework.js';
 export function bridgeHandlers(use: Use, sites: ts.Node[], options: string[]): Edit | undefined {
   const files = [...new Set(sites.map((site) => site.getSourceFile()))];
   const listens = filesMatching(use, /\.listen\(|['"]@hono\/node-server['"]/).some(
-    ({ fileName }) => !isTestFile(fileName),
+    ({ fileName }) => !use.model.sources.isTest(fileName),
   );
   const exported = files.map((file) => entriesAbove(use, file, new Set()));
   const handlers = [...new Set(exported.flat())].flatMap(fetchHandlersIn);
@@ -24,7 +23,7 @@ export function bridgeHandlers(use: Use, sites: ts.Node[], options: string[]): E
 
 /** The file itself if a platform calls it, and otherwise the nearest such files that import it. */
 function entriesAbove(use: Use, file: ts.SourceFile, seen: Set<ts.SourceFile>): ts.SourceFile[] {
-  if (seen.has(file) || isTestFile(file.fileName)) return [];
+  if (seen.has(file) || use.model.sources.isTest(file.fileName)) return [];
   seen.add(file);
   if (fetchHandlersIn(file).length > 0) return [file];
   const { files, sources } = use.model;

@@ -1,6 +1,5 @@
 // A client hands the redirect's `iss` to the SDK together with the code.
 import { bindingOf, isVisibleAt } from '../../src/analysis/syntax/scope.js';
-import { isTestFile } from '../../src/analysis/sources.js';
 import { calledName, findAll, isAccess, nameOf, receiverOf, rootOf, unwrap } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { code as write } from '../../src/edit/code.js';
@@ -89,7 +88,7 @@ function codeSources(code: PackageCode): ts.Node[] {
     return readFrom(node);
   };
   const files = filesMatching(code, /\bcode\b/).filter(
-    ({ fileName, text }) => !isTestFile(fileName) && /query|searchParams/i.test(text),
+    ({ fileName, text }) => !code.model.sources.isTest(fileName) && /query|searchParams/i.test(text),
   );
   return files.flatMap((file) => findAll(file, (node) => sourceAt(node) !== undefined).map((node) => sourceAt(node)!));
 }
