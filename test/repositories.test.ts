@@ -52,7 +52,7 @@ function expectTestsToPass(project) {
   expect(status, stdout + stderr).toBe(0);
 }
 
-test('settings that were checked before the server is built stay narrowed in its factory', async () => {
+test('settings that were checked before the server is built stay narrowed', async () => {
   const project = await migrated({
     'src/index.ts': `${IMPORTS}
 const name = process.env.KILN_NAME;
@@ -66,7 +66,26 @@ server.tool('cool', async () => ({ content: [{ type: 'text', text: name }] }));
 await server.connect(new StdioServerTransport());
 `,
   });
-  expect(readFileSync(join(project, 'src/index.ts'), 'utf8')).toContain('const createServer = (): McpServer => {');
+  expect(readFileSync(join(project, 'src/index.ts'), 'utf8')).toContain('await connectStdio(server);');
+});
+
+test('a caller that the route has checked stays narrowed in its 2026 branch', async () => {
+  const project = await migrated({
+    'src/index.ts': `import { createServer, type IncomingMessage } from 'node:http';
+import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
+
+const build = (name: string): McpServer => new McpServer({ name, version: '1' });
+
+createServer(async (req: IncomingMessage, res) => {
+  if (!req.headers.from) return void res.writeHead(401).end();
+  const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: undefined });
+  await build(req.headers.from).connect(transport);
+  await transport.handleRequest(req, res);
+}).listen(3000);
+`,
+  });
+  expect(readFileSync(join(project, 'src/index.ts'), 'utf8')).toContain('const server = build(req.headers.from);');
 });
 
 test('a package that imports itself by name is no framework', async () => {

@@ -6,8 +6,10 @@ import {
   contains,
   enclosingFunction,
   findOwn,
+  isAccess,
   isAssignment,
   isInvocation,
+  isTypeScript,
   receiverOf,
   rootOf,
 } from '../../analysis/syntax/syntax.js';
@@ -50,6 +52,7 @@ export function buildOf(connect: Reached, session: SessionCode, at: ts.Node): Bu
   const usesThis = statements.some((each) => /\bthis\b/.test(each.getText()) && ts.findAncestor(each, ts.isClassLike));
   const isLocal = usesThis || needed.some(({ declaration }) => enclosingFunction(declaration.name!));
   const canMove =
+    !isNarrowed(statements) &&
     isInside(variable.declaration) &&
     statements[0]!.getSourceFile() === at.getSourceFile() &&
     statements.every((each) => each.parent === statements[0]!.parent) &&
@@ -88,6 +91,21 @@ function statementsFor(variable: Binding, connect: ts.Node, session: SessionCode
     for (const binding of freeBindings(statement))
       siblings.filter((each) => declaredBindings(each).includes(binding)).forEach((each) => found.add(each));
   return siblings.filter((each) => found.has(each));
+}
+
+/** Whether code uses a property that a check above it has narrowed. TypeScript forgets that inside a function. */
+export function isNarrowed(code: ts.Node[]): boolean {
+  const properties = (root: ts.Node): string[] =>
+    findOwn(root, isAccess)
+      .filter((each) => !ts.isCallExpression(each.parent) || each.parent.expression !== each)
+      .map((each) => each.getText().replaceAll('?.', '.'));
+  return code.filter(isTypeScript).some((part) => {
+    const checks = findOwn(enclosingFunction(part) ?? part, ts.isIfStatement).filter(
+      ({ expression }) => expression.end <= part.pos,
+    );
+    const checked = new Set(checks.flatMap(({ expression }) => properties(expression)));
+    return properties(part).some((each) => checked.has(each));
+  });
 }
 
 /** What would go wrong if code that ran once for a session ran for every request. */

@@ -38,6 +38,8 @@ export function optionsOf(
 
 function settingsIn(object: ts.Node): [name: string | undefined, value: ts.Node][] {
   const node = unwrap(object);
+  if (ts.isConditionalExpression(node) && [node.whenTrue, node.whenFalse].every((arm) => settingsIn(arm).length === 0))
+    return [];
   const variable = bindingOf(node);
   const literal =
     variable?.references.length === 1 ? (variable.declaration as ts.VariableDeclaration).initializer : node;

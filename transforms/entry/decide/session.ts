@@ -47,7 +47,7 @@ export function accountFor(model: Model, session: SessionCode, connections: Conn
   const { options, stops: unclear } = optionsOf(model, session.transports, { at, skipped: session.read });
   const { taken, filing, stops: unfiled } = lifecycleOf(model, connection, session, at);
 
-  const own = [...taken, ...options.map(({ value }) => value.node)];
+  const own = [...taken, ...options.filter(({ name }) => name !== undefined).map(({ value }) => value.node)];
   const stops = session.stops.filter(
     ({ node }) => !own.some((each) => contains(each, node)) && (isStop(build) || !isBuilt(build, node)),
   );

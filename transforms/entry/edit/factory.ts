@@ -1,6 +1,7 @@
 // The function that gives a 2026 request its server. Statements that both eras need are moved, never copied.
-import { assignmentsTo, bindingOf, freeName, isNameTaken } from '../../../src/analysis/syntax/scope.js';
+import { assignmentsTo, bindingOf, freeBindings, freeName, isNameTaken } from '../../../src/analysis/syntax/scope.js';
 import {
+  enclosingFunction,
   findOwn,
   isAwait,
   isFunction,
@@ -13,7 +14,7 @@ import {
 import { ts } from '../../../src/analysis/syntax/typescript.js';
 import { code, copyOf } from '../../../src/edit/code.js';
 import { copyWithComments, startWithComments } from '../../../src/edit/draft.js';
-import type { Build } from '../../../src/model/entries/server-build.js';
+import { type Build, isNarrowed } from '../../../src/model/entries/server-build.js';
 import { isWorthReusing } from '../../support/serving-options.js';
 import type { Decision, Filing } from '../decide/decision.js';
 import { mayRefuse } from '../decide/session.js';
@@ -37,7 +38,7 @@ export function factoryFor(
     : wordsFor(place, build.server) + (build.server.swaps.size === 0 ? assertion(build.server.node) : '');
   let before: string | undefined;
   const isBuiltInRoute = takesLines && connection.buildsServer && !isWorthReusing(model, connection);
-  if (isBuiltInRoute && mayRefuse(model, build) && /[()]/.test(server)) {
+  if ((isBuiltInRoute && mayRefuse(model, build) && /[()]/.test(server)) || (takesLines && isNarrowed(build.code))) {
     const name = freeName(at.getSourceFile(), 'server');
     [before, server] = [code(at)`const ${name} = ${server};`, name];
   }
@@ -88,12 +89,17 @@ function movedCall({ draft, at }: Place, { server, moved }: Build): string {
   });
   const body = write`{\n  ${lines}\n  return ${variable.name};\n}`;
   const prefix = isAsync ? 'async ' : '';
-  if (isLocal) draft.addBefore(at, `${write`const ${name} = ${prefix}()${type} => ${body};`}\n`);
-  else
-    draft.addBefore(
-      ts.findAncestor(definition, ({ parent }) => ts.isSourceFile(parent))!,
-      `${prefix}function ${name}()${type} ${body}\n`,
-    );
+  // Only an arrow keeps `this`, and what TypeScript has learnt of the constants around it.
+  const usesConstants = statements.some((each) =>
+    [...freeBindings(each)].some(
+      ({ declaration }) => ts.isVariableDeclaration(declaration) && !enclosingFunction(declaration),
+    ),
+  );
+  const isArrow = isLocal || (isTypeScript(at) && usesConstants);
+  const text = isArrow
+    ? write`const ${name} = ${prefix}()${type} => ${body};`
+    : `${prefix}function ${name}()${type} ${body}`;
+  draft.addBefore(isLocal ? at : ts.findAncestor(definition, ({ parent }) => ts.isSourceFile(parent))!, `${text}\n`);
 
   const call = isAsync ? `await ${name}()` : `${name}()`;
   for (const statement of statements) if (statement !== definition) draft.remove(statement);
