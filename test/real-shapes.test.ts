@@ -136,14 +136,14 @@ test('an inferred type in a declaration file loses the arguments that SDK 2 does
 
 test('a new import takes the quotes of its neighbours', async () => {
   const { after } = await migrated(SINGLETON.replace(/'(@.*)'/g, '"$1"') + CONNECT);
-  expect(after).toContain('from "./mcp-stateless/per-connection.js";');
+  expect(after).toContain('from "./mcp-stateless/connect-stdio.js";');
 });
 
 test('JavaScript that runs beside its TypeScript gets support modules that it can import', async () => {
   const source = SINGLETON + CONNECT;
   const project = makeProject({ 'package.json': MANIFEST, 'src/index.ts': source, 'src/index.js': source });
   const paths = (await migrate(project)).files.map(({ path }) => path);
-  expect(paths).toContain('src/mcp-stateless/per-connection.ts');
+  expect(paths).toContain('src/mcp-stateless/connect-stdio.ts');
   await expectInBothEras(stdio(project, 'src/index.js'), ({ call }) => call('high'), 'noon');
 });
 

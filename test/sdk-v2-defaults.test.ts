@@ -172,3 +172,12 @@ test('a server that SDK 1.20 connected for each request goes on answering, whate
   const answers = await Promise.all([1, 2].map(async () => (await post(url, call())).text()));
   expect(answers).toEqual([expect.stringContaining('done'), expect.stringContaining('done')]);
 });
+
+test.each([
+  ['1.13.0', ['sdk-untraced']],
+  ['1.25.0', []],
+])('a list of older protocol versions, on SDK %s', async (sdk, rules) => {
+  const files = { 'index.js': MCP + BUILD, 'check.js': "export const KNOWN = ['2025-03-26', '2025-06-18'];\n" };
+  const { findings } = await plan({ cwd: makeProject({ 'package.json': manifest(sdk), ...files }), stateless: true });
+  expect(findings.filter(({ file }) => file === 'check.js').map(({ rule }) => rule)).toEqual(rules);
+});

@@ -25,6 +25,7 @@ import { moveMocks } from './mocks.js';
 import { CLIENT_NOTE, ORIGIN_NOTE, SERVER_NOTES } from './notes.js';
 import { keepOnePage } from './paging.js';
 import { checkPeers } from './peers.js';
+import { checkProtocolVersions } from './protocol-versions.js';
 import { moveRegistration } from './registrations.js';
 import { STILL_SDK_1 } from './rules.js';
 import { sharesAcrossRequests } from './shared-objects.js';
@@ -74,6 +75,7 @@ function migrate(migration: Migration): Migration {
   declareCapabilities(migration);
   fitStrayKeys(migration);
   liftLimits(migration);
+  checkProtocolVersions(migration);
   moveTestDoubles(migration);
   moveSpies(migration);
   for (const file of files) {

@@ -79,6 +79,11 @@ export const UNTRACED = defineRule({
         "SDK 2's McpServer answers for each capability that it is built with, so those requests would not get here.",
       fix: 'Declare the capabilities with server.registerCapabilities() after the server is built.',
     },
+    protocolVersions: {
+      message:
+        'This knows only older versions of the protocol. SDK 2 would agree to 2025-11-25, which it may then refuse.',
+      fix: "Add '2025-11-25' here.",
+    },
     ownProtocol: {
       message: "This builds on the SDK's Protocol class, whose type parameters and abstract members have changed.",
       fix: 'Use a Server or a Client, with handlers for methods of your own.',
