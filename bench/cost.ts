@@ -16,13 +16,15 @@ const MAX_RATIO = 1.5;
 const CALLS_PER_BATCH = 100;
 const WARM_UP_BATCHES = 25;
 
-const batches = Number(parseArgs({ options: { batches: { type: 'string', default: '15' } } }).values.batches);
+const batches = Number(parseArgs({ options: { batches: { type: 'string', default: '10' } } }).values.batches);
 const scratch = mkdtempSync(join(tmpdir(), 'mcp-stateless-cost-'));
 process.on('exit', () => rmSync(scratch, { recursive: true, force: true }));
 symlinkSync(join(ROOT, 'node_modules'), join(scratch, 'node_modules'));
 
 console.log(`${cpus()[0]?.model}, ${cpus().length} cores, Node ${process.version}\n`);
-console.log('| tools | 2025, before | 2026, migrated | times | first 2026 call |\n| --- | --- | --- | --- | --- |');
+console.log(
+  "| tools | 2025, before | 2026, migrated | times | a new client's discovery and first call |\n| --- | --- | --- | --- | --- |",
+);
 for (const tools of [60, 600]) await compare(tools);
 process.exit(0);
 

@@ -22,7 +22,7 @@ export function handleOptions(
   draft.notes.push(
     isShared
       ? 'Handles live in Redis or Valkey: set MCP_STATE_URL on every replica. They expire after an hour without use.'
-      : 'Handles live in memory, which serves one process only; --store redis serves several. They expire after an hour without use, and at most 10,000 are kept.',
+      : 'Handles live in memory, which serves one process only; --store redis serves several. They expire after an hour without use, and at most 10,000 are kept for each user.',
   );
 
   const text = (value: string): string => quoted(anchor, value);
