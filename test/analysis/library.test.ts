@@ -45,6 +45,7 @@ describe('the table', () => {
     ['crypto', 'randomUUID', 'fresh'],
     ['global', 'globalThis.Math.random', 'fresh'],
     ['global', 'Math.max', 'none'],
+    ['global', 'window.console.log', 'logs'],
     ['process', 'stderr.write', 'logs'],
     ['process', 'stdout.write', 'writes'],
     ['pino', '().child().info', 'logs'],

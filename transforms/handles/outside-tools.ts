@@ -77,6 +77,7 @@ function judgeName(
       ({ node, row }) =>
         outside.test(row.outside) &&
         !isOurs(model, node) &&
+        (code === own || !own.scope.has(node)) &&
         sinks.some((sink) => argumentsIn(node).some((each) => contains(each, sink.node))),
     );
   const uses = tools.flatMap((tool) =>

@@ -2,11 +2,11 @@
 import { getOrCreate } from '../../workspace/get-or-create.js';
 import { isCall } from '../library/call-row.js';
 import { bindingOf } from '../syntax/scope.js';
-import { type FunctionNode, findAll, isFunction, unwrap } from '../syntax/syntax.js';
+import { type FunctionNode, isFunction, unwrap } from '../syntax/syntax.js';
 import { ts } from '../syntax/typescript.js';
-import { Body, isInstanceField } from './bodies.js';
+import { Body } from './bodies.js';
 import { Calls } from './calls.js';
-import { Scope } from './scope.js';
+import type { Scope } from './scope.js';
 import { Summary, type When, isPure, traceIn } from './summary.js';
 import type { Origin, Path } from './trace.js';
 
@@ -19,7 +19,6 @@ export interface Callback {
 export class Effects extends Calls {
   private readonly bodies = new Map<ts.Node, Body>();
   private readonly summaries = new Map<When, Map<object, Summary>>();
-  private whole: Scope | undefined;
 
   readonly bodyOf = (part: ts.Node): Body => getOrCreate(this.bodies, part, () => new Body(this, part));
 
@@ -45,20 +44,9 @@ export class Effects extends Calls {
     ];
   }
 
-  originOf(node: ts.Node, within: Summary, path: Path = []): Origin {
-    return within.originOf(node, path);
-  }
-
-  /** As `originOf`, with all that the value is worked out from: the parts of a text, a key, a library's arguments. */
+  /** As a summary's `originOf`, with all that the value is worked out from: the parts of a text, a key, a library's arguments. */
   sourcesOf(node: ts.Node, scope: Scope, path: Path = [], endsAt?: (node: ts.Node) => boolean): Origin {
     return traceIn(this, scope, [node], path, true, endsAt);
-  }
-
-  /** Every function of the program. Only the variables of modules lie outside it. */
-  get allFunctions(): Scope {
-    const partsOf = (file: ts.SourceFile): ts.Node[] =>
-      findAll(file, (node) => isFunction(node) || isInstanceField(node));
-    return (this.whole ??= new Scope(new Set([...this.flow.files].flatMap(partsOf)), [], this.bodyOf));
   }
 
   /** Whether a call, or the statement that it is, writes to a log and does nothing else. Its arguments do not count. */

@@ -58,7 +58,7 @@ export class Table {
     const prefix = Object.hasOwn(SAME_AS_GLOBAL, module) ? SAME_AS_GLOBAL[module]! : undefined;
     if (prefix !== undefined) return this.rowOf('global', path.startsWith(prefix) ? path : prefix + path);
     if (module !== 'global') return made && /^\.(?:then|catch|finally)$/.test(onResult) ? 'built-in' : undefined;
-    if (/^global(?:This)?\./.test(path)) return this.rowOf(module, path.replace(/^\w+\./, ''));
+    if (/^(?:global|globalThis|window|self)\./.test(path)) return this.rowOf(module, path.replace(/^\w+\./, ''));
     return made || /^process\.(?:env|argv|version|platform)\b/.test(path) ? 'built-in' : undefined;
   }
 
