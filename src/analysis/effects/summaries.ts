@@ -7,7 +7,7 @@ import { ts } from '../syntax/typescript.js';
 import { Body } from './bodies.js';
 import { Calls } from './calls.js';
 import type { Scope } from './scope.js';
-import { Summary, type When, isPure, traceIn } from './summary.js';
+import { Summary, type When, traceIn } from './summary.js';
 import type { Origin, Path } from './trace.js';
 
 /** A callback as it is handed over, perhaps wrapped, and the functions that it then is. */
@@ -16,8 +16,11 @@ export interface Callback {
   functions: readonly FunctionNode[];
 }
 
+const MAX_LOGGER_PARTS = 60;
+
 export class Effects extends Calls {
   private readonly bodies = new Map<ts.Node, Body>();
+  private readonly loggers = new Map<FunctionNode, boolean>();
   private readonly summaries = new Map<When, Map<object, Summary>>();
 
   readonly bodyOf = (part: ts.Node): Body => getOrCreate(this.bodies, part, () => new Body(this, part));
@@ -56,12 +59,8 @@ export class Effects extends Calls {
     const { functions, row } = this.callAt(call);
     if (row && row.outside !== 'logs') return false;
     if (functions.length === 0) return row !== undefined;
-    const summary = this.summaryOf(functions);
-    const effects = summary.calls.map((each) => each.row.outside);
-    // A time stamp is fresh, but can leave the function only in its result.
-    const isStamped = summary.outside === 'fresh' && summary.writes.length + summary.unknowns.length === 0;
     const isUsed = !ts.isExpressionStatement(call.parent) && functions.some((fn) => this.returnsValue(fn));
-    return effects.includes('logs') && (isStamped || isPure(summary)) && !isUsed;
+    return !isUsed && functions.every((fn) => getOrCreate(this.loggers, fn, () => this.isLogger(fn)));
   }
 
   /** Whether a value is a part of what such a call is given. */
@@ -70,6 +69,22 @@ export class Effects extends Calls {
       ts.findAncestor(node.parent, (each) =>
         isFunction(each) || ts.isStatement(each) ? 'quit' : this.onlyLogs(each),
       ) !== undefined
+    );
+  }
+
+  /** A time stamp is fresh, but can leave the function only in its result. */
+  private isLogger(fn: FunctionNode): boolean {
+    // Most functions soon show that they do more, and get no summary.
+    const parts = new Set<ts.Node>([fn]);
+    for (const part of parts) {
+      const { calls, edges } = this.bodyOf(part);
+      const acts = calls.some((call) => /^(?:reads|writes)$/.test(this.callAt(call).row?.outside ?? ''));
+      if (acts || parts.size > MAX_LOGGER_PARTS) return false;
+      for (const { targets } of edges) targets.forEach((target) => parts.add(target));
+    }
+    const summary = this.summaryOf(fn);
+    return (
+      summary.calls.some(({ row }) => row.outside === 'logs') && summary.writes.length + summary.unknowns.length === 0
     );
   }
 

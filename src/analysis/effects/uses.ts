@@ -22,7 +22,9 @@ export interface Sink {
 /** `holders` has the keys under which the value lies in what `node` gives, innermost first. */
 type Carried = Sink & { holders: readonly string[] };
 
+/** Past either, the value counts as used where it stands. */
 const MAX_DEPTH = 4;
+const MAX_CARRIERS = 300;
 const JOINS = /^(?:join|concat|stringify|String|toString)$/;
 
 /** The uses of a value that could matter. A line in a log, or the text of an error, is none. */
@@ -35,7 +37,9 @@ export function sinksOf(effects: Effects, start: ts.Node, scope: Scope): Sink[] 
     const key = `${carried.path.join()} ${carried.holders.join()} ${carried.derived}`;
     if (seen.get(carried.node)?.has(key)) continue;
     seen.set(carried.node, (seen.get(carried.node) ?? new Set<string>()).add(key));
-    const isTooDeep = carried.path.length > MAX_DEPTH || carried.holders.length > MAX_DEPTH;
+    effects.flow.budget.used++;
+    const isTooDeep =
+      work.length > MAX_CARRIERS || carried.path.length > MAX_DEPTH || carried.holders.length > MAX_DEPTH;
     const onward = isTooDeep ? undefined : carriersOf(effects, carried, scope);
     if (onward) work.push(...onward);
     else sinks.push({ ...carried, isResult: scope.roots.has(returnerOf(outermostAwait(carried.node)) ?? start) });
