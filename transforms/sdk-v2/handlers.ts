@@ -57,6 +57,7 @@ export function dropResultSchema(migration: Migration, call: ts.CallExpression):
   const [request, schema] = call.arguments;
   if (!request || !schema) return;
   if (calledName(call) === 'callTool') return moveCallTool(migration, call, request, schema);
+  if (!/request/i.test(calledName(call) ?? '') && !/schema/i.test(schema.getText())) return;
   const [name] = sdkValues(flow, schema, /^\w+Result\w*Schema$/).map(({ path }) => path);
   if (!name || !isSdk(flow, call.expression, /\.(?:sendRequest|request)$/)) return;
   const [method, second] = flow.members(request, 'method');
