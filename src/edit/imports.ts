@@ -1,5 +1,5 @@
 // Adds the imports that edits need, and drops those that edits left unused.
-import { isImportCall } from '../analysis/flow/evaluate-call.js';
+import { isImportCall } from '../analysis/syntax/calls.js';
 import { type Binding, bindingOf, declaredBindings, freeName, isNameTaken } from '../analysis/syntax/scope.js';
 import { supportModuleOf } from '../analysis/sources.js';
 import { findAll, isTypeScript, nameOf, unwrap } from '../analysis/syntax/syntax.js';

@@ -1,5 +1,4 @@
 // Adds to the options that a server is built with.
-import { memberOf } from '../analysis/flow/evaluate-member.js';
 import type { Model } from '../model/model.js';
 import type { ServerSite } from '../model/servers/servers.js';
 import { propertyNamed, valueOfProperty } from '../analysis/syntax/syntax.js';
@@ -35,7 +34,7 @@ function merge(model: Model, node: ts.Node, options: Options): [ts.ObjectLiteral
     const property = propertyNamed(value.node, key);
     if (!property) {
       // A new key would hide the one that a spread may bring.
-      if (value.node.properties.some(ts.isSpreadAssignment) && memberOf(model.flow, value, key).length > 0)
+      if (value.node.properties.some(ts.isSpreadAssignment) && model.flow.memberOf(value, key).length > 0)
         return undefined;
       own.push(printEntry(value.node, key, option));
     } else if (typeof option !== 'string') {

@@ -1,5 +1,5 @@
 // Lets the project's own clients reach servers of both eras.
-import { indexOf } from '../../src/analysis/flow/flow.js';
+import { indexOf } from '../../src/analysis/syntax/file-index.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { Draft } from '../../src/edit/draft.js';
 import type { Model } from '../../src/model/model.js';

@@ -1,6 +1,6 @@
 // An `McpAgent` of Cloudflare's agents is a Durable Object for each session, on SDK 1. One that keeps nothing there
 // becomes a factory, which the SDK's own handler calls for each request.
-import { indexOf } from '../../src/analysis/flow/flow.js';
+import { indexOf } from '../../src/analysis/syntax/file-index.js';
 import { bindingOf, freeName, isNameTaken } from '../../src/analysis/syntax/scope.js';
 import {
   calledName,

@@ -1,6 +1,6 @@
 // The steps of @rekog/mcp-nest's own guide to version 2, for a server on Streamable HTTP without sessions.
 import { posix } from 'node:path';
-import { indexOf } from '../../src/analysis/flow/flow.js';
+import { indexOf } from '../../src/analysis/syntax/file-index.js';
 import { bindingOf, freeName } from '../../src/analysis/syntax/scope.js';
 import {
   type Invocation,

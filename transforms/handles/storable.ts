@@ -3,7 +3,7 @@ import { code } from '../../src/edit/code.js';
 import type { Draft } from '../../src/edit/draft.js';
 import type { Report } from '../../src/edit/report.js';
 import { quoted } from '../../src/edit/style.js';
-import { assignmentsThroughThis, fieldsOf, memberOf } from '../../src/analysis/flow/evaluate-member.js';
+import { assignmentsThroughThis, fieldsOf } from '../../src/analysis/syntax/classes.js';
 import type { Model } from '../../src/model/model.js';
 import { calledName, isInvocation, nameOf } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
@@ -22,7 +22,7 @@ export function makeStorable(model: Model, draft: Draft, value: ts.Node, at: ts.
     if (problem) return [UNSTORABLE.at(at, 'holds', problem)];
     if (each.kind === 'instance') register(draft, each.node);
     const names = each.kind === 'instance' ? fieldNames(each.node) : [undefined];
-    for (const inner of names.flatMap((name) => memberOf(model.flow, each, name))) reached.add(inner);
+    for (const inner of names.flatMap((name) => model.flow.memberOf(each, name))) reached.add(inner);
   }
   return [];
 }

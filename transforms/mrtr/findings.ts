@@ -1,6 +1,6 @@
 // Puts what the proofs found into the user's words.
 import { describeUnknown } from '../../src/analysis/effects/calls.js';
-import { asyncBodyOf } from '../../src/analysis/flow/evaluate-call.js';
+import { asyncBodyOf } from '../../src/analysis/syntax/calls.js';
 import { calleeOf, isCall } from '../../src/analysis/library/call-row.js';
 import { isFunction, pathOf, unwrap } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';

@@ -1,6 +1,7 @@
 // Servers and contexts that the flow of values alone does not find.
-import { type Flow, indexOf } from '../../src/analysis/flow/flow.js';
-import { parametersOf } from '../../src/analysis/flow/link.js';
+import type { Flow } from '../../src/analysis/flow/flow.js';
+import { indexOf } from '../../src/analysis/syntax/file-index.js';
+import { parametersOf } from '../../src/analysis/syntax/calls.js';
 import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import { isSdk } from '../../src/model/sdk.js';
 import {

@@ -1,5 +1,6 @@
 // SDK 2 throws for a handler or a notification whose capability was not declared. Early versions of SDK 1 did not.
-import { type Flow, indexOf } from '../../src/analysis/flow/flow.js';
+import type { Flow } from '../../src/analysis/flow/flow.js';
+import { indexOf } from '../../src/analysis/syntax/file-index.js';
 import { calledName, enclosingStatement, receiverOf } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { code } from '../../src/edit/code.js';

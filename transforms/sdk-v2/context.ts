@@ -1,6 +1,7 @@
 // The flat `extra` of SDK 1 becomes the structured context of SDK 2.
 import type { Flow } from '../../src/analysis/flow/flow.js';
-import { argumentsOf, parametersOf } from '../../src/analysis/flow/link.js';
+import { argumentsOf } from '../../src/analysis/flow/arguments.js';
+import { parametersOf } from '../../src/analysis/syntax/calls.js';
 import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import { isSdk, supportCallee } from '../../src/model/sdk.js';
 import {

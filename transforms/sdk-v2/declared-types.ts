@@ -1,5 +1,5 @@
 // What annotations say about an expression. No type checker runs, so only what is written down counts.
-import { fieldsOf } from '../../src/analysis/flow/evaluate-member.js';
+import { fieldsOf } from '../../src/analysis/syntax/classes.js';
 import { exportsOf } from '../../src/analysis/syntax/exports.js';
 import type { Flow } from '../../src/analysis/flow/flow.js';
 import { bindingOf } from '../../src/analysis/syntax/scope.js';

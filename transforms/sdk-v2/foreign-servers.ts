@@ -1,7 +1,6 @@
 // A server or client that a dependency makes is that dependency's SDK 1, whatever this package moves to.
 import { isBuiltin } from 'node:module';
 import type { External, Value } from '../../src/analysis/flow/values.js';
-import { basesOf } from '../../src/analysis/flow/evaluate-member.js';
 import { calledName, pathOf, receiverOf } from '../../src/analysis/syntax/syntax.js';
 import type { ts } from '../../src/analysis/syntax/typescript.js';
 import { packageName } from '../../src/edit/dependencies.js';
@@ -33,7 +32,7 @@ export function checkForeignServer(migration: Migration, call: ts.CallExpression
   };
   const values = flow
     .values(receiver)
-    .flatMap((value) => (value.kind === 'instance' ? basesOf(flow, value.node, false) : [value]));
+    .flatMap((value) => (value.kind === 'instance' ? flow.basesOf(value.node, false) : [value]));
   // What a cache or a wrapper gives back is the server that it was given.
   if (values.some((value) => value.kind === 'external' && value.module === 'sdk' && value.site)) return;
   const foreign = values.find(isDependency);

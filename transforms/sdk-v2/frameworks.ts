@@ -4,7 +4,7 @@ import semver from 'semver';
 import { packageName } from '../../src/edit/dependencies.js';
 import type { Report } from '../../src/edit/report.js';
 import type { Model } from '../../src/model/model.js';
-import { indexOf } from '../../src/analysis/flow/flow.js';
+import { indexOf } from '../../src/analysis/syntax/file-index.js';
 import { isSdk } from '../../src/model/sdk.js';
 import {
   type Invocation,

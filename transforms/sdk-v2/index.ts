@@ -1,5 +1,5 @@
 // Moves each package from @modelcontextprotocol/sdk 1.x to the 2.x packages.
-import { indexOf } from '../../src/analysis/flow/flow.js';
+import { indexOf } from '../../src/analysis/syntax/file-index.js';
 import type { Model } from '../../src/model/model.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { getOrCreate } from '../../src/workspace/get-or-create.js';

@@ -1,5 +1,6 @@
 // SDK 2 limits the size of a message where some versions of SDK 1 did not. There the limit is lifted.
-import { type Flow, indexOf } from '../../src/analysis/flow/flow.js';
+import type { Flow } from '../../src/analysis/flow/flow.js';
+import { indexOf } from '../../src/analysis/syntax/file-index.js';
 import {
   type Invocation,
   calledName,

@@ -1,7 +1,8 @@
 // A type of the project's own that describes SDK 1's flat context stays as it is. What has that type is given a
 // context with the old members too, and its code is not touched.
-import { type Flow, indexOf } from '../../src/analysis/flow/flow.js';
-import { parametersOf } from '../../src/analysis/flow/link.js';
+import type { Flow } from '../../src/analysis/flow/flow.js';
+import { indexOf } from '../../src/analysis/syntax/file-index.js';
+import { parametersOf } from '../../src/analysis/syntax/calls.js';
 import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import { type Invocation, isAssignment, isTypeScript, nameOf, outermost } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';

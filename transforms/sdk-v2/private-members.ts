@@ -1,5 +1,6 @@
 // Code that reaches into the SDK's objects.
-import { type Flow, indexOf } from '../../src/analysis/flow/flow.js';
+import type { Flow } from '../../src/analysis/flow/flow.js';
+import { indexOf } from '../../src/analysis/syntax/file-index.js';
 import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import { isSdk } from '../../src/model/sdk.js';
 import { type Access, calledName, isFunction, nameOf, outermost } from '../../src/analysis/syntax/syntax.js';

@@ -1,6 +1,7 @@
 // Before 1.26, SDK 1 let one server be connected again and again, and one stateless transport take every request.
 // SDK 2 throws. `entry` gives each connection its own, so the move cannot be taken without it.
-import { type Flow, indexOf } from '../../src/analysis/flow/flow.js';
+import type { Flow } from '../../src/analysis/flow/flow.js';
+import { indexOf } from '../../src/analysis/syntax/file-index.js';
 import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import {
   calledName,

@@ -1,6 +1,6 @@
 // Spies and generated stubs, which take their methods from the real class and so lack `tool()` on SDK 2.
 import { quoted } from '../../src/edit/style.js';
-import { indexOf } from '../../src/analysis/flow/flow.js';
+import { indexOf } from '../../src/analysis/syntax/file-index.js';
 import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import { isSdk } from '../../src/model/sdk.js';
 import { calledName, findAll, isTypeScript, receiverOf } from '../../src/analysis/syntax/syntax.js';

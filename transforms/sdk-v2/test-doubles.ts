@@ -1,7 +1,8 @@
 // Hand-made servers and contexts in tests. They gain the new members, so that the tests themselves can stay as they are.
 import { code } from '../../src/edit/code.js';
 import { quoted } from '../../src/edit/style.js';
-import { type Flow, indexOf } from '../../src/analysis/flow/flow.js';
+import type { Flow } from '../../src/analysis/flow/flow.js';
+import { indexOf } from '../../src/analysis/syntax/file-index.js';
 import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import { MCP_SERVER, isSdk, sdkValues, supportCallee } from '../../src/model/sdk.js';
 import {

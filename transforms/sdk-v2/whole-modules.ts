@@ -2,7 +2,7 @@
 import { code } from '../../src/edit/code.js';
 import { importsOf } from '../../src/edit/imports.js';
 import { quoted } from '../../src/edit/style.js';
-import { isImportCall } from '../../src/analysis/flow/evaluate-call.js';
+import { isImportCall } from '../../src/analysis/syntax/calls.js';
 import type { Flow } from '../../src/analysis/flow/flow.js';
 import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import { calledName, isTypeScript, nameOf } from '../../src/analysis/syntax/syntax.js';

@@ -1,7 +1,6 @@
 // The SDK sends a 2026 client only those changes that the server's capabilities declare.
 import type { Draft } from '../../src/edit/draft.js';
 import { addServerOption } from '../../src/edit/server-options.js';
-import { memberOf } from '../../src/analysis/flow/evaluate-member.js';
 import type { Model } from '../../src/model/model.js';
 import type { Change } from '../../src/model/notifications/sends.js';
 import { type ServerSite, serversAt } from '../../src/model/servers/servers.js';
@@ -35,7 +34,7 @@ export function missingCapabilities(model: Model, server: ServerSite, changes: S
       .filter(([, flag]) => server.isLowLevel || flag === 'subscribe')
       .filter(
         ([feature, flag]) =>
-          !declared.some((each) => memberOf(flow, each, feature).some((value) => mentions(value, flag))),
+          !declared.some((each) => flow.memberOf(each, feature).some((value) => mentions(value, flag))),
       )
   );
 }

@@ -1,7 +1,8 @@
 // What one call or assignment does by itself.
 import { getOrCreate } from '../../workspace/get-or-create.js';
 import { type Answer, type Unknown as FlowUnknown, describeUnknown as describeInFlow } from '../flow/answer.js';
-import { type Flow, indexOf } from '../flow/flow.js';
+import type { Flow } from '../flow/flow.js';
+import { indexOf } from '../syntax/file-index.js';
 import type { External, Value } from '../flow/values.js';
 import { type Call, calleeOf, declaredRow, isCall, operandsOf, rowAt } from '../library/call-row.js';
 import { Table, builtInRow } from '../library/library.js';

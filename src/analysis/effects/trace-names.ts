@@ -1,7 +1,7 @@
 // The steps of a trace from a variable, a parameter or `this` to what it is given.
 import { declarationsOf } from '../flow/declarations.js';
-import { asyncBodyOf } from '../flow/evaluate-call.js';
-import { assignmentsThroughThis, fieldsOf } from '../flow/evaluate-member.js';
+import { asyncBodyOf } from '../syntax/calls.js';
+import { assignmentsThroughThis, fieldsOf } from '../syntax/classes.js';
 import { type Call, argumentsIn, operandsOf } from '../library/call-row.js';
 import { type Binding, bindingOf } from '../syntax/scope.js';
 import {

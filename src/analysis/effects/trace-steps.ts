@@ -1,7 +1,7 @@
 // The steps of a trace from an expression to the objects that it may be.
 import { getOrCreate } from '../../workspace/get-or-create.js';
 import { declarationsOf } from '../flow/declarations.js';
-import { asyncBodyOf } from '../flow/evaluate-call.js';
+import { asyncBodyOf } from '../syntax/calls.js';
 import { valueOf } from '../flow/values.js';
 import { type Call, argumentsIn, calleeOf, isCall, operandsOf } from '../library/call-row.js';
 import type { Row } from '../library/row.js';

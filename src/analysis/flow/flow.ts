@@ -24,8 +24,6 @@ import type { Plugin } from './plugin.js';
 import { type View, viewOf } from './view.js';
 import { type Value, valueOf } from './values.js';
 
-export { indexOf } from '../syntax/file-index.js';
-
 /**
  * The `trace` methods say where they could not see, and are the ones for a proof. The others give only the objects,
  * functions and literal strings that were found.
@@ -151,6 +149,11 @@ export class Flow {
 
   returned(fn: FunctionNode): ts.Expression[] {
     return returnedExpressions(fn);
+  }
+
+  /** What the functions that a node may be return. */
+  resultsOf(callback: ts.Node): Value[] {
+    return this.functions(callback).flatMap((fn) => this.returned(fn).flatMap((result) => this.values(result)));
   }
 
   module(specifier: ts.StringLiteralLike): Value[] {

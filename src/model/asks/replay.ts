@@ -2,7 +2,7 @@
 // Whatever is not understood stops the proof, and the handler's asks are then held.
 import type { Unknown } from '../../analysis/effects/calls.js';
 import type { Effects } from '../../analysis/effects/summaries.js';
-import { asyncBodyOf } from '../../analysis/flow/evaluate-call.js';
+import { asyncBodyOf } from '../../analysis/syntax/calls.js';
 import { calleeOf, isCall } from '../../analysis/library/call-row.js';
 import {
   type FunctionNode,

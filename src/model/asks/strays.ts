@@ -1,5 +1,5 @@
 // The ways to an ask that do not start in a registered handler, or that outlast its call.
-import { asyncBodyOf } from '../../analysis/flow/evaluate-call.js';
+import { asyncBodyOf } from '../../analysis/syntax/calls.js';
 import {
   calledName,
   contains,

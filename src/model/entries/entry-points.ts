@@ -1,6 +1,6 @@
 // The places where a tree takes clients, and the eras that each serves. Calls are known by what they are bound to.
 import { isReached } from '../reach.js';
-import { indexOf } from '../../analysis/flow/flow.js';
+import { indexOf } from '../../analysis/syntax/file-index.js';
 import { enclosingFunction } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 import type { Model } from '../model.js';

@@ -1,7 +1,6 @@
 // Where a project's handlers are mounted, and what each handler in a mount is.
 import { wrappersOf } from '../../analysis/effects/summaries.js';
-import { memberOf } from '../../analysis/flow/evaluate-member.js';
-import { indexOf } from '../../analysis/flow/flow.js';
+import { indexOf } from '../../analysis/syntax/file-index.js';
 import type { External, Value } from '../../analysis/flow/values.js';
 import { bindingOf } from '../../analysis/syntax/scope.js';
 import {
@@ -66,7 +65,7 @@ export function handlerAt(model: Model, argument: ts.Node): Handler {
   const items = new Set<Value>(values);
   for (const value of items)
     if (value.kind === 'array' || value.kind === 'derived')
-      memberOf(model.flow, value, undefined).forEach((item) => items.add(item));
+      model.flow.memberOf(value, undefined).forEach((item) => items.add(item));
   const literals = [...items].flatMap((value) => (value.kind === 'array' ? [...value.node.elements] : []));
   return {
     functions: [

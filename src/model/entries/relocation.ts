@@ -1,5 +1,5 @@
 // Whether an expression from the session code means the same at the place of the 2026 branch, and in which words.
-import { fieldsOf } from '../../analysis/flow/evaluate-member.js';
+import { fieldsOf } from '../../analysis/syntax/classes.js';
 import { supportModuleOf } from '../../analysis/sources.js';
 import { type Binding, assignmentsTo, bindingOf, isUse, isVisibleAt, scopeOf } from '../../analysis/syntax/scope.js';
 import {

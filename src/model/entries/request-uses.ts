@@ -1,6 +1,7 @@
 // Follows a request through code that both eras run. Each use is one of a closed list, or it stops the proof.
 import { calledParameter } from '../../analysis/effects/bodies.js';
-import { argumentsOf, parametersOf } from '../../analysis/flow/link.js';
+import { argumentsOf } from '../../analysis/flow/arguments.js';
+import { parametersOf } from '../../analysis/syntax/calls.js';
 import type { External } from '../../analysis/flow/values.js';
 import { bindingOf } from '../../analysis/syntax/scope.js';
 import {

@@ -1,5 +1,5 @@
 // Proves that code is session plumbing, which a 2026 request may skip. Each form is on a closed list.
-import { indexOf } from '../../analysis/flow/flow.js';
+import { indexOf } from '../../analysis/syntax/file-index.js';
 import { isExternal } from '../../analysis/flow/values.js';
 import { bindingOf, declaredBindings } from '../../analysis/syntax/scope.js';
 import {

@@ -1,6 +1,7 @@
 // Expressions whose value depends on the session alone: its id, its transport, and whether the request opens one.
 // A refusal that only they decide is no check of the caller.
-import { argumentsOf, parametersOf } from '../../analysis/flow/link.js';
+import { argumentsOf } from '../../analysis/flow/arguments.js';
+import { parametersOf } from '../../analysis/syntax/calls.js';
 import { isExternal } from '../../analysis/flow/values.js';
 import { assignmentsTo, bindingOf, isUse } from '../../analysis/syntax/scope.js';
 import {

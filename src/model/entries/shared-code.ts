@@ -1,5 +1,5 @@
 // Proves that the code which both eras run, middleware included, reads neither the session nor the method.
-import { parametersOf } from '../../analysis/flow/link.js';
+import { parametersOf } from '../../analysis/syntax/calls.js';
 import { isUse } from '../../analysis/syntax/scope.js';
 import {
   type FunctionNode,

@@ -1,7 +1,7 @@
 // What a hand-rolled HTTP server keeps for each session.
 import { effectsOf } from '../effects.js';
-import { memberOf } from '../../analysis/flow/evaluate-member.js';
-import { argumentsOf, parametersOf } from '../../analysis/flow/link.js';
+import { argumentsOf } from '../../analysis/flow/arguments.js';
+import { parametersOf } from '../../analysis/syntax/calls.js';
 import type { Model } from '../model.js';
 import { assignmentsTo, bindingOf } from '../../analysis/syntax/scope.js';
 import { calledName, isFunction, nameOf, receiverOf, unwrapAwait } from '../../analysis/syntax/syntax.js';
@@ -100,7 +100,7 @@ export function sessionsOf(model: Model, endpoint: Endpoint): Sessions | undefin
       if (found && isSessionId(model, found.key)) lookUps.set(node, model.flow.values(found.container).filter(siteOf));
     }
     const owners = new Set([...lookUps.values()].flat());
-    const values = new Set([...owners].flatMap((owner) => memberOf(model.flow, owner, undefined)));
+    const values = new Set([...owners].flatMap((owner) => model.flow.memberOf(owner, undefined)));
     // A service that the session only refers to was made at start-up, and is not the session's.
     const isOwn = (value: Value): boolean => {
       const site = value.kind === 'external' ? value.site : 'node' in value ? value.node : undefined;
@@ -126,5 +126,5 @@ function membersOf(model: Model, value: Value): Value[] {
           ts.isPropertyAccessExpression(node) ? [node.name.text] : [],
         )
       : [];
-  return [undefined, ...new Set(named)].flatMap((name) => memberOf(model.flow, value, name));
+  return [undefined, ...new Set(named)].flatMap((name) => model.flow.memberOf(value, name));
 }

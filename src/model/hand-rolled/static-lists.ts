@@ -1,7 +1,6 @@
 // The lists of a hand-rolled server that are the same for as long as it runs.
 import { effectsOf } from '../effects.js';
 import { declarationsOf } from '../../analysis/flow/declarations.js';
-import { memberOf } from '../../analysis/flow/evaluate-member.js';
 import type { Model } from '../model.js';
 import { bindingOf, isUse } from '../../analysis/syntax/scope.js';
 import {
@@ -79,7 +78,7 @@ function isChanged(model: Model, use: ts.Node): boolean {
   const held = new Set<Value>(model.flow.values(use));
   for (const value of held)
     if (value.kind === 'object' || value.kind === 'array')
-      for (const member of memberOf(model.flow, value, undefined)) held.add(member);
+      for (const member of model.flow.memberOf(value, undefined)) held.add(member);
   const mutations = model.memo(isChanged, () =>
     [...model.flow.files]
       .flatMap((file) => [file, ...findAll(file, isFunction)])

@@ -1,6 +1,7 @@
 // The conditions and loops that stand between the start of a function and some code in it.
 import { iterationOf } from '../servers/chains.js';
-import { argumentsOf, parametersOf } from '../../analysis/flow/link.js';
+import { argumentsOf } from '../../analysis/flow/arguments.js';
+import { parametersOf } from '../../analysis/syntax/calls.js';
 import { type FunctionNode, type Invocation, receiverOf } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 

@@ -5,7 +5,7 @@ import type { Mutation } from '../../analysis/effects/calls.js';
 import { fillsSingleton } from '../../analysis/effects/lazy.js';
 import { effectsOf, isOurs } from '../effects.js';
 import { connectionsOf } from '../entries/entries.js';
-import { indexOf } from '../../analysis/flow/flow.js';
+import { indexOf } from '../../analysis/syntax/file-index.js';
 import type { Model } from '../model.js';
 import { LOW_LEVEL_SERVER, isSdk, supportCallee } from '../sdk.js';
 import { serversAt } from './servers.js';

@@ -1,5 +1,5 @@
 // Servers and their handlers.
-import { indexOf } from '../../analysis/flow/flow.js';
+import { indexOf } from '../../analysis/syntax/file-index.js';
 import type { Model } from '../model.js';
 import { ANY_SERVER, LOW_LEVEL_SERVER, MCP_SERVER, asMethodCall, isSdk, sdkValues } from '../sdk.js';
 import { METHODS as SCHEMA_METHODS } from '../methods.js';

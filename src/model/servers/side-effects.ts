@@ -3,7 +3,6 @@ import { type Mutation, isCounting } from '../../analysis/effects/calls.js';
 import { isFillIn } from '../../analysis/effects/lazy.js';
 import { writeAt, type SideEffect } from '../writes.js';
 import { effectsOf, isOurs } from '../effects.js';
-import { memberOf } from '../../analysis/flow/evaluate-member.js';
 import type { Model } from '../model.js';
 import { findOwn, nameOf, rootOf } from '../../analysis/syntax/syntax.js';
 import type { Tool } from './tools.js';
@@ -17,7 +16,7 @@ export function sideEffectOf(model: Model, { parts, definitions }: Tool): SideEf
   const described = definitions.flatMap((object) => [
     object,
     ...['annotations', 'inputSchema']
-      .flatMap((key) => memberOf(model.flow, valueOf('object', object), key))
+      .flatMap((key) => model.flow.memberOf(valueOf('object', object), key))
       .flatMap((value) => (value.kind === 'object' ? [value.node] : [])),
   ]);
   const properties = described.flatMap((object) => findOwn(object, ts.isPropertyAssignment));

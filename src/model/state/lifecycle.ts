@@ -2,7 +2,7 @@
 import { isReached } from '../reach.js';
 import { effectsOf } from '../effects.js';
 import { ANY_TRANSPORT, type Connection, transportOption } from '../entries/entries.js';
-import { indexOf } from '../../analysis/flow/flow.js';
+import { indexOf } from '../../analysis/syntax/file-index.js';
 import type { Model } from '../model.js';
 import { type Binding, declaredBindings, freeBindings, scopeOf } from '../../analysis/syntax/scope.js';
 import { ANY_SERVER, isSdk } from '../sdk.js';

@@ -1,7 +1,5 @@
 // Session ids, and the code that exists only to keep sessions.
 import { ANY_TRANSPORT, connectionsOf, transportOption } from '../entries/entries.js';
-import { memberOf } from '../../analysis/flow/evaluate-member.js';
-import { resultsOfCalling } from '../../analysis/flow/evaluate-call.js';
 import type { Model } from '../model.js';
 import { isUse } from '../../analysis/syntax/scope.js';
 import { isSdk } from '../sdk.js';
@@ -19,7 +17,7 @@ function generatedIds(model: Model): Set<Value> {
     );
     return new Set(
       generators
-        .flatMap((property) => resultsOfCalling(model.flow, valueOfProperty(property)))
+        .flatMap((property) => model.flow.resultsOf(valueOfProperty(property)))
         .filter((value) => value.kind === 'external' && value.site),
     );
   });
@@ -47,7 +45,7 @@ export function isTransportTable(model: Model, node: ts.Node): boolean {
     isExternal(value, 'sdk', ANY_TRANSPORT) ||
     (depth < 3 &&
       /^(?:object|array|external)$/.test(value.kind) &&
-      memberOf(model.flow, value, undefined).some((each) => holds(each, depth + 1)));
+      model.flow.memberOf(value, undefined).some((each) => holds(each, depth + 1)));
   return isReference(node) && !isTransport(model, node) && model.flow.values(node).some((value) => holds(value, 0));
 }
 

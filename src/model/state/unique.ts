@@ -3,7 +3,7 @@ import { isCounting } from '../../analysis/effects/calls.js';
 import { ownerOf } from '../../analysis/effects/scope.js';
 import { DEEP, type Origin, type Path, type Place } from '../../analysis/effects/trace.js';
 import { declarationsOf } from '../../analysis/flow/declarations.js';
-import { indexOf } from '../../analysis/flow/flow.js';
+import { indexOf } from '../../analysis/syntax/file-index.js';
 import { calleeOf, isCall } from '../../analysis/library/call-row.js';
 import { bindingOf } from '../../analysis/syntax/scope.js';
 import { isAccess, nameOf, rootOf } from '../../analysis/syntax/syntax.js';

@@ -1,9 +1,8 @@
+// Which argument goes with which parameter.
 import { asyncBodyOf, parametersOf } from '../syntax/calls.js';
 import { type FunctionNode, type Invocation, calledName } from '../syntax/syntax.js';
 import { ts } from '../syntax/typescript.js';
 import type { Flow } from './flow.js';
-
-export { parametersOf };
 
 /** The arguments that a call gives to the function that it runs. */
 export function argumentsOf(call: Invocation): readonly ts.Expression[] {
