@@ -38,14 +38,21 @@ async function play(era, endpoint, { steps, clients = {}, legacyPath }, fetch = 
           : party.client.readResource({ uri: read }));
       const { questions, client } = party;
       seen.push({ content, structuredContent, messages, contents, questions, instructions: client.getInstructions() });
-    } catch {
-      seen.push('refused');
+    } catch (error) {
+      seen.push({ refused: kindOf(error) });
     }
   }
   const { tools } = (await parties.get('a')?.client.listTools()) ?? { tools: [] };
   await Promise.all([...parties.values()].map(({ client }) => client.close()));
   const withHandle = tools.filter(({ inputSchema }) => inputSchema.properties?.handle).map(({ name }) => name);
   return { seen, withHandle, tools: tools.map(({ name }) => name).filter((name) => name !== 'create_handle') };
+}
+
+/** The HTTP status or the JSON-RPC code, which the two clients keep in different places. */
+function kindOf({ code, data, message }) {
+  if (/-32022|protocol version/i.test(message)) return 'version';
+  const number = data?.status ?? (typeof code === 'number' ? code : Number(/\b[45]\d\d\b/.exec(message)?.[0]));
+  return number === -32002 ? -32602 : number || message;
 }
 
 function inTurn(replicas) {
@@ -106,7 +113,7 @@ describe.each(cases)('$name', ({ name, calls, options }) => {
 
     transpile(project);
     const before = await Promise.all(transports.map((transport) => run('2025', transport)));
-    expect(before[0].seen[0]).not.toBe('refused');
+    expect(before[0].seen[0]).not.toHaveProperty('refused');
     const { findings } = await migrate(project, options);
     expect(findings.filter(({ severity }) => severity === 'blocker')).toEqual([]);
     if (existsSync(join(project, 'tsconfig.json'))) compile(project);
@@ -114,7 +121,7 @@ describe.each(cases)('$name', ({ name, calls, options }) => {
     for (const [index, transport] of transports.entries()) {
       const [legacy, modern] = await Promise.all([run('2025', transport), run('2026', transport)]);
       expect(modern).toEqual({ ...before[index], withHandle: calls.handles ?? [] });
-      if (options.legacy === 'reject') expect(new Set(legacy.seen)).toEqual(new Set(['refused']));
+      if (options.legacy === 'reject') expect(new Set(legacy.seen.map(({ refused }) => refused))).toEqual(new Set(['version']));
       else expect(legacy).toEqual(before[index]);
       if (transport === 'stdio' && !options.legacy)
         expect(await fallBack(project, calls.stdio)).toEqual(before[index].tools);

@@ -1,6 +1,7 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { RULES } from '../src/plan/registry.js';
 import { CATALOG } from '../transforms/catalog.js';
 import { ROOT, readFiles } from './helpers/project.js';
 
@@ -11,11 +12,16 @@ const filesIn = (folder, ending) =>
 const readme = join(ROOT, 'README.md');
 const pages = [...filesIn('docs', '.md'), { path: readme, text: readFileSync(readme, 'utf8') }];
 
-test('each rule has a section for `explain` to print', () => {
-  const sources = [...filesIn('transforms', '.ts'), ...filesIn('src/plan', '.ts')];
-  const rules = sources.flatMap(({ text }) => [...text.matchAll(/\brule: '([a-z\d-]+)'/g)].map(([, rule]) => rule));
-  expect(rules.length).toBeGreaterThan(40);
-  expect([...new Set(rules)].filter((rule) => !pages.some(({ text }) => text.includes(`### \`${rule}\``)))).toEqual([]);
+test('the rules that have a section for `explain` to print are those that are declared', () => {
+  const sections = pages.flatMap(({ text }) => [...text.matchAll(/^### `([a-z\d-]+)`$/gm)].map(([, rule]) => rule));
+  expect(sections.sort()).toEqual([...RULES.keys()].sort());
+});
+
+test('each rule is shown by a fixture or a test', () => {
+  const tests = readdirSync(join(ROOT, 'test'), { recursive: true }).filter((path) => /^(?!.*node_modules).*\.test\.ts$/.test(path));
+  const texts = [...filesIn('fixtures', 'findings.txt').map(({ text }) => text), ...tests.map((path) => readFileSync(join(ROOT, 'test', path), 'utf8'))];
+  const words = new Set(texts.flatMap((text) => text.match(/[a-z\d-]+/g)));
+  expect([...RULES.keys()].filter((rule) => !words.has(rule))).toEqual([]);
 });
 
 test('each transform has a page', () => {

@@ -2,7 +2,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { plan } from '../src/plan/plan.js';
-import { FIXTURES, ROOT, copyProject, readFiles, writeFiles } from './helpers/project.js';
+import { SERVER, serverProject } from './cli/run.js';
+import { FIXTURES, ROOT, copyProject, makeProject, readFiles, writeFiles } from './helpers/project.js';
 
 /** Plans a server with sessions, whose factory has this body. Gives the trimmed lines at which a rule reports. */
 async function reported(rule, body, top = '') {
@@ -104,4 +105,48 @@ test('each rule of the checks has a section that `explain` can print', () => {
   const rules = [...sources.matchAll(/rule: '([\w-]+)'/g)].map(([, rule]) => rule);
   expect(rules).toContain('list-per-connection');
   expect(rules.filter((rule) => !pages.includes(`### \`${rule}\``))).toEqual([]);
+});
+
+describe('rules that depend on how the tool is run', () => {
+  const wordingOf = async (rule, cwd, options = {}) =>
+    (await plan({ cwd, ...options })).findings.filter((each) => each.rule === rule).map(({ message, fix }) => `${message} ${fix}`);
+
+  test('no-manifest', async () => {
+    expect(await wordingOf('no-manifest', makeProject({ 'server.js': SERVER }))).toEqual([
+      expect.stringMatching(/^There is no package.json .* Install @modelcontextprotocol\/server@/),
+    ]);
+  });
+
+  test('list-not-cached', async () => {
+    const changing = SERVER.replace("server.tool('now', async () => (", "const tool = server.tool('now', async () => (tool.disable(), ");
+    expect(await wordingOf('list-not-cached', serverProject({ 'server.js': changing }), { cacheTtl: 1000 })).toEqual([
+      expect.stringMatching(/^No list of this server got a lifetime.* cacheHints option\.$/),
+    ]);
+  });
+
+  test('idempotency-key-taken', async () => {
+    const own = `import { z } from 'zod';\n${SERVER.replace("'now',", "'now', { idempotency_key: z.string() },")}`;
+    expect(await wordingOf('idempotency-key-taken', serverProject({ 'server.js': own }), { add: ['idempotency'] })).toEqual([
+      expect.stringContaining('idempotency_key'),
+    ]);
+  });
+
+  test('outside-paths', async () => {
+    const cwd = serverProject({
+      'server.js': `import { McpServer } from '@modelcontextprotocol/server';
+        import { StdioServerTransport } from '@modelcontextprotocol/server/stdio';
+        import { greet } from './greet.js';
+        const server = new McpServer({ name: 'clock', version: '1.0.0' });
+        server.registerTool('now', {}, () => greet(server.server));
+        await server.connect(new StdioServerTransport());`,
+      'greet.js': `export const greet = (server) => ({ content: [{ type: 'text', text: server.getClientVersion().name }] });`,
+    });
+    expect(await wordingOf('outside-paths', cwd, { paths: ['server.js'] })).toEqual([
+      expect.stringMatching(/outside the paths that were named\. Name this file too/),
+    ]);
+  });
+});
+
+test('piles-up-per-request finds a timer that is never stopped', async () => {
+  expect(await reported('piles-up-per-request', 'setInterval(done, 1000);')).toEqual(['setInterval(done, 1000);']);
 });

@@ -1,7 +1,9 @@
 // A rule is declared once, with a closed list of reasons. `explain`, SARIF and the tests read the registry.
 import { pathOf } from '../analysis/syntax/syntax.js';
 import type { ts } from '../analysis/syntax/typescript.js';
-import { type Report, reportIn } from './report.js';
+import type { Report } from './report.js';
+
+const SPECIFICATION = 'https://modelcontextprotocol.io/specification/2026-07-28/';
 
 /** What the user is told for one reason. */
 export interface Wording {
@@ -55,7 +57,7 @@ export function defineRule<Reasons extends Record<string, Reason>>(
   const inFile: DeclaredRule<Reasons>['in'] = ({ path, start = 0, end = start }, name, ...details) => {
     const reason: Reason = reasons[name]!;
     const wording = typeof reason === 'function' ? reason(...(details as never[])) : reason;
-    return reportIn(path, start, end, { rule: id, severity, page, ...wording });
+    return { rule: id, severity, ...wording, path, start, end, ...(page !== undefined && { link: SPECIFICATION + page }) };
   };
   return {
     ...declaration,
