@@ -121,7 +121,8 @@ describe.each(cases)('$name', ({ name, calls, options }) => {
     for (const [index, transport] of transports.entries()) {
       const [legacy, modern] = await Promise.all([run('2025', transport), run('2026', transport)]);
       expect(modern).toEqual({ ...before[index], withHandle: calls.handles ?? [] });
-      if (options.legacy === 'reject') expect(new Set(legacy.seen.map(({ refused }) => refused))).toEqual(new Set(['version']));
+      if (options.legacy === 'reject')
+        expect(new Set(legacy.seen.map(({ refused }) => refused))).toEqual(new Set(['version']));
       else expect(legacy).toEqual(before[index]);
       if (transport === 'stdio' && !options.legacy)
         expect(await fallBack(project, calls.stdio)).toEqual(before[index].tools);

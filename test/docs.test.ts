@@ -18,8 +18,13 @@ test('the rules that have a section for `explain` to print are those that are de
 });
 
 test('each rule is shown by a fixture or a test', () => {
-  const tests = readdirSync(join(ROOT, 'test'), { recursive: true }).filter((path) => /^(?!.*node_modules).*\.test\.ts$/.test(path));
-  const texts = [...filesIn('fixtures', 'findings.txt').map(({ text }) => text), ...tests.map((path) => readFileSync(join(ROOT, 'test', path), 'utf8'))];
+  const tests = readdirSync(join(ROOT, 'test'), { recursive: true }).filter((path) =>
+    /^(?!.*node_modules).*\.test\.ts$/.test(path),
+  );
+  const texts = [
+    ...filesIn('fixtures', 'findings.txt').map(({ text }) => text),
+    ...tests.map((path) => readFileSync(join(ROOT, 'test', path), 'utf8')),
+  ];
   const words = new Set(texts.flatMap((text) => text.match(/[a-z\d-]+/g)));
   expect([...RULES.keys()].filter((rule) => !words.has(rule))).toEqual([]);
 });

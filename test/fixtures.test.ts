@@ -25,7 +25,10 @@ for (const transform of [...CATALOG.map(({ name }) => name), 'rules'].filter((na
       );
       if (findings.length > 0)
         actual['findings.txt'] = findings
-          .map((each) => `${each.severity} ${each.rule} ${each.file}:${each.line}\n  ${each.message}\n  Fix: ${each.fix}\n`)
+          .map(
+            (each) =>
+              `${each.severity} ${each.rule} ${each.file}:${each.line}\n  ${each.message}\n  Fix: ${each.fix}\n`,
+          )
           .join('');
       if (process.env.UPDATE_FIXTURES) {
         rmSync(join(folder, 'output'), { recursive: true, force: true });

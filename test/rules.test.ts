@@ -109,7 +109,9 @@ test('each rule of the checks has a section that `explain` can print', () => {
 
 describe('rules that depend on how the tool is run', () => {
   const wordingOf = async (rule, cwd, options = {}) =>
-    (await plan({ cwd, ...options })).findings.filter((each) => each.rule === rule).map(({ message, fix }) => `${message} ${fix}`);
+    (await plan({ cwd, ...options })).findings
+      .filter((each) => each.rule === rule)
+      .map(({ message, fix }) => `${message} ${fix}`);
 
   test('no-manifest', async () => {
     expect(await wordingOf('no-manifest', makeProject({ 'server.js': SERVER }))).toEqual([
@@ -118,7 +120,10 @@ describe('rules that depend on how the tool is run', () => {
   });
 
   test('list-not-cached', async () => {
-    const changing = SERVER.replace("server.tool('now', async () => (", "const tool = server.tool('now', async () => (tool.disable(), ");
+    const changing = SERVER.replace(
+      "server.tool('now', async () => (",
+      "const tool = server.tool('now', async () => (tool.disable(), ",
+    );
     expect(await wordingOf('list-not-cached', serverProject({ 'server.js': changing }), { cacheTtl: 1000 })).toEqual([
       expect.stringMatching(/^No list of this server got a lifetime.* cacheHints option\.$/),
     ]);
@@ -126,9 +131,9 @@ describe('rules that depend on how the tool is run', () => {
 
   test('idempotency-key-taken', async () => {
     const own = `import { z } from 'zod';\n${SERVER.replace("'now',", "'now', { idempotency_key: z.string() },")}`;
-    expect(await wordingOf('idempotency-key-taken', serverProject({ 'server.js': own }), { add: ['idempotency'] })).toEqual([
-      expect.stringContaining('idempotency_key'),
-    ]);
+    expect(
+      await wordingOf('idempotency-key-taken', serverProject({ 'server.js': own }), { add: ['idempotency'] }),
+    ).toEqual([expect.stringContaining('idempotency_key')]);
   });
 
   test('outside-paths', async () => {

@@ -57,7 +57,15 @@ export function defineRule<Reasons extends Record<string, Reason>>(
   const inFile: DeclaredRule<Reasons>['in'] = ({ path, start = 0, end = start }, name, ...details) => {
     const reason: Reason = reasons[name]!;
     const wording = typeof reason === 'function' ? reason(...(details as never[])) : reason;
-    return { rule: id, severity, ...wording, path, start, end, ...(page !== undefined && { link: SPECIFICATION + page }) };
+    return {
+      rule: id,
+      severity,
+      ...wording,
+      path,
+      start,
+      end,
+      ...(page !== undefined && { link: SPECIFICATION + page }),
+    };
   };
   return {
     ...declaration,
