@@ -42,6 +42,7 @@ const CASES = {
     `const text = JSON.stringify({ all: id ? tags : [] }); await ASK; return text;`,
     ['{ all: id ? tags : [] }'],
   ],
+  'a shared list whose items are only read': [`const shelf = shelves.get(id) ?? []; await ASK; shelves.delete(id); return shelf.map(({ title }) => title).join();`, ['shelves.get()']],
   'reads side by side': [
     `const [a, b] = await Promise.all([api('a'), api('b')]); await ask(a.name + b.name);`,
     ['api()'],
@@ -113,6 +114,7 @@ const pool = new pg.Pool();
 const PRICES = { tea: 2 };
 const notes = new Map([['a', { title: 'A', done: false }]]);
 const tags = [];
+const shelves = new Map([['a', [{ title: 'A' }]]]);
 let busy = false;
 const ask = async (message) => (await server.server.elicitInput({ message })).action;
 const log = (line) => console.error(new Date().toISOString(), line);

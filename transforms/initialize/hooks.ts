@@ -2,6 +2,7 @@
 import type { Draft } from '../../src/edit/draft.js';
 import { setHookThrough } from '../../src/edit/install.js';
 import type { Report } from '../../src/edit/report.js';
+import { asksOf } from '../../src/model/asks/asks.js';
 import { effectsOf } from '../../src/model/effects.js';
 import { type Hook, isPerConnection, lastingChanges, runsOverHttp } from '../../src/model/servers/hooks.js';
 import type { Model } from '../../src/model/model.js';
@@ -39,7 +40,9 @@ export function judgeOverHttp(
   const calls = [...reachOf(model, hook.functions)].flatMap((fn) => findOwn(fn, isInvocation));
   const configures = (call: ts.Node): boolean =>
     /^(?:close|register\w+|set\w+Handler|enable|disable)$/.test(calledName(call as ts.CallExpression) ?? '');
-  const effects = calls.filter((call) => effectsOf(model).callAt(call).row?.outside === 'writes' && !configures(call));
+  // `mrtr` decides what becomes of an ask.
+  const asks = (node: ts.Node): boolean => asksOf(model).some(({ call }) => call === node);
+  const effects = calls.filter((call) => effectsOf(model).callAt(call).row?.outside === 'writes' && !configures(call) && !asks(call));
   const kept = changes.filter((change) => !accumulates(change));
   return {
     remembers: kept.length > 0 || calls.some(configures),

@@ -106,7 +106,11 @@ function isHeldForReading(setting: Setting, declaration: ts.VariableDeclaration,
 function isReadBy(setting: Setting, call: Call, operand: ts.Node): boolean {
   const { functions, row, unknown } = setting.effects.callAt(call);
   if (functions.length > 0 || !row || unknown || row.changes.length + row.keeps.length > 0) return false;
-  const hasCallback = argumentsIn(call).some((each) => setting.effects.flow.functions(each).length > 0);
-  if (hasCallback || (setting.isLate(operand) && setting.changes.mayChangeInside(operand))) return false;
+  if (setting.isLate(operand) && setting.changes.mayChangeInside(operand)) return false;
+  const callback = argumentsIn(call).find((each) => setting.effects.flow.functions(each).length > 0);
+  if (callback) {
+    const readsItems = row.gives === 'item' && ts.isArrowFunction(callback) && callback.parameters.flatMap(declaredBindings).every(({ references }) => references.every((use) => isOnlyRead(setting, use)));
+    return readsItems && (row.returns === 'primitive' || row.returns === 'results' || isOnlyRead(setting, call));
+  }
   return row.returns === 'primitive' || row.returns === 'data';
 }
