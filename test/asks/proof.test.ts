@@ -42,7 +42,10 @@ const CASES = {
     `const text = JSON.stringify({ all: id ? tags : [] }); await ASK; return text;`,
     ['{ all: id ? tags : [] }'],
   ],
-  'a shared list whose items are only read': [`const shelf = shelves.get(id) ?? []; await ASK; shelves.delete(id); return shelf.map(({ title }) => title).join();`, ['shelves.get()']],
+  'a shared list whose items are only read': [
+    `const shelf = shelves.get(id) ?? []; await ASK; shelves.delete(id); return shelf.map(({ title }) => title).join();`,
+    ['shelves.get()'],
+  ],
   'reads side by side': [
     `const [a, b] = await Promise.all([api('a'), api('b')]); await ask(a.name + b.name);`,
     ['api()'],

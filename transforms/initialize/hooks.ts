@@ -42,7 +42,9 @@ export function judgeOverHttp(
     /^(?:close|register\w+|set\w+Handler|enable|disable)$/.test(calledName(call as ts.CallExpression) ?? '');
   // `mrtr` decides what becomes of an ask.
   const asks = (node: ts.Node): boolean => asksOf(model).some(({ call }) => call === node);
-  const effects = calls.filter((call) => effectsOf(model).callAt(call).row?.outside === 'writes' && !configures(call) && !asks(call));
+  const effects = calls.filter(
+    (call) => effectsOf(model).callAt(call).row?.outside === 'writes' && !configures(call) && !asks(call),
+  );
   const kept = changes.filter((change) => !accumulates(change));
   return {
     remembers: kept.length > 0 || calls.some(configures),

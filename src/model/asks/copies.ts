@@ -109,7 +109,12 @@ function isReadBy(setting: Setting, call: Call, operand: ts.Node): boolean {
   if (setting.isLate(operand) && setting.changes.mayChangeInside(operand)) return false;
   const callback = argumentsIn(call).find((each) => setting.effects.flow.functions(each).length > 0);
   if (callback) {
-    const readsItems = row.gives === 'item' && ts.isArrowFunction(callback) && callback.parameters.flatMap(declaredBindings).every(({ references }) => references.every((use) => isOnlyRead(setting, use)));
+    const readsItems =
+      row.gives === 'item' &&
+      ts.isArrowFunction(callback) &&
+      callback.parameters
+        .flatMap(declaredBindings)
+        .every(({ references }) => references.every((use) => isOnlyRead(setting, use)));
     return readsItems && (row.returns === 'primitive' || row.returns === 'results' || isOnlyRead(setting, call));
   }
   return row.returns === 'primitive' || row.returns === 'data';
