@@ -81,6 +81,14 @@ export function makePerClient(
   const deferred = unserved.filter((use) => !isReached(setUp, use) && runsByItself(model, use));
   if (deferred.length > 0) return deferred.map((use) => NOT_CONVERTED.at(use, 'listener'));
 
+  const isReassigned = uses.some(
+    ({ parent }, index) => effectsOf(model).mutationAt(parent)?.target === uses[index] && !ts.isCallExpression(parent),
+  );
+  // What a request brings, such as `req.user`, may be an object. Handlers would go on changing that of the set-up.
+  const source = canCopy(place) ? place.name : initializer;
+  const kept = !isReassigned && source && isUntraced(model, source) && unserved.find((use) => escapes(model, use));
+  if (kept) return [NOT_CONVERTED.at(kept, 'keptAtSetUp')];
+
   const name = quoted(place, stateName(place));
   if (canCopy(place) && (!isObjectValued(model, place.name) || !unserved.some((use) => escapes(model, use)))) {
     copyIntoCell(draft, place, `${draft.support(place, 'state', 'perClient')}(${name}`);
@@ -88,9 +96,6 @@ export function makePerClient(
     return [];
   }
   if (canCopy(place)) return [NOT_CONVERTED.at(place, 'keptAtSetUp')];
-  const isReassigned = uses.some(
-    ({ parent }, index) => effectsOf(model).mutationAt(parent)?.target === uses[index] && !ts.isCallExpression(parent),
-  );
   const outside = initializer && effectsOf(model).summaryOf(initializer, 'now').outside;
   const isObject =
     initializer !== undefined &&
@@ -119,6 +124,10 @@ export function makePerClient(
 
 function isObjectValued(model: Model, node: ts.Node): boolean {
   return /^(?:object|array|instance|external)$/.test(model.flow.values(node)[0]?.kind ?? '');
+}
+
+function isUntraced(model: Model, node: ts.Node): boolean {
+  return model.flow.values(node).every(({ kind }) => kind === 'data');
 }
 
 function typeArgument(declared: Declared | undefined, initializer: ts.Expression | undefined): string {
