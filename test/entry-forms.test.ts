@@ -183,6 +183,54 @@ export default {
     return response;
   },
 };`,
+  'a hook that Fastify is decorated with': (test) => `import Fastify from 'fastify';
+${IMPORTS}${BUILD}
+const app = Fastify();
+app.decorate('authenticate', async ({ body, headers }, reply) => {
+  if (!(${test('body')}) && !headers['x-key']) return reply.code(401).send();
+});
+app.post('/mcp', { preHandler: [app.authenticate] }, async (request, reply) => {${SESSIONLESS}
+  await transport.handleRequest(request.raw, reply.raw, request.body);
+});
+await app.listen({ port: 3000 });`,
+  'a Hono app that another mounts, behind a handler that only forwards': (test) => `import { Hono } from 'hono';
+${WEB}
+const mcp = new Hono().all('/', async (c) => {${WEB_ROUTE}
+  return transport.handleRequest(c.req.raw);
+});
+const app = new Hono();
+app.use(async (c, next) => (${test('(await c.req.json())')} || c.req.header('x-key') ? next() : c.text('No', 401)));
+app.mount('/mcp', mcp.fetch);
+export default { fetch: (request, env) => app.fetch(request, env) };`,
+  'middleware with a fourth parameter': (test) =>
+    withSessions({
+      head: `function guard(req, res, next, name = 'x-key') { ${test('req.body')} || req.get(name) ? next() : res.sendStatus(401); }`,
+      before: 'app.use(guard);',
+    }),
+  'middleware with a bound parameter': (test) =>
+    withSessions({
+      head: `function guard(name, req, res, next) { ${test('req.body')} || req.get(name) ? next() : res.sendStatus(401); }`,
+      before: "app.use(guard.bind(null, 'x-key'));",
+    }),
+  'an error handler that lets a request go on': (test) =>
+    withSessions({ before: `app.use((error, req, res, next) => (${test('req.body')} ? next() : next(error)));` }),
+  'a wrapper that passes on its arguments': (test) =>
+    withSessions({
+      head: 'const caught = (fn) => function () { return fn.apply(this, arguments); };',
+      before: `app.use(caught((req, res, next) => (${test('req.body')} || req.get('x-key') ? next() : res.sendStatus(401))));`,
+    }),
+  'a Passport strategy': (test) =>
+    withSessions({
+      head: `import passport from 'passport';
+import { Strategy } from 'passport-custom';
+passport.use('key', new Strategy((req, done) => { if (${test('req.body')}) return done(null, {}); done(null, req.get('x-key')); }));`,
+      before: "app.use(passport.authenticate('key'));",
+    }),
+  'exceptions to a token check': (test) =>
+    withSessions({
+      head: "import { expressjwt } from 'express-jwt';",
+      before: `app.use(expressjwt({ secret: 'k' }).unless({ custom: (req) => ${test('req.body')} }));`,
+    }),
   'HTTP+SSE': (test) =>
     withStream({
       before: `const check = (req, res, next) => (${test('req.body')} ? next() : needsKey(req, res, next));
@@ -213,4 +261,96 @@ describe.each(Object.entries(SERVERS))('%s', (_name, serverWith) => {
     expect(serves).toEqual(['2025-11-25']);
     expect(stops[0]).toContain('method');
   });
+});
+
+const OPENING_CHECK = "if (!req.headers['mcp-session-id'] && !req.headers['x-key']) return res.writeHead(401).end();";
+const streamAt = (path, before) => withStream({ before }).replace("'/sse'", `'${path}'`);
+
+test.each([
+  [
+    'a header name that is lower-cased',
+    withSessions({
+      head: "const ID = 'Mcp-Session-Id';",
+      before: 'app.use((req, res, next) => (req.headers[ID.toLowerCase()] ? next() : res.end()));',
+    }),
+    'depends on the session',
+  ],
+  [
+    'middleware that is mounted in a loop over verbs',
+    withSessions({
+      before: `for (const verb of ['get', 'post']) app[verb]('/mcp', (req, res, next) => { ${OPENING_CHECK} next(); });`,
+    }),
+    'app[verb]',
+  ],
+  [
+    'a route that takes a rest parameter and passes on',
+    withSessions({
+      before: `app.post('/mcp', (...all) => { const [req, res, next] = all; ${OPENING_CHECK} next(); });`,
+    }),
+    'session',
+  ],
+  [
+    'a check in another file, which calls the app',
+    {
+      'app.js': withSessions({}).replace(/app\.listen.*/, 'export default app;'),
+      'index.js': `import http from 'node:http';
+import app from './app.js';
+http.createServer((req, res) => { ${OPENING_CHECK} app(req, res); }).listen(3000);`,
+    },
+    'app(req, res)',
+  ],
+  [
+    'a check in a fetch handler around a Hono app',
+    `import { Hono } from 'hono';
+${WEB}
+const app = new Hono().all('/mcp', async (c) => {${WEB_ROUTE}
+  return transport.handleRequest(c.req.raw);
+});
+export default { fetch: (request) => (request.headers.has('mcp-protocol-version') ? app.fetch(request) : Response.error()) };`,
+    'app.fetch(request)',
+  ],
+  [
+    'a stream whose path ends in a parameter',
+    streamAt('/sse/:key', "app.param('key', (req, res, next, key) => (key === 'k' ? next() : res.end()));"),
+    'no POST /mcp',
+  ],
+  ['a stream whose path ends in a key', streamAt('/sse/9f8a7c6d5e4b'), 'no POST /mcp'],
+  [
+    'a stream with a check that a setting turns on',
+    withStream({ before: "if (process.env.KEY) app.use('/sse', needsKey);" }),
+    'no POST /mcp',
+  ],
+  [
+    'a stream whose own middleware comes before that of all routes',
+    withStream({
+      before: "app.use('/sse', needsKey);\napp.use((req, res, next) => (req.banned ? res.end() : next()));",
+    }),
+    'no POST /mcp',
+  ],
+  [
+    'a stream with a token check that leaves out POST',
+    `import { expressjwt } from 'express-jwt';
+${withStream({ before: "app.use(expressjwt({ secret: 'k' }).unless({ method: 'POST' }));" })}`,
+    'unless',
+  ],
+  [
+    'a factory that adds to a list, and stops only a timer when it closes',
+    withSessions({ head: 'const visits = [];' }).replace(
+      '  return server;',
+      'visits.push(team); const timer = setInterval(() => {}, 1000); server.server.onclose = () => clearInterval(timer); return server;',
+    ),
+    'visits.push(team)',
+  ],
+  [
+    'a tool that changes an object of the first request',
+    withSessions({ connect: 'const user = req.user; await build(user).connect(transport);' }).replace(
+      'String(team)',
+      'String(team.calls++)',
+    ),
+    'under another name',
+  ],
+])('%s is not rewritten', async (_name, files, quoted) => {
+  const { serves, stops } = await stopsIn(files);
+  expect(serves).toEqual(['2025-11-25']);
+  expect(stops).toContainEqual(expect.stringContaining(quoted));
 });

@@ -15,6 +15,9 @@ export function pathsOf(model: Model, path: ts.Node | undefined): string[] {
   return unknowns.length > 0 || values.length === 0 ? [ANY_PATH] : [...values];
 }
 
+/** A part of a path that only some clients can give: a parameter, or what may be a key. */
+export const PRIVATE_SEGMENT = /\/?[{]?\/(?:[:*][^/]*|(?=[^/]*\d)[^/]{8,}|[^/]{20,})/;
+
 export function joinPaths(prefixes: string[], paths: string[]): string[] {
   return prefixes.flatMap((prefix) => paths.map((path) => prefix.replace(/\/$/, '') + path));
 }

@@ -2,28 +2,32 @@
 import type { Write } from '../../analysis/effects/summary.js';
 import { type Binding, bindingOf, declaredBindings, freeBindings } from '../../analysis/syntax/scope.js';
 import {
+  type FunctionNode,
+  type Invocation,
   calledName,
   contains,
   enclosingFunction,
+  findAll,
   findOwn,
   isAccess,
   isAssignment,
   isInvocation,
   isTypeScript,
+  nameOf,
   receiverOf,
   rootOf,
 } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 import { effectsOf } from '../effects.js';
 import type { Model } from '../model.js';
-import { isSdk, supportCallee } from '../sdk.js';
+import { ANY_SERVER, isSdk, supportCallee } from '../sdk.js';
 import { assignedHooks, supportHooks } from '../servers/hooks.js';
 import { containerSites, isKeyedByClient } from '../state/stashes.js';
 import { type Relocated, definitionsOf, meansTheSameAt, relocate } from './relocation.js';
 import type { Reached, SessionCode } from './session-code.js';
 import type { Stop } from './stops.js';
 
-const STARTS = /^(?:on|once|addListener|addEventListener|setInterval|watch|add|push)$/;
+const STARTS = /^(?:on|once|addListener|addEventListener|setInterval|watch)$/;
 
 export interface Build {
   /** The expression that gives the server. */
@@ -116,10 +120,16 @@ export function repeatStops(model: Model, code: ts.Node[]): Stop[] {
     isInvocation(node) &&
     (isSdk(model.flow, node.expression, /Server\(\)/) || supportCallee(model.flow, node) !== undefined);
   // The rule `piles-up-per-request` holds a server to stopping, when it closes, what it has started.
+  const hooks = [...assignedHooks(model, 'onclose'), ...supportHooks(model, /^onSessionEnd$/)];
   const isStopped = (node: ts.Node): boolean =>
     isInvocation(node) &&
-    STARTS.test(calledName(node) ?? '') &&
-    assignedHooks(model, 'onclose').length + supportHooks(model, /^onSessionEnd$/).length > 0;
+    hooks.length > 0 &&
+    (STARTS.test(calledName(node) ?? '') ||
+      isTakenOut(
+        model,
+        node,
+        hooks.flatMap(({ functions }) => functions),
+      ));
   const calls = summary.calls.filter(
     ({ node, row, unknown }) => row.outside === 'writes' && unknown?.reason !== 'outside-caller' && !isOfServer(node),
   );
@@ -133,6 +143,19 @@ export function repeatStops(model: Model, code: ts.Node[]): Stop[] {
     .filter(({ node, chain }) => !isStopped(node) && ![node, ...chain].some(fillsInOnce))
     .slice(0, 1)
     .map(({ node }) => ({ node, reason: 'buildHasEffects' }));
+}
+
+/** Whether a call puts the server into a collection, or puts something into one that the closing hooks use. */
+function isTakenOut(model: Model, call: Invocation, hooks: FunctionNode[]): boolean {
+  const receiver = receiverOf(call);
+  if (!receiver || !/^(?:add|push)$/.test(calledName(call) ?? '')) return false;
+  const name = nameOf(receiver) ?? rootOf(receiver).getText();
+  return (
+    (call.arguments ?? []).some((each) => isSdk(model.flow, each, ANY_SERVER)) ||
+    [...effectsOf(model).summaryOf(hooks, 'now').functions].some((fn) =>
+      findAll(fn, ts.isIdentifier).some(({ text }) => text === name),
+    )
+  );
 }
 
 /** Whether code is in `x ??= …` or `if (!x) x = …` for an `x` of the module, and so runs once for the process. */

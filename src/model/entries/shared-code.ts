@@ -1,6 +1,7 @@
 // Proves that the code which both eras run, middleware included, reads neither the session nor the method.
 import { parametersOf } from '../../analysis/syntax/calls.js';
-import { isUse } from '../../analysis/syntax/scope.js';
+import type { External } from '../../analysis/flow/values.js';
+import { bindingOf, isUse } from '../../analysis/syntax/scope.js';
 import {
   type FunctionNode,
   calledName,
@@ -8,6 +9,7 @@ import {
   isFunction,
   isInvocation,
   nameOf,
+  receiverOf,
   walk,
 } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
@@ -44,22 +46,27 @@ export function sharedCodeStops(model: Model, code: SharedCode): Stop[] {
   const wrapped = handlers.flatMap((each) => each.wrapped);
   const uses = new RequestUses(model, { ...code, skipped: [...code.skipped, ...code.lookUps], wrapped });
   const reached = new Set<ts.Node>();
-  const enter = (fn: FunctionNode, first: Role): void => {
+  const enter = (fn: FunctionNode, role: Role, at = 0): void => {
     reached.add(fn);
-    parametersOf(fn).forEach((parameter, index) => uses.bind(parameter, index === 0 ? first : 'nearRequest'));
+    parametersOf(fn).forEach((parameter, index) => uses.bind(parameter, index === at ? role : 'nearRequest'));
   };
 
-  const unseen = handlers.filter(({ isUnknown, externals }) => isUnknown || !externals.every(isNeutralPackage));
+  // `unless` picks requests by their path or their HTTP method, which are others on a new route.
+  const isNeutral = (each: External): boolean => isNeutralPackage(each) && !(code.paths && /unless/.test(each.path));
+  const unseen = handlers.filter(({ isUnknown, externals }) => isUnknown || !externals.every(isNeutral));
   for (const { functions, externals, mount } of handlers) {
-    // With four parameters, a function handles the errors of requests that have already been refused.
-    for (const fn of functions) if (fn.parameters.length < 4) enter(fn, 'request');
+    for (const fn of functions) if (!onlyHandlesErrors(fn)) enter(fn, 'request', requestAt(fn));
     const given = [
       mount.options,
       ...externals.flatMap(({ site }) => (site && isInvocation(site) && site.arguments) || []),
+      ...externals.flatMap((each) => laterOptions(model, each)),
     ];
     for (const fn of given.flatMap((each) => functionsIn(model, each)))
       enter(fn, wrapped.includes(fn) ? 'request' : 'nearRequest');
   }
+  // A wrapper may hand the request on without naming it.
+  for (const { functions, wrapped: inner } of handlers)
+    if (functions.some((fn) => /\barguments\b/.test(fn.getText()))) inner.forEach((fn) => enter(fn, 'request'));
   for (const fn of code.exported) enter(fn, 'request');
   for (const lookUp of code.lookUps) uses.bind(lookUp, 'session');
   for (const root of reached) findEraReads(model, root, uses, reached, code);
@@ -72,6 +79,36 @@ export function sharedCodeStops(model: Model, code: SharedCode): Stop[] {
     ...uses.stops,
   ];
   return stops.filter(({ node }) => !isVouchedFor(node) && !isForOtherVerbs(node));
+}
+
+/** A function with four parameters gets requests that have already been refused. With `next()` it would let one go on. */
+function onlyHandlesErrors(fn: FunctionNode): boolean {
+  const [, , , next, fifth] = parametersOf(fn);
+  if (!next || fifth || next.initializer || next.dotDotDotToken) return false;
+  return (bindingOf(next.name)?.references ?? []).every(
+    ({ parent }) => ts.isCallExpression(parent) && parent.arguments.length > 0,
+  );
+}
+
+/** An error, or a bound argument, comes before the request, the response and `next`. */
+function requestAt(fn: FunctionNode): number {
+  const required = parametersOf(fn).filter((each) => !each.initializer && !each.questionToken && !each.dotDotDotToken);
+  return Math.max(0, required.length - 3);
+}
+
+/** What a package's middleware is given apart from the call that makes it: `unless(options)`, and strategies. */
+function laterOptions(model: Model, { module, path }: External): ts.Node[] {
+  if (module !== 'passport' && !/unless/.test(path)) return [];
+  const isOwn = (call: ts.CallExpression | ts.NewExpression): boolean =>
+    model.flow.values(receiverOf(call) ?? call).some((each) => each.kind === 'external' && each.module === module);
+  const given = model
+    .callsNamed(/^(?:use|unless)$/)
+    .filter(isOwn)
+    .flatMap((call) => [...(call.arguments ?? [])]);
+  const makers = given
+    .flatMap((each) => model.flow.values(each))
+    .flatMap((value) => (value.kind === 'external' && value.site && isInvocation(value.site) ? [value.site] : []));
+  return [...given, ...makers.flatMap((call) => [...(call.arguments ?? [])])];
 }
 
 /** Headers may travel anywhere, so their names are looked for in all the code that runs, which `reached` collects. */
@@ -109,7 +146,12 @@ function headerRole(model: Model, node: ts.Node, isSse: boolean): Role | undefin
     return 'session';
   const names = keysOf(node).flatMap((key) => {
     const starts = findAll(key, (each) => ts.isStringLiteralLike(each) || ts.isTemplateHead(each));
-    return [...model.flow.strings(key), ...starts.map((each) => (each as ts.StringLiteral).text)];
+    // As in `HEADER.toLowerCase()`.
+    const sources = [key, ...findAll(key, isInvocation).flatMap((call) => receiverOf(call) ?? [])];
+    return [
+      ...sources.flatMap((each) => model.flow.strings(each)),
+      ...starts.map((each) => (each as ts.StringLiteral).text),
+    ];
   });
   if (isSse && names.includes('sessionId')) return 'session';
   return HEADERS.find(([pattern]) => names.some((name) => pattern.test(name)))?.[1];

@@ -1,3 +1,4 @@
+import { isExternal } from '../../analysis/flow/values.js';
 import { calledName, nameOf, receiverOf, unwrap, valueOfProperty } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 import type { Model } from '../model.js';
@@ -24,7 +25,7 @@ export const fastify: WebFramework = {
     if (name === 'register')
       return isOwnPlugin(model, first) ? undefined : { isPrefix: true, handlers: [first], options: rest[0] };
     if (name === 'route') return routeOf(model, first);
-    const handlers = rest.flatMap((each) => (ts.isObjectLiteralExpression(each) ? handlersIn(each) : [each]));
+    const handlers = rest.flatMap((each) => (ts.isObjectLiteralExpression(each) ? handlersIn(model, each) : [each]));
     const verbs = name === 'all' ? undefined : [name.toUpperCase()];
     return handlers.length > 0 ? { path: first, isPrefix: false, verbs, handlers } : undefined;
   },
@@ -48,13 +49,37 @@ function routeOf(model: Model, options: ts.Node): Mount {
     literal.properties.filter((each) => name.test(nameOf(each) ?? '')).map(valueOfProperty),
   ) as [ts.Node[], ts.Node[]];
   const verbs = method.flatMap((each) => model.flow.strings(each));
-  return { path: path[0], isPrefix: false, verbs: verbs.length > 0 ? verbs : undefined, handlers: handlersIn(literal) };
+  return {
+    path: path[0],
+    isPrefix: false,
+    verbs: verbs.length > 0 ? verbs : undefined,
+    handlers: handlersIn(model, literal),
+  };
 }
 
-function handlersIn({ properties }: ts.ObjectLiteralExpression): ts.Node[] {
+function handlersIn(model: Model, { properties }: ts.ObjectLiteralExpression): ts.Node[] {
   const named = (name: RegExp): ts.Node[] =>
     properties.filter((each) => name.test(nameOf(each) ?? '')).map(valueOfProperty);
   // A spread may hold hooks, and a schema refuses a body by its method.
   const unread = properties.filter(ts.isSpreadAssignment).map(({ expression }) => expression);
-  return [...unread, ...named(/^schema$/), ...named(HOOKS), ...named(/^handler$/)];
+  return [
+    ...unread,
+    ...named(/^schema$/),
+    ...named(HOOKS).flatMap((each) => decorated(model, each)),
+    ...named(/^handler$/),
+  ];
+}
+
+/** `app.authenticate` stands for what `app.decorate('authenticate', …)` was given. */
+function decorated(model: Model, hook: ts.Node): ts.Node[] {
+  const node = unwrap(hook);
+  if (ts.isArrayLiteralExpression(node)) return node.elements.flatMap((each) => decorated(model, each));
+  if (!ts.isPropertyAccessExpression(node) || model.flow.functions(node).length > 0) return [hook];
+  const given = model
+    .callsNamed(/^decorate$/)
+    .flatMap(({ arguments: [name, value] = [] }) =>
+      name && value && model.flow.strings(name).includes(node.name.text) ? [value] : [],
+    );
+  const isOfApp = model.flow.values(node.expression).every((each) => isExternal(each, 'fastify', /./));
+  return isOfApp && given.length > 0 ? given : [hook];
 }

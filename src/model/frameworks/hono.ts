@@ -4,12 +4,12 @@ import { ROUTER_METHODS, routerMount } from './router.js';
 
 export const hono: WebFramework = {
   name: 'Hono',
-  methods: new RegExp(`^(?:${ROUTER_METHODS}|on|route)$`),
+  methods: new RegExp(`^(?:${ROUTER_METHODS}|on|route|mount)$`),
   mountAt(model, call) {
     if (!isMethodOf(model, call, /^(?:hono(?:\/(?:tiny|quick))?|@hono\/zod-openapi)$/, /^createMcpHonoApp\(\)/))
       return undefined;
     const [app, [first, ...rest]] = [receiverOf(call), call.arguments];
-    if (calledName(call) === 'route') return { app, path: first, isPrefix: true, handlers: rest };
+    if (/^(?:route|mount)$/.test(calledName(call)!)) return { app, path: first, isPrefix: true, handlers: rest };
     if (calledName(call) === 'on') return { app, path: rest[0], isPrefix: false, handlers: rest.slice(1) };
     return routerMount(model, call);
   },

@@ -1,12 +1,13 @@
 // The path of the route that opens an HTTP+SSE stream.
 import { calledName, enclosingFunction, findAll } from '../../../src/analysis/syntax/syntax.js';
 import { ts } from '../../../src/analysis/syntax/typescript.js';
+import { PRIVATE_SEGMENT } from '../../../src/model/entries/paths.js';
 import type { Model } from '../../../src/model/model.js';
 
 /** Its last run of fixed segments. The bridge keeps what a client puts before and after `/mcp`. */
 export function ssePathOf(model: Model, transport: ts.Node): string | undefined {
   const path = pathAround(model, transport, new Set());
-  return path && (path.split(/\/?[{]?\/[:*][^/]*/).findLast(Boolean) ?? '/').replace(/(?<=.)\/$/, '');
+  return path && (path.split(PRIVATE_SEGMENT).findLast(Boolean) ?? '/').replace(/(?<=.)\/$/, '');
 }
 
 function pathAround(model: Model, node: ts.Node, seen: Set<ts.Node>): string | undefined {

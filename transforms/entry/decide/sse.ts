@@ -12,7 +12,7 @@ import { ts } from '../../../src/analysis/syntax/typescript.js';
 import type { Connection } from '../../../src/model/entries/entries.js';
 import { type Passed, handOvers, middlewareBefore } from '../../../src/model/entries/middleware.js';
 import { type Mounted, allMounts, handlerAt, mountsOf, takes } from '../../../src/model/entries/mounts.js';
-import { pathsOf } from '../../../src/model/entries/paths.js';
+import { PRIVATE_SEGMENT, pathsOf } from '../../../src/model/entries/paths.js';
 import { isSimple, meansTheSameAt } from '../../../src/model/entries/relocation.js';
 import { SessionCode } from '../../../src/model/entries/session-code.js';
 import { sharedCodeStops } from '../../../src/model/entries/shared-code.js';
@@ -37,7 +37,10 @@ export function decideSse(model: Model, connection: Connection): Proof {
   if (!stream || !messages || !stream.mount.framework.postRoute) return nowhere;
   const { mount, fn } = stream;
   const statement = enclosingStatement(mount.call);
-  const path = modernPath(pathsOf(model, mount.path)[0]!);
+  const streamPath = pathsOf(model, mount.path)[0]!;
+  // `/mcp` takes the place of the last segment, so that must not be what lets a client in.
+  if (PRIVATE_SEGMENT.test(streamPath.slice(streamPath.lastIndexOf('/')))) return nowhere;
+  const path = modernPath(streamPath);
   const isBeside = (other: Mounted): boolean =>
     other.app?.getText() === mount.app?.getText() && enclosingStatement(other.call).parent === statement.parent;
   const rival = allMounts(model).find(
@@ -62,14 +65,26 @@ export function decideSse(model: Model, connection: Connection): Proof {
     .filter((each) => !anyway.includes(each));
   const middleware = [...new Map(needed.map((each) => [each.getText(), each])).values()];
   const place = enclosingStatement((rival ?? last).call);
+  const isPlain = (node: ts.Node): boolean =>
+    handlerAt(model, node).externals.some(({ module }) => /^(?:express|body-parser|cors)$/.test(module));
   const isRepeatable = (node: ts.Node): boolean =>
-    (isSimple(node) ||
-      handlerAt(model, node).externals.some(({ module }) => /^(?:express|body-parser|cors)$/.test(module))) &&
+    (isSimple(node) || isPlain(node)) &&
     node.getSourceFile() === place.getSourceFile() &&
     [...freeBindings(node)].every((binding) => meansTheSameAt(binding, place));
   stops.push(
     ...middleware.filter((each) => !isRepeatable(each)).map((node): Stop => ({ node, reason: 'noPlaceForRoute' })),
   );
+
+  // In the new route, middleware runs whatever the settings, and after all that the app has for every path.
+  for (const { passed } of [stream, messages]) {
+    const lastShared = passed.findLastIndex(({ handler }) => anyway.includes(handler));
+    const misplaced = passed.filter(
+      (each, index) =>
+        needed.includes(each.handler) &&
+        ((index < lastShared && !isPlain(each.handler)) || isConditional(each.mount, statement)),
+    );
+    stops.push(...misplaced.map(({ handler }): Stop => ({ node: handler, reason: 'noPlaceForRoute' })));
+  }
 
   const shared = stopsBeforeStream(
     model,
@@ -84,6 +99,15 @@ export function decideSse(model: Model, connection: Connection): Proof {
       : [],
     stops: [...shared, ...stops],
   };
+}
+
+/** Whether a mount may be left out where the stream's is not. */
+function isConditional({ call }: Mounted, stream: ts.Node): boolean {
+  return (
+    !ts.isExpressionStatement(call.parent) ||
+    !contains(call.parent.parent, stream) ||
+    ts.isIfStatement(call.parent.parent)
+  );
 }
 
 export function stopsBeforeStream(model: Model, stream: Endpoint, messages: Endpoint, skipped: ts.Node[]): Stop[] {
