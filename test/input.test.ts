@@ -152,7 +152,7 @@ describe.each([
 
   test('an ignored file is left alone, and is a blocker if the server imports it', async () => {
     const project = prepare(serverProject({ '.gitignore': 'private\n', 'private/tools.js': TOOLS }));
-    expect(await plan({ cwd: project })).toMatchObject({ serves: BOTH_ERAS, findings: [{ severity: 'note' }] });
+    expect(await plan({ cwd: project })).toMatchObject({ serves: BOTH_ERAS, findings: [] });
     writeFiles(project, { 'server.js': importing('./private/tools.js') });
     const blocked = await plan({ cwd: project });
     expect(skippedIn(blocked)).toEqual([['blocker', 'private/tools.js', expect.stringContaining('ignored by git')]]);
@@ -174,7 +174,10 @@ describe.each([
     expect(apart.files.find(({ path }) => path === 'package.json').after).toContain('@modelcontextprotocol/sdk');
 
     const files = { 'server.js': `import './old.js';\n${SERVER}`, 'old.js': SERVER };
-    const together = await plan({ cwd: prepare(serverProject(files)), ignore: ['old.js'] });
+    const cwd = prepare(serverProject(files));
+    const bridged = await plan({ cwd, ignore: ['old.js'] });
+    expect(bridged.changes.map(({ id }) => id)).toEqual(['entry']);
+    const together = await plan({ cwd, ignore: ['old.js'], stateless: true });
     expect(together.findings).toContainEqual(expect.objectContaining({ rule: 'sdk-split', severity: 'blocker' }));
     expect(together.files).toEqual([]);
   });
