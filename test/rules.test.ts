@@ -18,7 +18,7 @@ async function reported(rule, body, top = '') {
       return server;
     }`;
   writeFiles(project, { 'src/server.js': source });
-  const { findings } = await plan({ cwd: project });
+  const { findings } = await plan({ cwd: project, stateless: true });
   const lines = source.split('\n');
   return findings.filter((each) => each.rule === rule && !each.accepted).map(({ line }) => lines[line - 1].trim());
 }
@@ -130,7 +130,7 @@ describe('rules that depend on how the tool is run', () => {
   });
 
   test('idempotency-key-taken', async () => {
-    const own = `import { z } from 'zod';\n${SERVER.replace("'now',", "'now', { idempotency_key: z.string() },")}`;
+    const own = `import { z } from 'zod';\n${SERVER.replace("'now',", 'process.argv[2], { idempotency_key: z.string() }, { destructiveHint: true },')}`;
     expect(
       await wordingOf('idempotency-key-taken', serverProject({ 'server.js': own }), { add: ['idempotency'] }),
     ).toEqual([expect.stringContaining('idempotency_key')]);

@@ -1,7 +1,7 @@
 import type { Tree } from '../workspace/tree.js';
 import { Flow } from '../analysis/flow/flow.js';
 import { Program } from '../analysis/solver/program.js';
-import type { Sources } from '../analysis/sources.js';
+import { MENTIONS_MCP, type Sources } from '../analysis/sources.js';
 import { type Invocation, isCodeAt } from '../analysis/syntax/syntax.js';
 import type { ts } from '../analysis/syntax/typescript.js';
 import { SDK_PLUGIN } from './sdk-plugin.js';
@@ -33,7 +33,17 @@ export class Model {
 
   /** A quick test of the text, to spare an analysis that could find nothing. */
   mentions(pattern: RegExp): boolean {
-    return this.files.some((file) => !this.sources.isTest(file.fileName) && pattern.test(file.text));
+    const matches = (file: ts.SourceFile): boolean => !this.sources.isTest(file.fileName) && pattern.test(file.text);
+    return this.files.some(matches) || this.unnamedImports().some(matches);
+  }
+
+  /** MCP code outside the paths that were named still runs, so a change that it needs must be found, and reported. */
+  private unnamedImports(): ts.SourceFile[] {
+    return this.memo('unnamedImports', () => {
+      const { otherSources } = this.tree.workspace;
+      const unnamed = new Set(otherSources.filter((path) => MENTIONS_MCP.test(this.tree.text(path) ?? '')));
+      return unnamed.size > 0 ? [...this.flow.files].filter(({ fileName }) => unnamed.has(fileName)) : [];
+    });
   }
 
   /** As `mentions`, for a verdict: a match that starts in a comment or a string does not count. */
