@@ -46,8 +46,10 @@ async function outcomeOf({ name, isRewrite, run }: Step, model: Model): Promise<
   try {
     const wasSpent = model.sources.budget.costlyFile !== undefined;
     // Nothing can be proven any more, and the package will be bridged.
-    const outcome = wasSpent && isRewrite && name !== 'sdk-v2' ? joinOutcomes([]) : await run(model);
-    return isRewrite === undefined ? outcome : joinOutcomes([outcome, outcomeOfBudget(model, name, wasSpent)]);
+    const outcome = wasSpent && isRewrite ? joinOutcomes([]) : await run(model);
+    if (isRewrite === undefined) return outcome;
+    const isUnproven = isRewrite && model.sources.budget.costlyFile !== undefined;
+    return joinOutcomes([...(isUnproven ? [] : [outcome]), outcomeOfBudget(model, name, wasSpent)]);
   } catch (error) {
     if (isRewrite === undefined) throw error;
     return outcomeOfFault(model, { step: name, isRewrite, error });

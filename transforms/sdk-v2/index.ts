@@ -58,6 +58,8 @@ function migrate(migration: Migration): Migration {
   const { draft, files } = migration;
   for (const file of files) moveMocks(migration, file);
   for (const file of files) {
+    // The plan then drops the move, so the rest would be wasted.
+    if (migration.flow.budget.costlyFile) return migration;
     for (const call of indexOf(file).calls.filter(ts.isCallExpression)) {
       if (migration.gone.has(call)) continue;
       moveRegistration(migration, call);
