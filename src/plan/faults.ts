@@ -24,9 +24,8 @@ export function outcomeOfFault(model: Model, { step, isRewrite, error }: Fault, 
 }
 
 /** Reported by the step that spends the budget. `sdk-v2` cannot move what it may not have seen, whoever spent it. */
-export function outcomeOfBudget(model: Model, step: string, wasSpent: boolean): Outcome {
+export function outcomeOfBudget(model: Model, isMove: boolean, wasSpent: boolean): Outcome {
   const { costlyFile } = model.sources.budget;
-  const isMove = step === 'sdk-v2';
   const paths = costlyFile === undefined || (wasSpent && !isMove) ? [] : [costlyFile, ...mcpPaths(model)];
   const frozen = [...firstInEachPackage(model, paths)].map(([folder, path]) => ({
     folder,

@@ -49,7 +49,10 @@ async function outcomeOf({ name, isRewrite, run }: Step, model: Model): Promise<
     const outcome = wasSpent && isRewrite ? joinOutcomes([]) : await run(model);
     if (isRewrite === undefined) return outcome;
     const isUnproven = isRewrite && model.sources.budget.costlyFile !== undefined;
-    return joinOutcomes([...(isUnproven ? [] : [outcome]), outcomeOfBudget(model, name, wasSpent)]);
+    return joinOutcomes([
+      ...(isUnproven ? [] : [outcome]),
+      outcomeOfBudget(model, isRewrite && name === 'sdk-v2', wasSpent),
+    ]);
   } catch (error) {
     if (isRewrite === undefined) throw error;
     return outcomeOfFault(model, { step: name, isRewrite, error });

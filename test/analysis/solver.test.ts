@@ -7,6 +7,7 @@ import { Sources } from '../../src/analysis/sources.js';
 import { findAll, isFunction, isInvocation } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { Model } from '../../src/model/model.js';
+import { plan } from '../../src/plan/plan.js';
 import { settingsFrom } from '../../src/plan/settings.js';
 import { runStages } from '../../src/plan/stages.js';
 import { rewriteSteps } from '../../src/plan/steps.js';
@@ -103,6 +104,18 @@ test('a spent budget is a blocker that names the costly file, and keeps the pack
       fix: 'If tangle.js is generated or is a copy of a library, pass it to --ignore.',
     }),
   );
+});
+
+test('a package that spends the budget is bridged on SDK 1', async () => {
+  const cwd = makeProject({
+    'package.json': '{ "type": "module", "dependencies": { "@modelcontextprotocol/sdk": "^1.25.0" } }',
+    'index.js': `${SERVER}import { link } from './tangle.js';\nserver.tool('t', link({}).run);\n${CONNECT}`,
+    'tangle.js': tangle(2500),
+  });
+  const { serves, findings, changes } = await plan({ cwd });
+  expect(serves).toContain('2026-07-28');
+  expect(findings).toContainEqual(expect.objectContaining({ rule: 'bridged-entry', file: 'tangle.js' }));
+  expect(changes.map(({ transform }) => transform)).not.toContain('sdk-v2');
 });
 
 test('a file is a test only if no entry point imports it', async () => {
