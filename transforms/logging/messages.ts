@@ -19,12 +19,20 @@ export function messageSignsOf(model: Model): ts.Node[] {
       if (ts.isIdentifier(node)) return node.text === 'sendLoggingMessage';
       if (ts.isPropertyAssignment(node))
         return nameOf(node) === 'logging' && /^\{\s*\}$/.test(node.initializer.getText()) && !isOpened(model, node);
-      if (!ts.isStringLiteralLike(node)) return false;
+      if (!ts.isStringLiteralLike(node) || isOnlyHeard(model, node)) return false;
       return (
         node.text === 'notifications/message' || (node.text === 'notifications/progress' && !isOnRequest(model, node))
       );
     }),
   );
+}
+
+/** A client's handler for a message, unless it may pass the message on, as a gateway's does. */
+function isOnlyHeard(model: Model, method: ts.Node): boolean {
+  const call = method.parent;
+  if (!ts.isCallExpression(call) || calledName(call) !== 'setNotificationHandler') return false;
+  const handlers = model.flow.functions(call.arguments.at(-1)!);
+  return handlers.length > 0 && isPure(effectsOf(model).summaryOf(handlers));
 }
 
 function isOnRequest({ flow }: Model, method: ts.Node): boolean {
