@@ -120,12 +120,13 @@ function passRawRequest(use: Use, call: ts.CallExpression): Edit | Report {
     return FRAMEWORK.at(call, 'untraced', NAME, 'the request that this call is given');
   const write = code(call);
   const isTyped = !isTypeScript(call) || /\.set\(['"]auth['"],/.test(call.getSourceFile().text);
-  const key = isTyped ? write`'auth'` : write`'auth' as never`;
+  // Hono's types refuse `get` for a variable that the app does not declare.
+  const auth = isTyped ? write`${context.text}.get('auth')` : write`Reflect.get(${context.text}.var, 'auth')`;
   const options = [
     ...(body ? [`parsedBody: ${copyOf(body)}`] : []),
     ...(readsBody ? [`parsedBody: await ${context.text}.req.json().catch(() => undefined)`] : []),
     ...(filesMatching(use, /\bauthInfo\b|\.set\(['"]auth['"]/).length > 0
-      ? [`authInfo: ${context.text}.get(${key})`]
+      ? [`authInfo: ${auth}`]
       : []),
   ];
   const given = `${context.text}.req.raw${options.length > 0 ? `, { ${options.join(', ')} }` : ''}`;

@@ -54,13 +54,9 @@ function isOwnStatement({ declaration, references }: Binding): boolean {
 
 function rewrite(draft: Draft, { name, declaration, references }: Binding): void {
   const { type, initializer, parent } = declaration as ts.VariableDeclaration;
-  const start = initializer
-    ? copyOf(initializer)
-    : type && !/\bundefined\b|^any$|^unknown$/.test(type.getText())
-      ? 'undefined as never'
-      : 'undefined';
+  const start = initializer && copyOf(initializer);
   const callee = draft.support(declaration, 'state', 'perClient') + (type ? `<${copyOf(type)}>` : '');
-  const value = start.startsWith('{') ? `(${start})` : start;
-  draft.replace(parent, code(parent)`const ${name} = ${callee}(${quoted(parent, name)}, () => ${value})`);
+  const initial = start ? `, () => ${start.startsWith('{') ? `(${start})` : start}` : '';
+  draft.replace(parent, code(parent)`const ${name} = ${callee}(${quoted(parent, name)}${initial})`);
   for (const reference of references) draft.replace(reference, `${name}.value`);
 }
