@@ -25,6 +25,18 @@ const CASES = {
     `const { rows } = await pool.query('select * from t where id = $1', [id]); await ask(rows[0].name);`,
     ['pool.query()'],
   ],
+  'a row of SQLite': [
+    `const row = lite.prepare('select * from t').get(id); await ask(row.name); lite.prepare('delete from t').run();`,
+    ["lite.prepare('select * from t').get()"],
+  ],
+  'a row, and then another builder': [
+    `const row = await db('t').first(); await ask(row.name.trim()); await db('t').del();`,
+    ["db('t').first()"],
+  ],
+  'the rows of a builder': [
+    `const rows = await db('t').select(); await ask(rows.map((each) => each.name).join());`,
+    ["db('t').select()"],
+  ],
   'an HTTP client': [`const { data } = await axios.get(id); await ask(data.name);`, ['axios.get()']],
   'an awaited query builder': [
     `const row = await db('t').where({ id }).first(); await ask(row.name);`,
@@ -62,7 +74,21 @@ const CASES = {
     ['server.server.sendLoggingMessage()'],
   ],
   'an effect under a harmless name': [`await getTitle(id); await ASK;`, ['getTitle()']],
+  'a pattern that goes on from its last match': [`if (RISKY.test(id)) await ASK;`, ['RISKY.test()']],
+  'one of several patterns': [`if ([RISKY, WORD].some((each) => each.test(id))) await ASK;`, ['[RISKY, WORD].some()']],
+  'a pattern that does not': [`if (WORD.test(id)) await ASK;`, []],
+  'a schema that makes an id': [`const { key } = SCHEMAS[id].parse({}); await ask(key);`, ['SCHEMAS[id].parse()']],
+  'a schema that only checks': [`await ask(NAME.parse(id));`, []],
+  'a folder that is changed': [`const from = process.cwd(); await ask(from); process.chdir(id);`, ['process.cwd()']],
 
+  'the entries of a folder': [
+    `const all = await readdir(id, { withFileTypes: true }); await ASK; return all[0].isFile();`,
+    /is not plain data/,
+  ],
+  'a global that is set': [
+    `const last = globalThis.last; await ASK; globalThis.last = id; return last;`,
+    /only a copy/,
+  ],
   'an unknown call, deep down': [
     `await outer(id); await ASK;`,
     /`odd.get` does is not known .* `outer\(\)` → `inner\(\)` → `odd.get\(\)`/,
@@ -82,6 +108,12 @@ const CASES = {
     /only a copy/,
   ],
   'a transaction': [`await pool.query('BEGIN'); await ASK;`, /opens a transaction/],
+  'a transaction in a query object': [`await pool.query({ text: 'BEGIN' }); await ASK;`, /opens a transaction/],
+  'a prepared transaction': [`lite.prepare('BEGIN').run(); await ASK;`, /opens a transaction/],
+  'a document that saves itself': [
+    `const user = await User.findById(id); await ASK; await user.save();`,
+    /is not plain data/,
+  ],
   'a lock file': [`await writeFile(id, ''); try { await ASK; } finally { await rm(id); }`, /The `finally` .* must run/],
   'a flag, and an ask that cannot fail': [
     `busy = true; await ASK.catch(() => {}); busy = false;`,
@@ -100,12 +132,14 @@ const CASES = {
 };
 
 const HEAD = `import { randomUUID } from 'node:crypto';
-import { appendFile, readFile, rm, writeFile } from 'node:fs/promises';
+import { appendFile, readFile, readdir, rm, writeFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import axios from 'axios';
+import Database from 'better-sqlite3';
 import knex from 'knex';
+import mongoose from 'mongoose';
 import odd from 'odd';
 import pg from 'pg';
 import { z } from 'zod';
@@ -114,8 +148,15 @@ import { once } from './mcp-stateless/once.js';
 const server = new McpServer({ name: 'proofs', version: '1.0.0' });
 const db = knex({});
 const pool = new pg.Pool();
+const lite = new Database('app.db');
+const User = mongoose.model('User');
 const PRICES = { tea: 2 };
 const notes = new Map([['a', { title: 'A', done: false }]]);
+const RISKY = /drop|delete/gi;
+const WORD = /^[gy]+$/;
+const keyField = () => z.string().default(() => randomUUID());
+const SCHEMAS = { a: z.object({ key: keyField() }) };
+const NAME = z.string().refine((each) => each !== '');
 const tags = [];
 const shelves = new Map([['a', [{ title: 'A' }]]]);
 let busy = false;

@@ -1,4 +1,5 @@
 // A call that runs again after each answer cannot be quietly wrong.
+import { readdirSync } from 'node:fs';
 import { UrlElicitationRequiredError } from '@modelcontextprotocol/server';
 import { afterEach, expect, test, vi } from 'vitest';
 import { elicit } from '../../src/support/asks/asks.js';
@@ -86,6 +87,11 @@ class Secretive {
 test.each([
   ['a function', () => () => 1, (value) => value()],
   ['an object with private fields', () => new Secretive(), (value) => value.read()],
+  [
+    'a list of folder entries',
+    () => readdirSync('.', { withFileTypes: true }),
+    (all) => Number(all.some((each) => each.isFile())),
+  ],
   ['too large', () => 'x'.repeat(100_000), (value) => value.length / 100_000],
 ])('a value that is %s is not carried: the call is held', async (_title, make, read) => {
   const { call, answer } = serve(enableReplay, async (server) => {

@@ -125,9 +125,7 @@ function passRawRequest(use: Use, call: ts.CallExpression): Edit | Report {
   const options = [
     ...(body ? [`parsedBody: ${copyOf(body)}`] : []),
     ...(readsBody ? [`parsedBody: await ${context.text}.req.json().catch(() => undefined)`] : []),
-    ...(filesMatching(use, /\bauthInfo\b|\.set\(['"]auth['"]/).length > 0
-      ? [`authInfo: ${auth}`]
-      : []),
+    ...(filesMatching(use, /\bauthInfo\b|\.set\(['"]auth['"]/).length > 0 ? [`authInfo: ${auth}`] : []),
   ];
   const given = `${context.text}.req.raw${options.length > 0 ? `, { ${options.join(', ')} }` : ''}`;
   return (draft) => draft.replaceRange(call, context.getStart(), (body ?? context).end, given);

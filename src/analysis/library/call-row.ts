@@ -103,7 +103,7 @@ function onlyGets(flow: Flow, argument: ts.Node, mayBeUrl: boolean, seen = new S
 }
 
 /** The `prepare(…)` whose statement a call runs. */
-function preparationOf(call: Call): Call | undefined {
+export function preparationOf(call: Call): Call | undefined {
   const receiver = ts.isCallExpression(call) ? receiverOf(call) : undefined;
   const declaration = receiver && bindingOf(unwrap(receiver))?.declaration;
   const isConstant =

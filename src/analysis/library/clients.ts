@@ -29,6 +29,7 @@ const DATABASES: Library[] = [
   },
   {
     modules: 'knex',
+    data: '*().first().*.* *()[].* {,knex}()().*().{map,flatMap,filter,find,some,every,slice,forEach,reduce}',
     rows: [
       ['pure returns(new)', '. knex'],
       ['lazy sql returns(new)', '*().raw'],

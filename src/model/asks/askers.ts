@@ -1,13 +1,12 @@
 // The handlers that ask, each with its verdict: replayed, or held and why.
-import { isPure } from '../../analysis/effects/summary.js';
-import { declarationsOf } from '../../analysis/flow/declarations.js';
-import { type FunctionNode, findAll, findOwn, isFunction } from '../../analysis/syntax/syntax.js';
-import { ts } from '../../analysis/syntax/typescript.js';
+import { type FunctionNode, findOwn, isFunction } from '../../analysis/syntax/syntax.js';
+import type { ts } from '../../analysis/syntax/typescript.js';
 import { effectsOf } from '../effects.js';
 import type { Model } from '../model.js';
 import { supportCallee } from '../sdk.js';
 import { type Handler, handlersOf } from '../servers/servers.js';
 import { MAY_ASK, asksOf } from './asks.js';
+import { impureCallbackIn } from './hidden.js';
 import { interceptionOf } from './interception.js';
 import { AskPaths } from './paths.js';
 import { type Proof, type Stop, proveReplay } from './replay.js';
@@ -47,27 +46,7 @@ export function proofFor(model: Model, { handler, paths }: Asker, strays: Stray[
 
 /** The SDK parses the arguments in each round, so a `default` or a `transform` runs again. */
 function impureSchemaOf(model: Model, { registration, isDispatcher }: Handler): ts.Node | undefined {
-  const parts = new Set<ts.Node>(isDispatcher ? [] : registration.arguments.slice(1, -1));
-  for (const part of parts) {
-    for (const name of findAll(part, ts.isIdentifier))
-      for (const each of declarationsOf(model, name))
-        if (ts.isVariableDeclaration(each) && each.initializer && !isFunction(each.initializer))
-          parts.add(each.initializer);
-  }
-  const calls = [...parts].flatMap((part) => findOwn(part, ts.isCallExpression));
-  const callbacks = calls
-    .filter(({ expression }) =>
-      model.flow
-        .values(expression)
-        .some((each) => each.kind === 'external' && /^(?:zod|valibot|arktype)/.test(each.module)),
-    )
-    .flatMap((call) => [...call.arguments]);
-  return callbacks.find((each) => {
-    const isFresh = model.flow
-      .values(each)
-      .some((value) => value.kind === 'external' && /(?:random\w*|now|uuid\w*|v4|nanoid)$/i.test(value.path));
-    return isFresh || !isPure(effectsOf(model).summaryOf(model.flow.functions(each)));
-  });
+  return impureCallbackIn(model, isDispatcher ? [] : registration.arguments.slice(1, -1));
 }
 
 /** Whether an earlier run, or the author, has said that this handler may be replayed. */

@@ -2,7 +2,7 @@
 import { type Mutation, targetsOf } from '../../analysis/effects/calls.js';
 import { ownerOf } from '../../analysis/effects/scope.js';
 import type { Effects } from '../../analysis/effects/summaries.js';
-import type { Value } from '../../analysis/flow/values.js';
+import { type Value, isExternal } from '../../analysis/flow/values.js';
 import { type Call, calleeOf, isCall } from '../../analysis/library/call-row.js';
 import { bindingOf } from '../../analysis/syntax/scope.js';
 import { hasModifier, isAccess, nameOf, outermost, unwrap } from '../../analysis/syntax/syntax.js';
@@ -44,7 +44,17 @@ export class Changes {
     const { values, unknowns } = this.effects.flow.trace(owner);
     const changes = (keys: Set<string>): boolean =>
       key === undefined ? keys.size > 0 : keys.has(key) || keys.has(ANY_KEY);
-    return unknowns.length > 0 || values.some((value) => changes(this.keysSetOn(value)));
+    return (
+      unknowns.length > 0 || values.some((value) => changes(this.keysSetOn(value)) || this.isSetOnGlobal(value, key))
+    );
+  }
+
+  /** No code makes `globalThis`, so its uses cannot be traced from there. */
+  private isSetOnGlobal(value: Value, key: string | undefined): boolean {
+    if (!isExternal(value, 'global', /^(?:globalThis|global)\b/)) return false;
+    const { program } = this.effects.flow;
+    const targets = key === undefined ? program.namedTargets() : program.targetsNamed(key);
+    return targets.some((each) => !ts.isSourceFile(ownerOf(each)));
   }
 
   /** Whether anything that can be reached from an object may change. */

@@ -4,7 +4,16 @@ import type { Effects } from '../../analysis/effects/summaries.js';
 import { type Call, argumentsIn, calleeOf, isCall } from '../../analysis/library/call-row.js';
 import { builtInRow } from '../../analysis/library/library.js';
 import { declaredBindings } from '../../analysis/syntax/scope.js';
-import { isAccess, isAssignment, nameOf, outermostAwait, unwrap } from '../../analysis/syntax/syntax.js';
+import {
+  calledName,
+  findOwn,
+  isAccess,
+  isAssignment,
+  nameOf,
+  outermostAwait,
+  receiverOf,
+  unwrap,
+} from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 import type { Changes } from './changes.js';
 import { isNullTested } from './narrowing.js';
@@ -33,6 +42,7 @@ export function canCopy(setting: Setting, step: ts.Node, stored: ReadonlySet<ts.
   if (isPrimitive(setting, step)) return true;
   const { made, places, given, unknowns } = effects.summaryOf(step).originOf(step, ['**']);
   if (unknowns.length > 0 || ![...made.keys()].every((site) => isPlain(effects, site, step))) return false;
+  if (hasOwnMethods(setting, step, [...made.keys()])) return false;
   const isOwn = places.size + given.size === 0 && ![...made.keys()].some((site) => stored.has(site));
   const isLive = effects.flow
     .values(step)
@@ -65,6 +75,24 @@ function isPlain(effects: Effects, site: ts.Node, step: ts.Node): boolean {
     (each) =>
       each.kind === 'external' && (each.module === 'builtin' || (each.module === 'global' && COPYABLE.test(each.path))),
   );
+}
+
+/** What a library loads is not plain data if the handler calls the library's methods on it, as in `user.save()`. */
+function hasOwnMethods({ effects, call }: Setting, step: ts.Node, made: ts.Node[]): boolean {
+  const loaded = made.filter((site) => {
+    const row = isCall(site) ? effects.callAt(site).row : undefined;
+    return row && row.outside !== 'none' && (row.isLazy || row.returns === 'data');
+  });
+  if (loaded.length === 0) return false;
+  const { scope } = effects.summaryOf(step);
+  return [...call.scope.parts]
+    .flatMap((part) => findOwn(part, ts.isCallExpression))
+    .some((use) => {
+      const receiver = receiverOf(use);
+      if (!receiver || builtInRow(calledName(use)) || scope.has(use) || !effects.callAt(use).row) return false;
+      const origin = call.originOf(receiver);
+      return loaded.some((site) => origin.keys.has(site));
+    });
 }
 
 /** A copy of a shared object will do if only data is read from it, and none that may change while the call waits. */

@@ -3,7 +3,8 @@ import { type Mutation, type Unknown, targetsOf } from '../../analysis/effects/c
 import type { Effects } from '../../analysis/effects/summaries.js';
 import type { Summary } from '../../analysis/effects/summary.js';
 import { declarationsOf } from '../../analysis/flow/declarations.js';
-import { type Call, argumentsIn, calleeOf, isCall } from '../../analysis/library/call-row.js';
+import type { Value } from '../../analysis/flow/values.js';
+import { type Call, argumentsIn, calleeOf, isCall, preparationOf } from '../../analysis/library/call-row.js';
 import { bindingOf, isUse } from '../../analysis/syntax/scope.js';
 import {
   findOwn,
@@ -20,6 +21,7 @@ import { effectsOf } from '../effects.js';
 import type { Model } from '../model.js';
 import { isSdk } from '../sdk.js';
 import { type Changes, changesOf } from './changes.js';
+import { hasHiddenState } from './hidden.js';
 
 export interface Hazard {
   node: ts.Node;
@@ -88,13 +90,18 @@ export class Hazards {
     const isRace = /^Promise\.(?:race|any)$/.test(callee.getText());
     if (isLater) return [{ kind: 'defers' }];
     if (row.outside === 'fresh' || row.outside === 'reads' || isRace) return [{ kind: 'varies' }];
+    if (row.outside === 'none' && ts.isCallExpression(call) && hasHiddenState(this.model, call))
+      return [{ kind: 'varies' }];
     const isToClient = isSdk(flow, callee, /\.(?:log|sendLoggingMessage|notify|notification)$/);
     if (row.outside !== 'writes' && !isToClient) return [];
     const texts = ts.isTaggedTemplateExpression(call)
       ? [call.template.getText().slice(1)]
-      : argumentsIn(call)
+      : argumentsIn(preparationOf(call) ?? call)
           .slice(0, 1)
-          .flatMap((each) => flow.strings(each));
+          .flatMap((each) => [
+            ...flow.strings(each),
+            ...['text', 'sql'].flatMap((key) => textsAt(flow.members(each, key))),
+          ]);
     if (row.dependsOn === 'sql' && texts.some((text) => LOCKS.test(text))) return [{ kind: 'locks' }];
     const values = flow.values(callee);
     const appends =
@@ -193,6 +200,10 @@ export class Hazards {
     const { places, unknowns } = this.call.originOf(node, path);
     return places.size > 0 || unknowns.some(({ reason }) => reason === 'budget');
   }
+}
+
+function textsAt(values: Value[]): string[] {
+  return values.flatMap((each) => (each.kind === 'string' ? each.node.text : []));
 }
 
 /** Those that run as part of some code, innermost first. */

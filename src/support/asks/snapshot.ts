@@ -29,7 +29,8 @@ export function snapshot(value: unknown, seen = new Map<unknown, unknown>()): un
   for (const key of Object.getOwnPropertyNames(value)) {
     if (key === (Array.isArray(value) ? 'length' : value instanceof Error && 'stack')) continue;
     const member: unknown = Reflect.get(value, key);
-    if (isLive(member)) missing.push(key);
+    // A list is of no use without its items, so `copy` throws for one that is not data.
+    if (isLive(member) && !(Array.isArray(value) && /^\d+$/.test(key))) missing.push(key);
     else define(result, key, copy(member));
     if (!Object.prototype.propertyIsEnumerable.call(value, key)) hidden.push(key);
   }
@@ -45,7 +46,10 @@ function isLive(value: unknown): boolean {
   const prototype = Object.getPrototypeOf(value) as object | null;
   if (!prototype || prototype === Object.prototype || Array.isArray(value) || isCloneable(value)) return false;
   if ([Error, URL, Map, Set].some((type) => value instanceof type)) return false;
-  const hasPrivateState = /\.#\w/.test(String(prototype.constructor)) || Object.keys(value).length === 0;
+  const hasPrivateState =
+    /\.#\w/.test(String(prototype.constructor)) ||
+    Object.keys(value).length === 0 ||
+    Object.getOwnPropertySymbols(value).length > 0;
   return hasPrivateState || value instanceof EventEmitter || 'then' in value;
 }
 

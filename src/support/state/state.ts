@@ -66,7 +66,11 @@ export function keyedByClient<T extends object>(name: string, container: T, opti
 }
 
 /** A variable of which each client has its own. With `lazy`, a 2025 client's is made on first use too. */
-export function perClient<T>(name: string, initial: () => T = () => undefined as T, options: { lazy?: boolean } = {}): { value: T } {
+export function perClient<T>(
+  name: string,
+  initial: () => T = () => undefined as T,
+  options: { lazy?: boolean } = {},
+): { value: T } {
   const own = new Map<string, unknown>(options.lazy ? [] : [[name, initial()]]);
   const values = (): Map<string, unknown> => {
     const state = states.getStore();
