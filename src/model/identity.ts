@@ -96,6 +96,12 @@ export function identifyingHeadersOf(model: Model, folder: string): HeaderReads 
 
     function visit(node: ts.Node): void {
       if (isAccess(node) && nameOf(node) === 'headers' && isRequest(node.expression)) follow(node);
+      else if (
+        isAccess(node) &&
+        /^(?:host|hostname|subdomains)$/.test(nameOf(node) ?? '') &&
+        isRequest(node.expression)
+      )
+        for (const name of ['host', 'x-forwarded-host']) note(name, node);
       else if (ts.isBindingElement(node) && nameOf(node) === 'headers') {
         const owner = node.parent.parent;
         if (ts.isVariableDeclaration(owner) && owner.initializer && isRequest(owner.initializer)) followName(node.name);
@@ -115,7 +121,8 @@ export function identifyingHeadersOf(model: Model, folder: string): HeaderReads 
 
     for (const file of flow.files) {
       const isOwn = tree.packageOf(file.fileName).folder === folder || !model.files.includes(file);
-      if (isOwn && !model.sources.isTest(file.fileName) && /header|\.get\(|['"]x-/i.test(file.text)) walk(file, visit);
+      if (isOwn && !model.sources.isTest(file.fileName) && /header|\.host|\.subdomains|\.get\(|['"]x-/i.test(file.text))
+        walk(file, visit);
     }
     return reads;
   });

@@ -100,6 +100,7 @@ describe('the headers that planning finds', () => {
     [`['badge']`, [], refusing(`req.get('Badge')`)],
     [`['badge']`, [], `const NAME = 'badge';\n${refusing('req.headers[NAME]')}`],
     [`['badge']`, [], `const check = ({ badge }) => badge;\n${refusing('check(req.headers)')}`],
+    [`['host', 'x-forwarded-host']`, [], refusing('req.subdomains[0]')],
     [`['badge']`, [], `app.use(guard({ header: 'Badge' }));`],
     [`[]`, ['user-by-credential'], refusing(`req.get('x-api-key') && req.get('x-request-id')`)],
     [`'all'`, ['untraced-identity'], refusing('req.get(process.env.HEADER)')],
@@ -108,6 +109,22 @@ describe('the headers that planning finds', () => {
   ])('are %s, with %j, for %s', async (list, rules, check) =>
     expect(await traced(check)).toMatchObject({ list, rules }),
   );
+
+  test.each([
+    [2, "req.user = { id: 'api-user' }"],
+    [2, "req.auth = { token: 't', extra: { sub: 'api-user' } }"],
+    [1, "req.user = USERS[req.get('x-api-key')]"],
+  ])('two keys with one id are %i users after %s', async (count, statement) => {
+    const { project } =
+      await traced(`const USERS = { a: { id: 'api-user' }, b: { id: 'api-user' }, c: { id: 'other' } };
+app.use((req, res, next) => {
+  ${statement};
+  next();
+});`);
+    const copy = await import(join(project, 'mcp-stateless/caller.js'));
+    const users = ['a', 'b'].map((key) => copy.userOf({ headers: { 'x-api-key': key }, user: { id: 'api-user' } }));
+    expect(new Set(users).size).toBe(count);
+  });
 
   test('are written once, and a later run reports another', async () => {
     const { project } = await traced(refusing(`req.get('badge')`));

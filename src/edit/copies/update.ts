@@ -4,6 +4,7 @@ import { supportModuleOf } from '../../analysis/sources.js';
 import { pathOf } from '../../analysis/syntax/syntax.js';
 import { identifyingHeadersOf } from '../../model/identity.js';
 import type { Model } from '../../model/model.js';
+import { sharedIdsOf } from '../../model/shared-ids.js';
 import { getOrCreate } from '../../workspace/get-or-create.js';
 import type { Tree } from '../../workspace/tree.js';
 import { IDENTITY_MODULE, type SupportHome } from '../support-files.js';
@@ -106,7 +107,11 @@ function wantedFiles(model: Model, folder: string, uses: UseInFile[]): Map<strin
 }
 
 function withHeaders(model: Model, path: string, template: string): string {
-  const { names, untraced } = identifyingHeadersOf(model, model.tree.packageOf(path).folder);
+  const { folder } = model.tree.packageOf(path);
+  const { names, untraced } = identifyingHeadersOf(model, folder);
   const value = untraced ? `'all'` : `[${[...names.keys()].map((name) => `'${name}'`).join(', ')}]`;
-  return template.replace(/(?<=IDENTIFYING_HEADERS.* = )\[\]/, () => value);
+  const ids = sharedIdsOf(model, folder).map((id) => JSON.stringify(id).replace(/^"([^'\\]*)"$/, "'$1'"));
+  return template
+    .replace(/(?<=IDENTIFYING_HEADERS.* = )\[\]/, () => value)
+    .replace(/(?<=SHARED_IDS.* = )\[\]/, () => `[${ids.join(', ')}]`);
 }

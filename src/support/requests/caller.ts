@@ -1,6 +1,6 @@
 // Tells users apart: by what the server's own authentication made of a request, or else by the request's credentials.
 import { createHash } from 'node:crypto';
-import { IDENTIFYING_HEADERS, identify } from './identity.js';
+import { IDENTIFYING_HEADERS, SHARED_IDS, identify } from './identity.js';
 
 type Fields = Record<string, unknown>;
 
@@ -34,9 +34,9 @@ export const INCIDENTAL = new RegExp(
 const INCIDENTAL_COOKIE = /(?:^|;\s*)(?:AWSALB\w*|__cf\w+|_g(?:a|id)\w*)=[^;]*/g;
 const PLAIN_PATH = /^(?:\/api)?(?:\/mcp)?\/?$/;
 
-const PERSON = ['user', 'currentUser', 'member', 'principal'];
+export const PERSON = ['user', 'currentUser', 'member', 'principal'];
 const HOLDER = ['extra', 'payload', 'claims', 'auth', 'session', 'passport', 'state', 'var', 'locals', 'res', 'raw'];
-const ID = ['sub', 'userId', 'user_id', 'uid'];
+export const ID = ['sub', 'userId', 'user_id', 'uid'];
 const NOBODY = /^(?:|anon(?:ymous)?|guest|unknown|default)$/i;
 /** An id may be unique only within one of these. */
 const SCOPE = /^(?:iss|tid|realm|(?:tenant|org|organi[sz]ation|workspace|team|account)(?:_?id)?)$/i;
@@ -104,10 +104,10 @@ export function headersOf({ headers }: Pick<Caller, 'headers'>): [name: string, 
 /** A user's id, followed by whatever it may be unique within. */
 function personIn(value: unknown, under = '', depth = 0): string[] | undefined {
   const isPerson = PERSON.includes(under);
-  if (isId(value)) return isPerson ? [String(value)] : undefined;
+  if (isOwnId(value)) return isPerson ? [String(value)] : undefined;
   if (typeof value !== 'object' || value === null || depth > 4) return undefined;
   const fields = value as Fields;
-  const idKey = [...ID, ...(isPerson ? ['id'] : []), 'email', 'username'].find((key) => isId(fields[key]));
+  const idKey = [...ID, ...(isPerson ? ['id'] : []), 'email', 'username'].find((key) => isOwnId(fields[key]));
   let found = idKey ? [String(fields[idKey])] : undefined;
   for (const key of [...PERSON, ...HOLDER]) found ??= personIn(fields[key], key, depth + 1);
   if (!found) return undefined;
@@ -125,6 +125,10 @@ function personIn(value: unknown, under = '', depth = 0): string[] | undefined {
 
 function isId(value: unknown): value is string | number {
   return typeof value === 'number' || (typeof value === 'string' && !NOBODY.test(value));
+}
+
+function isOwnId(value: unknown): value is string | number {
+  return isId(value) && !SHARED_IDS.includes(String(value));
 }
 
 /** Whether a field of a user record only repeats a credential, as a token under any name does. */

@@ -8,6 +8,9 @@ import type { Caller } from './caller.js';
  */
 export const IDENTIFYING_HEADERS: string[] | 'all' = [];
 
+/** User ids that several callers may be given, such as 'api-user'. Their credentials tell those callers apart. */
+export const SHARED_IDS: string[] = [];
+
 /**
  * Return your own id of the caller here, if you have one that `userOf` in the module `caller` does not find.
  * It must differ between any two people, and should stay the same when a token is refreshed.
