@@ -26,7 +26,9 @@ export function sharedIdsOf(model: Model, folder: string): string[] {
 function userIn(node: ts.Node): ts.Node | undefined {
   if (isAssignment(node)) return HOLDERS.includes(nameOf(node.left) ?? '') ? node.right : undefined;
   if (ts.isPropertyAssignment(node))
-    return nameOf(node) === 'extra' && ts.isObjectLiteralExpression(node.initializer) ? node.initializer : undefined;
+    return HOLDERS.includes(nameOf(node) ?? '') && ts.isObjectLiteralExpression(node.initializer)
+      ? node.initializer
+      : undefined;
   if (ts.isVariableDeclaration(node))
     return PERSON.includes(nameOf(node) ?? '') && enclosingFunction(node) ? node.initializer : undefined;
   if (!ts.isCallExpression(node) || calledName(node) !== 'set') return undefined;

@@ -113,6 +113,7 @@ describe('the headers that planning finds', () => {
   test.each([
     [2, "req.user = { id: 'api-user' }"],
     [2, "req.auth = { token: 't', extra: { sub: 'api-user' } }"],
+    [2, "req.auth = { token: 't', extra: { user: { id: 'api-user' } } }"],
     [1, "req.user = USERS[req.get('x-api-key')]"],
   ])('two keys with one id are %i users after %s', async (count, statement) => {
     const { project } =
