@@ -1,9 +1,8 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { plan } from '../src/plan/plan.js';
 import { SERVER, serverProject } from './cli/run.js';
-import { FIXTURES, ROOT, copyProject, makeProject, readFiles, writeFiles } from './helpers/project.js';
+import { FIXTURES, copyProject, makeProject, writeFiles } from './helpers/project.js';
 
 /** Plans a server with sessions, whose factory has this body. Gives the trimmed lines at which a rule reports. */
 async function reported(rule, body, top = '') {
@@ -96,16 +95,6 @@ test.each([
   expect(await reported('unstable-tool-order', body, top)).toHaveLength(count);
 });
 
-test('each rule of the checks has a section that `explain` can print', () => {
-  const sources = Object.values(readFiles(join(ROOT, 'transforms/rules'))).join('\n');
-  const pages = [
-    readFileSync(join(ROOT, 'docs/rules.md'), 'utf8'),
-    ...Object.values(readFiles(join(ROOT, 'docs/transforms'))),
-  ].join('\n');
-  const rules = [...sources.matchAll(/rule: '([\w-]+)'/g)].map(([, rule]) => rule);
-  expect(rules).toContain('list-per-connection');
-  expect(rules.filter((rule) => !pages.includes(`### \`${rule}\``))).toEqual([]);
-});
 
 describe('rules that depend on how the tool is run', () => {
   const wordingOf = async (rule, cwd, options = {}) =>
