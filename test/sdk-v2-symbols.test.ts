@@ -66,7 +66,7 @@ test('nothing that SDK 2 still has is blocked, but for tasks', () => {
 });
 
 test('the support module declares the types that it stands in for', () => {
-  expect(new Set(exportsOf(OWN_TYPES).keys())).toEqual(REDECLARED_TYPES);
+  expect(new Set(exportsOf(OWN_TYPES).keys())).toEqual(new Set([...REDECLARED_TYPES, 'UncheckedHandler']));
 });
 
 test('each request and notification schema maps to its own method in both SDKs', () => {

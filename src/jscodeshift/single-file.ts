@@ -1,7 +1,8 @@
-// jscodeshift rewrites one file at a time and creates none, so only part of a plan is sound there.
+// jscodeshift rewrites one file at a time, so only part of a plan is sound there.
 import { realpathSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { parse } from 'jsonc-parser';
+import { SUPPORT_FOLDER } from '../analysis/sources.js';
 import { plan } from '../plan/plan.js';
 import type { Change, Plan, PlanOptions } from '../plan/types.js';
 import { withDependants } from '../report/selection.js';
@@ -12,6 +13,8 @@ export interface FileOutcome {
   before: string;
   after: string | undefined;
   reports: string[];
+  /** The support files that the new text needs, by absolute path. */
+  created: { path: string; text: string }[];
 }
 
 /** For each source file that the migration concerns, by absolute path: its new text, and what is left to do. */
@@ -24,7 +27,7 @@ export async function singleFileOutcomes(options: PlanOptions): Promise<Map<stri
   const only = whole.changes.map(({ id }) => id).filter((id) => !unsound.has(id));
   const applied = unsound.size === 0 ? whole : only.length > 0 ? await plan({ ...options, only }) : undefined;
 
-  const concerned = [...whole.changes.flatMap(sourcesOf), ...whole.findings.map(({ file }) => file)];
+  const concerned = [...whole.changes.flatMap((change) => sourcesOf(whole, change)), ...whole.findings.map(({ file }) => file)];
   const outcomes = new Map<string, FileOutcome>();
   for (const path of new Set(concerned)) {
     const before = whole.source(path);
@@ -34,7 +37,8 @@ export async function singleFileOutcomes(options: PlanOptions): Promise<Map<stri
       ...(applied && after !== undefined ? dependencyReports(applied) : []),
       ...leftoverReports(whole, unsound, path),
     ];
-    outcomes.set(realpathSync(join(whole.root, path)), { before, after, reports: reports.map(printable) });
+    const created = after === undefined ? [] : supportFor(applied!, path);
+    outcomes.set(realpathSync(join(whole.root, path)), { before, after, reports: reports.map(printable), created });
   }
   return outcomes;
 }
@@ -42,13 +46,24 @@ export async function singleFileOutcomes(options: PlanOptions): Promise<Map<stri
 /** It edits one source file that exists and stays, and what it needs edits that same file. */
 function isSoundAlone(whole: Plan, change: Change): boolean {
   const needed = whole.changes.filter(({ id }) => change.needs.includes(id));
-  const sources = new Set([change, ...needed].flatMap(sourcesOf));
+  const sources = new Set([change, ...needed].flatMap((each) => sourcesOf(whole, each)));
   const edits = whole.files.filter(({ path }) => sources.has(path));
   return sources.size === 1 && edits.every(({ before, after }) => before !== undefined && after !== undefined);
 }
 
-function sourcesOf({ files }: Change): string[] {
-  return files.filter((path) => !isManifest(path));
+function sourcesOf(whole: Plan, { files }: Change): string[] {
+  return files.filter((path) => !isManifest(path) && !isNewSupport(whole, path));
+}
+
+function isNewSupport({ source }: Plan, path: string): boolean {
+  return basename(dirname(path)) === SUPPORT_FOLDER && source(path) === undefined;
+}
+
+function supportFor(applied: Plan, path: string): FileOutcome['created'] {
+  const folders = applied.changes.flatMap(({ files }) => (files.includes(path) ? files.map(dirname) : []));
+  return applied.files
+    .filter((file) => isNewSupport(applied, file.path) && folders.includes(dirname(file.path)))
+    .map((file) => ({ path: join(applied.root, file.path), text: file.after! }));
 }
 
 function isManifest(path: string): boolean {

@@ -1,6 +1,6 @@
 // What `jscodeshift -t` loads. It is built as CommonJS, to dist/jscodeshift.cjs.
 import { once } from 'node:events';
-import { existsSync, realpathSync } from 'node:fs';
+import { existsSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import type { API, FileInfo, Options } from 'jscodeshift';
@@ -17,6 +17,10 @@ export default async function transform(file: FileInfo, api: API, options: Optio
   if (!outcome) return undefined;
   if (outcome.before !== file.source) throw new Error('The file changed while it was being planned. Run again.');
   for (const line of outcome.reports) api.report(line);
+  for (const created of options.dry ? [] : outcome.created) {
+    mkdirSync(dirname(created.path), { recursive: true });
+    writeFileSync(created.path, created.text);
+  }
   return outcome.after;
 }
 

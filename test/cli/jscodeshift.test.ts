@@ -20,12 +20,15 @@ describe('jscodeshift -t', () => {
   test('rewrites a server in one file, and reports what its manifest needs', () => {
     const project = serverProject();
     const before = treeOf(project);
+    jscodeshift(project, 'server.js', '--dry');
+    expect(treeOf(project)).toEqual(before);
     const { status, stdout } = jscodeshift(project, 'server.js');
     expect(status).toBe(0);
     expect(stdout).toMatch(
       /edit package.json by hand: add @modelcontextprotocol\/server@.*remove @modelcontextprotocol\/sdk/,
     );
-    expect(treeOf(project)).toEqual({ ...before, 'server.js': expect.stringContaining("registerTool('now'") });
+    expect(treeOf(project)).toMatchObject({ ...before, 'server.js': expect.stringContaining("registerTool('now'") });
+    expect(spawnSync(process.execPath, ['server.js'], { cwd: project, input: '' }).status).toBe(0);
   });
 
   test('reports a change that spans files, and leaves them alone', () => {
