@@ -119,7 +119,7 @@ describe('rules that depend on how the tool is run', () => {
   });
 
   test('idempotency-key-taken', async () => {
-    const own = `import { z } from 'zod';\n${SERVER.replace("'now',", 'process.argv[2], { idempotency_key: z.string() }, { destructiveHint: true },')}`;
+    const own = `export const own = 'idempotency_key';\n${SERVER.replace("'now',", 'process.argv[2], { destructiveHint: true },')}`;
     expect(
       await wordingOf('idempotency-key-taken', serverProject({ 'server.js': own }), { add: ['idempotency'] }),
     ).toEqual([expect.stringContaining('idempotency_key')]);
