@@ -95,7 +95,6 @@ test.each([
   expect(await reported('unstable-tool-order', body, top)).toHaveLength(count);
 });
 
-
 describe('rules that depend on how the tool is run', () => {
   const wordingOf = async (rule, cwd, options = {}) =>
     (await plan({ cwd, ...options })).findings

@@ -9,7 +9,7 @@ const SPECIFICATION = 'https://modelcontextprotocol.io/specification/2026-07-28/
 export interface Wording {
   message: string;
   fix: string;
-  /** Where this reason weighs less than the rule's others. */
+  /** Where this reason weighs more or less than the rule's others. */
   severity?: Report['severity'];
 }
 

@@ -27,7 +27,10 @@ export async function singleFileOutcomes(options: PlanOptions): Promise<Map<stri
   const only = whole.changes.map(({ id }) => id).filter((id) => !unsound.has(id));
   const applied = unsound.size === 0 ? whole : only.length > 0 ? await plan({ ...options, only }) : undefined;
 
-  const concerned = [...whole.changes.flatMap((change) => sourcesOf(whole, change)), ...whole.findings.map(({ file }) => file)];
+  const concerned = [
+    ...whole.changes.flatMap((change) => sourcesOf(whole, change)),
+    ...whole.findings.map(({ file }) => file),
+  ];
   const outcomes = new Map<string, FileOutcome>();
   for (const path of new Set(concerned)) {
     const before = whole.source(path);

@@ -24,7 +24,11 @@ const DROPPED = defineRule({
         'A 2026 client gets log messages and progress only on the request that caused them, and no request causes this one.',
       fix: 'Write it to stderr or to your own log.',
     },
-    skipped: { message: 'A 2026 client will not get this message.', fix: 'Apply the logging change.' },
+    skipped: {
+      severity: 'blocker',
+      message: 'A 2026 client will not get this message.',
+      fix: 'Apply the logging change.',
+    },
   },
 });
 
