@@ -37,6 +37,23 @@ const CASES = {
     `const rows = await db('t').select(); await ask(rows.map((each) => each.name).join());`,
     ["db('t').select()"],
   ],
+  'items that a callback takes apart': [
+    `await ask(stock.map(({ left }) => left).join()); stock[0].left--;`,
+    [expect.stringContaining('stock')],
+  ],
+  'items that a loop takes apart': [
+    `let sum = 0; for (const { left } of stock) sum += left; await ask(sum);`,
+    ['stock'],
+  ],
+  "a library's read as a callback": [
+    `await ask(id.split(',').filter(existsSync).join());`,
+    ["id.split(',').filter(existsSync).join()"],
+  ],
+  "a library's effect as a callback": [
+    `id.split(',').forEach(unlinkSync); await ASK;`,
+    [expect.stringContaining('.forEach()')],
+  ],
+  'a pure function as a callback': [`await ask(id.split(',').filter(Boolean).map(Number).join());`, []],
   'an HTTP client': [`const { data } = await axios.get(id); await ask(data.name);`, ['axios.get()']],
   'an awaited query builder': [
     `const row = await db('t').where({ id }).first(); await ask(row.name);`,
@@ -114,6 +131,7 @@ const CASES = {
     `const user = await User.findById(id); await ASK; await user.save();`,
     /is not plain data/,
   ],
+  'an unknown function as a callback': [`id.split(',').forEach(odd.go); await ASK;`, /`odd.go` does is not known/],
   'a lock file': [`await writeFile(id, ''); try { await ASK; } finally { await rm(id); }`, /The `finally` .* must run/],
   'a flag, and an ask that cannot fail': [
     `busy = true; await ASK.catch(() => {}); busy = false;`,
@@ -132,6 +150,7 @@ const CASES = {
 };
 
 const HEAD = `import { randomUUID } from 'node:crypto';
+import { existsSync, unlinkSync } from 'node:fs';
 import { appendFile, readFile, readdir, rm, writeFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
@@ -150,6 +169,7 @@ const db = knex({});
 const pool = new pg.Pool();
 const lite = new Database('app.db');
 const User = mongoose.model('User');
+const stock = [{ left: 3 }];
 const PRICES = { tea: 2 };
 const notes = new Map([['a', { title: 'A', done: false }]]);
 const RISKY = /drop|delete/gi;

@@ -69,6 +69,16 @@ export class Calls {
     return getOrCreate(this.callees, call, () => this.resolve(call));
   }
 
+  /** The rows of the library functions that a value may be, such as `existsSync` in `paths.filter(existsSync)`. */
+  rowsOfFunction(node: ts.Node): (Row | undefined)[] {
+    return this.flow
+      .values(node)
+      .flatMap((each) =>
+        each.kind === 'external' && each.module !== 'builtin' ? [this.table.rowOf(each.module, each.path)] : [],
+      )
+      .filter((row) => row !== 'built-in');
+  }
+
   /** The change that a node is known to make. A call with no row may make others. */
   mutationAt(node: ts.Node): Mutation | undefined {
     if (isAssignment(node))

@@ -5,6 +5,7 @@ import type { Summary } from '../../analysis/effects/summary.js';
 import { declarationsOf } from '../../analysis/flow/declarations.js';
 import type { Value } from '../../analysis/flow/values.js';
 import { type Call, argumentsIn, calleeOf, isCall, preparationOf } from '../../analysis/library/call-row.js';
+import { builtInRow } from '../../analysis/library/library.js';
 import { bindingOf, isUse } from '../../analysis/syntax/scope.js';
 import {
   findOwn,
@@ -71,7 +72,10 @@ export class Hazards {
   at(node: ts.Node): Hazard[] {
     return getOrCreate(this.found, node, () => {
       const mutation = this.effects.mutationAt(node);
-      const own = [...(isCall(node) ? this.ofCall(node) : []), ...(mutation ? this.ofMutation(mutation) : [])];
+      const own = [
+        ...(isCall(node) ? [...this.ofCall(node), ...this.ofCallback(node)] : []),
+        ...(mutation ? this.ofMutation(mutation) : []),
+      ];
       return [...own, ...(this.varies(node) ? [{ kind: 'varies' as const }] : [])].map((each) => ({
         node,
         chain: [],
@@ -110,6 +114,20 @@ export class Hazards {
         (each) => each.kind === 'external' && /^fs\b/.test(each.module) && /appendFile(?:Sync)?$/.test(each.path),
       );
     return [{ kind: 'acts', isRecord: isToClient || appends }];
+  }
+
+  /** A library's function that is handed to `map` or `then` has no call of its own. */
+  private ofCallback(call: Call): Omit<Hazard, 'node' | 'chain'>[] {
+    const name = nameOf(unwrap(calleeOf(call)));
+    const runsCallback = builtInRow(name)?.callbacks === 'now' && !name?.startsWith('replace');
+    const callback = argumentsIn(call)[name === 'from' ? 1 : 0];
+    if (!callback || !(runsCallback || name === 'from') || isFunction(unwrap(callback))) return [];
+    const { row } = this.effects.callAt(call);
+    if (row?.callbacks !== 'now' || row.outside !== 'none' || this.effects.functionsAt(callback).length > 0) return [];
+    return this.effects.rowsOfFunction(callback).flatMap((each): Omit<Hazard, 'node' | 'chain'>[] => {
+      if (!each || each.changes.length > 0) return [{ kind: 'unknown', unknown: { node: callback, reason: 'no-row' } }];
+      return /^(?:none|logs)$/.test(each.outside) ? [] : [{ kind: each.outside === 'writes' ? 'acts' : 'varies' }];
+    });
   }
 
   private ofMutation(mutation: Mutation): Omit<Hazard, 'node' | 'chain'>[] {
@@ -168,11 +186,20 @@ export class Hazards {
         /^(?:has|get|at|keys|values|slice|includes|indexOf|filter|find|map|some|every|forEach)$/.test(
           nameOf(parent) ?? '',
         );
-      return takesItems ? 'items' : 'all';
+      const callbacks = argumentsIn(user).flatMap((each) => this.effects.functionsAt(each));
+      return takesItems && !callbacks.some(({ parameters }) => parameters.some(hasPattern)) ? 'items' : 'all';
     }
     if (ts.isSpreadElement(parent) || ts.isSpreadAssignment(parent))
       return isCall(parent.parent) ? 'all' : (this.depthRead(outermost(parent.parent)) ?? 'items');
+    if (ts.isForOfStatement(parent) && ts.isVariableDeclarationList(parent.initializer))
+      return parent.initializer.declarations.some(hasPattern) ? 'all' : 'items';
     if (ts.isIterationStatement(parent, false)) return 'items';
+    if (
+      isAssignment(parent) &&
+      parent.right === outer &&
+      (ts.isArrayLiteralExpression(parent.left) || ts.isObjectLiteralExpression(parent.left))
+    )
+      return 'all';
     if (
       ts.isConditionalExpression(parent)
         ? parent.condition !== outer
@@ -186,7 +213,7 @@ export class Hazards {
         : parent.operatorToken.getText() === '+'
           ? 'all'
           : undefined;
-    const isPattern = ts.isVariableDeclaration(parent) && !ts.isIdentifier(parent.name);
+    const isPattern = (ts.isVariableDeclaration(parent) || ts.isParameter(parent)) && hasPattern(parent);
     const isTakenApart =
       isCall(parent) &&
       this.effects.callAt(parent).functions.some((fn) => {
@@ -200,6 +227,11 @@ export class Hazards {
     const { places, unknowns } = this.call.originOf(node, path);
     return places.size > 0 || unknowns.some(({ reason }) => reason === 'budget');
   }
+}
+
+/** A pattern reads members, though no access is written. */
+function hasPattern({ name }: ts.VariableDeclaration | ts.ParameterDeclaration): boolean {
+  return !ts.isIdentifier(name);
 }
 
 function textsAt(values: Value[]): string[] {
