@@ -54,6 +54,8 @@ const CASES = {
     [expect.stringContaining('.forEach()')],
   ],
   'a pure function as a callback': [`await ask(id.split(',').filter(Boolean).map(Number).join());`, []],
+  'a date that is moved': [`if (due > 0) await ASK; due.setTime(0);`, [expect.stringContaining('due')]],
+  'a getter that is defined later': [`const next = tickets.next; await ASK; return next;`, ['tickets.next']],
   'an HTTP client': [`const { data } = await axios.get(id); await ask(data.name);`, ['axios.get()']],
   'an awaited query builder': [
     `const row = await db('t').where({ id }).first(); await ask(row.name);`,
@@ -132,6 +134,7 @@ const CASES = {
     /is not plain data/,
   ],
   'an unknown function as a callback': [`id.split(',').forEach(odd.go); await ASK;`, /`odd.go` does is not known/],
+  'a proxy': [`const { mode } = settings; await ASK; return mode;`, /only a copy|not plain data/],
   'a lock file': [`await writeFile(id, ''); try { await ASK; } finally { await rm(id); }`, /The `finally` .* must run/],
   'a flag, and an ask that cannot fail': [
     `busy = true; await ASK.catch(() => {}); busy = false;`,
@@ -170,6 +173,10 @@ const pool = new pg.Pool();
 const lite = new Database('app.db');
 const User = mongoose.model('User');
 const stock = [{ left: 3 }];
+const due = new Date();
+const settings = new Proxy({}, { get: (_, key) => process.env[key] });
+const tickets = {};
+Object.defineProperty(tickets, 'next', { get: () => tags.length });
 const PRICES = { tea: 2 };
 const notes = new Map([['a', { title: 'A', done: false }]]);
 const RISKY = /drop|delete/gi;

@@ -86,9 +86,12 @@ export class Changes {
 
   private keysSetOn(value: Value): Set<string> {
     return getOrCreate(this.keys, value, () => {
+      // A trap or a getter may give something else at each read.
+      if (isExternal(value, 'global', /^Proxy\(\)/)) return new Set([ANY_KEY]);
       const site = value.kind === 'external' ? value.site : 'node' in value ? value.node : undefined;
       const mayBeSet = isData(value) || value.kind === 'class' || value.kind === 'function';
       const { values: uses, unknowns } = mayBeSet ? this.effects.flow.traceUses(value) : { values: [], unknowns: [] };
+      if (uses.some(getsGetter)) return new Set([ANY_KEY]);
       const keys = uses.filter((use) => !isSetUp(use, site)).flatMap((use) => this.keysSetAt(use, value));
       return new Set(unknowns.some(({ reason }) => /^(?:budget|mixed|more)$/.test(reason)) ? [ANY_KEY] : keys);
     });
@@ -130,6 +133,13 @@ function isSetUp(change: ts.Node, made: ts.Node | undefined): boolean {
     return true;
   const waits = hasModifier(owner, ts.SyntaxKind.AsyncKeyword) || (owner as ts.FunctionDeclaration).asteriskToken;
   return made !== undefined && !ts.isClassLike(made) && owner === ownerOf(made) && !waits;
+}
+
+function getsGetter(use: ts.Node): boolean {
+  const call = callGiven(use);
+  return (
+    call !== undefined && (nameOf(calleeOf(call)) ?? '').startsWith('definePropert') && /\bget\b/.test(call.getText())
+  );
 }
 
 function isData(value: Value): boolean {

@@ -3,7 +3,7 @@ import { type Mutation, type Unknown, targetsOf } from '../../analysis/effects/c
 import type { Effects } from '../../analysis/effects/summaries.js';
 import type { Summary } from '../../analysis/effects/summary.js';
 import { declarationsOf } from '../../analysis/flow/declarations.js';
-import type { Value } from '../../analysis/flow/values.js';
+import { type Value, isExternal } from '../../analysis/flow/values.js';
 import { type Call, argumentsIn, calleeOf, isCall, preparationOf } from '../../analysis/library/call-row.js';
 import { builtInRow } from '../../analysis/library/library.js';
 import { bindingOf, isUse } from '../../analysis/syntax/scope.js';
@@ -206,6 +206,11 @@ export class Hazards {
         : ts.isBinaryExpression(parent) && /^(?:\?\?|\|\||&&)$/.test(parent.operatorToken.getText())
     )
       return this.depthRead(outermost(parent));
+    const isOperand =
+      ts.isPrefixUnaryExpression(parent) ||
+      (ts.isBinaryExpression(parent) && /^(?:[<>]=?|-)$/.test(parent.operatorToken.getText()));
+    if (isOperand && this.model.flow.values(outer).some((each) => isExternal(each, 'global', /^Date\(\)$/)))
+      return 'all';
     if (ts.isAwaitExpression(parent)) return this.depthRead(outermost(parent));
     if (ts.isBinaryExpression(parent))
       return parent.operatorToken.getText() === 'in'
