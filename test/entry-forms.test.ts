@@ -30,6 +30,12 @@ app.use((req, res, next) => {
 });
 app.use(rateLimit({ limit: 100, skip: (req) => ${test('req.body')} }));
 app.use('/mcp', requireBearerAuth({ verifier: { verifyAccessToken: async (token) => jwt.verify(token, 'k') } }));
+app.use(express.json({ verify: (req, res, bytes) => { req.rawBody = bytes; } }));
+app.use((req, res, next) => {
+  console.error(req.body?.id, req.headers, { headers: req.headers });
+  const { id = null } = req.body ?? {};
+  return req.headers.authorization ? next() : res.status(401).json({ jsonrpc: '2.0', id, error: {} });
+});
 app.post('/hooks', (req, res) => res.json(req.body.method));`,
     }),
   'a router, a list of middleware and a wrapper that other routes use too': (test) => ({
@@ -154,6 +160,10 @@ app.use(router.routes()).listen(3000);`,
   'a Fastify plug-in': (test) => `import Fastify from 'fastify';
 ${IMPORTS}${BUILD}
 const app = Fastify();
+app.decorateRequest('user', null);
+app.decorateRequest('key', function () { return this.headers['x-key']; });
+app.addHook('onRoute', (route) => console.error(route.url));
+app.server.on('request', (req) => console.error(req.url));
 app.register(async (instance) => {
   instance.post('/mcp', async (request, reply) => {${SESSIONLESS}
     await transport.handleRequest(request.raw, reply.raw, request.body);
@@ -265,8 +275,77 @@ describe.each(Object.entries(SERVERS))('%s', (_name, serverWith) => {
 
 const OPENING_CHECK = "if (!req.headers['mcp-session-id'] && !req.headers['x-key']) return res.writeHead(401).end();";
 const streamAt = (path, before) => withStream({ before }).replace("'/sse'", `'${path}'`);
+const withFastify = (before) => `import Fastify from 'fastify';
+${IMPORTS}${BUILD}
+const app = Fastify();
+${before}
+app.post('/mcp', async (request, reply) => {${SESSIONLESS}
+  await transport.handleRequest(request.raw, reply.raw, request.body);
+});`;
+const keyIf = (test) =>
+  `app.use((req, res, next) => { if (${test} && !req.get('x-key')) return res.sendStatus(401); next(); });`;
 
 test.each([
+  [
+    'a hook that onRoute adds',
+    withFastify(
+      "app.addHook('onRoute', (route) => { route.preHandler = async (req) => { if (req.body.method === 'initialize') throw new Error('No'); }; });",
+    ),
+    'onRoute',
+  ],
+  ...[
+    "function () { return this.body.method === 'initialize'; }",
+    "{ getter() { return this.body.method === 'initialize'; } }",
+  ].map((value) => [
+    `a request that is decorated with ${value}`,
+    withFastify(`app.decorateRequest('opens', ${value});`),
+    'MCP method',
+  ]),
+  ...['on', 'addListener', 'prependListener', 'prependOnceListener'].map((method) => [
+    `a check that the HTTP server is given with ${method}`,
+    withSessions({}).replace(
+      /app\.listen.*/,
+      `const listener = app.listen(3000);\nlistener.${method}('request', (req, res) => { ${OPENING_CHECK} });`,
+    ),
+    'depends on the session',
+  ]),
+  [
+    "a check of the bytes in a parser's options",
+    withSessions({
+      before:
+        "app.use(express.json({ verify(req, res, bytes) { if (bytes.includes('initialize')) throw new Error('No'); } }));",
+    }),
+    'bytes.includes',
+  ],
+  [
+    "a package's function in a parser's options",
+    withSessions({ head: "import { verify } from 'company-login';", before: 'app.use(express.json({ verify }));' }),
+    'cannot be read',
+  ],
+  [
+    'middleware on another path that assigns the URL',
+    withSessions({ before: `app.post('/v1', (req, res, next) => { ${OPENING_CHECK} req.url = '/mcp'; next(); });` }),
+    'changes the path',
+  ],
+  ['a check of the JSON-RPC id', withSessions({ before: keyIf('req.body.id === 0') }), 'MCP method or body'],
+  ...['req.headers', '{ ...req.headers }'].map((headers) => [
+    `a schema that is given ${headers}`,
+    withSessions({
+      head: "import { z } from 'zod';\nconst inSession = z.object({ 'mcp-session-id': z.string() });",
+      before: keyIf(`!inSession.safeParse(${headers}).success`),
+    }),
+    'safeParse',
+  ]),
+  ...[
+    "req.headers.accept === 'text/event-stream'",
+    "req.get('Accept')?.includes('stream')",
+    "!req.accepts('json')",
+    "parseurl(req).pathname === '/sse'",
+  ].map((test) => [
+    `a stream with a check if ${test}`,
+    `import parseurl from 'parseurl';\n${withStream({ before: keyIf(test) })}`,
+    'may not cover a new POST route',
+  ]),
   [
     'a header name that is lower-cased',
     withSessions({

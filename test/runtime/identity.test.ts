@@ -105,7 +105,7 @@ describe('the headers that planning finds', () => {
     [`[]`, ['user-by-credential'], refusing(`req.get('x-api-key') && req.get('x-request-id')`)],
     [`'all'`, ['untraced-identity'], refusing('req.get(process.env.HEADER)')],
     [`[]`, [], `app.use((req, res, next) => {\n  console.debug({ headers: req.headers });\n  next();\n});`],
-    [`'all'`, ['untraced-identity'], refusing('guard(req.headers)')],
+    [`'all'`, ['untraced-identity'], `// mcp-stateless-neutral\n${refusing('guard(req.headers)')}`],
   ])('are %s, with %j, for %s', async (list, rules, check) =>
     expect(await traced(check)).toMatchObject({ list, rules }),
   );

@@ -29,8 +29,12 @@ const STOPS: Record<StopReason, (node: ts.Node) => Wording> = {
     'Remove this check. The SDK refuses the versions that it does not speak.',
   ),
   readsPath: stop(
-    'depends on the path or the HTTP method, so it may not cover a new POST route',
+    'depends on the path, the HTTP method or the Accept header, so it may not cover a new POST route',
     'Pass this middleware to the routes that it guards, and remove the test from it.',
+  ),
+  rewritesPath: stop(
+    'changes the path of a request, so the middleware that it passes on its way to the route cannot be told',
+    `Give the route each of its paths, as in app.post(['/mcp', '/'], …). Or, if it treats every MCP request alike, ${VOUCH}.`,
   ),
   unseenMiddleware: stop(
     'is, or may add, middleware whose code cannot be read, so it may depend on the session or the MCP method',

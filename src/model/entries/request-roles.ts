@@ -11,10 +11,14 @@ export type Role =
   /** The response, which leads to its request, and a callback's parameter, which may be a request or a token. */
   | 'nearRequest'
   | 'body'
+  /** All of them at once. A single header is found by its name. */
+  | 'headers'
   /** Values that differ between the eras, and whatever is worked out from them. */
   | 'session'
   | 'method'
   | 'version'
+  | 'id'
+  | 'accept'
   | 'path';
 
 /** Undefined where the value has nothing more to do with the request. */
@@ -24,6 +28,9 @@ export const STOP_REASONS: Record<Role, StopReason | undefined> = {
   request: 'requestEscapes',
   nearRequest: undefined,
   body: 'readsMethod',
+  headers: undefined,
+  id: 'readsMethod',
+  accept: 'readsPath',
   session: 'readsSession',
   method: 'readsMethod',
   version: 'readsVersion',
@@ -31,17 +38,22 @@ export const STOP_REASONS: Record<Role, StopReason | undefined> = {
 };
 
 /** Even whether one of these is there tells the eras apart. */
-export const PRESENCE_COUNTS: ReadonlySet<Role> = new Set(['session', 'method', 'version', 'path']);
+export const PRESENCE_COUNTS: ReadonlySet<Role> = new Set(['session', 'method', 'version', 'id', 'accept', 'path']);
 
 export function memberRole(role: Role, name: string | undefined, oldPaths: string[] | undefined): Outcome {
   if (PRESENCE_COUNTS.has(role)) return role;
-  if (role === 'body') return /^(?:id|jsonrpc|length|byteLength)$/.test(name ?? '') ? undefined : 'method';
+  if (role === 'headers') return undefined;
+  if (role === 'body' && name === 'id') return 'id';
+  if (role === 'body') return /^(?:jsonrpc|length|byteLength)$/.test(name ?? '') ? undefined : 'method';
   if (name === undefined) return 'stop';
   // An item of a rest parameter.
   if (/^\d+$/.test(name)) return role;
   if (/^(?:req|request|raw|incoming|env)$/.test(name)) return name === 'env' ? 'nearRequest' : role;
   if (/^(?:body|rawBody)$/.test(name)) return 'body';
-  return oldPaths && /^(?:url|originalUrl|path|baseUrl|route|method)$/.test(name) ? 'path' : undefined;
+  if (/^(?:headers|headersDistinct|rawHeaders)$/.test(name)) return 'headers';
+  return oldPaths && /^(?:_parsed(?:Original)?Url|URL|url|originalUrl|path|baseUrl|route|method)$/.test(name)
+    ? 'path'
+    : undefined;
 }
 
 /** A method of the value: what it returns, and what it gives to its callback. */
@@ -54,6 +66,8 @@ export function callRole(model: Model, role: Role, call: ts.CallExpression): { r
     if (name === 'then') return { result: role, callback: role };
     return { result: name === 'push' ? undefined : /^(?:toString|trim|join|catch)$/.test(name) ? role : 'stop' };
   }
+  if (role === 'headers') return { result: /^(?:entries|keys|toJSON)$/.test(name) ? role : undefined };
+  if (name === 'header' && !first) return { result: 'headers' };
   if (name === 'get' && first && model.flow.strings(first).includes('parsedBody')) return { result: 'body' };
   if (name === 'clone') return { result: role };
   if (/^(?:on|once|addListener)$/.test(name)) {
@@ -69,12 +83,12 @@ export function callRole(model: Model, role: Role, call: ts.CallExpression): { r
 }
 
 /** `index` is the position of the value among the call's arguments. */
-export function libraryRole(role: Role, callees: External[], index: number): Outcome {
-  const outcomes = new Set(callees.map((callee) => oneLibraryRole(role, callee, index)));
+export function libraryRole(role: Role, callees: External[], index: number, oldPaths?: string[]): Outcome {
+  const outcomes = new Set(callees.map((callee) => oneLibraryRole(role, callee, index, oldPaths)));
   return outcomes.size === 1 ? [...outcomes][0] : 'stop';
 }
 
-function oneLibraryRole(role: Role, callee: External, index: number): Outcome {
+function oneLibraryRole(role: Role, callee: External, index: number, oldPaths?: string[]): Outcome {
   const name = `${callee.module} ${callee.path}`;
   if (/^support (?:isModernRequest|serveModern\w*|(?:firstI|i)ntroducesClient|handshakeOf|sessionKey)$/.test(name))
     return undefined;
@@ -84,6 +98,12 @@ function oneLibraryRole(role: Role, callee: External, index: number): Outcome {
     if (name === 'sdk isInitializeRequest') return 'method';
     return /^global (?:Array\.isArray|Buffer\.(?:isBuffer|byteLength))$/.test(name) ? undefined : 'stop';
   }
+  if (role === 'headers') {
+    if (/^global (?:Object\.\w+|Headers|structuredClone)$/.test(name)) return role;
+    return /^(?:global|util|async_hooks)$/.test(callee.module) || isNeutralPackage(callee) ? undefined : 'stop';
+  }
+  if (oldPaths && callee.module === 'parseurl') return 'path';
+  if (oldPaths && callee.module === 'accepts') return 'accept';
   if (/^(?:stream\/consumers|raw-body|co-body) /.test(name)) return 'body';
   if (/^(?:global Request|sdk toWebRequest|fetch-to-node toReqRes)$/.test(name)) return role;
   const isKey = index === 0 && /^global (?:Weak)?(?:Map|Set)\(\)\.(?:get|set|has|add|delete)$/.test(name);

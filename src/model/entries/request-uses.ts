@@ -38,6 +38,8 @@ export interface Scope {
 
 export class RequestUses {
   readonly stops: Stop[] = [];
+  /** The assignments that send a request to another path. */
+  readonly rewrites: ts.Node[] = [];
   private readonly seen = new Map<ts.Node, Set<Role>>();
 
   constructor(
@@ -77,6 +79,9 @@ export class RequestUses {
     const node = outermostAwait(value);
     const { parent } = node;
     if (PRESENCE_COUNTS.has(role) && decidesOnWork(this.model, node)) return this.stop(node, role);
+    // An answer repeats the id of its request.
+    if (role === 'id' && ts.isObjectLiteralElement(parent) && nameOf(parent) === 'id') return;
+    if (role === 'headers' && ts.isObjectLiteralExpression(parent.parent)) return this.packed(parent.parent);
     if (isAccess(parent) && parent.expression === node) return this.member(parent, role);
     if (isInvocation(parent) && parent.expression !== node) return this.argument(parent, node, role);
     if (ts.isVariableDeclaration(parent) || ts.isParameter(parent)) return this.bind(parent, role);
@@ -98,9 +103,18 @@ export class RequestUses {
     if (!isCondition || PRESENCE_COUNTS.has(role)) this.stop(node, role);
   }
 
+  /** Headers in an object that goes straight to a package, as in `schema.parse({ headers })`. */
+  private packed(literal: ts.ObjectLiteralExpression): void {
+    const { parent } = outermost(literal);
+    if (isInvocation(parent) && this.calleesOf(parent).length === 0) this.follow(literal, 'headers');
+  }
+
   private member(access: ts.PropertyAccessExpression | ts.ElementAccessExpression, role: Role): void {
     const use = outermost(access);
-    if (isAssignment(use.parent) && use.parent.left === use && !PRESENCE_COUNTS.has(role) && role !== 'body') return;
+    if (isAssignment(use.parent) && use.parent.left === use && !PRESENCE_COUNTS.has(role) && role !== 'body') {
+      if (role === 'request' && /^(?:url|path)$/.test(nameOf(access) ?? '')) this.rewrites.push(use.parent);
+      return;
+    }
     const call = ts.isCallExpression(use.parent) && use.parent.expression === use ? use.parent : undefined;
     const { result, callback } = call
       ? callRole(this.model, role, call)
@@ -149,15 +163,18 @@ export class RequestUses {
       return this.follow(executor, role);
     if (role === 'body' && calledName(call) === 'set' && /^.parsedBody.$/.test(call.arguments![0]!.getText())) return;
     if (role === 'body' && calledName(call) === 'push') return this.bind(unwrap(receiverOf(call)!), role);
-    const result = libraryRole(role, externals, index);
-    if (result === 'stop') this.stop(call, role);
+    const result = libraryRole(role, externals, index, this.scope.paths);
+    // A validator that is given all headers may ask for the session's.
+    if (result === 'stop') this.stop(call, role === 'headers' ? 'request' : role);
     else if (result) this.follow(call, result);
   }
 
   private result(node: ts.Node, role: Role): void {
     const fn = enclosingFunction(node)!;
     const holder = outermost(fn).parent;
-    const uses = ts.isCallExpression(holder) && holder.expression !== outermost(fn) ? [holder] : [];
+    const isCallback = ts.isCallExpression(holder) && holder.expression !== outermost(fn);
+    // What a decorator returns goes to those who call it on a request, not to `app.decorateRequest(…)`.
+    const uses = isCallback && !/^decorate/.test(calledName(holder) ?? '') ? [holder] : [];
     const callers = [...uses, ...this.model.flow.callersOf(fn)];
     // A package that is given the function, such as a rate limiter, acts on what it returns.
     if (callers.length === 0 && (PRESENCE_COUNTS.has(role) || role === 'body')) this.stop(node, role);

@@ -16,10 +16,12 @@ import { ts } from '../../analysis/syntax/typescript.js';
 import type { Model } from '../model.js';
 import { isTransportTable } from '../state/sessions.js';
 import { type Passed, isNeutralPackage } from './middleware.js';
+import { callbacksOf } from './middleware-options.js';
 import { handlerAt } from './mounts.js';
 import type { Role } from './request-roles.js';
 import { RequestUses, type Scope } from './request-uses.js';
 import { isForOtherVerbs } from './routes.js';
+import { fastifyExtensions, pathRewrites, requestListeners } from './side-code.js';
 import type { Stop } from './stops.js';
 
 const HEADERS: [RegExp, Role][] = [
@@ -41,42 +43,49 @@ export interface SharedCode extends Omit<Scope, 'wrapped'> {
 }
 
 export function sharedCodeStops(model: Model, code: SharedCode): Stop[] {
-  const passed = code.passed.filter(({ handler }) => !isVouchedFor(handler));
+  const passed = [
+    ...code.passed.map(({ handler, mount }) => ({ handler, options: mount.options })),
+    ...requestListeners(model, code.passed).map((handler) => ({ handler, options: undefined })),
+  ].filter(({ handler }) => !isVouchedFor(handler));
+  const extensions = fastifyExtensions(model, code.passed);
+  const hidden = [...code.hidden, ...extensions.unread];
   const handlers = passed.map((each) => ({ ...each, ...handlerAt(model, each.handler) }));
   const wrapped = handlers.flatMap((each) => each.wrapped);
   const uses = new RequestUses(model, { ...code, skipped: [...code.skipped, ...code.lookUps], wrapped });
   const reached = new Set<ts.Node>();
-  const enter = (fn: FunctionNode, role: Role, at = 0): void => {
+  const enter = (fn: FunctionNode, roles: Role[], at = 0): void => {
     reached.add(fn);
-    parametersOf(fn).forEach((parameter, index) => uses.bind(parameter, index === at ? role : 'nearRequest'));
+    parametersOf(fn).forEach((parameter, index) => uses.bind(parameter, roles[index - at] ?? 'nearRequest'));
   };
 
   // `unless` picks requests by their path or their HTTP method, which are others on a new route.
   const isNeutral = (each: External): boolean => isNeutralPackage(each) && !(code.paths && /unless/.test(each.path));
   const unseen = handlers.filter(({ isUnknown, externals }) => isUnknown || !externals.every(isNeutral));
-  for (const { functions, externals, mount } of handlers) {
-    for (const fn of functions) if (!onlyHandlesErrors(fn)) enter(fn, 'request', requestAt(fn));
-    const given = [
-      mount.options,
-      ...externals.flatMap(({ site }) => (site && isInvocation(site) && site.arguments) || []),
-      ...externals.flatMap((each) => laterOptions(model, each)),
-    ];
-    for (const fn of given.flatMap((each) => functionsIn(model, each)))
-      enter(fn, wrapped.includes(fn) ? 'request' : 'nearRequest');
+  for (const { functions, externals, options } of handlers) {
+    for (const fn of functions) if (!onlyHandlesErrors(fn)) enter(fn, ['request'], requestAt(fn));
+    const { callbacks, unread } = callbacksOf(model, externals, options);
+    hidden.push(...unread);
+    for (const { fn, roles } of callbacks) enter(fn, wrapped.includes(fn) ? ['request'] : roles);
+  }
+  for (const fn of extensions.methods) {
+    enter(fn, []);
+    for (const self of findAll(fn, ({ kind }) => kind === ts.SyntaxKind.ThisKeyword)) uses.follow(self, 'request');
   }
   // A wrapper may hand the request on without naming it.
   for (const { functions, wrapped: inner } of handlers)
-    if (functions.some((fn) => /\barguments\b/.test(fn.getText()))) inner.forEach((fn) => enter(fn, 'request'));
-  for (const fn of code.exported) enter(fn, 'request');
+    if (functions.some((fn) => /\barguments\b/.test(fn.getText()))) inner.forEach((fn) => enter(fn, ['request']));
+  for (const fn of code.exported) enter(fn, ['request']);
   for (const lookUp of code.lookUps) uses.bind(lookUp, 'session');
   for (const root of reached) findEraReads(model, root, uses, reached, code);
 
+  const rewrites = pathRewrites(model, code.passed, code.paths ? ['GET', 'POST'] : ['POST']);
   const stops = [
-    ...[...unseen.map(({ handler }) => handler), ...code.hidden].map((node): Stop => ({
+    ...[...unseen.map(({ handler }) => handler), ...hidden].map((node): Stop => ({
       node,
       reason: 'unseenMiddleware',
     })),
     ...uses.stops,
+    ...rewrites.map((node): Stop => ({ node, reason: 'rewritesPath' })),
   ];
   return stops.filter(({ node }) => !isVouchedFor(node) && !isForOtherVerbs(node));
 }
@@ -94,21 +103,6 @@ function onlyHandlesErrors(fn: FunctionNode): boolean {
 function requestAt(fn: FunctionNode): number {
   const required = parametersOf(fn).filter((each) => !each.initializer && !each.questionToken && !each.dotDotDotToken);
   return Math.max(0, required.length - 3);
-}
-
-/** What a package's middleware is given apart from the call that makes it: `unless(options)`, and strategies. */
-function laterOptions(model: Model, { module, path }: External): ts.Node[] {
-  if (module !== 'passport' && !/unless/.test(path)) return [];
-  const isOwn = (call: ts.CallExpression | ts.NewExpression): boolean =>
-    model.flow.values(receiverOf(call) ?? call).some((each) => each.kind === 'external' && each.module === module);
-  const given = model
-    .callsNamed(/^(?:use|unless)$/)
-    .filter(isOwn)
-    .flatMap((call) => [...(call.arguments ?? [])]);
-  const makers = given
-    .flatMap((each) => model.flow.values(each))
-    .flatMap((value) => (value.kind === 'external' && value.site && isInvocation(value.site) ? [value.site] : []));
-  return [...given, ...makers.flatMap((call) => [...(call.arguments ?? [])])];
 }
 
 /** Headers may travel anywhere, so their names are looked for in all the code that runs, which `reached` collects. */
@@ -142,8 +136,10 @@ function isBareTable(model: Model, node: ts.Node): boolean {
 }
 
 function headerRole(model: Model, node: ts.Node, isSse: boolean): Role | undefined {
-  if (isSse && (ts.isPropertyAccessExpression(node) || ts.isBindingElement(node)) && nameOf(node) === 'sessionId')
-    return 'session';
+  const member = isSse && (ts.isPropertyAccessExpression(node) || ts.isBindingElement(node)) && nameOf(node);
+  if (member === 'sessionId') return 'session';
+  // A stream is asked for with another Accept header than a POST is.
+  if (member === 'accept' || (isSse && isInvocation(node) && calledName(node) === 'accepts')) return 'accept';
   const names = keysOf(node).flatMap((key) => {
     const starts = findAll(key, (each) => ts.isStringLiteralLike(each) || ts.isTemplateHead(each));
     // As in `HEADER.toLowerCase()`.
@@ -154,6 +150,7 @@ function headerRole(model: Model, node: ts.Node, isSse: boolean): Role | undefin
     ];
   });
   if (isSse && names.includes('sessionId')) return 'session';
+  if (isSse && !ts.isBinaryExpression(node) && names.some((name) => /^accept$/i.test(name))) return 'accept';
   return HEADERS.find(([pattern]) => names.some((name) => pattern.test(name)))?.[1];
 }
 
@@ -166,16 +163,6 @@ function keysOf(node: ts.Node): ts.Node[] {
     return [node.left, node.right].filter(ts.isStringLiteralLike);
   const reads = /^(?:get|has|header|getHeader|hasOwn\w*|includes|indexOf|startsWith)$/;
   return ts.isCallExpression(node) && reads.test(calledName(node) ?? '') ? node.arguments.slice(-1) : [];
-}
-
-/** The functions among a package's options, such as the `skip` of a rate limiter. */
-function functionsIn(model: Model, options: ts.Node | undefined): FunctionNode[] {
-  if (!options) return [];
-  const members = model.flow.members(options, undefined);
-  return [
-    ...model.flow.functions(options),
-    ...members.flatMap((each) => (each.kind === 'function' ? [each.node] : [])),
-  ];
 }
 
 function isVouchedFor(node: ts.Node): boolean {

@@ -7,6 +7,7 @@ export type StopReason =
   | 'readsMethod'
   | 'readsVersion'
   | 'readsPath'
+  | 'rewritesPath'
   | 'unseenMiddleware'
   | 'requestEscapes'
   // In code that a 2026 request would skip.
