@@ -327,6 +327,11 @@ test.each([
     withSessions({ before: `app.post('/v1', (req, res, next) => { ${OPENING_CHECK} req.url = '/mcp'; next(); });` }),
     'changes the path',
   ],
+  [
+    'a transport that is filed under a key of the client',
+    withSessions({ made: "transports.set(`team-${req.get('x-team')}`, transport);" }),
+    'x-team',
+  ],
   ['a check of the JSON-RPC id', withSessions({ before: keyIf('req.body.id === 0') }), 'MCP method or body'],
   ...['req.headers', '{ ...req.headers }'].map((headers) => [
     `a schema that is given ${headers}`,
@@ -432,4 +437,24 @@ ${withStream({ before: "app.use(expressjwt({ secret: 'k' }).unless({ method: 'PO
   const { serves, stops } = await stopsIn(files);
   expect(serves).toEqual(['2025-11-25']);
   expect(stops).toContainEqual(expect.stringContaining(quoted));
+});
+
+test.each([
+  [
+    'a transport that is filed under a random key until it has an id',
+    withSessions({
+      head: "import { randomBytes } from 'node:crypto';",
+      opening: "const key = `pending-${randomBytes(8).toString('hex')}`;",
+      made: 'transports.set(key, transport); transport.onclose = () => transports.delete(key);',
+    }),
+  ],
+  [
+    'a log of the session id, on a console that also keeps its lines',
+    withSessions({
+      head: 'const lines = []; const { log } = console; console.log = (line) => { lines.push(line); log(line); };',
+      top: "console.log(req.get('mcp-session-id')); if (!req.get('x-key')) return res.sendStatus(401);",
+    }),
+  ],
+])('%s is rewritten', async (_name, files) => {
+  expect(await stopsIn(files)).toEqual({ serves: ['2025-11-25', '2026-07-28'], stops: [] });
 });

@@ -257,6 +257,15 @@ describe('a file that is skipped', () => {
     expect(skippedIn(await plan({ cwd: project }))).toEqual([['blocker', 'bundle.js', expect.anything()]]);
   });
 
+  test('a large import that only has a variable named sendRequest is a warning', async () => {
+    const text = `export const first = (trace) => { const sendRequest = trace.sendRequests[0]; return sendRequest.ts; };`;
+    const project = serverProject({
+      'vendor.js': text + '// filler\n'.repeat(220_000),
+      'server.js': `import './vendor.js';\n${SERVER}`,
+    });
+    expect(skippedIn(await plan({ cwd: project }))).toEqual([['warning', 'vendor.js', expect.anything()]]);
+  });
+
   test('a long string that holds a script does not make a bundle', async () => {
     const page = `const page = '${'a();b();'.repeat(1000)}';\n`;
     expect((await plan({ cwd: serverProject({ 'server.js': SERVER + page }) })).serves).toEqual(BOTH_ERAS);

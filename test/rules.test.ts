@@ -4,8 +4,8 @@ import { plan } from '../src/plan/plan.js';
 import { SERVER, serverProject } from './cli/run.js';
 import { FIXTURES, copyProject, makeProject, writeFiles } from './helpers/project.js';
 
-/** Plans a server with sessions, whose factory has this body. Gives the trimmed lines at which a rule reports. */
-async function reported(rule, body, top = '') {
+/** A server with sessions, whose factory has this body. */
+function projectWith(body, top = '') {
   const project = copyProject(join(FIXTURES, 'rules/list-per-connection/input'));
   const source = `import { McpServer } from '@modelcontextprotocol/server';
     export const sessions = new Map();
@@ -17,8 +17,13 @@ async function reported(rule, body, top = '') {
       return server;
     }`;
   writeFiles(project, { 'src/server.js': source });
+  return { project, lines: source.split('\n') };
+}
+
+/** The trimmed lines at which a rule reports. */
+async function reported(rule, body, top = '') {
+  const { project, lines } = projectWith(body, top);
   const { findings } = await plan({ cwd: project, stateless: true });
-  const lines = source.split('\n');
   return findings.filter((each) => each.rule === rule && !each.accepted).map(({ line }) => lines[line - 1].trim());
 }
 
@@ -50,6 +55,17 @@ describe('list-per-connection', () => {
     ],
   ])('allows %s', async (_name, body) => {
     expect(await reported('list-per-connection', body)).toEqual([]);
+  });
+
+  test.each([
+    ['server.server.getClientCapabilities()?.sampling', ['bridged-entry']],
+    ['(await server.server.listRoots()).roots.length > 0', []],
+  ])('a tool that is there if %s', async (test, oneProcess) => {
+    const body = `server.server.oninitialized = async () => { if (${test}) server.registerTool('a', {}, done); };`;
+    const result = await plan({ cwd: projectWith(body).project });
+    expect(result.oneProcess).toEqual(oneProcess);
+    expect(result.serves.includes('2026-07-28')).toBe(oneProcess.length > 0);
+    for (const finding of result.findings) expect(finding).not.toHaveProperty('rewriteOnly');
   });
 
   test('finds a set of tools that a call turns on for its own session', async () => {

@@ -13,7 +13,8 @@ export const MENTIONS_MCP = new RegExp(
     /@modelcontextprotocol\/|mcp-stateless\/|fastmcp|mcp-framework|mcp-handler|[Mm][Cc][Pp]-[Ss]ession-[Ii][Dd]/,
     /['"](?:@vercel\/mcp-adapter|agents\/mcp|@hono\/mcp|@rekog\/mcp-nest|xmcp|mcp-use\/server|litemcp)['"/]/,
     /\.(?:register(?:Tool|Prompt|Resource)|tool|prompt|resource|set(?:Request|Notification)Handler)\s*[(<]/,
-    /registerToolTask|elicitInput|createMessage\b|listRoots|sendRequest|sendNotification|getClient(?:Capabilities|Version)|oninitialized/,
+    /registerToolTask|elicitInput|createMessage\b|listRoots|getClient(?:Capabilities|Version)|oninitialized/,
+    /[.'"`]send(?:Request|Notification)\b|\bsend(?:Request|Notification)\s*[,:}(<?!]/,
     /send(?:LoggingMessage|ResourceUpdated|\w+ListChanged)|createElicitationCompletionNotifier/,
     /['"`](?:tools\/(?:list|call)|resources\/(?:list|read)|prompts\/(?:list|get)|elicitation\/create|roots\/list)['"`]/,
   ]

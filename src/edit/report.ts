@@ -9,4 +9,5 @@ export interface Report {
   end: number;
   link?: string;
   diff?: string;
+  rewriteOnly?: boolean;
 }

@@ -11,6 +11,8 @@ export interface Wording {
   fix: string;
   /** Where this reason weighs more or less than the rule's others. */
   severity?: Report['severity'];
+  /** Where the bridge gets round this reason, and not the rule's others. */
+  rewriteOnly?: boolean;
 }
 
 export type Reason = Wording | ((...details: never[]) => Wording);

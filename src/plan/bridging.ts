@@ -1,4 +1,5 @@
 // Where the stateless rewrite is not proven, the package is planned again, with the bridge in front of its own code.
+import type { Report } from '../edit/report.js';
 import { RULES } from '../edit/rule.js';
 import type { Model } from '../model/model.js';
 import { findingsOf, isStanding } from './findings.js';
@@ -59,8 +60,8 @@ export async function bridgeWhereNeeded(
   return stateless;
 }
 
-export function isRewriteOnly({ rule }: Finding): boolean {
-  return RULES.get(rule)?.rewriteOnly === true;
+export function isRewriteOnly({ rule, rewriteOnly }: Finding & Pick<Report, 'rewriteOnly'>): boolean {
+  return rewriteOnly ?? RULES.get(rule)?.rewriteOnly === true;
 }
 
 /** Accepting any other blocker lets the rewrite go ahead. An entry that is not proven has no rewrite to go ahead. */

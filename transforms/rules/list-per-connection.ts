@@ -25,8 +25,9 @@ const MENTIONS_CLIENT =
   /[cC]lient(?:Info|Capabilities|Version)|params\??\.capabilities|listRoots|roots\/list|oninitialized|onClientReady|onHandshake/;
 
 const differs =
-  (cause: string) =>
+  (cause: string, rewriteOnly = false) =>
   (list: string): Wording => ({
+    rewriteOnly,
     message: `The list of ${list} ${cause}. On 2026 it may differ only by authorization.`,
     fix: 'List the same entries for everyone and refuse a call that is not allowed, or decide from the credentials of each request.',
   });
@@ -38,8 +39,9 @@ const DIFFERS = defineRule({
   page: 'server/tools',
   reasons: {
     changed: differs('changes here for one connection'),
-    byClient: differs('depends here on the client'),
-    bySession: differs('depends on the client or on its session'),
+    // A bridge has a session for each name and set of capabilities.
+    byClient: differs('depends here on the client', true),
+    bySession: differs('depends here on the session, or on what its client answers'),
   },
 });
 
@@ -81,6 +83,7 @@ function judge(model: Model, { call, list, servers }: ListChange, chain: Chain):
   if (!model.mentions(MENTIONS_CLIENT)) return [];
   const described = calledName(call)!.startsWith('register') ? call.arguments.slice(0, -1) : call.arguments;
   const { nodes } = influencesOn(model, [...chain.steps.flatMap(testsAround), ...described]);
+  if ([...nodes].some((node) => readsAnswer(model, node))) return [DIFFERS.at(call, 'bySession', list)];
   return [...nodes].some((node) => readsClient(model, node)) ? [DIFFERS.at(call, 'byClient', list)] : [];
 }
 
@@ -98,20 +101,25 @@ function judgeLister(model: Model, functions: FunctionNode[], list: string): Rep
     );
     return isByCall && (isKeyed || isPerSession(model, read));
   });
-  const causes = [...[...nodes].filter((node) => readsClient(model, node)), ...state.map(([, read]) => read)];
+  const ofSession = [...[...nodes].filter((node) => readsAnswer(model, node)), ...state.map(([, read]) => read)];
+  const causes = ofSession.length > 0 ? ofSession : [...nodes].filter((node) => readsClient(model, node));
   const inHandler = (node: ts.Node): boolean => functions.some((fn) => contains(fn, node));
   const at = causes.find(inHandler) ?? (causes.length > 0 ? [...nodes].find(inHandler) : undefined);
-  return at ? [DIFFERS.at(at, 'bySession', list)] : [];
+  return at ? [DIFFERS.at(at, ofSession.length > 0 ? 'bySession' : 'byClient', list)] : [];
 }
 
 function readsClient(model: Model, node: ts.Node): boolean {
   if (isAccess(node)) return /\bparams\??\.(?:clientInfo|capabilities)$/.test(node.getText());
   if (!ts.isCallExpression(node)) return false;
   return (
-    /^(?:clientInfo|clientCapabilities|\w*[rR]oots)$/.test(supportCallee(model.flow, node) ?? '') ||
-    /^getClient(?:Capabilities|Version)$/.test(calledName(node) ?? '') ||
-    asksOf(model).some(({ call }) => call === node)
+    /^client(?:Info|Capabilities)$/.test(supportCallee(model.flow, node) ?? '') ||
+    /^getClient(?:Capabilities|Version)$/.test(calledName(node) ?? '')
   );
+}
+
+function readsAnswer(model: Model, node: ts.Node): boolean {
+  if (!ts.isCallExpression(node)) return false;
+  return /[rR]oots$/.test(supportCallee(model.flow, node) ?? '') || asksOf(model).some(({ call }) => call === node);
 }
 
 /** State that a factory makes, or that is kept for each client. */

@@ -1,12 +1,22 @@
 // Code that only logs. It may read anything, and a request may skip it.
+import { isExternal } from '../../analysis/flow/values.js';
 import { findOwn, isFunction, isInvocation } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 import { effectsOf } from '../effects.js';
 import type { Model } from '../model.js';
 
 export function isLog(model: Model, node: ts.Node): boolean {
-  if (!ts.isCallExpression(node) || !effectsOf(model).onlyLogs(node)) return false;
+  if (!ts.isCallExpression(node) || !(effectsOf(model).onlyLogs(node) || isConsole(model, node))) return false;
   return !mayThrow(model, [node]) && node.arguments.every((argument) => isIdle(model, argument));
+}
+
+/** A project may replace the console's methods, to keep or forward its lines. They are logs all the same. */
+function isConsole(model: Model, { expression }: ts.CallExpression): boolean {
+  return (
+    ts.isPropertyAccessExpression(expression) &&
+    expression.expression.getText() === 'console' &&
+    model.flow.values(expression).some((each) => isExternal(each, 'global', /^console\.(?:log|info|debug|warn|error)$/))
+  );
 }
 
 /** Whether some code has a `throw` of its own, with which it could refuse a request. */

@@ -34,7 +34,7 @@ export type Arguments = ReadonlyMap<ts.Node, ts.Expression | undefined>;
 
 const OPERATORS = /^(?:&&|\|\||\?\?|[!=]==?|in|(?:\?\?|\|\|)?=)$/;
 const NEW_IDS =
-  /^(?:crypto (?:randomUUID|randomBytes\(\)\.toString)|global crypto\.randomUUID|uuid v[47]|nanoid nanoid)$/;
+  /^(?:crypto (?:randomUUID|randomBytes(?:\(\)\.toString)?)|global crypto\.randomUUID|uuid v[47]|nanoid nanoid)$/;
 
 export function withArguments(given: Arguments, fn: FunctionNode, call: Invocation): Arguments {
   const passed = parametersOf(fn).map((each, index) => [each, argumentsOf(call)[index] ?? each.initializer] as const);
@@ -69,6 +69,7 @@ export function isSessionTest(model: Model, expression: ts.Node, given: Argument
 
   if (ts.isLiteralExpression(node) || /^(?:true|false|null|undefined)$/.test(node.getText())) return true;
   if (ts.isPrefixUnaryExpression(node)) return all(node.operand);
+  if (ts.isTemplateExpression(node)) return all(...node.templateSpans.map((span) => span.expression));
   if (ts.isTypeOfExpression(node) || ts.isVoidExpression(node)) return all(node.expression);
   if (ts.isConditionalExpression(node)) return all(node.condition, node.whenTrue, node.whenFalse);
   if (ts.isBinaryExpression(node)) {
