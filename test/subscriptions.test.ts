@@ -61,6 +61,19 @@ describe('over HTTP', () => {
     await expect.poll(() => old.call('watching'), { timeout: 10_000 }).toBe('0');
   });
 
+  test("callers without credentials hear their own calls' updates only from their own address", async () => {
+    const server = await serve('own-server');
+    const [ann, bob] = await Promise.all(
+      ['10.0.0.1', '10.0.0.2'].map((ip) => connect('2026', server, { headers: { 'x-forwarded-for': ip } })),
+    );
+    for (const party of [ann, bob])
+      await party.client.listen({ resourceSubscriptions: ['flight://7', 'airport://board'] });
+    await ann.call('move', { flight: '7', gate: 'C' });
+    await hears(ann, ['flight://7']);
+    await bob.call('delay', { minutes: 5 });
+    await hears(bob, ['airport://board']);
+  });
+
   test("an update that a handler sends on its own server reaches its own client's stream, and no other", async () => {
     const server = await serve('own-server');
     const as = (user) => ({ headers: { cookie: `sid=${user}` } });

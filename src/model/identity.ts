@@ -1,4 +1,5 @@
 // The request headers that a server's own code reads, any of which may be what tells its users apart.
+import type { Value } from '../analysis/flow/values.js';
 import { bindingOf } from '../analysis/syntax/scope.js';
 import {
   calledName,
@@ -109,14 +110,12 @@ export function identifyingHeadersOf(model: Model, folder: string): HeaderReads 
         const receiver = receiverOf(node);
         const isGetter = node.arguments.length < 2 && receiver && /^(?:req|request|ctx)$/.test(lastName(receiver));
         if (isGetter) noteKey(node.arguments[0], node);
-        else if (
-          receiver &&
-          node.arguments.length === 1 &&
-          ts.isStringLiteralLike(node.arguments[0]!) &&
-          isRequest(receiver)
-        )
-          note(node.arguments[0].text, node);
+        else if (receiver && node.arguments.length === 1 && isRequest(receiver)) {
+          const [name] = node.arguments as unknown as [ts.Node];
+          if (ts.isStringLiteralLike(name) || flow.values(name).some(isFromEnvironment)) noteKey(name, node);
+        }
       } else if (ts.isStringLiteralLike(node) && namesHeaderForLibrary(node)) note(node.text, node);
+      else if (isHeaderNameForLibrary(node)) noteKey(node, node);
     }
 
     for (const file of flow.files) {
@@ -137,6 +136,21 @@ function namesHeaderForLibrary({ parent, text, pos }: ts.StringLiteralLike): boo
     /^x-/i.test(text) &&
     !/^(?:set|append|disable|header)|Header$(?<!fromHeader)/.test(calledName(parent) ?? '')
   );
+}
+
+/** The same places, for a name that is not written there. */
+function isHeaderNameForLibrary(node: ts.Node): boolean {
+  const { parent } = node;
+  if (!ts.isExpression(node) || ts.isLiteralExpression(node)) return false;
+  if (ts.isCallExpression(parent)) return parent.arguments[0] === node && calledName(parent) === 'fromHeader';
+  const isValue = ts.isPropertyAssignment(parent)
+    ? parent.initializer === node
+    : ts.isShorthandPropertyAssignment(parent);
+  return isValue && isInvocation(parent.parent.parent) && /^header$|headername$/i.test(nameOf(parent) ?? '');
+}
+
+function isFromEnvironment(value: Value): boolean {
+  return value.kind === 'external' && /\benv\b/.test(value.path);
 }
 
 function lastName(node: ts.Node): string {

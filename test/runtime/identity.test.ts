@@ -104,6 +104,11 @@ describe('the headers that planning finds', () => {
     [`['badge']`, [], `app.use(guard({ header: 'Badge' }));`],
     [`[]`, ['user-by-credential'], refusing(`req.get('x-api-key') && req.get('x-request-id')`)],
     [`'all'`, ['untraced-identity'], refusing('req.get(process.env.HEADER)')],
+    [`'all'`, ['untraced-identity'], `const NAME = process.env.HEADER ?? 'x-user';\n${refusing('req.headers[NAME]')}`],
+    [`'all'`, ['untraced-identity'], refusing('req.headers[process.env.HEADER.toLowerCase()]')],
+    [`'all'`, ['untraced-identity'], `const { HEADER = 'x-user' } = process.env;\n${refusing('req.header(HEADER)')}`],
+    [`'all'`, ['untraced-identity'], `app.use((r, res, next) => (r.get(process.env.HEADER) ? next() : res.end()));`],
+    [`'all'`, ['untraced-identity'], `app.use(guard({ header: process.env.HEADER }));`],
     [`[]`, [], `app.use((req, res, next) => {\n  console.debug({ headers: req.headers });\n  next();\n});`],
     [`'all'`, ['untraced-identity'], `// mcp-stateless-neutral\n${refusing('guard(req.headers)')}`],
   ])('are %s, with %j, for %s', async (list, rules, check) =>
@@ -124,6 +129,30 @@ app.use((req, res, next) => {
 });`);
     const copy = await import(join(project, 'mcp-stateless/caller.js'));
     const users = ['a', 'b'].map((key) => copy.userOf({ headers: { 'x-api-key': key }, user: { id: 'api-user' } }));
+    expect(new Set(users).size).toBe(count);
+  });
+
+  test.each([
+    [2, `req.tenant = TENANTS[req.ip]`],
+    [2, `req.tenant = TENANTS.find((each) => each.at === addressOf(req))`],
+    [1, `if (++TENANTS[addressOf(req)] > 9) return res.status(429).end()`],
+    [1, `console.log(req.ip)`],
+  ])('two addresses are %i users after %s', async (count, statement) => {
+    const project = copyProject(join(FIXTURES, 'handles/ledger/input'));
+    const { 'index.js': index, 'server.js': server } = readFiles(project);
+    const addressOf = `const addressOf = (req) => req.get('x-forwarded-for') ?? req.socket.remoteAddress;`;
+    writeFiles(project, {
+      'index.js': index
+        .replace(
+          /app\.use\(\(req[^]*?\n\}\);/,
+          `const TENANTS = [];\n${addressOf}\napp.use((req, res, next) => {\n${statement};\nnext();\n});`,
+        )
+        .replace('createServer()', 'createServer(req.tenant)'),
+      'server.js': server.replace('createServer()', 'createServer(tenant)'),
+    });
+    await migrate(project);
+    const copy = await import(join(project, 'mcp-stateless/caller.js'));
+    const users = ['10.0.0.1', '10.0.0.2'].map((ip) => copy.userOf({ headers: {}, req: { ip } }));
     expect(new Set(users).size).toBe(count);
   });
 

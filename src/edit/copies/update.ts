@@ -2,6 +2,7 @@
 import { posix } from 'node:path';
 import { supportModuleOf } from '../../analysis/sources.js';
 import { pathOf } from '../../analysis/syntax/syntax.js';
+import { isToldApartByAddress } from '../../model/addresses.js';
 import { identifyingHeadersOf } from '../../model/identity.js';
 import type { Model } from '../../model/model.js';
 import { sharedIdsOf } from '../../model/shared-ids.js';
@@ -113,5 +114,6 @@ function withHeaders(model: Model, path: string, template: string): string {
   const ids = sharedIdsOf(model, folder).map((id) => JSON.stringify(id).replace(/^"([^'\\]*)"$/, "'$1'"));
   return template
     .replace(/(?<=IDENTIFYING_HEADERS.* = )\[\]/, () => value)
+    .replace(/(?<=BY_ADDRESS.* = )false/, () => String(isToldApartByAddress(model)))
     .replace(/(?<=SHARED_IDS.* = )\[\]/, () => `[${ids.join(', ')}]`);
 }

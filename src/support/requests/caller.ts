@@ -1,6 +1,6 @@
 // Tells users apart: by what the server's own authentication made of a request, or else by the request's credentials.
 import { createHash } from 'node:crypto';
-import { IDENTIFYING_HEADERS, SHARED_IDS, identify } from './identity.js';
+import { BY_ADDRESS, IDENTIFYING_HEADERS, SHARED_IDS, identify } from './identity.js';
 
 type Fields = Record<string, unknown>;
 
@@ -61,6 +61,7 @@ export function userOf(caller: Caller): string {
   }
   const main = ['authorization', 'x-api-key'].find((name) => credentials.has(name));
   const sent = [...credentials].map(([name, value]) => (name === main ? value : `${name}=${value}`));
+  if (BY_ADDRESS) sent.push(`address=${peerOf(caller)} ${addressOf(caller)}`);
   const parts = auth?.token ? [auth.token, ...sent.filter((part) => part !== `Bearer ${auth.token}`)] : sent;
   return parts.length > 0 ? `credential:${digest(parts)}` : ANONYMOUS;
 }
@@ -92,6 +93,20 @@ function credentialsOf(caller: Caller): Map<string, string> {
   const { socket } = Object(caller.req) as { socket?: { getPeerCertificate?(): { fingerprint256?: string } | null } };
   const certificate = socket?.getPeerCertificate?.()?.fingerprint256;
   return certificate ? found.set('certificate', certificate) : found;
+}
+
+/** Where a request says that it comes from. Any caller can claim any address. */
+export function addressOf(caller: Caller): string | undefined {
+  const headers = new Map(headersOf(caller));
+  const claimed = ['x-forwarded-for', 'x-real-ip', 'cf-connecting-ip'].map((name) => headers.get(name)).find(Boolean);
+  return claimed?.split(',')[0] ?? peerOf(caller);
+}
+
+/** The address that the web framework trusts, or else the connection's. */
+function peerOf({ req }: Caller): string | undefined {
+  type Incoming = { ip?: string; socket?: { remoteAddress?: string }; env?: { incoming?: Incoming } };
+  const { ip, socket, env } = Object(req) as Incoming;
+  return ip ?? (socket ?? env?.incoming?.socket)?.remoteAddress;
 }
 
 export function headersOf({ headers }: Pick<Caller, 'headers'>): [name: string, value: string][] {

@@ -8,6 +8,9 @@ import type { Caller } from './caller.js';
  */
 export const IDENTIFYING_HEADERS: string[] | 'all' = [];
 
+/** Whether callers whom nothing else names are told apart by their IP address. */
+export const BY_ADDRESS: boolean = false;
+
 /** User ids that several callers may be given, such as 'api-user'. Their credentials tell those callers apart. */
 export const SHARED_IDS: string[] = [];
 

@@ -2,7 +2,7 @@
 // the first call, and the tool runs once. 2025 clients do not see the argument.
 import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ANONYMOUS, headersOf } from '../requests/caller.js';
+import { ANONYMOUS, addressOf } from '../requests/caller.js';
 import { type Fields, type McpRequest, StoreError, addLayer, toolError } from '../requests/request.js';
 
 const ARGUMENT = 'idempotency_key';
@@ -125,9 +125,7 @@ async function callOnce(store: KeyStore, request: McpRequest, next: () => Promis
 /** Callers without credentials are one user, and their models may all pick `order-1`. */
 function scopeOf({ user, caller, envelope }: McpRequest, key: string): unknown[] {
   if (user !== ANONYMOUS || !caller || key.length >= UNIQUE_KEY_LENGTH) return [];
-  const forwarded = new Map(headersOf(caller)).get('x-forwarded-for')?.split(',')[0];
-  const { socket } = Object(caller.req) as { socket?: { remoteAddress?: string } };
-  return [forwarded ?? socket?.remoteAddress, envelope['io.modelcontextprotocol/clientInfo']];
+  return [addressOf(caller), envelope['io.modelcontextprotocol/clientInfo']];
 }
 
 async function runFirst(

@@ -8,7 +8,7 @@ import {
   Server,
   createMcpHandler,
 } from '@modelcontextprotocol/server';
-import { userOf } from '../requests/caller.js';
+import { ANONYMOUS, addressOf, userOf } from '../requests/caller.js';
 import { type Fields, type McpRequest, addLayer, callerOf, currentRequest, processWide } from '../requests/request.js';
 import type { BuildServer, ModernOptions } from '../serving/modern.js';
 import { onServerClose, onShutdown } from '../serving/shutdown.js';
@@ -84,13 +84,13 @@ export const ownListeners = {
   ...announcer((event) => currentRequest() && tellCaller(currentRequest()!, event)),
   uris(): string[] {
     const request = currentRequest();
-    const client = request && clientOf(request.user, request.envelope);
+    const client = request && clientOf(request);
     return [...new Set([...streams].flatMap((stream) => (stream.client === client ? stream.uris : [])))];
   },
 };
 
-function tellCaller({ user, envelope }: McpRequest, event: ServerEvent): boolean {
-  const client = clientOf(user, envelope);
+function tellCaller(request: McpRequest, event: ServerEvent): boolean {
+  const client = clientOf(request);
   for (const relay of relays.values()) relay.publish(event, client);
   return tellStreams(event, client);
 }
@@ -99,9 +99,9 @@ function tellCaller({ user, envelope }: McpRequest, event: ServerEvent): boolean
 export const listen = { serve, watch };
 
 /** The nearest thing to a session that a call and a stream have in common: one user's one program. */
-function clientOf(user: string, envelope: Fields | undefined): string {
-  const { name, version } = Object(envelope?.['io.modelcontextprotocol/clientInfo']) as Fields;
-  return JSON.stringify([user, name, version]);
+function clientOf({ user, caller, envelope }: Pick<McpRequest, 'user' | 'caller' | 'envelope'>): string {
+  const { name, version } = Object(envelope['io.modelcontextprotocol/clientInfo']) as Fields;
+  return JSON.stringify([user, name, version, ...(user === ANONYMOUS && caller ? [addressOf(caller)] : [])]);
 }
 
 function eventOf(method: string, params: Fields | undefined): ServerEvent | undefined {
@@ -140,8 +140,9 @@ async function serve(request: Request, build: BuildServer, options: ModernOption
     bus,
     ...(keepAliveMs !== undefined && { keepAliveMs }),
   });
+  const caller = callerOf(request, authInfo);
   const stream: Stream = {
-    client: clientOf(userOf(callerOf(request, authInfo)), body?.params?._meta),
+    client: clientOf({ user: userOf(caller), caller, envelope: { ...body?.params?._meta } }),
     uris: [],
     tell: withoutEchoes((event) => bus.publish(event)),
     end: () => handler.close().then(stop),
