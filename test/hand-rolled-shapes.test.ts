@@ -324,6 +324,10 @@ describe('a call is held', () => {
         '',
         `count++;\nglobalThis.note?.();\nreturn text(count + (await ${ASK}).action);`,
       ),
+      'where a `finally` has an effect': dispatcher(
+        '',
+        `try { return text(1 + (await ${ASK}).action); } finally { count++; }`,
+      ),
       'where the answer comes to a callback': dispatcher(
         '',
         `return new Promise((done) => listen((answer) => done(text(++count + answer.action))));`,

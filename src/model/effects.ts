@@ -52,7 +52,7 @@ const SUPPORT: Library = {
       'elicit elicitOrPause sample listRoots ping sendOnRequest notify* {listeners,ownListeners,otherReplicas()}.* {ask,elicit}InTask',
     ],
     ['pure calls(now) gives(data) returns(result)', 'once remember'],
-    ['pure returns(primitive)', 'allowReplay completionNotifier()'],
+    ['pure returns(primitive)', 'allowReplay holdUnlessReplicated completionNotifier()'],
     ['pure returns(new)', 'completionNotifier urlRequired'],
     ['pure calls(later) gives(data) returns(result)', 'perClientObject'],
     ['pure calls(later) gives(data) returns(new)', 'perClient'],

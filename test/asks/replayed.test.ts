@@ -4,7 +4,7 @@ import { UrlElicitationRequiredError } from '@modelcontextprotocol/server';
 import { afterEach, expect, test, vi } from 'vitest';
 import { elicit } from '../../src/support/asks/asks.js';
 import { once, remember } from '../../src/support/asks/once.js';
-import { allowReplay, enableReplay, replayWhereAllowed } from '../../src/support/asks/replay.js';
+import { allowReplay, enableReplay, holdUnlessReplicated, replayWhereAllowed } from '../../src/support/asks/replay.js';
 import { urlRequired } from '../../src/support/asks/url-mode.js';
 import { SURE, say, serve, textOf } from './serve.js';
 
@@ -29,6 +29,18 @@ test('only a handler that allows it is replayed, and only at the asks that were 
   const third = await answer(second);
   expect([first, second, third].map(isHeld)).toEqual([false, true, true]);
   expect([textOf(await answer(third)), runs]).toEqual(['accept', 1]);
+});
+
+test('a `finally` runs though nobody answers, unless replicas share a secret', async () => {
+  let closed = 0;
+  const { call } = serve(enableReplay, async (server) => {
+    holdUnlessReplicated();
+    return elicit(server, SURE, { timeout: 20 }).finally(() => closed++);
+  });
+  expect(isHeld(await call())).toBe(false);
+  vi.stubEnv('MCP_STATE_SECRET', '');
+  expect(isHeld(await call().finally(() => vi.unstubAllEnvs()))).toBe(true);
+  await vi.waitFor(() => expect(closed).toBe(1));
 });
 
 test("an answer after the ask's timeout rejects it", async () => {

@@ -126,8 +126,11 @@ function prove(
   const sites = asked.flatMap((each) => sitesOf(model, each));
   const paths = new AskPaths(effects, effects.summaryOf(roots), sites);
   const proof = proveReplay(model, roots, paths, (each) => !inCalls.has(each) || preparesResponse(each));
-  return 'stop' in proof
-    ? heldAt(model, sites[0]!, 'This call', proof.stop)
+  if ('stop' in proof) return heldAt(model, sites[0]!, 'This call', proof.stop);
+  // A replayed route has no way to hold a call, which is what lets this run when nobody answers.
+  const [cleanUp] = proof.cleanUps;
+  return cleanUp
+    ? heldAt(model, sites[0]!, 'This call', { cause: 'clean-up', node: cleanUp.block, chain: [] })
     : { ...proof, reports: longLoopsOf(paths) };
 }
 

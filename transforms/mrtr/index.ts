@@ -1,5 +1,5 @@
 // Lets a server ask a 2026 client. A handler that is proven safe to run again returns its question; any other is held.
-import { type FunctionNode, type Invocation, pathOf } from '../../src/analysis/syntax/syntax.js';
+import { type FunctionNode, type Invocation, findOwn, pathOf } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { Draft } from '../../src/edit/draft.js';
 import { install, installed } from '../../src/edit/install.js';
@@ -9,6 +9,7 @@ import { MENTIONS_ASK, asksOf } from '../../src/model/asks/asks.js';
 import { handedToLibraries, mentionsOfAsks } from '../../src/model/asks/interception.js';
 import { outlastsCall } from '../../src/model/asks/strays.js';
 import type { Model } from '../../src/model/model.js';
+import { supportCallee } from '../../src/model/sdk.js';
 import { type ServerSite, serversAt, serversOf } from '../../src/model/servers/servers.js';
 import { folderOf, foldersOnHttp } from '../../src/model/packages.js';
 import type { Settings } from '../settings.js';
@@ -19,7 +20,7 @@ import { type Decision, type Verdict, decide } from './decide.js';
 import { describe, describeSteps, heldAt } from './findings.js';
 import { hookBlockers, rewriteHook } from './roots.js';
 import { HELD, LARGE_VALUE, LATE_CLEAN_UP, OUTSIDE, UNCONVERTED } from './rules.js';
-import { allowReplayIn, writeSteps } from './step-edits.js';
+import { markStart, writeSteps } from './step-edits.js';
 import { completionNotices, rewriteUrlUse, urlErrors } from './url-mode.js';
 
 type SetUp = (draft: Draft, servers: ServerSite[]) => void;
@@ -73,7 +74,7 @@ function reportsOf(model: Model, { verdicts, strays }: Decision): Report[] {
     ...unseen.map(({ ask, node }) => HELD.at(ask, 'unregistered', 'This ask', describe(model, node), '')),
     ...untraced.map((name) => HELD.at(name, 'untraced', 'This seems to be an ask. It', describe(model, name), '')),
     ...verdicts.flatMap(({ name, paths, proof }) => {
-      if ('steps' in proof) return proof.cleanUps.map((block) => LATE_CLEAN_UP.at(block, 'finally'));
+      if ('steps' in proof) return proof.cleanUps.map(({ block }) => LATE_CLEAN_UP.at(block, 'finally'));
       const late = paths.links.filter(
         (link) => outlastsCall(paths, link) && !outside.some(({ node }) => node === link.node),
       );
@@ -116,7 +117,13 @@ function handlerDrafts(model: Model, verdicts: Verdict[], setUp: SetUp): Draft[]
     // `elicitOrPause` says by itself that its handler is replayed.
     const needsMark = ({ asks, paths }: Verdict): boolean =>
       asks.length < paths.asks.size || !asks.every((ask) => returnableDeclaration(ask, mayReturn));
-    for (const fn of new Set(group.filter(needsMark).flatMap(({ marked }) => marked))) allowReplayIn(draft, fn);
+    const allowed = group.filter(needsMark).flatMap(({ marked }) => marked);
+    const cleaning = group.flatMap((verdict) => cleaningFunctionsOf(model, verdict));
+    for (const fn of new Set([...allowed, ...cleaning]))
+      markStart(draft, fn, [
+        ...(allowed.includes(fn) ? ['allowReplay'] : []),
+        ...(cleaning.includes(fn) ? ['holdUnlessReplicated'] : []),
+      ]);
     for (const { name, handler, proof } of group) {
       if ('steps' in proof) writeSteps(model, draft, proof.steps);
       setUp(draft, handler.servers);
@@ -128,6 +135,13 @@ function handlerDrafts(model: Model, verdicts: Verdict[], setUp: SetUp): Draft[]
     }
     return draft;
   });
+}
+
+/** The functions whose `catch` or `finally` has an effect, and that do not yet say so. */
+function cleaningFunctionsOf({ flow }: Model, { proof }: Verdict): FunctionNode[] {
+  const isMarked = (fn: FunctionNode): boolean =>
+    findOwn(fn, (node) => supportCallee(flow, node) === 'holdUnlessReplicated').length > 0;
+  return 'steps' in proof ? proof.cleanUps.map(({ around }) => around).filter((fn) => !isMarked(fn)) : [];
 }
 
 function hookDrafts(model: Model, { hooks, verdicts }: Decision, setUp: SetUp): Draft[] {

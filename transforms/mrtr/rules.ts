@@ -154,14 +154,14 @@ export const SHARED_ROOTS = defineRule({
 export const LATE_CLEAN_UP = defineRule({
   id: 'clean-up-after-ask',
   severity: 'warning',
-  summary: 'A `finally` around an ask does not run if the client never comes back.',
+  summary: 'On replicas, a `catch` or `finally` around an ask does not run if the client never comes back.',
   page,
   rewriteOnly: true,
   reasons: {
     finally: {
       message:
-        'This runs when the call ends. If a 2026 client never comes back with its answer, it does not run at all.',
-      fix: 'If it must run for each call, do it before the ask, or let what it closes expire by itself.',
+        'This runs if the ask times out, so by default the call waits in this process. Once you set MCP_STATE_SECRET for replicas, no process keeps it, and this runs only if the client comes back.',
+      fix: 'Before you run replicas, do it before the ask, or let what it closes expire by itself.',
     },
   },
 });

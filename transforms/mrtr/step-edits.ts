@@ -57,14 +57,15 @@ function wrapCallee(draft: Draft, call: ts.CallExpression, head: string): void {
   draft.wrap(callee.expression, head, continuesChain ? ')?' : ')');
 }
 
-export function allowReplayIn(draft: Draft, fn: FunctionNode): void {
+/** Starts a function with calls that say how its asks are to be made. */
+export function markStart(draft: Draft, fn: FunctionNode, names: string[]): void {
   const body = fn.body!;
-  const line = code(fn)`${draft.support(fn, 'replay', 'allowReplay')}();`;
+  const calls = names.map((name) => code(fn)`${draft.support(fn, 'replay', name)}();`);
   if (ts.isBlock(body)) {
     const first = body.statements.find(
       (each) => !(ts.isExpressionStatement(each) && ts.isStringLiteral(each.expression)),
     );
-    return draft.addBefore(first!, line);
+    return draft.addBefore(first!, calls.join('\n'));
   }
   const { text } = body.getSourceFile();
   const arrow = (fn as ts.ArrowFunction).equalsGreaterThanToken;
@@ -72,12 +73,17 @@ export function allowReplayIn(draft: Draft, fn: FunctionNode): void {
     ts.isParenthesizedExpression(body) && body.expression.getStart() === body.getStart() + 1 ? body.expression : body;
   const gap = text.slice(arrow.end, body.getStart());
   const [{ indent }, margin] = [styleOf(fn), indentOf(arrow)];
-  const lines = [line, ...(gap.trim() ? [gap.trim()] : []), 'return '].map((each) => `\n${margin}${indent}${each}`);
+  const lines = [...calls, ...(gap.trim() ? [gap.trim()] : []), 'return '].map((each) => `\n${margin}${indent}${each}`);
   draft.edit(pathOf(fn), { start: arrow.end, end: value.getStart(), text: ` {${lines.join('')}` });
   // A formatter puts the closing bracket of the call on a line of its own when the body is on one.
   const closing = /^,\s*\n[ \t]*(?=\))/.exec(text.slice(body.end))?.[0];
   const end = body.end + (closing && gap.includes('\n') && !startsLine(fn) ? closing.length : 0);
-  draft.edit(pathOf(fn), { start: value.end, end, text: `${line.endsWith(';') ? ';' : ''}\n${margin}}`, rank: 0.5 });
+  draft.edit(pathOf(fn), {
+    start: value.end,
+    end,
+    text: `${calls[0]!.endsWith(';') ? ';' : ''}\n${margin}}`,
+    rank: 0.5,
+  });
   if (gap.includes('\n')) return;
   const spans = literalSpans(body);
   for (const { index } of value.getText().matchAll(/\n(?!\r?\n)/g)) {

@@ -2,7 +2,14 @@
 // runs neither, so it may not have taken anything that they give back.
 import type { Write } from '../../analysis/effects/summary.js';
 import type { Effects } from '../../analysis/effects/summaries.js';
-import { calledName, contains, isFunction, outermostAwait } from '../../analysis/syntax/syntax.js';
+import {
+  type FunctionNode,
+  calledName,
+  contains,
+  enclosingFunction,
+  isFunction,
+  outermostAwait,
+} from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 import { type Hazard, type Hazards, ownExpressions } from './hazards.js';
 import { leaves, mayPrecede, triesAround } from './order.js';
@@ -10,9 +17,15 @@ import type { AskPaths } from './paths.js';
 import { chainEnd } from './promises.js';
 import type { Step } from './steps.js';
 
+/** A `catch` or a `finally` with an effect, and the function in which it guards an ask. */
+export interface CleanUp {
+  block: ts.Node;
+  around: FunctionNode;
+}
+
 export class CleanUps {
-  /** Each with the calls that lead to it. */
-  private readonly blocks = new Map<ts.Node, ts.Node[]>();
+  /** Each with the call that it guards, and the calls that lead to that. */
+  private readonly blocks = new Map<ts.Node, { link: ts.Node; chain: ts.Node[] }>();
   /** A `catch` after which the handler carries on. */
   private carriesOn: Pick<Hazard, 'node' | 'chain'> | undefined;
   private readonly effects: Effects;
@@ -28,10 +41,10 @@ export class CleanUps {
   /** Notes what runs when a call that leads to an ask fails. */
   note(link: ts.Node, chain: ts.Node[], isTail: boolean): void {
     for (const { tryBlock, catchClause, finallyBlock } of triesAround(link)) {
-      if (finallyBlock) this.blocks.set(finallyBlock, chain);
+      if (finallyBlock) this.blocks.set(finallyBlock, { link, chain });
       if (!catchClause || !contains(tryBlock, link)) continue;
       const { block } = catchClause;
-      this.blocks.set(block, chain);
+      this.blocks.set(block, { link, chain });
       const ends = leaves(block) && (isTail || !block.getText().includes('return'));
       if (!ends) this.carriesOn ??= { node: catchClause, chain };
     }
@@ -41,7 +54,7 @@ export class CleanUps {
       if (!ts.isCallExpression(node)) continue;
       const [onFailure] = node.arguments.slice(calledName(node) === 'then' ? 1 : 0);
       if (!onFailure) continue;
-      for (const fn of this.effects.flow.functions(onFailure)) this.blocks.set(fn, chain);
+      for (const fn of this.effects.flow.functions(onFailure)) this.blocks.set(fn, { link, chain });
       const ends = node === end && isTail && (ts.isReturnStatement(parent) || isFunction(parent));
       if (calledName(node) !== 'finally' && !ends) this.carriesOn ??= { node, chain };
     }
@@ -51,22 +64,21 @@ export class CleanUps {
   obstacleTo(steps: Step[]): Pick<Hazard, 'node' | 'chain'> | undefined {
     if (this.blocks.size === 0 && !this.carriesOn) return undefined;
     const taking = steps.filter(({ hazards }) => hazards.some((each) => isLasting(each) && this.mayBeUndone(each)));
-    const { flow } = this.effects;
-    const hasTimeout = [...this.paths.asks].some((ask) =>
-      (ask as ts.CallExpression).arguments
-        .slice(1)
-        .some((each) =>
-          flow.values(each).some((value) => value.kind === 'object' && /\btimeout\b/.test(value.node.getText())),
-        ),
-    );
     const takes = taking.length > 0;
-    for (const [block, chain] of takes || hasTimeout ? this.blocks : []) {
+    for (const [block, { chain }] of takes || this.hasTimeout() ? this.blocks : []) {
       const undoes = (each: Hazard): boolean => isLasting(each) && (takes || each.kind === 'acts');
       if (this.hazards.within([block]).some(undoes)) return { node: block, chain };
     }
     const undoesOne = (node: ts.Node): boolean =>
       taking.some((step) => !contains(step.node, node) && !contains(node, step.node));
     return this.carriesOn && takes && this.effectsAfterAsks().some(undoesOne) ? this.carriesOn : undefined;
+  }
+
+  private hasTimeout(): boolean {
+    const options = [...this.paths.asks].flatMap((ask) => (ask as ts.CallExpression).arguments.slice(1));
+    return options
+      .flatMap((each) => this.effects.flow.values(each))
+      .some((value) => value.kind === 'object' && /\btimeout\b/.test(value.node.getText()));
   }
 
   private effectsAfterAsks(): ts.Node[] {
@@ -81,13 +93,15 @@ export class CleanUps {
     });
   }
 
-  /** The `finally` blocks that do more than log. */
-  withEffects(): ts.Node[] {
-    const isFinally = (block: ts.Node): boolean =>
-      ts.isTryStatement(block.parent) || (ts.isCallExpression(block.parent) && calledName(block.parent) === 'finally');
-    return [...this.blocks.keys()].filter(
-      (block) => isFinally(block) && this.hazards.within([block]).some(({ kind }) => kind !== 'varies'),
+  /** Those that do more than log, or after which the handler acts on a timeout that the author set. */
+  withEffects(): CleanUp[] {
+    const blocks = [...this.blocks].filter(([block]) =>
+      this.hazards.within([block]).some(({ kind }) => kind !== 'varies'),
     );
+    const { carriesOn } = this;
+    if (blocks.length === 0 && carriesOn && this.hasTimeout() && this.effectsAfterAsks().length > 0)
+      return [{ block: carriesOn.node, around: enclosingFunction(carriesOn.node)! }];
+    return blocks.map(([block, { link }]) => ({ block, around: enclosingFunction(link)! }));
   }
 
   /** A count or a list that the handler only adds to is not given back. */

@@ -21,7 +21,7 @@ import { effectsOf } from '../effects.js';
 import type { Model } from '../model.js';
 import { isSdk, supportCallee } from '../sdk.js';
 import { changesOf } from './changes.js';
-import { CleanUps } from './clean-ups.js';
+import { type CleanUp, CleanUps } from './clean-ups.js';
 import { type Hazard, Hazards, ownExpressions } from './hazards.js';
 import { mayPrecede } from './order.js';
 import type { AskPaths, Link } from './paths.js';
@@ -50,8 +50,7 @@ export interface Stop {
   unknown?: Unknown | undefined;
 }
 
-export type Proof =
-  { stop: Stop } | { steps: Step[]; /** The effects that run only if the client comes back. */ cleanUps: ts.Node[] };
+export type Proof = { stop: Stop } | { steps: Step[]; cleanUps: CleanUp[] };
 
 interface Frame {
   chain: ts.Node[];

@@ -24,6 +24,15 @@ export function allowReplay(): void {
   if (round) round.mayReplay = true;
 }
 
+/**
+ * For a handler whose `catch` or `finally` must run even if the client never answers. Without a shared secret its retry
+ * can come only to this process, so it loses nothing by waiting here.
+ */
+export function holdUnlessReplicated(): void {
+  const round = branches.getStore()?.round;
+  if (round && !process.env['MCP_STATE_SECRET']) round.prefersHold = true;
+}
+
 function enable<T extends object>(server: T, redeem: Redeem | undefined, everyCall: boolean): T {
   holdAsks(server);
   addLayer(server, 'replay', (request, next) => {
@@ -46,7 +55,8 @@ function replay(asked: Question, timeout: number | undefined): Promise<Fields> |
     return answer ? Promise.resolve(answer) : Promise.reject(new Unanswered('timeout', 'Request timed out'));
   }
   if (round.isFinished) return undefined;
-  const canCarry = (): boolean => round.uncarried.size === 0 && fits(round.journal, round.request);
+  const canCarry = (): boolean =>
+    !round.prefersHold && round.uncarried.size === 0 && fits(round.journal, round.request);
   const isPausing = round.isPaused || Object.keys(round.questions).length > 0;
   if (!isPausing && !(helper && (round.mayReplay || helper.returnPause) && canCarry())) {
     // A held answer is in no journal, so the rest of the call is held too.

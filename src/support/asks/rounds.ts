@@ -14,6 +14,8 @@ export interface Round {
   journal: Journal;
   /** False while nothing says that the code so far may run again. Its asks are then held. */
   mayReplay: boolean;
+  /** The handler has work to do if nobody answers, and no other process could take its next round. */
+  prefersHold?: boolean;
   /** The questions that this round met and the journal could not answer. */
   questions: Record<string, Question>;
   /** The keys of the answers and the steps that this round has come to. */
