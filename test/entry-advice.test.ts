@@ -103,7 +103,7 @@ const ADVICE = {
     withOnClose('server.server.onclose = () => process.exit(0);'),
     withOnClose('', "process.on('SIGTERM', () => process.exit(0));"),
   ],
-  oneClient: ['++count', oneTransport('randomUUID'), oneTransport('undefined')],
+  oneClient: ['connect(transport)', oneTransport('randomUUID'), oneTransport('undefined')],
   noRoute: [
     'connect(transport)',
     withSessions({ head: "import { forward } from 'some-proxy';" }).replace(

@@ -91,6 +91,15 @@ test.each([
   expect(await reported('late-registration', body, top)).toHaveLength(count);
 });
 
+test.each([
+  ['header-mismatch-code', `server.registerPrompt('a', {}, () => Promise.reject({ code: -32020 }));`],
+  ['shared-client-fact', `server.server.oninitialized = () => (last = server.server.getClientVersion().name);`],
+])('%s keeps a server from being stateless', async (rule, body) => {
+  const { project } = projectWith(`${body}\nserver.registerTool('last', {}, () => last);`, 'let last;');
+  const { findings } = await plan({ cwd: project, stateless: true });
+  expect(findings.filter((each) => each.rule === rule)).toMatchObject([{ severity: 'blocker' }]);
+});
+
 test('a change whose URI only a session knows is a blocker', async () => {
   const body = `server.registerTool('a', {}, () => {
     for (const session of sessions.values()) {

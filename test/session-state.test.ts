@@ -234,8 +234,8 @@ describe('findings', () => {
         tools: { put: 'seen.set(extra.sessionId, 1)' },
       },
       {},
-      'stash-never-expires',
-      /not removed/,
+      'bridged-entry',
+      /not be removed/,
     ],
     [
       'work after the call',

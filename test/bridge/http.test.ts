@@ -35,6 +35,13 @@ const bearer = (users) => (req, res, next) => {
   return req.user ? next() : res.status(401).set('WWW-Authenticate', 'Bearer realm="pantry"').send('Sign in');
 };
 
+test("the server's own -32020 does not make a 2026 client call again", async () => {
+  const server = await startExpress();
+  const party = await connect('2026', server);
+  const error = await party.client.getPrompt({ name: 'mouldy' }).catch((each) => each);
+  expect(error).toMatchObject({ code: -32000, message: expect.stringContaining('Mouldy') });
+});
+
 const FRAMEWORKS = {
   Express: () => startExpress(),
   'Express with JSON responses': () => startExpress({ transport: { enableJsonResponse: true } }),

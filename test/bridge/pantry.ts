@@ -64,5 +64,6 @@ export function pantry(events = [], everyServer = new Set()) {
   mcp.registerTool('route', { inputSchema: { region: z.string().meta({ 'x-mcp-header': 'Region' }) } }, ({ region }) =>
     say(region),
   );
+  mcp.registerPrompt('mouldy', {}, () => Promise.reject(Object.assign(new Error('Mouldy'), { code: -32020 })));
   return mcp;
 }

@@ -16,12 +16,12 @@ import { removeBridge } from './bridge/place.js';
 import { NOTHING, type Outcome } from '../transform.js';
 import type { Proof } from './decide/decision.js';
 import { decideRoute } from './decide/route.js';
-import { hasOneSession, isShared, makersOf, serverStops } from './decide/server.js';
+import { isShared, makersOf, serverStops } from './decide/server.js';
 import { decideSse } from './decide/sse.js';
 import { addBranch, openInPlace } from './edit/route.js';
 import { addRoute } from './edit/sse.js';
 import { openStdio } from './edit/stdio.js';
-import { BRIDGED_ENTRY, OTHER_TRANSPORT, SERVES_ONLY_2025, SINGLE_SESSION } from './rules.js';
+import { BRIDGED_ENTRY, OTHER_TRANSPORT, SERVES_ONLY_2025 } from './rules.js';
 
 /** The first few say what to do. Later ones often follow from them. */
 const MAX_STOPS = 3;
@@ -47,7 +47,6 @@ export function entry(model: Model, { legacy }: Settings): Outcome {
       const draft = edit(model, folder, closed, proof);
       for (const bridge of bridges) removeBridge(draft, bridge);
       outcome.drafts.push(draft);
-      outcome.reports.push(...closed.filter(hasOneSession).map(({ call }) => SINGLE_SESSION.at(call, 'shared')));
     }
   }
   return outcome;

@@ -81,8 +81,8 @@ const STOPS: Record<StopReason, (node: ts.Node) => Wording> = {
     "Move this to the process's own shutdown, such as a SIGTERM handler.",
   ),
   oneClient: stop(
-    'changes state that one client had to itself, since the process has one session. All 2026 clients would share it',
-    'Make a transport and a server for each session. If clients may share the state, set sessionIdGenerator to undefined.',
+    'lets only one client into the process, since it has one session. Any number of 2026 clients could come',
+    'If any number may come, make a transport and a server for each session, or set sessionIdGenerator to undefined.',
   ),
   noRoute: stop(
     'serves clients, but no route was found that both connects a server and hands it the request',
@@ -150,20 +150,6 @@ export const OTHER_TRANSPORT = defineRule({
       message:
         "This transport is not one of the SDK's, or could not be traced, so it goes on serving only 2025 clients.",
       fix: 'For a stream of messages, use serveStdio(factory, { transport }). For HTTP, use createMcpHandler(factory).',
-    },
-  },
-});
-
-export const SINGLE_SESSION = defineRule({
-  id: 'single-session',
-  severity: 'warning',
-  rewriteOnly: true,
-  summary: 'One transport with a session id served the whole process, so only one client could connect.',
-  page: 'basic/transports/streamable-http',
-  reasons: {
-    shared: {
-      message: 'This transport lets one client into the process. Any number of 2026 clients can come.',
-      fix: 'If only one client should get in, check who is calling above the route.',
     },
   },
 });

@@ -18,7 +18,7 @@ import {
 } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { stateName } from './cells.js';
-import { LISTED, NEVER_EXPIRES, UNSTORABLE } from './rules.js';
+import { LISTED, NOT_CONVERTED, UNSTORABLE } from './rules.js';
 
 export function rewriteSessionRead(model: Model, draft: Draft, read: ts.Node): void {
   const isProperty =
@@ -74,7 +74,7 @@ export function keyByClient(
     return [
       options.isShared
         ? UNSTORABLE.at(node, 'holds', "an entry in a package's container")
-        : NEVER_EXPIRES.at(node, 'foreign'),
+        : NOT_CONVERTED.at(node, 'foreign'),
     ];
 
   const flags = [options.perRequest && 'perRequest: true', options.isCompound && 'compoundKeys: true'].filter(Boolean);

@@ -74,6 +74,7 @@ export const NOT_CONVERTED = defineRule({
       'a route or a middleware files it before the handle is known',
       'File it in onsessioninitialized, or pass it to the function that builds the server.',
     ),
+    foreign: notConverted("its container is a package's, and the entry would not be removed with the handle"),
     fromId: notConverted(
       'it is made from the session id when the session begins',
       'Work it out in the handlers, from ctx.sessionId.',
@@ -147,20 +148,6 @@ export const UNSTORABLE = defineRule({
       message:
         'This call looks for what another call sets while it runs. With Redis, the calls on one handle run one after the other.',
       fix: "Stop the work by the request's abort signal, keep the flag in a store of your own, or use --store memory.",
-    },
-  },
-});
-
-export const NEVER_EXPIRES = defineRule({
-  id: 'stash-never-expires',
-  severity: 'warning',
-  summary: "An entry in a package's container is not removed with its handle.",
-  page,
-  rewriteOnly: true,
-  reasons: {
-    foreign: {
-      message: 'This entry is now keyed by the handle, but it is not removed when the handle expires.',
-      fix: 'Remove it in onHandleExpired((handle) => …), from the handles support module.',
     },
   },
 });

@@ -49,14 +49,14 @@ export const NOT_CONVERTED = defineRule({
 
 export const SHARED_CLIENT_FACT = defineRule({
   id: 'shared-client-fact',
-  severity: 'warning',
+  severity: 'blocker',
   rewriteOnly: true,
   summary: 'What one client said of itself is kept for all HTTP clients.',
   page,
   reasons: {
     shared: {
       message:
-        "What one client said of itself is kept here for all HTTP clients. It is set again before each 2026 request, but concurrent requests can still see each other's.",
+        'What one client said of itself is kept here for all HTTP clients. Each 2026 request would set it again, and so take it from the client that connected last.',
       fix: READ_IT_THERE,
     },
   },

@@ -15,7 +15,7 @@ import { resourceNotFoundCode } from './resource-not-found-code.js';
 import { stickySessions } from './sticky-sessions.js';
 import { unstableToolOrder } from './unstable-tool-order.js';
 
-export const BLOCKING_CHECKS: Check[] = [lateRegistration, listPerConnection, pilesUpPerRequest];
+export const BLOCKING_CHECKS: Check[] = [lateRegistration, listPerConnection, pilesUpPerRequest, reservedErrorCode];
 
 export const ADVISING_CHECKS: Check[] = [
   deprecatedIncludeContext,
@@ -26,7 +26,6 @@ export const ADVISING_CHECKS: Check[] = [
   lostResumption,
   noIdempotencyKey,
   proxyHeaders,
-  reservedErrorCode,
   resourceNotFoundCode,
   stickySessions,
   unstableToolOrder,

@@ -47,14 +47,14 @@ const DIFFERS = defineRule({
 
 const CHANGED_IN_SESSIONS = defineRule({
   id: 'list-changed-in-sessions',
-  severity: 'warning',
+  severity: 'blocker',
   summary: 'Code changes the lists of the servers that exist, and each 2026 request gets a new one.',
   page: 'server/tools',
   rewriteOnly: true,
   reasons: {
     existing: (list: string) => ({
-      message: `This changes the ${list} of the servers that exist now. Each 2026 request gets a new server.`,
-      fix: 'Make sure that the function that builds a server applies the same change.',
+      message: `This changes the ${list} of the servers that exist now. After a rewrite each 2026 request would get a new server, which may lack the change.`,
+      fix: 'Have the function that builds a server apply the same change, and accept this with `// mcp-stateless-ignore list-changed-in-sessions: <reason>`.',
     }),
   },
 });

@@ -14,7 +14,7 @@ const RULE = defineRule({
   reasons: {
     eventStore: {
       message:
-        'A 2026 client cannot resume a stream from this event store. It sends its request again, and misses the notifications in between.',
+        'The 2026 protocol has no way to resume a stream, so this event store serves only 2025 clients. A 2026 client whose connection breaks has to make its call again.',
       fix: 'Make long calls safe to repeat, for example with --add idempotency, or return a handle that the client can poll.',
     },
   },

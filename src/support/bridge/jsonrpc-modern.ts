@@ -73,7 +73,15 @@ export async function forward(request: McpRequest, method = request.method, para
     session.send(notice, exchange.round ?? exchange).then(hangUp, hangUp);
   };
   signal.addEventListener('abort', cancel);
-  return callOwnCode(exchange, method, own, { id }).finally(() => signal.removeEventListener('abort', cancel));
+  try {
+    return await callOwnCode(exchange, method, own, { id });
+  } catch (error) {
+    // A 2026 client would take this code for a header mismatch, and run the call a second time.
+    const failure = error as Message['error'];
+    throw failure?.code === -32020 ? Object.assign(failure, { code: -32000 }) : error;
+  } finally {
+    signal.removeEventListener('abort', cancel);
+  }
 }
 
 function discovery({ protocolVersion: _agreed, serverInfo: _inMeta, capabilities, ...rest }: Fields): Fields {

@@ -10,7 +10,7 @@ import type { Stop } from '../../../src/model/entries/stops.js';
 import type { Model } from '../../../src/model/model.js';
 import { supportCallee } from '../../../src/model/sdk.js';
 import { assignedHooks } from '../../../src/model/servers/hooks.js';
-import { handlersOf, serversAt } from '../../../src/model/servers/servers.js';
+import { serversAt } from '../../../src/model/servers/servers.js';
 
 export function serverStops(model: Model, connection: Connection): Stop[] {
   const { servers, hasSessions, buildsServer, call, setUp } = connection;
@@ -20,17 +20,12 @@ export function serverStops(model: Model, connection: Connection): Stop[] {
     if (closedEachTime || !serversAt(model, server).some((each) => servers.includes(each))) return false;
     return functions.length === 0 || effects.summaryOf(functions, 'now').calls.some(outlivesServer);
   });
-  const changes = hasOneSession(connection)
-    ? handlersOf(model)
-        .filter((handler) => handler.servers.some((each) => servers.includes(each)))
-        .flatMap((handler) => effects.summaryOf(handler).writes.filter(({ place }) => !ts.isParameter(place)))
-    : [];
   const makers = buildsServer ? [] : makersOf(model, connection);
   const subclasses = makers.filter((maker) => model.flow.values(maker).some(({ kind }) => kind === 'instance'));
   const unclear = !buildsServer && makers.length === 0 ? [call] : makers.flatMap((maker) => findOwn(maker, isAwait));
   return [
     ...lastActs.map(({ node }): Stop => ({ node, reason: 'endsWithClient' })),
-    ...changes.slice(0, 1).map(({ node }): Stop => ({ node, reason: 'oneClient' })),
+    ...(hasOneSession(connection) ? [{ node: call, reason: 'oneClient' } as const] : []),
     ...unclear.map((node): Stop => ({ node, reason: 'buildOutOfReach' })),
     ...subclasses.flatMap((maker) => repeatStops(model, [maker])),
   ];
@@ -44,7 +39,7 @@ function outlivesServer({ node, row, chain }: LibraryCall): boolean {
 }
 
 /** A transport with session ids that is connected at start-up refuses every client after the first. */
-export function hasOneSession({ kind, hasSessions, transports, setUp }: Connection): boolean {
+function hasOneSession({ kind, hasSessions, transports, setUp }: Connection): boolean {
   return kind === 'http' && hasSessions && transports.length > 0 && !transports.some((each) => isReached(setUp, each));
 }
 
