@@ -33,7 +33,7 @@ export function isStanding(finding: Finding): boolean {
 
 /** Each finding once, blockers first. */
 export function inOrder(planned: (Finding & Pick<Report, 'rewriteOnly'>)[]): Finding[] {
-  const findings = planned.map(({ rewriteOnly: _, ...finding }) => finding);
+  const findings = planned.map(({ rewriteOnly: _rewriteOnly, ...finding }) => finding);
   const distinct = new Map(findings.map((each) => [`${each.rule}\0${each.file}\0${each.line}\0${each.message}`, each]));
   return [...distinct.values()].sort(
     (a, b) =>

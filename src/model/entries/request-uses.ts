@@ -174,7 +174,7 @@ export class RequestUses {
     const holder = outermost(fn).parent;
     const isCallback = ts.isCallExpression(holder) && holder.expression !== outermost(fn);
     // What a decorator returns goes to those who call it on a request, not to `app.decorateRequest(…)`.
-    const uses = isCallback && !/^decorate/.test(calledName(holder) ?? '') ? [holder] : [];
+    const uses = isCallback && !calledName(holder)?.startsWith('decorate') ? [holder] : [];
     const callers = [...uses, ...this.model.flow.callersOf(fn)];
     // A package that is given the function, such as a rate limiter, acts on what it returns.
     if (callers.length === 0 && (PRESENCE_COUNTS.has(role) || role === 'body')) this.stop(node, role);
