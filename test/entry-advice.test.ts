@@ -45,6 +45,11 @@ const ADVICE = {
     withStream({ before: "app.use((req, res, next) => (req.path === '/sse' ? needsKey(req, res, next) : next()));" }),
     withStream({ stream: 'needsKey,' }),
   ],
+  rewritesPath: [
+    "req.url = '/mcp'",
+    withSessions({ before: "app.post('/', (req, res, next) => { req.url = '/mcp'; next(); });" }),
+    withSessions({}).replace("app.post('/mcp'", "app.post(['/mcp', '/']"),
+  ],
   unseenMiddleware: [
     'guard()',
     withSessions({ ...GUARD, before: 'app.use(guard());' }),

@@ -176,7 +176,7 @@ describe.each([
     const files = { 'server.js': `import './old.js';\n${SERVER}`, 'old.js': SERVER };
     const cwd = prepare(serverProject(files));
     const bridged = await plan({ cwd, ignore: ['old.js'] });
-    expect(bridged.changes.map(({ id }) => id)).toEqual(['entry']);
+    expect(bridged.changes.map(({ id }) => id)).toEqual(['entry:server.js#bridge-stdio']);
     const together = await plan({ cwd, ignore: ['old.js'], stateless: true });
     expect(together.findings).toContainEqual(expect.objectContaining({ rule: 'sdk-split', severity: 'blocker' }));
     expect(together.files).toEqual([]);
