@@ -120,7 +120,7 @@ describe('a migrated server builds under strict TypeScript and answers as before
       await client.listPrompts({ cursor: '7' }),
       await call('who'),
     ]);
-    const timedOut = '[-32001,true,true,false,"slow",true,true,true,true,true]';
+    const timedOut = '["RequestTimeout",true,-32001,true,true,false,"slow",true,true,true,true,true]';
     expect(steps.slice(0, 4)).toMatchObject([timedOut, timedOut, { code: -32001 }, { nextCursor: '1' }]);
   });
 

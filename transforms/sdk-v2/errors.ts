@@ -1,6 +1,16 @@
 // SDK 2 tells errors of the protocol from its own, which have string codes, and from those of HTTP.
 import { supportModuleOf } from '../../src/analysis/sources.js';
-import { calledName, findAll, isAccess, nameOf, outermost, pathOf, walk } from '../../src/analysis/syntax/syntax.js';
+import { bindingOf } from '../../src/analysis/syntax/scope.js';
+import {
+  calledName,
+  findAll,
+  isAccess,
+  isInvocation,
+  nameOf,
+  outermost,
+  pathOf,
+  walk,
+} from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { install } from '../../src/edit/install.js';
 import { isSdk } from '../../src/model/sdk.js';
@@ -31,7 +41,7 @@ export function moveErrors(migration: Migration): void {
     sendsRequests: usesSdk && texts.some(({ text }) => SENDS_REQUEST.test(text)),
     hasHttpClient: texts.some(({ text }) => text.includes('StreamableHTTPClientTransport')),
     testsLocalCodes: texts.some(({ text }) =>
-      /\b(?:ConnectionClosed|RequestTimeout)\b|(?<!code['"]?: )-3200[01]\b/.test(text),
+      /\b(?:ConnectionClosed|RequestTimeout)\b|ErrorCode\[(?!])|in ErrorCode\b|(?<!code['"]?: )-3200[01]\b/.test(text),
     ),
     testsNames: usesSdk && texts.some(({ text }) => /['"`/|(](?:McpError|StreamableHTTPError)['"`/|)$]/.test(text)),
   });
@@ -49,11 +59,13 @@ export function moveErrors(migration: Migration): void {
 }
 
 function moveErrorClasses(migration: Migration, file: ts.SourceFile, { sendsRequests }: ErrorFacts): void {
-  if (!/ConnectionClosed|RequestTimeout|StreamableHTTPError|McpError|auth\/errors/.test(file.text)) return;
+  if (!/ErrorCode|ConnectionClosed|RequestTimeout|StreamableHTTPError|McpError|auth\/errors/.test(file.text)) return;
   const { flow, draft } = migration;
   walk(file, (node) => {
     if (migration.gone.has(node)) return false;
     if (LOCAL_CODES.has(nameOf(node) ?? '')) moveLocalCode(migration, node);
+    if (sendsRequests && isWholeEnum(node) && isSdk(flow, node, /^ErrorCode$/))
+      migration.replace(node, draft.support(node, 'errors', 'Sdk1ErrorCode'));
     if (ts.isQualifiedName(node) && LOCAL_CODES.has(node.right.text) && isSdk(flow, node.left, /^ErrorCode$/))
       migration.replace(ts.isTypeQueryNode(node.parent) ? node.parent : node, 'number');
     if (ts.isNewExpression(node) && isSdk(flow, node.expression, /^StreamableHTTPError$/))
@@ -80,6 +92,20 @@ function moveErrorClasses(migration: Migration, file: ts.SourceFile, { sendsRequ
       migration.report(node, UNTRACED, 'oauthClass');
     return true;
   });
+}
+
+/** `ErrorCode[code]`, `code in ErrorCode` and `Object.values(ErrorCode)` may reach any of its members. */
+function isWholeEnum(node: ts.Node): boolean {
+  const named = ts.isIdentifier(node) ? bindingOf(node)?.declaration : isAccess(node) && node;
+  const name = named && (ts.isImportSpecifier(named) ? (named.propertyName ?? named.name).text : nameOf(named));
+  if (name !== 'ErrorCode') return false;
+  const { parent } = outermost(node);
+  if (isAccess(parent)) return ts.isElementAccessExpression(parent) && nameOf(parent) === undefined;
+  return isInvocation(parent) || ts.isSpreadAssignment(parent) || ts.isForInStatement(parent) || isIn(parent);
+}
+
+function isIn(node: ts.Node): boolean {
+  return ts.isBinaryExpression(node) && node.operatorToken.kind === ts.SyntaxKind.InKeyword;
 }
 
 /** The code keeps its number everywhere, whoever throws it. Errors of the SDK are read in the old way to match. */

@@ -1,9 +1,15 @@
 // SDK 1 threw an McpError with a number when a request timed out or its connection closed. SDK 2 throws an SdkError
 // with a string. This module lets code that tests for the old errors go on finding them.
-import { ProtocolError, type Server } from '@modelcontextprotocol/server';
+import { ProtocolError, ProtocolErrorCode, type Server } from '@modelcontextprotocol/server';
 
 /** The two codes that left `ErrorCode`. */
 export const LocalErrorCode = { ConnectionClosed: -32000, RequestTimeout: -32001 };
+
+/** `ErrorCode` with those two, for code that looks a name or a number up in it. */
+export const Sdk1ErrorCode = Object.assign({}, ProtocolErrorCode, LocalErrorCode, {
+  [LocalErrorCode.ConnectionClosed]: 'ConnectionClosed',
+  [LocalErrorCode.RequestTimeout]: 'RequestTimeout',
+});
 
 interface Failure {
   name?: string;
