@@ -10,14 +10,31 @@ import { SDK_PLUGIN } from './sdk-plugin.js';
 export class Model {
   readonly tree: Tree;
   readonly sources: Sources;
-  /** The files that concern MCP and parse, tests included. */
-  readonly files: ts.SourceFile[];
+  private readonly hasTests: boolean;
+  private readonly successors: Model[] = [];
   private readonly answers = new Map<unknown, unknown>();
 
-  constructor(tree: Tree, sources: Sources) {
+  constructor(tree: Tree, sources: Sources, hasTests = true) {
     this.tree = tree;
     this.sources = sources;
-    this.files = sources.relevantPaths().flatMap((path) => sources.file(tree, path) ?? []);
+    this.hasTests = hasTests;
+  }
+
+  /** The files that concern MCP and parse, tests included unless the model was made without them. */
+  get files(): ts.SourceFile[] {
+    return this.memo('files', () =>
+      this.sources
+        .relevantPaths()
+        .filter((path) => this.hasTests || !this.sources.isTest(path))
+        .flatMap((path) => this.sources.file(this.tree, path) ?? []),
+    );
+  }
+
+  /** The same questions about an edited tree. A plan that comes to the same text twice works out no answer twice. */
+  after(tree: Tree): Model {
+    const isSame = (other: Tree): boolean => tree.changesSince(other).length + other.changesSince(tree).length === 0;
+    const known = this.successors.find((each) => isSame(each.tree));
+    return known ?? this.successors[this.successors.push(new Model(tree, this.sources, this.hasTests)) - 1]!;
   }
 
   /** The flow of values in the server's own code. Tests are left out, since their mocks are not clients. */
@@ -34,7 +51,7 @@ export class Model {
   /** A quick test of the text, to spare an analysis that could find nothing. */
   mentions(pattern: RegExp): boolean {
     const matches = (file: ts.SourceFile): boolean => !this.sources.isTest(file.fileName) && pattern.test(file.text);
-    return this.files.some(matches) || this.unnamedImports().some(matches);
+    return this.memo(`mentions ${pattern}`, () => this.files.some(matches) || this.unnamedImports().some(matches));
   }
 
   /** MCP code outside the paths that were named still runs, so a change that it needs must be found, and reported. */

@@ -10,6 +10,7 @@ import {
 } from '../analysis/syntax/syntax.js';
 import { ts } from '../analysis/syntax/typescript.js';
 import { type External, type Value, external, isExternal } from '../analysis/flow/values.js';
+import { getOrCreate } from '../workspace/get-or-create.js';
 
 export const MCP_SERVER = /^McpServer\(\)$/;
 export const LOW_LEVEL_SERVER = /^(?:Server\(\)|McpServer\(\)\.server)$/;
@@ -17,9 +18,11 @@ export const ANY_SERVER = /^(?:Server\(\)|McpServer\(\)(?:\.server)?)$/;
 export const CONTEXT = /^Context$/;
 export const CONTEXT_VALUE = external('sdk', 'Context');
 
+/** The source of a pattern such as `^Client$` or `^(?:Client|Server)$`. */
+const PLAIN_NAMES = /^\^(?:(\w+)|\(\?:([\w|]+)\))\$$/;
+const exportsByPattern = new Map<string, External[] | undefined>();
 const REGISTERS = /^(?:registerTool|registerPrompt|registerResource|tool|prompt|resource)$/;
 
-/** The last names of the calls that `contextSlotsOf` knows. */
 /** A call on a server. ext-apps' `registerAppTool(server, …)` stands for `server.registerTool(…)`. */
 export function asMethodCall(call: Invocation): {
   name: string;
@@ -31,23 +34,29 @@ export function asMethodCall(call: Invocation): {
   return { name: name.replace('App', ''), server: args[0], args: args.slice(1) };
 }
 
+/** The last names of the calls that `contextSlotsOf` knows. */
 export const TAKES_HANDLER =
   /^(?:register(?:App)?(?:Tool|Prompt|Resource)|tool|prompt|resource|setRequestHandler|ResourceTemplate|on(?:Subscribe|Unsubscribe|Handshake))$/;
 
 /** The SDK objects that an expression may be. An instance of a subclass counts as its SDK base. */
 export function sdkValues(flow: Flow, node: ts.Node, path: RegExp): External[] {
-  // Nearly every parameter and argument is asked whether it is the context.
-  if (path.source === CONTEXT.source && !flow.mayReach(CONTEXT_VALUE, node)) return [];
-  const exported = /^\^(\w+|\(\?:[\w|]+\))\$$/.exec(path.source)?.[1];
-  if (exported && path.source !== CONTEXT.source && !flow.program.mentions(exported)) return [];
-  const withBases = (value: Value, depth: number): Value[] =>
-    value.kind === 'instance' && depth < 10
-      ? flow.basesOf(value.node, false).flatMap((base) => withBases(base, depth + 1))
-      : [value];
-  return flow
-    .values(node)
-    .flatMap((value) => withBases(value, 0))
-    .filter((value): value is External => isExternal(value, 'sdk', path));
+  // Nearly every callee is asked whether it is some export, and every parameter whether it is the context.
+  const exports = getOrCreate(exportsByPattern, path.source, () =>
+    PLAIN_NAMES.exec(path.source)
+      ?.slice(1)
+      .join('')
+      .split('|')
+      .map((name) => external('sdk', name)),
+  );
+  if (exports && !exports.some((value) => flow.mayReach(value, node))) return [];
+  const found: External[] = [];
+  const add = (value: Value, depth: number): void => {
+    if (value.kind === 'instance' && depth < 10)
+      for (const base of flow.basesOf(value.node, false)) add(base, depth + 1);
+    else if (isExternal(value, 'sdk', path)) found.push(value as External);
+  };
+  for (const value of flow.values(node)) add(value, 0);
+  return found;
 }
 
 export function isSdk(flow: Flow, node: ts.Node | undefined, path: RegExp): boolean {

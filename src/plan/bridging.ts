@@ -1,15 +1,18 @@
 // Where the stateless rewrite is not proven, the package is planned again, with the bridge in front of its own code.
 import type { Report } from '../edit/report.js';
 import { RULES } from '../edit/rule.js';
-import type { Model } from '../model/model.js';
+import { Model } from '../model/model.js';
+import { mcpPaths } from './faults.js';
 import { findingsOf, isStanding } from './findings.js';
 import { frozenBy, proposalsOf } from './needs.js';
 import { homesOf, packageGraph } from './packages.js';
-import { type Stage, runStages } from './stages.js';
+import { type Stage, type Step, runStages } from './stages.js';
 import { CHECKS_STEP, bridgingSteps, stuckMoves } from './steps.js';
 import type { Finding, Settings } from './types.js';
 
 export const BRIDGED_ENTRY = 'bridged-entry';
+/** In characters. */
+const MANY_TESTS = 1_000_000;
 
 /** The whole migration, before any selection. */
 export interface Migration {
@@ -19,19 +22,50 @@ export interface Migration {
   frozen: Set<string>;
 }
 
-export async function bridgeWhereNeeded(
+/** In a large program, the search for more reasons to bridge would take longer than all the rest of the plan. */
+export async function rewriteOrBridge(
   start: Model,
+  steps: Step[],
+  settings: Settings,
+  onProgress: (step: string) => void,
+): Promise<Migration> {
+  const { tree, sources } = start;
+  const hasMoved = (stages: Stage[]): boolean => stages.some(({ name }) => name === 'sdk-v2');
+  // Tests have to change only with the SDK, so many are read only once the server's own code has proved able to move.
+  if (sizeOfTests(start) > MANY_TESTS && !settings.stateless && settings.legacy !== 'reject') {
+    const lean = new Model(tree, sources, false);
+    const stages = await runStages(lean, steps, () => true, onProgress, [], hasMoved);
+    if (allStayOnSdk1(lean, stages, settings)) return bridgeWhereNeeded(lean, steps, stages, settings, onProgress);
+    sources.budget.used = 0;
+  }
+  const isSettled = (stages: Stage[]): boolean =>
+    sources.budget.isLarge && hasMoved(stages) && coversAll(start, bridgedAfter(start, stages, settings));
+  const rewrite = await runStages(start, steps, () => true, onProgress, [], isSettled);
+  return bridgeWhereNeeded(start, steps, rewrite, settings, onProgress);
+}
+
+async function bridgeWhereNeeded(
+  start: Model,
+  steps: Step[],
   rewrite: Stage[],
   settings: Settings,
   onProgress: (step: string) => void,
 ): Promise<Migration> {
+  const isWhole = rewrite.length === steps.length;
   const folderOf = ({ file }: Finding): string => start.tree.packageOf(file).folder;
   const stateless = { stages: rewrite, findings: rewrite.flatMap(findingsOf), frozen: frozenBy(rewrite) };
-  const unproven = new Set(stateless.findings.filter((each) => callsForBridge(each, settings)).map(folderOf));
+  const unproven = unprovenIn(start, stateless.findings, settings);
 
   while (unproven.size > 0) {
     const folders = foldersToBridge(start, rewrite, unproven);
-    const stages = await runStages(start, bridgingSteps(rewrite, settings, folders), () => true, onProgress, rewrite);
+    if (!isWhole && !coversAll(start, folders)) break;
+    const stages = await runStages(
+      start,
+      bridgingSteps(steps, rewrite, settings, folders),
+      () => true,
+      onProgress,
+      rewrite,
+    );
     const own = stages.flatMap(findingsOf).filter((each) => folders.has(folderOf(each)));
     // A client, or a library with no entry point, has nothing to put a bridge in front of. Its blockers stand.
     const graph = packageGraph(start.tree);
@@ -51,13 +85,45 @@ export async function bridgeWhereNeeded(
       }),
     );
     const isLifted = (finding: Finding): boolean => folders.has(folderOf(finding)) && isRewriteOnly(finding);
+    const elsewhere = stages
+      .slice(rewrite.length)
+      .flatMap(findingsOf)
+      .filter((each) => !folders.has(folderOf(each)));
     return {
       stages,
-      findings: [...kept, ...own.filter((each) => !isRewriteOnly(each))],
+      findings: [...kept, ...elsewhere, ...own.filter((each) => !isRewriteOnly(each))],
       frozen: new Set([...frozenBy(rewrite, isLifted), ...frozenBy(stages)]),
     };
   }
-  return stateless;
+  if (isWhole) return stateless;
+  const finished = await runStages(start, steps, () => true, onProgress, rewrite);
+  return bridgeWhereNeeded(start, steps, finished, settings, onProgress);
+}
+
+function sizeOfTests({ tree, sources }: Model): number {
+  const tests = sources.relevantPaths().filter((path) => sources.isTest(path));
+  return tests.reduce((sum, path) => sum + (tree.text(path)?.length ?? 0), 0);
+}
+
+function allStayOnSdk1(start: Model, stages: Stage[], settings: Settings): boolean {
+  const move = stages.at(-1)!;
+  const folders = bridgedAfter(start, stages, settings);
+  const stuck = stuckMoves(move.model, move, folders);
+  return coversAll(start, folders) && frozenBy([move]).size > 0 && stuck.length === move.drafts.length;
+}
+
+function bridgedAfter(start: Model, stages: Stage[], settings: Settings): Set<string> {
+  return foldersToBridge(start, stages, unprovenIn(start, stages.flatMap(findingsOf), settings));
+}
+
+function unprovenIn({ tree }: Model, findings: Finding[], settings: Settings): Set<string> {
+  return new Set(
+    findings.filter((each) => callsForBridge(each, settings)).map(({ file }) => tree.packageOf(file).folder),
+  );
+}
+
+function coversAll(model: Model, folders: ReadonlySet<string>): boolean {
+  return folders.size > 0 && mcpPaths(model).every((path) => folders.has(model.tree.packageOf(path).folder));
 }
 
 export function isRewriteOnly({ rule, rewriteOnly }: Finding & Pick<Report, 'rewriteOnly'>): boolean {

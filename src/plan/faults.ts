@@ -53,7 +53,7 @@ function causeOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-function mcpPaths({ files, sources }: Model): string[] {
+export function mcpPaths({ files, sources }: Model): string[] {
   return files
     .filter(({ fileName, text }) => !sources.isTest(fileName) && MENTIONS_MCP.test(text))
     .map((file) => file.fileName);

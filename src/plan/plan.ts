@@ -7,7 +7,7 @@ import { Model } from '../model/model.js';
 import { Sources } from '../analysis/sources.js';
 import { Tree } from '../workspace/tree.js';
 import { Workspace } from '../workspace/workspace.js';
-import { type Migration, bridgeWhereNeeded } from './bridging.js';
+import { type Migration, rewriteOrBridge } from './bridging.js';
 import { inOrder, isStanding, toFinding } from './findings.js';
 import { type Proposal, outOfScope, proposalsOf, withheld } from './needs.js';
 import { undeclaredPackages } from './no-manifest.js';
@@ -37,11 +37,11 @@ export async function plan(options: PlanOptions = {}): Promise<Plan> {
     options.ignore,
   );
   const base = new Tree(workspace);
-  const start = new Model(base, new Sources(base));
-  refuseFaultyConfigs(start);
+  const model = new Model(base, new Sources(base));
+  refuseFaultyConfigs(model);
   const steps = rewriteSteps(settings, [...add, ...only.map((pattern) => pattern.split(':')[0]!)], transforms);
-  const rewrite = await runStages(start, steps, () => true, onProgress);
-  const whole = await bridgeWhereNeeded(start, rewrite, settings, onProgress);
+  const whole = await rewriteOrBridge(model, steps, settings, onProgress);
+  const start = whole.stages[0]!.model;
   const proposals = proposalsOf(whole.stages);
   checkNames([...only, ...skip], names, proposals);
 

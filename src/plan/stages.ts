@@ -2,7 +2,7 @@
 import { type Outcome, joinOutcomes } from '../../transforms/transform.js';
 import { applyDrafts } from '../edit/apply-drafts.js';
 import type { Draft } from '../edit/draft.js';
-import { Model } from '../model/model.js';
+import type { Model } from '../model/model.js';
 import { outcomeOfBudget, outcomeOfFault } from './faults.js';
 
 export interface Step {
@@ -27,6 +27,7 @@ export async function runStages(
   isWanted: (draft: Draft) => boolean,
   onProgress: (step: string) => void,
   earlier: Stage[] = [],
+  isEnough = (_stages: Stage[]): boolean => false,
 ): Promise<Stage[]> {
   const stages: Stage[] = [];
   for (const [index, step] of steps.entries()) {
@@ -38,6 +39,7 @@ export async function runStages(
     const isSame = twin?.applied.length === applied.length && applied.every((draft) => twin.applied.includes(draft));
     const stage = { ...outcome, name: step.name, step, model, applied, result: isSame ? twin.result : model };
     stages.push(isSame || applied.length === 0 ? stage : withEdits(stage));
+    if (isEnough(stages)) break;
   }
   return stages;
 }
@@ -62,7 +64,7 @@ async function outcomeOf({ name, isRewrite, run }: Step, model: Model): Promise<
 function withEdits(stage: Stage): Stage {
   const { model, applied, name, step } = stage;
   try {
-    return { ...stage, result: new Model(applyDrafts(model, applied), model.sources) };
+    return { ...stage, result: model.after(applyDrafts(model, applied)) };
   } catch (error) {
     if (step.isRewrite === undefined) throw error;
     const paths = applied.flatMap((draft) => [...draft.edits.keys()]);

@@ -39,21 +39,30 @@ export function rewriteSteps(settings: Settings, optIns: string[], custom: Custo
   return [...builtIn, ...teams];
 }
 
-/** The steps of the `rewrite` again, with the bridge in the place of what a bridged package does not take. */
-export function bridgingSteps(rewrite: Stage[], settings: Settings, folders: ReadonlySet<string>): Step[] {
-  return rewrite.map((stage): Step => {
-    const { name, step } = stage;
+/**
+ * The steps again, with the bridge in the place of what a bridged package does not take. The `rewrite` may have ended
+ * before some of them, if all packages are bridged.
+ */
+export function bridgingSteps(
+  steps: Step[],
+  rewrite: Stage[],
+  settings: Settings,
+  folders: ReadonlySet<string>,
+): Step[] {
+  return steps.map((step, index): Step => {
+    const { name } = step;
+    const stage: Stage | undefined = rewrite[index];
     const isBridged = (model: Model, draft: Draft): boolean =>
       homesOf(model.tree, draft).some((folder) => folders.has(folder));
     const entry = CATALOG.find((each) => each.name === name);
-    if (!entry) return name === CHECKS_STEP ? { name, run: () => joinOutcomes([]) } : step;
+    if (!entry) return name === CHECKS_STEP && stage ? { name, run: () => joinOutcomes([]) } : step;
 
     const own = async (model: Model): Promise<Outcome> => {
       if (entry.alsoBridged) {
-        const outcome = model === stage.model ? stage : await step.run(model);
+        const outcome = model === stage?.model ? stage : await step.run(model);
         return name === 'sdk-v2' ? withoutStuckMoves(model, outcome, folders) : outcome;
       }
-      if (stage.drafts.every((draft) => isBridged(stage.model, draft))) return joinOutcomes([]);
+      if (!stage || stage.drafts.every((draft) => isBridged(stage.model, draft))) return joinOutcomes([]);
       return { drafts: (await step.run(model)).drafts.filter((draft) => !isBridged(model, draft)), reports: [] };
     };
     return {

@@ -23,9 +23,7 @@ function negotiate(code: PackageCode, { legacy }: Settings): Outcome {
   const { home } = code;
   const rejects2025 = legacy === 'reject';
   // A test's client has to change only if the server would refuse it.
-  const classes = clientClasses(code).filter(
-    (node) => rejects2025 || !code.model.sources.isTest(node.getSourceFile().fileName),
-  );
+  const classes = clientClasses(code, rejects2025);
   const [first] = classes;
   if (!first) return NOTHING;
   const isOnSdk1 = (node: ts.Node): boolean => node.getSourceFile().text.includes('@modelcontextprotocol/sdk/');
@@ -46,9 +44,12 @@ function negotiate(code: PackageCode, { legacy }: Settings): Outcome {
 }
 
 /** `Client` in each `new Client(…)` and `extends Client` that has not chosen its era, and may meet a 2026 server. */
-function clientClasses({ model, home }: PackageCode): ts.Node[] {
-  const flow = model.flowWithTests;
-  const files = model.files.filter(({ fileName }) => model.tree.packageOf(fileName).folder === home.folder);
+function clientClasses({ model, home }: PackageCode, withTests: boolean): ts.Node[] {
+  const flow = withTests ? model.flowWithTests : model.flow;
+  const files = model.files.filter(
+    ({ fileName }) =>
+      model.tree.packageOf(fileName).folder === home.folder && (withTests || !model.sources.isTest(fileName)),
+  );
   const hasChosen = (site: ts.NewExpression): boolean =>
     site.getText().includes('versionNegotiation') ||
     flow.members(site.arguments?.[1] ?? site, 'versionNegotiation').some(({ kind }) => kind === 'object');

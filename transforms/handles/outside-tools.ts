@@ -1,7 +1,7 @@
 // Only a tool call carries a handle. Any other handler that depends on what the session's tools did cannot be served.
 import type { Summary } from '../../src/analysis/effects/summary.js';
 import { argumentsIn, calleeOf, isCall } from '../../src/analysis/library/call-row.js';
-import { contains, enclosingFunction, findAll, isAwait, outermost } from '../../src/analysis/syntax/syntax.js';
+import { enclosingFunction, findAll, isAwait, outermost } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Report } from '../../src/edit/report.js';
 import { effectsOf, isOurs } from '../../src/model/effects.js';
@@ -72,28 +72,32 @@ function judgeName(
   const own = effects.summaryOf(handler);
   const isSame = (other: Touch): boolean =>
     touch.kind === 'id' ? other.kind === 'id' : other.kind === 'unique' && other.cause === touch.cause;
-  const givenTo = (code: Summary, { sinks }: Touch, outside: RegExp): boolean =>
+  const givenTo = (code: Summary, around: Set<ts.Node>, outside: RegExp): boolean =>
     code.calls.some(
       ({ node, row }) =>
+        around.has(node) &&
         outside.test(row.outside) &&
         !isOurs(model, node) &&
         (code === own || !own.scope.has(node)) &&
-        sinks.some((sink) => argumentsIn(node).some((each) => contains(each, sink.node))),
+        argumentsIn(node).some((each) => around.has(each)),
     );
-  const uses = tools.flatMap((tool) =>
-    touchesOf(model, tool)
-      .filter(isSame)
-      .map((use) => ({ use, code: effects.summaryOf(tool) })),
-  );
-  const isWrittenUnder = ({ use, code }: (typeof uses)[number]): boolean =>
+  const isWrittenUnder = (code: Summary, around: Set<ts.Node>): boolean =>
     code.mutations
-      .filter(({ node }) => !own.scope.has(node) && use.sinks.some((sink) => contains(node, sink.node)))
+      .filter(({ node }) => around.has(node) && !own.scope.has(node))
       .flatMap((mutation) => [...code.changedBy(mutation).places.keys()])
       .some((place) => own.reads.some((read) => read.place === place));
+  const uses = tools.flatMap((tool) => {
+    const same = touchesOf(model, tool).filter(isSame);
+    return same.length > 0 ? [{ code: effects.summaryOf(tool), around: codeAround(same) }] : [];
+  });
 
   if (touch.sinks.every(({ isResult }) => isResult) && touch.kind === 'id') return undefined;
-  if (uses.some(isWrittenUnder)) return [OUTSIDE_TOOLS.at(touch.node, 'written', method)];
-  if (!givenTo(own, touch, /^(?:reads|writes)$/) || !uses.some(({ use, code }) => givenTo(code, use, /^writes$/)))
+  if (uses.some(({ code, around }) => isWrittenUnder(code, around)))
+    return [OUTSIDE_TOOLS.at(touch.node, 'written', method)];
+  if (
+    !givenTo(own, codeAround([touch]), /^(?:reads|writes)$/) ||
+    !uses.some(({ code, around }) => givenTo(code, around, /^writes$/))
+  )
     return undefined;
   // Credentials that the route looks up by the id name the user. A gateway's list is that of the servers behind it.
   const namesSession = touch.kind === 'id' || !isSessionId(model, touch.cause);
@@ -102,6 +106,13 @@ function judgeName(
       ? OUTSIDE_TOOLS.at(touch.node, 'written', method)
       : SHARED_WITH_TOOLS.at(touch.node, 'service', method),
   ];
+}
+
+/** The sinks of some touches, and every node that holds one. */
+function codeAround(touches: Touch[]): Set<ts.Node> {
+  const around = new Set<ts.Node>(touches.flatMap(({ sinks }) => sinks.map(({ node }) => node)));
+  for (const { parent } of around) if (parent) around.add(parent);
+  return around;
 }
 
 function isGateway({ flow }: Model, { calls }: Summary): boolean {

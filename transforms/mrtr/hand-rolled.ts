@@ -178,7 +178,7 @@ function isQueue(node: ts.Node): boolean {
 }
 
 /** The calls that stand for a question. What the sender does to await an answer is done again in each round. */
-function sitesOf(model: Model, { promise }: Question): ts.Node[] {
+function sitesOf(model: Model, { promise }: Question): readonly ts.Node[] {
   if (!promise || ts.isCallExpression(promise)) return promise ? [promise] : [];
   const wrapped = ts.isCallExpression(promise.parent) ? promise.parent : promise;
   const { parent } = outermostAwait(wrapped);

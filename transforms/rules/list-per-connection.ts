@@ -4,7 +4,7 @@ import type { Report } from '../../src/edit/report.js';
 import { type Wording, defineRule } from '../../src/edit/rule.js';
 import { asksOf } from '../../src/model/asks/asks.js';
 import { fansOut } from '../../src/model/notifications/audience.js';
-import { type Chain, chainsTo } from '../../src/model/servers/chains.js';
+import { type Chain, chainsTo, startsTest, triggersOf } from '../../src/model/servers/chains.js';
 import { influencesOn, placesOf, resultsOf, testsAround } from '../../src/model/notifications/influences.js';
 import { type ListChange, listChangesOf, templateListers } from '../../src/model/notifications/list-changes.js';
 import type { Model } from '../../src/model/model.js';
@@ -15,11 +15,13 @@ import {
   type FunctionNode,
   calledName,
   contains,
+  enclosingFunction,
   isAccess,
   isInvocation,
   nameOf,
 } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
+import { getOrCreate } from '../../src/workspace/get-or-create.js';
 
 const MENTIONS_CLIENT =
   /[cC]lient(?:Info|Capabilities|Version)|params\??\.capabilities|listRoots|roots\/list|oninitialized|onClientReady|onHandshake/;
@@ -95,15 +97,24 @@ function judgeLister(model: Model, functions: FunctionNode[], list: string): Rep
   const isKeyed = [...nodes].some((node) =>
     /^(?:sessionKey|sessionId)$/.test((isInvocation(node) ? calledName(node) : isAccess(node) && nameOf(node)) || ''),
   );
-  const state = [...changes].filter(([{ node }, read]) => {
-    const isByCall = chainsTo(model, node).some(
-      ({ steps, trigger }) => trigger === 'request' && !functions.some((fn) => contains(fn, steps.at(-1)!)),
-    );
-    return isByCall && (isKeyed || isPerSession(model, read));
-  });
-  const ofSession = [...[...nodes].filter((node) => readsAnswer(model, node)), ...state.map(([, read]) => read)];
-  const causes = ofSession.length > 0 ? ofSession : [...nodes].filter((node) => readsClient(model, node));
   const inHandler = (node: ts.Node): boolean => functions.some((fn) => contains(fn, node));
+  const mayBeByCall = startsTest(model, (fn) => triggersOf(model).get(fn) === 'request' && !inHandler(fn));
+  const byFunction = new Map<ts.Node | undefined, boolean>();
+  const isByCall = (node: ts.Node): boolean =>
+    getOrCreate(
+      byFunction,
+      enclosingFunction(node),
+      () =>
+        mayBeByCall(node) &&
+        chainsTo(model, node).some(({ steps, trigger }) => trigger === 'request' && !inHandler(steps.at(-1)!)),
+    );
+  // One read is enough, and one in the handler is the best to show.
+  const [, state] =
+    [...changes]
+      .toSorted(([, a], [, b]) => Number(inHandler(b)) - Number(inHandler(a)))
+      .find(([{ node }, read]) => (isKeyed || isPerSession(model, read)) && isByCall(node)) ?? [];
+  const ofSession = [...[...nodes].filter((node) => readsAnswer(model, node)), ...(state ? [state] : [])];
+  const causes = ofSession.length > 0 ? ofSession : [...nodes].filter((node) => readsClient(model, node));
   const at = causes.find(inHandler) ?? (causes.length > 0 ? [...nodes].find(inHandler) : undefined);
   return at ? [DIFFERS.at(at, ofSession.length > 0 ? 'bySession' : 'byClient', list)] : [];
 }

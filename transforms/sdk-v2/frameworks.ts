@@ -9,6 +9,7 @@ import { isSdk } from '../../src/model/sdk.js';
 import {
   type Invocation,
   calledName,
+  isFunction,
   isTypeScript,
   unwrap,
   valueOfProperty,
@@ -56,7 +57,7 @@ function obstacleTo(use: Use): Report {
 /** An unknown package that is given a server calls the methods of the SDK that it was written for. */
 function checkHandover(migration: Migration, call: Invocation): void {
   const { flow } = migration;
-  if (!call.arguments?.length) return;
+  if (!call.arguments?.some(mayHoldObject)) return;
   const callee = flow
     .values(call.expression)
     .find((value): value is External => value.kind === 'external' && isPackage(value));
@@ -71,6 +72,12 @@ function checkHandover(migration: Migration, call: Invocation): void {
   else if (callee.module.startsWith('@sentry/')) checkSentry(migration, call, packageName(callee.module));
   else if (!FRAMEWORKS.some(({ modules }) => modules.test(callee.module)))
     migration.report(call, FRAMEWORK, 'handedOver', packageName(callee.module));
+}
+
+function mayHoldObject(argument: ts.Node): boolean {
+  const node = unwrap(argument);
+  if (ts.isObjectLiteralExpression(node)) return node.properties.map(valueOfProperty).some(mayHoldObject);
+  return !ts.isLiteralExpression(node) && !ts.isTemplateExpression(node) && !isFunction(node);
 }
 
 /** An older wrapper looks for the methods of SDK 1, and without them traces nothing. */

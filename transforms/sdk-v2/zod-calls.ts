@@ -6,6 +6,10 @@ import { type Value, isExternal } from '../../src/analysis/flow/values.js';
 import type { Migration } from './migration.js';
 import { ZOD } from './rules.js';
 
+/** All the methods of zod 3 that take another schema. */
+const TAKES_SCHEMAS =
+  /^(?:(?:strictO|o)bject|(?:discriminatedU|u)nion|array|tuple|rest|record|map|set|intersection|optional|nullable|promise|function|args|returns|effect|transformer|preprocess|pipe(?:line)?|extend|augment|setKey|catchall|merge|and|or|create)$/;
+
 /** SDK 2 looks for a completer inside an optional of zod 4, and no longer on it. */
 export function moveCompletable(migration: Migration, call: ts.CallExpression): void {
   const { flow, draft } = migration;
@@ -27,9 +31,11 @@ export function checkZodMix(migration: Migration, call: ts.CallExpression): void
   const isZod3 = (value: Value): boolean => isExternal(value, 'zod', /./) || isExternal(value, 'zod/v3', /./);
   const isSdkSchema = (value: Value): boolean =>
     isExternal(value, 'sdk', /^\w+Schema(?:\.shape\.\w+|\.(?:optional|array)\(\))*(?:\.(?:extend|merge|and|or))?$/);
+  const name = calledName(call) ?? '';
+  if (receiverOf(call) ? !TAKES_SCHEMAS.test(name) : /parse/i.test(name)) return;
   const callee = flow.values(call.expression);
   const other = callee.some(isZod3) ? isSdkSchema : callee.some(isSdkSchema) ? isZod3 : undefined;
-  if (!other || /parse/i.test(calledName(call) ?? '')) return;
+  if (!other) return;
   if (call.arguments.some((each) => [...flow.values(each), ...flow.members(each, undefined)].some(other)))
     migration.report(call, ZOD, 'mixed');
 }

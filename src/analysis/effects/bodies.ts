@@ -91,7 +91,7 @@ export class Body {
     return this.once('edges', () =>
       [
         ...this.nested.map((node) => ({ node, targets: [node], isNow: false })),
-        ...this.accesses.map((node) => ({ node, targets: this.accessorsAt(node), isNow: true })),
+        ...this.accesses.map((node) => ({ node, targets: accessorsAt(this.known, node), isNow: true })),
         ...this.calls.flatMap((call) => this.edgesAt(call)),
       ].filter(({ targets }) => targets.length > 0),
     );
@@ -182,20 +182,20 @@ export class Body {
     );
   }
 
-  accessorsAt(access: Access): FunctionNode[] {
-    const name = nameOf(access);
-    if (!this.known.hasAccessor(name)) return [];
-    const owners = this.known.flow.values(access.expression);
-    const members: ts.Node[] = [
-      ...classesOf(this.known, owners).flatMap((node) => [...node.members]),
-      ...owners.flatMap((owner) => (owner.kind === 'object' ? [...owner.node.properties] : [])),
-    ];
-    return members.filter(ts.isAccessor).filter((member) => name === undefined || nameOf(member) === name);
-  }
-
   private once<T>(key: string, compute: () => T): T {
     return getOrCreate(this.answers, key, compute) as T;
   }
+}
+
+export function accessorsAt(known: Calls, access: Access): FunctionNode[] {
+  const name = nameOf(access);
+  if (!known.hasAccessor(name)) return [];
+  const owners = known.flow.values(access.expression);
+  const members: ts.Node[] = [
+    ...classesOf(known, owners).flatMap((node) => [...node.members]),
+    ...owners.flatMap((owner) => (owner.kind === 'object' ? [...owner.node.properties] : [])),
+  ];
+  return members.filter(ts.isAccessor).filter((member) => name === undefined || nameOf(member) === name);
 }
 
 export function isInstanceField(node: ts.Node): node is ts.PropertyDeclaration {

@@ -58,7 +58,7 @@ export class Calls {
   private binds: Map<FunctionNode, ts.CallExpression[]> | undefined;
   private accessors: Set<string> | undefined;
   private readonly results = new Map<FunctionNode, ts.Expression[]>();
-  private readonly makers = new Map<ts.Node, ts.NewExpression[]>();
+  private makers: Map<ts.Node, ts.NewExpression[]> | undefined;
 
   constructor(flow: Flow, libraries: Library[] = []) {
     this.flow = flow;
@@ -136,11 +136,13 @@ export class Calls {
 
   /** The `new` expressions of a class and of its subclasses. */
   makersOf(owner: ts.ClassLikeDeclaration): ts.NewExpression[] {
-    const all = (): ts.NewExpression[] =>
-      [...this.flow.files].flatMap((file) => indexOf(file).calls.filter(ts.isNewExpression));
-    return getOrCreate(this.makers, owner, () =>
-      all().filter((call) => classesOf(this, this.flow.values(call.expression)).includes(owner)),
-    );
+    if (!this.makers) {
+      this.makers = new Map();
+      for (const call of [...this.flow.files].flatMap((file) => indexOf(file).calls.filter(ts.isNewExpression)))
+        for (const each of classesOf(this, this.flow.values(call.expression)))
+          getOrCreate(this.makers, each, () => []).push(call);
+    }
+    return this.makers.get(owner) ?? [];
   }
 
   /** Each `fn.bind(…)` of a function. */

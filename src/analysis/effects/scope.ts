@@ -10,7 +10,8 @@ import { type Body, type Edge, type Store, isInstanceField } from './bodies.js';
 
 /** The function or the field whose own code a node is, or else its file. */
 export function ownerOf(node: ts.Node): ts.Node {
-  return ts.findAncestor(node.parent, (each) => isFunction(each) || isInstanceField(each)) ?? node.getSourceFile();
+  for (let each = node.parent; each; each = each.parent) if (isFunction(each) || isInstanceField(each)) return each;
+  return node.getSourceFile();
 }
 
 export class Scope {

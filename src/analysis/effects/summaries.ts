@@ -2,12 +2,12 @@
 import { getOrCreate } from '../../workspace/get-or-create.js';
 import { isCall } from '../library/call-row.js';
 import { bindingOf } from '../syntax/scope.js';
-import { type FunctionNode, isFunction, unwrap } from '../syntax/syntax.js';
+import { type FunctionNode, enclosingFunction, isFunction, unwrap } from '../syntax/syntax.js';
 import { ts } from '../syntax/typescript.js';
 import { Body } from './bodies.js';
 import { Calls } from './calls.js';
 import type { Scope } from './scope.js';
-import { Summary, type When, traceIn } from './summary.js';
+import { Summary, type When, isTaken, traceIn } from './summary.js';
 import type { Origin, Path } from './trace.js';
 
 /** A callback as it is handed over, perhaps wrapped, and the functions that it then is. */
@@ -21,13 +21,14 @@ const MAX_LOGGER_PARTS = 60;
 export class Effects extends Calls {
   private readonly bodies = new Map<ts.Node, Body>();
   private readonly loggers = new Map<FunctionNode, boolean>();
-  private readonly summaries = new Map<When, Map<object, Summary>>();
+  private readonly summaries = new Map<When, Map<unknown, Summary>>();
+  private readonly numbers = new Map<ts.Node, number>();
 
   readonly bodyOf = (part: ts.Node): Body => getOrCreate(this.bodies, part, () => new Body(this, part));
 
   /** Of functions, or of any statements or expressions. */
   summaryOf(code: ts.Node | readonly ts.Node[] | Callback, when: When = 'ever'): Summary {
-    const key: object = Array.isArray(code) && code.length === 1 ? code[0] : code;
+    const key = Array.isArray(code) ? this.keyOf(code) : code;
     return getOrCreate(
       getOrCreate(this.summaries, when, () => new Map()),
       key,
@@ -37,6 +38,17 @@ export class Effects extends Calls {
         return new Summary(this, this.bodyOf, this.rootsOf(code), when, bound);
       },
     );
+  }
+
+  /** Those of some functions, and of all that they surely run, that surely run one of the nodes. */
+  leadingTo(nodes: readonly ts.Node[], functions: readonly ts.Node[]): Set<ts.Node> {
+    const callers = new Map<ts.Node, ts.Node[]>();
+    for (const part of this.summaryOf(functions, 'surely').scope.parts)
+      for (const { targets } of this.bodyOf(part).edges.filter((edge) => isTaken(edge, 'surely')))
+        for (const target of targets) getOrCreate(callers, target, () => []).push(part);
+    const found = new Set<ts.Node>(nodes.flatMap((node) => enclosingFunction(node) ?? []));
+    for (const part of found) callers.get(part)?.forEach((caller) => found.add(caller));
+    return found;
   }
 
   /** The functions that a callback is, and those that it wraps. */
@@ -70,6 +82,12 @@ export class Effects extends Calls {
         isFunction(each) || ts.isStatement(each) ? 'quit' : this.onlyLogs(each),
       ) !== undefined
     );
+  }
+
+  /** Lists of the same code share a summary. */
+  private keyOf(code: readonly ts.Node[]): ts.Node | string {
+    const numberOf = (node: ts.Node): number => getOrCreate(this.numbers, node, () => this.numbers.size);
+    return code.length === 1 ? code[0]! : code.map(numberOf).join();
   }
 
   /** A time stamp is fresh, but can leave the function only in its result. */

@@ -55,20 +55,23 @@ export class Summary {
     const { reachedBy } = this;
     const waiting: [ts.Node, Edge][] = [];
     const queue = new Set(roots);
-    const take = (from: ts.Node, { node, targets }: Edge): void =>
-      targets.forEach((target) => queue.has(target) || (queue.add(target) && reachedBy.set(target, { from, node })));
-    const done = new Set<ts.Node>();
-    while (done.size < queue.size) {
-      for (const part of queue) {
-        if (done.has(part)) continue;
-        done.add(part);
-        for (const edge of bodyOf(part).edges.filter(
-          ({ isNow, isGuess }) => when === 'ever' || (isNow && !(isGuess && when === 'surely')),
-        )) {
+    const open = [...queue];
+    const take = (from: ts.Node, { node, targets }: Edge): void => {
+      for (const target of targets) {
+        if (queue.has(target)) continue;
+        queue.add(target);
+        open.push(target);
+        reachedBy.set(target, { from, node });
+      }
+    };
+    while (open.length > 0) {
+      for (const part of open) {
+        for (const edge of bodyOf(part).edges) {
           if (edge.parameterOf && when === 'ever') waiting.push([part, edge]);
-          else take(part, edge);
+          else if (isTaken(edge, when)) take(part, edge);
         }
       }
+      open.length = 0;
       for (const [from, edge] of waiting.splice(0)) {
         const owner = edge.parameterOf!;
         if ((!queue.has(owner) || roots.includes(owner)) && !bound.includes(owner)) take(from, edge);
@@ -149,8 +152,9 @@ export class Summary {
   }
 
   chainTo(part: ts.Node): ts.Node[] {
-    const edge = this.reachedBy.get(part);
-    return edge ? [...this.chainTo(edge.from), edge.node] : [];
+    const chain: ts.Node[] = [];
+    for (let edge = this.reachedBy.get(part); edge; edge = this.reachedBy.get(edge.from)) chain.push(edge.node);
+    return chain.reverse();
   }
 
   private placesNamed(name: ts.Node): Place[] {
@@ -189,6 +193,10 @@ export class Summary {
   private once<T>(key: unknown, compute: () => T): T {
     return getOrCreate(this.answers, key, compute) as T;
   }
+}
+
+export function isTaken({ isNow, isGuess }: Edge, when: When): boolean {
+  return when === 'ever' || (isNow && !(isGuess && when === 'surely'));
 }
 
 /** Whether running the code again, or not at all, could make no difference but to a log. It may read variables. */

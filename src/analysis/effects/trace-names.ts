@@ -29,7 +29,8 @@ export function traceName(trace: Trace, name: ts.Identifier, path: Path, stack: 
   const binding = bindingOf(name);
   if (binding)
     for (const each of declarationsOf(trace.calls, name)) trace.follow(each, path, framesAround(trace, each, stack));
-  else if (name.text === 'arguments') trace.origin.unknowns.push({ node: name, reason: 'unsupported' });
+  else if (name.text === 'arguments')
+    trace.finds(({ unknowns }) => unknowns.push({ node: name, reason: 'unsupported' }));
   else if (/^(?:globalThis|global|process|exports|module)$/.test(name.text))
     trace.reaches(name.getSourceFile(), [name.text, ...path]);
 }
@@ -134,7 +135,7 @@ function traceParameter(trace: Trace, parameter: ts.ParameterDeclaration, path: 
   for (const bind of trace.calls.bindsOf(fn))
     for (const argument of bind.arguments.slice(1)) trace.follow(argument, inner, []);
   if (isGiven || trace.scope.roots.has(fn) || calls.length + callbacks.length === 0) {
-    if (trace.scope.runs(fn)) trace.origin.given.add(parameter);
+    if (trace.scope.runs(fn)) trace.finds(({ given }) => given.add(parameter));
     else trace.reaches(parameter, path);
   }
 }
@@ -196,7 +197,8 @@ export function traceThis(trace: Trace, keyword: ts.Node, path: Path, stack: Sta
   if (ts.isClassLike(owner)) traceInstances(trace, owner, path);
   else if (ts.isObjectLiteralExpression(owner)) trace.follow(owner, path, []);
   else if (isAssignment(owner) && isAccess(owner.left)) trace.follow(owner.left.expression, path, []);
-  else if (binds.length === 0) trace.origin.unknowns.push({ node: keyword, reason: 'outside-caller' });
+  else if (binds.length === 0)
+    trace.finds(({ unknowns }) => unknowns.push({ node: keyword, reason: 'outside-caller' }));
 }
 
 /** Any instance of a class: those that the scope makes, and the field itself for the others. */

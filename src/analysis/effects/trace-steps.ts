@@ -19,7 +19,8 @@ import {
   valueOfProperty,
 } from '../syntax/syntax.js';
 import { ts } from '../syntax/typescript.js';
-import { classesOf } from './calls.js';
+import type { Store } from './bodies.js';
+import { type Calls, classesOf } from './calls.js';
 import { ownerOf } from './scope.js';
 import { traceDeclaration, traceItem, traceName, traceThis } from './trace-names.js';
 import { ANY, DEEP, type Path, type Stack, type Trace, isEmpty, mayBeEmpty, past } from './trace.js';
@@ -42,8 +43,8 @@ export function step(trace: Trace, node: ts.Node, path: Path, stack: Stack): voi
   } else if (ts.isConditionalExpression(node)) {
     [node.whenTrue, node.whenFalse].forEach((each) => follow(each));
     if (trace.followsValues) follow(node.condition, []);
-  } else if (ts.isBinaryExpression(node) && CHOICE.test(node.operatorToken.getText())) {
-    const operator = node.operatorToken.getText();
+  } else if (ts.isBinaryExpression(node) && CHOICE.test(ts.tokenToString(node.operatorToken.kind)!)) {
+    const operator = ts.tokenToString(node.operatorToken.kind)!;
     if (operator === '&&' ? trace.followsValues : operator !== '=' && operator !== ',') follow(node.left);
     follow(node.right);
   } else if (isCall(node)) traceCall(trace, node, path, stack);
@@ -61,19 +62,24 @@ export function step(trace: Trace, node: ts.Node, path: Path, stack: Stack): voi
 
 /** An object at the place where it is made: itself, the members that it starts with, and those stored in it later. */
 function traceObject(trace: Trace, site: ts.Node, path: Path, stack: Stack): void {
-  const { flow } = trace.calls;
-  const members = membersOf(trace, site).flatMap(([key, value]) => {
+  const isOwn = trace.scope.has(site);
+  const members: { value: ts.Node; rest: Path }[] = [];
+  for (const [key, value] of isEmpty(path) ? [] : membersOf(trace.calls, site)) {
     const isSpread = ts.isSpreadAssignment(value);
-    const rest = isSpread && !isEmpty(path) ? path : past(path, key, !ts.isArrayLiteralExpression(site));
-    return rest ? [{ value: isSpread ? value.expression : value, rest }] : [];
-  });
-  if (!trace.scope.has(site)) {
+    const rest = isSpread ? path : past(path, key, !ts.isArrayLiteralExpression(site));
+    if (rest) members.push({ value: isSpread ? value.expression : value, rest });
+  }
+  if (!isOwn) {
     // `setUp(server, { cart })` only hands on the variables in it.
     const isHandedOn = members.length > 0 && !mayBeEmpty(path) && ts.isObjectLiteralExpression(site);
     if (!isHandedOn && (!isFunction(site) || path.length > 0)) trace.reaches(site, path);
     if (!ts.isObjectLiteralExpression(site)) return;
-  } else if (mayBeEmpty(path)) getOrCreate(trace.origin.made, site, () => new Set()).add(stack[0] ?? site);
-  if (trace.scope.has(site)) getOrCreate(trace.origin.keys, site, () => new Set()).add(path[0] ?? '');
+  } else {
+    trace.finds(({ made, keys }) => {
+      if (mayBeEmpty(path)) getOrCreate(made, site, () => new Set()).add(stack[0] ?? site);
+      getOrCreate(keys, site, () => new Set()).add(path[0] ?? '');
+    });
+  }
   if (isEmpty(path)) return;
 
   const inside = ts.isNewExpression(site) ? trace.enter(site, stack) : stack;
@@ -81,22 +87,36 @@ function traceObject(trace: Trace, site: ts.Node, path: Path, stack: Stack): voi
     if (ts.isGetAccessor(value)) returnedExpressions(value).forEach((each) => trace.follow(each, rest, []));
     else trace.follow(value, rest, inside);
   }
-  const values = flow.values(site);
-  const owners = ts.isNewExpression(site)
-    ? [...values, ...classesOf(trace.calls, values).map((each) => valueOf('instance', each))]
-    : values;
-  for (const { node, key, isProperty, value, merges } of owners.flatMap((owner) => trace.scope.storesInto(owner))) {
+  const maker = ownerOf(site);
+  for (const { node, key, isProperty, value, merges, owner } of storesInto(trace, site)) {
     const rest = merges ? path : past(path, key, isProperty);
-    const owner = ownerOf(node);
-    const frames =
-      owner === ownerOf(site) ? stack : ts.isConstructorDeclaration(owner) && inside !== stack ? inside : [];
     if (!rest) continue;
-    trace.origin.stores.add(node);
+    const frames = owner === maker ? stack : inside !== stack && ts.isConstructorDeclaration(owner) ? inside : [];
+    trace.finds(({ stores }) => stores.add(node));
     trace.follow(value, rest, frames);
   }
 }
 
-function membersOf({ calls }: Trace, site: ts.Node): [key: string | undefined, value: ts.Node][] {
+const stored = new WeakMap<Trace, Map<ts.Node, (Store & { owner: ts.Node })[]>>();
+
+/** Each with the function that it is in. A site may be many values, and a store be into them all. */
+function storesInto(trace: Trace, site: ts.Node): (Store & { owner: ts.Node })[] {
+  return getOrCreate(
+    getOrCreate(stored, trace, () => new Map()),
+    site,
+    () => {
+      const values = trace.calls.flow.values(site);
+      const instances = ts.isNewExpression(site) ? classesOf(trace.calls, values) : [];
+      const owners = [...values, ...instances.map((each) => valueOf('instance', each))];
+      const stores = new Set(owners.flatMap((owner) => trace.scope.storesInto(owner)));
+      return [...stores].map((store) => ({ ...store, owner: ownerOf(store.node) }));
+    },
+  );
+}
+
+type Member = [key: string | undefined, value: ts.Node];
+
+function membersOf(calls: Calls, site: ts.Node): Member[] {
   if (ts.isArrayLiteralExpression(site)) return site.elements.map((item) => [undefined, item]);
   if (ts.isObjectLiteralExpression(site)) return site.properties.map((each) => [nameOf(each), valueOfProperty(each)]);
   const isStatic = ts.isClassLike(site);
@@ -105,8 +125,8 @@ function membersOf({ calls }: Trace, site: ts.Node): [key: string | undefined, v
     .flatMap(({ members }) =>
       members.flatMap((each): readonly ts.Node[] => (ts.isConstructorDeclaration(each) ? each.parameters : [each])),
     )
-    .filter((member) => hasModifier(member, Kind.StaticKeyword) === isStatic)
-    .flatMap((member): [string | undefined, ts.Node][] => {
+    .filter((member) => !ts.isMethodDeclaration(member) && hasModifier(member, Kind.StaticKeyword) === isStatic)
+    .flatMap((member): Member[] => {
       const isField = ts.isGetAccessor(member) || ts.isParameterPropertyDeclaration(member, member.parent);
       const value = isField ? member : ts.isPropertyDeclaration(member) ? member.initializer : undefined;
       return value ? [[nameOf(member), value]] : [];
@@ -115,7 +135,7 @@ function membersOf({ calls }: Trace, site: ts.Node): [key: string | undefined, v
 
 function traceCall(trace: Trace, call: Call, path: Path, stack: Stack): void {
   const { functions, row, unknown } = trace.calls.callAt(call);
-  if (unknown) trace.origin.unknowns.push(unknown);
+  if (unknown) trace.finds(({ unknowns }) => unknowns.push(unknown));
   if (ts.isNewExpression(call) && !row) return traceObject(trace, call, path, stack);
   for (const fn of functions) {
     const isGenerator = fn.asteriskToken && !(ts.isCallExpression(call) && asyncBodyOf(call));

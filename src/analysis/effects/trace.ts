@@ -46,15 +46,24 @@ const STEP_COST = 8;
 
 type Step = (trace: Trace, node: ts.Node, path: Path, stack: Stack) => void;
 
+/** Adds what a step has found to the result of a search that passes it. */
+type Find = (origin: Origin) => unknown;
+
 /** One question, such as "what is this expression's member `items`", with what one step makes of it. */
 interface State {
   node: ts.Node;
   path: Path;
   stack: Stack;
-  next?: State[];
-  found?: Origin;
+  next: State[] | undefined;
+  found: Find[] | undefined;
   /** The last search that met it. */
   search: number;
+}
+
+/** A tree of the states, by each step of their path and then each call of their stack. */
+interface Branch {
+  branches?: Map<string | Call, Branch>;
+  states?: { path: Path; stack: Stack; byNode: Map<ts.Node, State> };
 }
 
 /** The steps in one scope. Each is taken once, however many searches pass it. */
@@ -64,8 +73,8 @@ export class Trace {
   /** Whether it follows what a value is worked out from too, as a text is from its parts. */
   readonly followsValues: boolean;
   private readonly step: Step;
-  private readonly states = new Map<ts.Node, Map<string, State>>();
-  private current: Pick<State, 'next' | 'found'> = {};
+  private readonly root: Branch = {};
+  private current: Pick<State, 'next' | 'found'> = { next: [], found: undefined };
   private searches = 0;
   private steps = 0;
 
@@ -76,19 +85,22 @@ export class Trace {
     this.step = step;
   }
 
-  /** What the step in progress finds. */
-  get origin(): Origin {
-    return (this.current.found ??= emptyOrigin());
+  finds(find: Find): void {
+    (this.current.found ??= []).push(find);
   }
 
   follow(node: ts.Node | undefined, wanted: Path, stack: Stack): void {
     if (!node) return;
     const end = wanted.indexOf(DEEP);
     const length = end >= 0 ? Math.min(end, MAX_PATH) : MAX_PATH;
-    const path = wanted.length > length ? [...wanted.slice(0, length), DEEP] : wanted;
-    const key = `${path.join('.')} ${stack.map(idOf).join()}`;
-    const states = getOrCreate(this.states, node, () => new Map());
-    this.current.next!.push(getOrCreate(states, key, () => ({ node, path, stack, search: 0 })));
+    const isShort = wanted.length <= length || (end === wanted.length - 1 && end === length);
+    const states = this.statesOf(isShort ? wanted : [...wanted.slice(0, length), DEEP], stack);
+    let state = states.byNode.get(node);
+    if (!state) {
+      state = { node, path: states.path, stack: states.stack, next: undefined, found: undefined, search: 0 };
+      states.byNode.set(node, state);
+    }
+    this.current.next!.push(state);
   }
 
   /** Goes into what a call runs. Past a depth the calls are forgotten, and a parameter is then that of any caller. */
@@ -97,15 +109,16 @@ export class Trace {
   }
 
   reaches(place: Place, path: Path): void {
-    getOrCreate(this.origin.places, place, () => []).push(path);
+    this.finds(({ places }) => getOrCreate(places, place, () => []).push(path));
   }
 
   /** Everything that follows from the steps that `start` takes. */
   search(start: () => void, endsAt?: (node: ts.Node) => boolean): Origin {
     const search = ++this.searches;
-    this.current = { next: [] };
+    this.current = { next: [], found: undefined };
     start();
-    const { origin } = this;
+    const origin = emptyOrigin();
+    this.current.found?.forEach((find) => find(origin));
     const work = this.current.next!;
     // A short search is always allowed.
     const { budget } = this.calls.flow;
@@ -122,18 +135,28 @@ export class Trace {
       origin.through.add(state.node);
       if (endsAt?.(state.node)) continue;
       if (!state.next) {
-        this.current = Object.assign(state, { next: [] });
+        state.next = [];
+        this.current = state;
         this.step(this, state.node, state.path, state.stack);
       }
-      if (state.found) addTo(origin, state.found);
-      for (const next of state.next!) if (next.search !== search) work.push(next);
+      if (state.found) for (const find of state.found) find(origin);
+      for (const next of state.next) if (next.search !== search) work.push(next);
     }
     return origin;
   }
+
+  private statesOf(path: Path, stack: Stack): NonNullable<Branch['states']> {
+    let branch = this.root;
+    for (const key of path) branch = branchAt(branch, key);
+    for (const call of stack) branch = branchAt(branch, call);
+    return (branch.states ??= { path, stack, byNode: new Map() });
+  }
 }
 
-function idOf(call: Call): string {
-  return `${call.pos}-${call.end}`;
+function branchAt(branch: Branch, key: string | Call): Branch {
+  let next = (branch.branches ??= new Map()).get(key);
+  if (!next) branch.branches.set(key, (next = {}));
+  return next;
 }
 
 function emptyOrigin(): Origin {
@@ -146,15 +169,6 @@ function emptyOrigin(): Origin {
     through: new Set(),
     unknowns: [],
   };
-}
-
-function addTo(origin: Origin, { places, given, made, keys, stores, unknowns }: Origin): void {
-  for (const [place, paths] of places) getOrCreate(origin.places, place, () => []).push(...paths);
-  for (const [site, calls] of made) for (const call of calls) getOrCreate(origin.made, site, () => new Set()).add(call);
-  for (const [site, steps] of keys) for (const step of steps) getOrCreate(origin.keys, site, () => new Set()).add(step);
-  for (const parameter of given) origin.given.add(parameter);
-  for (const store of stores) origin.stores.add(store);
-  origin.unknowns.push(...unknowns);
 }
 
 /** What is left of a path once a member with this key is taken. Undefined if the path does not go through it. */

@@ -49,7 +49,8 @@ export function unknownAt(node: ts.Node, reason: UnknownReason): Unknown {
 
 /** In source order. Both come from `unknownAt`. */
 export function compareUnknowns(a: Unknown, b: Unknown): number {
-  const [first, second] = [(a as Placed).path, (b as Placed).path];
+  const first = (a as Placed).path;
+  const second = (b as Placed).path;
   if (first !== second) return first < second ? -1 : 1;
   return a.node.pos - b.node.pos || b.node.end - a.node.end || (a.reason < b.reason ? -1 : 1);
 }

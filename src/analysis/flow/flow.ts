@@ -32,8 +32,10 @@ export class Flow {
   readonly program: Program;
   readonly budget: Budget;
   private readonly plugin: Plugin<Flow>;
-  private readonly views = new Map<Cell<Value>, View>();
+  private readonly callers = new Map<FunctionNode, { count: number; calls: readonly Invocation[] }>();
   private readonly supplying = new Set<Invocation>();
+  /** Goes up whenever a finished cell may grow. */
+  private version = 0;
   private current: Graph | undefined;
 
   constructor(program: Program, plugin: Plugin<Flow>, budget: Budget) {
@@ -132,9 +134,13 @@ export class Flow {
     return functionsIn(this.traceCallees(call).values);
   }
 
-  callersOf(fn: FunctionNode): Invocation[] {
+  callersOf(fn: FunctionNode): readonly Invocation[] {
     const { items } = this.solved(this.graph.callers(fn));
-    return [...new Set(items.flatMap(({ call, onlyBinds }) => (onlyBinds ? [] : [call])))].sort(compareNodes);
+    const known = this.callers.get(fn);
+    if (known?.count === items.length) return known.calls;
+    const calls = [...new Set(items.flatMap(({ call, onlyBinds }) => (onlyBinds ? [] : [call])))].sort(compareNodes);
+    this.callers.set(fn, { count: items.length, calls });
+    return calls;
   }
 
   /** The classes that a class extends, or instances of them. */
@@ -165,7 +171,7 @@ export class Flow {
     for (const [node, value] of facts) {
       this.graph.values(node).add(value);
       this.graph.assumed(value).add(subjectOf(node));
-      this.views.clear();
+      this.version++;
     }
     if (facts.length > 0) this.addSupplies(this.graph);
   }
@@ -186,7 +192,7 @@ export class Flow {
         if (found.length > 0) this.supplying.add(call);
         for (const supply of found) supplies.add(supply, call);
       }
-      this.views.clear();
+      this.version++;
     }
   }
 
@@ -208,9 +214,8 @@ export class Flow {
   }
 
   private view(cell: Cell<Value>): View {
-    let view = this.views.get(cell);
-    if (!view) this.views.set(cell, (view = viewOf(this.solved(cell))));
-    return view;
+    const kept = cell.view as View | undefined;
+    return kept?.version === this.version ? kept : (cell.view = viewOf(this.solved(cell), this.version));
   }
 }
 

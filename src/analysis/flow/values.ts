@@ -1,4 +1,5 @@
 // What an expression may evaluate to. Values are interned, so they compare by identity.
+import { getOrCreate } from '../../workspace/get-or-create.js';
 import type { FunctionNode } from '../syntax/syntax.js';
 import type { ts } from '../syntax/typescript.js';
 
@@ -49,27 +50,30 @@ const TOO_LONG = new RegExp(`^(?:[^.([]*[.([]){${MAX_PATH_STEPS}}`);
 /** Up to the first call, or else the first names. */
 const ORIGIN = /^(?:(?:[\w$]+\.){0,2}[\w$]*\(\)|[\w$]*(?:\.[\w$]+){0,2})/;
 const CONTAINER = /^(?:(?:Weak)?(?:Map|Set)|WeakRef|Array(?:\.of)?|Object\.(?:create|fromEntries))\(\)$/;
-const byNode = new WeakMap<ts.Node, Map<string, Value>>();
-const withoutNode = new Map<string, Value>();
+const byKind = new Map<Value['kind'], WeakMap<ts.Node, Value>>();
+const withSite = new WeakMap<ts.Node, Map<string, External>>();
+const withoutSite = new Map<string, External>();
+const members = new WeakMap<External, Map<string, External>>();
 
-function intern<T extends Value>(node: ts.Node | undefined, key: string, make: () => T): T {
-  let table = node ? byNode.get(node) : withoutNode;
-  if (!table) byNode.set(node!, (table = new Map()));
-  let value = table.get(key);
-  if (!value) table.set(key, (value = make()));
-  return value as T;
+function intern(kind: Value['kind'], node: ts.Node): Value {
+  let table = byKind.get(kind);
+  if (!table) byKind.set(kind, (table = new WeakMap()));
+  let value = table.get(node);
+  if (!value) table.set(node, (value = kind === 'derived' ? { kind, from: node } : ({ kind, node } as Value)));
+  return value;
 }
 
 export function valueOf(kind: NodeValue['kind'], node: ts.Node): Value {
-  return intern(node, kind, () => ({ kind, node }) as Value);
+  return intern(kind, node);
 }
 
 export function derived(from: ts.Node): Derived {
-  return intern(from, 'derived', () => ({ kind: 'derived', from }));
+  return intern('derived', from) as Derived;
 }
 
 export function external(module: string, path: string, site?: ts.Node): External {
-  return intern(site, `${module}\0${path}`, () => ({ kind: 'external', module, path, site }));
+  const table = site ? getOrCreate(withSite, site, () => new Map()) : withoutSite;
+  return getOrCreate(table, `${module}\0${path}`, () => ({ kind: 'external', module, path, site }));
 }
 
 /** Stands for all that is reached from the same start, as `JSON.parse()…`. */
@@ -86,7 +90,11 @@ function extended(owner: External, step: string, site: ts.Node | undefined): Ext
 
 export function externalMember(owner: External, name: string): External {
   if (owner.path === '' && name === 'default') return owner;
-  return extended(owner, owner.path ? `.${name}` : name, owner.site);
+  let known = members.get(owner);
+  if (!known) members.set(owner, (known = new Map()));
+  let member = known.get(name);
+  if (!member) known.set(name, (member = extended(owner, owner.path ? `.${name}` : name, owner.site)));
+  return member;
 }
 
 export function externalItem(owner: External): External {

@@ -5,14 +5,16 @@ import { type Answer, compareUnknowns } from './answer.js';
 import { type Value, siteOf } from './values.js';
 
 export interface View {
+  version: number;
   answer: Answer<Value>;
   /** Without primitives, JSON, built-in methods and the items of a package's lists. */
   found: Value[];
 }
 
-export function viewOf({ items, unknowns }: Cell<Value>): View {
+export function viewOf({ items, unknowns }: Cell<Value>, version: number): View {
   const values = items.length > 1 ? withoutStandIns(items).sort(compareValues) : items;
   return {
+    version,
     answer: { values, unknowns: unknowns.length > 1 ? unknowns.toSorted(compareUnknowns) : unknowns },
     found: values.filter(isFound),
   };
@@ -25,6 +27,7 @@ function isFound(value: Value): boolean {
 
 /** An object that is known only by its type adds nothing to one of that type whose making was traced. */
 function withoutStandIns(values: readonly Value[]): Value[] {
+  if (!values.some((value) => value.kind === 'external' && !value.site)) return [...values];
   const traced = new Set(values.map((value) => (value.kind === 'external' && value.site ? nameOf(value) : undefined)));
   return values.filter((value) => value.kind !== 'external' || value.site || !traced.has(nameOf(value)));
 }

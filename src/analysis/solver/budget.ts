@@ -17,8 +17,13 @@ export class Budget {
 
   /** The steps that one question may take. Once it is spent, each tree still gets enough to place a bridge. */
   allowance(usedByTree = Infinity): number {
-    const left = this.costlyFile === undefined ? this.steps - this.used : this.steps / 5 - usedByTree;
+    const left = this.costlyFile === undefined ? this.steps - this.used : this.steps / 2 - usedByTree;
     return Math.max(left, Math.min(this.steps, STEPS_WHEN_SPENT));
+  }
+
+  /** Whether the program has proved large enough to leave out the work that cannot change a verdict. */
+  get isLarge(): boolean {
+    return this.used > this.steps / 12;
   }
 
   get isSpent(): boolean {

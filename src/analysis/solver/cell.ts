@@ -18,31 +18,35 @@ type Reader<T> = (item: T) => void;
 export class Cell<T> {
   /** The code that the question is about. */
   readonly at: ts.Node;
-  readonly items: T[] = [];
+  items: readonly T[] = NONE;
   isQueued = false;
+  /** The form in which `Flow` last handed it out. */
+  view: unknown;
   private readonly agenda: Agenda;
-  private start: (() => void) | undefined;
+  private fill: ((out: Cell<never>) => void) | undefined;
   private known: Set<T> | undefined;
-  private readers: Reader<never>[] | undefined;
+  /** A cell among them takes each item as it is. */
+  private readers: readonly (Reader<never> | Cell<unknown>)[] = NONE;
   private waiting: Map<T, (() => void)[]> | undefined;
   private itemsSent = 0;
-  private own: Set<Unknown> | undefined;
+  private own: readonly Unknown[] = NONE;
+  private ownKnown: Set<Unknown> | undefined;
   /** The first unknowns in source order. */
   private first: readonly Unknown[] = NONE;
   private hasMore = false;
-  private unsent: Unknown[] | undefined;
-  private followers: Cell<unknown>[] | undefined;
-  private unknownReaders: Reader<Unknown>[] | undefined;
+  private unsent: readonly Unknown[] = NONE;
+  private followers: readonly Cell<unknown>[] = NONE;
+  private unknownReaders: readonly Reader<Unknown>[] = NONE;
 
   constructor(agenda: Agenda, at: ts.Node, fill: (out: Cell<T>) => void) {
     this.agenda = agenda;
     this.at = at;
-    this.start = () => fill(this);
+    this.fill = fill as typeof this.fill;
     agenda.queue(this);
   }
 
   get unknowns(): readonly Unknown[] {
-    const listed = this.own ? [...new Set([...this.own, ...this.first])] : this.first;
+    const listed = this.own.length > 0 ? [...new Set([...this.own, ...this.first])] : this.first;
     return this.hasMore && listed.length <= MAX_UNKNOWNS ? [...listed, unknownAt(this.at, 'more')] : listed;
   }
 
@@ -53,27 +57,29 @@ export class Cell<T> {
   add(item: T): void {
     this.agenda.work++;
     if (this.has(item)) return;
-    if (this.items.push(item) > SHORT_LIST) (this.known ??= new Set(this.items)).add(item);
+    this.items = appended(this.items, item);
+    if (this.items.length > SHORT_LIST) (this.known ??= new Set(this.items)).add(item);
     this.agenda.queue(this);
   }
 
   addUnknown(node: ts.Node, reason: UnknownReason): void {
     const unknown = unknownAt(node, reason);
-    if (this.own?.has(unknown)) return;
-    (this.own ??= new Set()).add(unknown);
+    if (this.ownKnown ? this.ownKnown.has(unknown) : this.own.includes(unknown)) return;
+    this.own = appended(this.own, unknown);
+    if (this.own.length > SHORT_LIST) (this.ownKnown ??= new Set(this.own)).add(unknown);
     if (!this.takeOver(unknown)) this.send(unknown);
   }
 
   /** Calls `read` with each item, now and later. Unknowns are ignored. */
   each(read: Reader<T>): void {
-    (this.readers ??= []).push(read);
+    this.readers = appended(this.readers, read);
     const count = this.itemsSent;
     this.agenda.work += count;
     for (let index = 0; index < count; index++) read(this.items[index]!);
   }
 
   eachUnknown(read: Reader<Unknown>): void {
-    (this.unknownReaders ??= []).push(read);
+    this.unknownReaders = appended(this.unknownReaders, read);
     for (const unknown of this.unknowns) read(unknown);
   }
 
@@ -90,50 +96,63 @@ export class Cell<T> {
   }
 
   include(source: Cell<T>): void {
-    if (source !== this) this.from(source, (item) => this.add(item));
+    if (source === this) return;
+    this.follow(source);
+    source.readers = appended(source.readers, this as Cell<unknown>);
+    const count = source.itemsSent;
+    this.agenda.work += count;
+    for (let index = 0; index < count; index++) this.add(source.items[index]!);
   }
 
   /** Takes over the unknowns of another cell. */
   follow(source: Cell<unknown>): void {
-    (source.followers ??= []).push(this);
+    source.followers = appended(source.followers, this as Cell<unknown>);
     for (const unknown of source.first) this.takeOver(unknown);
     if (source.hasMore) this.overflow();
   }
 
   /** Tells its readers what is new. */
   flush(): void {
-    const { start, agenda } = this;
-    this.start = undefined;
-    start?.();
+    const { fill, agenda } = this;
+    this.fill = undefined;
+    fill?.(this as Cell<unknown> as Cell<never>);
     while (this.itemsSent < this.items.length) {
       const item = this.items[this.itemsSent++]!;
-      const readers = (this.readers ?? NONE) as Reader<T>[];
+      const readers = this.readers as readonly (Reader<T> | Cell<T>)[];
       agenda.work += readers.length;
-      for (let index = 0, count = readers.length; index < count; index++) readers[index]!(item);
+      for (let index = 0, count = readers.length; index < count; index++) {
+        const reader = readers[index]!;
+        if (typeof reader === 'function') reader(item);
+        else reader.add(item);
+      }
       this.waiting?.get(item)?.forEach((then) => then());
     }
-    for (const unknown of this.unsent?.splice(0) ?? NONE) {
-      this.unknownReaders?.forEach((read) => read(unknown));
-      if (unknown.reason === 'more') this.followers?.forEach((follower) => follower.overflow());
-      else if (this.first.includes(unknown)) this.followers?.forEach((follower) => follower.takeOver(unknown));
+    const { unsent } = this;
+    this.unsent = NONE;
+    for (const unknown of unsent) {
+      this.unknownReaders.forEach((read) => read(unknown));
+      if (unknown.reason === 'more') for (const follower of this.followers) follower.overflow();
+      else if (this.first.includes(unknown)) for (const follower of this.followers) follower.takeOver(unknown);
     }
   }
 
   /** Stops with what it has. */
-  abandon(at: ts.Node): void {
-    this.addUnknown(at, 'budget');
-    this.start = this.readers = this.waiting = this.followers = this.unknownReaders = this.unsent = undefined;
+  abandon(budget: readonly [Unknown]): void {
+    this.first = this.first === NONE ? budget : [budget[0], ...this.first.slice(0, MAX_UNKNOWNS - 1)];
+    this.fill = this.waiting = undefined;
+    this.readers = this.followers = this.unknownReaders = this.unsent = NONE;
     this.itemsSent = this.items.length;
   }
 
   private takeOver(unknown: Unknown): boolean {
     this.agenda.work++;
-    if (this.first.includes(unknown)) return true;
-    const isFull = this.first.length === MAX_UNKNOWNS;
-    if (isFull) this.overflow();
-    if (isFull && compareUnknowns(unknown, this.first.at(-1)!) > 0) return false;
-    this.first =
-      this.first === NONE ? [unknown] : [...this.first, unknown].sort(compareUnknowns).slice(0, MAX_UNKNOWNS);
+    const { first } = this;
+    if (first.includes(unknown)) return true;
+    if (first.length === MAX_UNKNOWNS) this.overflow();
+    let index = first.length;
+    while (index > 0 && compareUnknowns(unknown, first[index - 1]!) < 0) index--;
+    if (index === MAX_UNKNOWNS) return false;
+    this.first = (first.length === MAX_UNKNOWNS ? first.slice(0, -1) : first).toSpliced(index, 0, unknown);
     this.send(unknown);
     return true;
   }
@@ -145,7 +164,14 @@ export class Cell<T> {
   }
 
   private send(unknown: Unknown): void {
-    (this.unsent ??= []).push(unknown);
+    this.unsent = appended(this.unsent, unknown);
     this.agenda.queue(this);
   }
+}
+
+/** Most lists stay empty or have one item, and `push` would make room for seventeen. */
+function appended<T>(list: readonly T[], item: T): readonly T[] {
+  if (list.length === 0) return [item];
+  (list as T[]).push(item);
+  return list;
 }

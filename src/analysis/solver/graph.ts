@@ -32,6 +32,7 @@ export class Graph {
   readonly plugin: Plugin<never>;
   readonly solver: Solver;
   readonly supplies: Supplies;
+  private readonly valueCells = new Map<ts.Node, Values>();
   private readonly cells = new Map<string, Map<unknown, Cell<unknown>>>();
   private readonly keyedCells = new Map<string, Map<unknown, Map<unknown, Cell<unknown>>>>();
 
@@ -47,7 +48,9 @@ export class Graph {
   /** Of an expression, a variable or a parameter. */
   values(node: ts.Node): Values {
     const key = subjectOf(node);
-    return this.cell('values', key, key, fillValues, ValueCell);
+    let cell = this.valueCells.get(key);
+    if (!cell) this.valueCells.set(key, (cell = this.open(ValueCell, key, fillValues, key, undefined)));
+    return cell;
   }
 
   /** Adds a property or the items of whatever the owner may be. */
@@ -67,6 +70,11 @@ export class Graph {
   /** What is put into an object after it is made. */
   stored(owner: Value, key: Key): Values {
     return this.keyed('stored', owner, key, this.placeOf(owner), fillStored, ValueCell);
+  }
+
+  /** The same, where only one cell needs it. */
+  addStored(out: Values, owner: Value, key: Key): void {
+    fillStored(this, out, owner, key);
   }
 
   /** What runs when a node is called: the project's functions, and external values. */
@@ -156,7 +164,7 @@ export class Graph {
     let table = this.cells.get(question);
     if (!table) this.cells.set(question, (table = new Map()));
     let cell = table.get(subject) as Cell<T> | undefined;
-    if (!cell) table.set(subject, (cell = this.open(Type, at, (out) => fill(this, out, subject))));
+    if (!cell) table.set(subject, (cell = this.open(Type, at, fill, subject, undefined)));
     return cell;
   }
 
@@ -173,12 +181,18 @@ export class Graph {
     let table = tables.get(subject);
     if (!table) tables.set(subject, (table = new Map()));
     let cell = table.get(key) as Cell<T> | undefined;
-    if (!cell) table.set(key, (cell = this.open(Type, at, (out) => fill(this, out, subject, key))));
+    if (!cell) table.set(key, (cell = this.open(Type, at, fill, subject, key)));
     return cell;
   }
 
-  private open<T>(Type: CellType<T>, at: ts.Node, fill: Fill<T>): Cell<T> {
-    return this.solver.open(new Type(this.solver, at, fill));
+  private open<K, L, T>(
+    Type: CellType<T>,
+    at: ts.Node,
+    fill: (graph: Graph, out: Cell<T>, subject: K, key: L) => void,
+    subject: K,
+    key: L,
+  ): Cell<T> {
+    return this.solver.open(new Type(this.solver, at, (out) => fill(this, out, subject, key)));
   }
 }
 

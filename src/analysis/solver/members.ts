@@ -93,7 +93,8 @@ export function fillMember(graph: Graph, out: Values, owner: Value, key: Key): v
   }
   const isList = owner.kind === 'array' || owner.kind === 'derived' || owner.kind === 'data';
   if (isList && (key === 'length' || key === KEYS)) return out.add(PRIMITIVE);
-  if (key !== ITEM || owner.kind !== 'object') out.include(graph.stored(owner, key));
+  if (owner.kind === 'external') out.include(graph.stored(owner, key));
+  else if (key !== ITEM || owner.kind !== 'object') graph.addStored(out, owner, key);
   switch (owner.kind) {
     case 'data':
       return out.add(owner);

@@ -93,10 +93,13 @@ function placesAt(call: Invocation, notation: string): Place[] {
 
 /** A stand-in for a value that a built-in has in hand, and that no expression names. */
 function scratchNode(call: Invocation, name: string): ts.Node {
-  return (getOrCreate(scratch, call, () => ({}))[name] ??= Object.assign(Object.create(call) as ts.Node, {
-    kind: ts.SyntaxKind.SyntheticExpression,
-    parent: call,
-  }));
+  // With the call itself as its prototype, each would have a shape of its own, and slow down all code that reads nodes.
+  const { pos, end, flags, getSourceFile } = call;
+  const fields = { pos, end, kind: ts.SyntaxKind.SyntheticExpression, flags, parent: call, getSourceFile };
+  return (getOrCreate(scratch, call, () => ({}))[name] ??= Object.assign(
+    Object.create(Object.getPrototypeOf(call) as object) as ts.Node,
+    fields,
+  ));
 }
 
 export function isScratch(node: ts.Node): boolean {

@@ -4,7 +4,7 @@ import type { Tree } from '../../workspace/tree.js';
 import { type Sources, supportModuleOf } from '../sources.js';
 import { indexOf } from '../syntax/file-index.js';
 import { type Access, type Invocation, calledName, findAll, isAccess, nameOf, pathOf } from '../syntax/syntax.js';
-import type { ts } from '../syntax/typescript.js';
+import { ts } from '../syntax/typescript.js';
 
 export class Program {
   readonly files: ReadonlySet<ts.SourceFile>;
@@ -13,7 +13,6 @@ export class Program {
   private readonly tree: Tree;
   readonly sources: Sources;
   private readonly importers = new Map<ts.SourceFile, ts.StringLiteralLike[]>();
-  private readonly mentioned = new Map<string, boolean>();
   private readonly accesses = new Map<string, Access[]>();
   private readonly targets: Map<string, Access[]>;
 
@@ -53,11 +52,6 @@ export class Program {
     return this.importers.get(file) ?? [];
   }
 
-  /** Whether the text of any file matches the source of a regular expression. */
-  mentions(source: string): boolean {
-    return getOrCreate(this.mentioned, source, () => [...this.files].some(({ text }) => new RegExp(source).test(text)));
-  }
-
   /** Every `x.name` that is written to. Without a name, every `x[key]` and `x[0]`. */
   targetsNamed(name: string | undefined): readonly Access[] {
     return this.targets.get(name ?? '') ?? [];
@@ -71,6 +65,16 @@ export class Program {
   accessesNamed(name: string): readonly Access[] {
     return getOrCreate(this.accesses, name, () =>
       [...this.files].filter(({ text }) => text.includes(name)).flatMap((file) => accessesIn(file).get(name) ?? []),
+    );
+  }
+
+  /** Each node that takes a member of this name: `x.name`, `{ name } = x`, an import or a re-export. */
+  takersOf(name: string): ts.Node[] {
+    const word = new RegExp(`(?<![\\w$])${name.replaceAll('$', '\\$')}(?![\\w$])`, 'g');
+    return [...this.files].flatMap((file) =>
+      [...(file.text.includes(name) ? file.text.matchAll(word) : [])].flatMap(
+        ({ index }) => takerAt(file, index) ?? [],
+      ),
     );
   }
 
@@ -89,6 +93,16 @@ const callsByFile = new WeakMap<ts.SourceFile, Map<string, Invocation[]>>();
 
 function accessesIn(file: ts.SourceFile): Map<string, Access[]> {
   return getOrCreate(accessesByFile, file, () => groupByName(findAll(file, isAccess), nameOf));
+}
+
+function takerAt(node: ts.Node, offset: number): ts.Node | undefined {
+  const inner = ts.forEachChild(node, (child) => (child.pos <= offset && offset < child.end ? child : undefined));
+  if (inner) return takerAt(inner, offset);
+  const { parent } = node;
+  if (!parent) return undefined;
+  if (ts.isImportSpecifier(parent)) return parent.name;
+  if (isAccess(parent)) return parent.expression === node ? undefined : parent;
+  return ts.isBindingElement(parent) || ts.isExportSpecifier(parent) || ts.isQualifiedName(parent) ? parent : undefined;
 }
 
 function callsIn(file: ts.SourceFile): Map<string, Invocation[]> {

@@ -1,4 +1,5 @@
 // Works on the open questions until nothing new is learnt, or the budget is spent.
+import { unknownAt } from '../flow/answer.js';
 import { pathOf } from '../syntax/syntax.js';
 import type { ts } from '../syntax/typescript.js';
 import type { Budget } from './budget.js';
@@ -58,7 +59,8 @@ export class Solver implements Agenda {
     const costly = costliest(this.opened) ?? this.waiting[0]?.at;
     if (costly) {
       this.budget.costlyFile ??= pathOf(costly);
-      for (const cell of this.opened) cell.abandon(costly);
+      const unknowns = [unknownAt(costly, 'budget')] as const;
+      for (const cell of this.opened) cell.abandon(unknowns);
     }
     for (const cell of this.waiting) cell.isQueued = false;
     [this.waiting, this.last, this.opened] = [[], [], []];

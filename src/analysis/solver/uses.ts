@@ -162,6 +162,9 @@ function startSiteless(graph: Graph, out: Nodes, value: External): void {
   graph.supplies.each(undefined, ({ fn, values }) => {
     if (values.includes(value)) intoParameter(graph, out, fn, values.indexOf(value));
   });
+  // An export may also be taken from a namespace, a call of `require` or a file that exports it again.
+  for (const node of /^[\w$]+$/.test(value.path) ? graph.program.takersOf(value.path) : [])
+    graph.values(node).when(value, () => out.add(node));
   for (const [name, node] of namesImportedFrom(graph, value.module)) {
     const imported = external(value.module, name);
     if (imported === value) out.add(node);

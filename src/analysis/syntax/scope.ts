@@ -1,4 +1,5 @@
 // Lexical scope: which declaration a name means, and where that declaration is used.
+import { getOrCreate } from '../../workspace/get-or-create.js';
 import { contains, isAssignment, isFunction, outermost, walk } from './syntax.js';
 import { ts } from './typescript.js';
 
@@ -10,21 +11,21 @@ export interface Binding {
   references: ts.Identifier[];
 }
 
-interface FileScopes {
-  bindings: Map<ts.Identifier, Binding>;
-  /** Every name that the file declares or uses freely. */
-  names: Set<string>;
-}
+/** No question is asked more often, so the answer is kept on the node. */
+type Bound = ts.Identifier & { binding?: Binding };
 
-const analysed = new WeakMap<ts.SourceFile, FileScopes>();
+/** Every name that a file declares or uses freely. */
+const namesByFile = new WeakMap<ts.SourceFile, Set<string>>();
 
 /** What an identifier names, at a use or at its declaration. Undefined for globals and property names. */
 export function bindingOf(identifier: ts.Node): Binding | undefined {
-  return ts.isIdentifier(identifier) ? scopesOf(identifier.getSourceFile()).bindings.get(identifier) : undefined;
+  if (identifier.kind !== ts.SyntaxKind.Identifier) return undefined;
+  if (!(identifier as Bound).binding) namesIn(identifier.getSourceFile());
+  return (identifier as Bound).binding;
 }
 
 export function isNameTaken(file: ts.SourceFile, name: string): boolean {
-  return scopesOf(file).names.has(name);
+  return namesIn(file).has(name);
 }
 
 /** `wanted`, or `wanted2` and so on when the file already has that name. */
@@ -103,40 +104,41 @@ const DECLARATIONS = new Set([
   Kind.ImportEqualsDeclaration,
 ]);
 
-function scopesOf(file: ts.SourceFile): FileScopes {
-  let scopes = analysed.get(file);
-  if (!scopes) analysed.set(file, (scopes = analyse(file)));
-  return scopes;
+function namesIn(file: ts.SourceFile): Set<string> {
+  let names = namesByFile.get(file);
+  if (!names) namesByFile.set(file, (names = bind(file)));
+  return names;
 }
 
-function analyse(file: ts.SourceFile): FileScopes {
-  const tables = new Map<ts.Node, Map<string, Binding>>();
-  const result: FileScopes = { bindings: new Map(), names: new Set() };
-  const uses: ts.Identifier[] = [];
-
-  walk(file, (node) => {
-    if (!ts.isIdentifier(node)) return;
+/** Gives each identifier its binding, and returns the file's names. */
+function bind(file: ts.SourceFile): Set<string> {
+  const byName = new Map<string, Map<ts.Node, Binding>>();
+  const uses: Bound[] = [];
+  const visit = (node: ts.Node): void => {
+    if (node.kind !== Kind.Identifier) return void ts.forEachChild(node, visit);
+    const identifier = node as Bound;
     const declaration = node.parent as ts.NamedDeclaration;
-    if (declaration.name === node && DECLARATIONS.has(declaration.kind)) {
-      const scope = scopeOf(declaration);
-      const table = tables.get(scope) ?? new Map<string, Binding>();
-      const binding = table.get(node.text) ?? { name: node.text, declaration, references: [] };
+    if (DECLARATIONS.has(declaration.kind) && declaration.name === node) {
+      const name = identifier.text;
+      const byScope = getOrCreate(byName, name, () => new Map());
+      const binding = getOrCreate(byScope, scopeOf(declaration), () => ({ name, declaration, references: [] }));
       // A value may share its name with a type or with overloads; the declaration that runs wins.
       if (runs(declaration) && !runs(binding.declaration)) binding.declaration = declaration;
-      tables.set(scope, table.set(node.text, binding));
-      result.bindings.set(node, binding);
-      result.names.add(node.text);
-    } else if (isUse(node)) uses.push(node);
-  });
+      identifier.binding = binding;
+    } else if (isUse(identifier)) uses.push(identifier);
+  };
+  visit(file);
 
+  const names = new Set(byName.keys());
   for (const use of uses) {
-    result.names.add(use.text);
-    let binding: Binding | undefined;
-    for (let scope = use.parent; scope && !binding; scope = scope.parent) binding = tables.get(scope)?.get(use.text);
+    const byScope = byName.get(use.text);
+    if (!byScope) names.add(use.text);
+    let binding = byScope?.size === 1 ? byScope.get(file) : undefined;
+    for (let scope = use.parent; byScope && scope && !binding; scope = scope.parent) binding = byScope.get(scope);
     binding?.references.push(use);
-    if (binding) result.bindings.set(use, binding);
+    if (binding) use.binding = binding;
   }
-  return result;
+  return names;
 }
 
 function runs(declaration: ts.Node): boolean {
@@ -147,6 +149,7 @@ function runs(declaration: ts.Node): boolean {
 /** Whether an identifier stands for a variable, and is not the name of a property or a declaration. */
 export function isUse(node: ts.Identifier): boolean {
   const { parent } = node;
+  if (ts.isPropertyAccessExpression(parent)) return parent.expression === node;
   if (ts.isShorthandPropertyAssignment(parent)) return true;
   if (ts.isExportSpecifier(parent))
     return !parent.parent.parent.moduleSpecifier && (parent.propertyName ?? parent.name) === node;

@@ -36,15 +36,20 @@ export function isAwait(node: ts.Node): node is ts.AwaitExpression | ts.YieldExp
 }
 
 function isTransparent(node: ts.Node): boolean {
-  return (
-    ts.isParenthesizedExpression(node) ||
-    ts.isAssertionExpression(node) ||
-    ts.isSatisfiesExpression(node) ||
-    ts.isNonNullExpression(node) ||
-    (ts.isBinaryExpression(node) &&
-      node.operatorToken.kind === ts.SyntaxKind.CommaToken &&
-      ts.isNumericLiteral(node.left))
-  );
+  switch (node.kind) {
+    case ts.SyntaxKind.ParenthesizedExpression:
+    case ts.SyntaxKind.AsExpression:
+    case ts.SyntaxKind.TypeAssertionExpression:
+    case ts.SyntaxKind.SatisfiesExpression:
+    case ts.SyntaxKind.NonNullExpression:
+      return true;
+    case ts.SyntaxKind.BinaryExpression: {
+      const { operatorToken, left } = node as ts.BinaryExpression;
+      return operatorToken.kind === ts.SyntaxKind.CommaToken && ts.isNumericLiteral(left);
+    }
+    default:
+      return false;
+  }
 }
 
 /** Looks through parentheses, type assertions and a compiler's `(0, f)`. */
@@ -103,7 +108,8 @@ export function contains(outer: ts.Node, inner: ts.Node): boolean {
 }
 
 export function enclosingFunction(node: ts.Node): FunctionNode | undefined {
-  return ts.findAncestor(node.parent, isFunction);
+  for (let each = node.parent; each; each = each.parent) if (isFunction(each)) return each;
+  return undefined;
 }
 
 export function isStatementList(node: ts.Node): node is ts.Block | ts.SourceFile | ts.CaseOrDefaultClause {

@@ -30,6 +30,7 @@ export interface Branch {
 }
 
 const Kind = ts.SyntaxKind;
+const ANY_NAME = /(?:)/;
 const EQUALS = new Set([Kind.EqualsEqualsEqualsToken, Kind.EqualsEqualsToken]);
 const DIFFERS = new Set([Kind.ExclamationEqualsEqualsToken, Kind.ExclamationEqualsToken]);
 
@@ -54,33 +55,45 @@ export function constantOf(model: Model, node: ts.Node): string | undefined {
   return value?.kind === 'string' && !isDefault ? value.node.text : undefined;
 }
 
-export function branchesIn(model: Model, file: ts.SourceFile): Branch[] {
-  const known = model.memo(branchesIn, () => new Map<ts.SourceFile, Branch[]>());
-  return getOrCreate(known, file, () => findAll(file, () => true).flatMap((node) => branchesAt(model, node)));
+/** All of them, or those whose name matches. */
+export function branchesIn(model: Model, file: ts.SourceFile, wanted = ANY_NAME): Branch[] {
+  const known = model.memo(`branches ${wanted}`, () => new Map<ts.SourceFile, Branch[]>());
+  return getOrCreate(known, file, () => findAll(file, mayBranch).flatMap((node) => branchesAt(model, node, wanted)));
 }
 
-function branchesAt(model: Model, node: ts.Node): Branch[] {
+function mayBranch(node: ts.Node): boolean {
+  return (
+    ts.isCaseClause(node) ||
+    ts.isBinaryExpression(node) ||
+    ts.isObjectLiteralElement(node) ||
+    ts.isArrayLiteralExpression(node) ||
+    ts.isCallExpression(node)
+  );
+}
+
+function branchesAt(model: Model, node: ts.Node, wanted: RegExp): Branch[] {
+  const isWanted = (name: string | undefined): name is string => name !== undefined && wanted.test(name);
   const named = (label: ts.Node, body: () => ts.Node[], subject?: ts.Node): Branch[] => {
     const name = constantOf(model, label);
-    return name === undefined ? [] : [{ name, label, subject, node, body: body() }];
+    return isWanted(name) ? [{ name, label, subject, node, body: body() }] : [];
   };
   const listed = (label: ts.Node, value: ts.Node): Branch[] => {
-    const body = constantOf(model, label) === undefined ? [] : handlersIn(model, value);
+    const body = isWanted(constantOf(model, label)) ? handlersIn(model, value) : [];
     return body.length > 0 ? named(label, () => body) : [];
   };
 
   if (ts.isCaseClause(node)) return named(node.expression, () => statementsFrom(node), node.parent.parent.expression);
   if (ts.isBinaryExpression(node) && (EQUALS.has(node.operatorToken.kind) || DIFFERS.has(node.operatorToken.kind))) {
     const body = (): ts.Node[] => guardedBy(node, EQUALS.has(node.operatorToken.kind));
-    const usual = named(node.right, body, node.left);
-    return usual.length > 0 ? usual : named(node.left, body, node.right);
+    const isUsual = constantOf(model, node.right) !== undefined;
+    return isUsual ? named(node.right, body, node.left) : named(node.left, body, node.right);
   }
   if (ts.isObjectLiteralElement(node) && !ts.isSpreadAssignment(node) && node.name) {
     const value = ts.isObjectLiteralExpression(node.parent)
       ? valueOfProperty(node as ts.ObjectLiteralElementLike)
       : node;
     if (ts.isComputedPropertyName(node.name)) return listed(node.name.expression, value);
-    const body = handlersIn(model, value);
+    const body = isWanted(nameOf(node) ?? '') ? handlersIn(model, value) : [];
     return body.length > 0 ? [{ name: nameOf(node) ?? '', label: node.name, node, body }] : [];
   }
   if (ts.isArrayLiteralExpression(node) && node.elements.length === 2)
@@ -95,8 +108,8 @@ function branchesAt(model: Model, node: ts.Node): Branch[] {
       .flatMap((item) => (item.kind === 'string' ? [item.node] : []));
     return items.flatMap((item) => named(item, () => guardedBy(node, true), node.arguments[0]));
   }
-  const isRegistration = node.arguments.length > 1 && !isSdk(model.flow, receiver, /./);
-  return isRegistration ? listed(node.arguments[0], node.arguments.at(-1)!) : [];
+  const registered = node.arguments.length > 1 ? listed(node.arguments[0], node.arguments.at(-1)!) : [];
+  return registered.filter(() => !isSdk(model.flow, receiver, /./));
 }
 
 /** The function in a table's entry, or those of an entry such as `{ description, run() {} }`. */

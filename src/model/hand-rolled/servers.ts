@@ -51,7 +51,7 @@ export function methodBranches(model: Model): Branch[] {
     const files = [...model.flow.files].filter(({ text }) =>
       /initiali[sz]e|(?:tools|resources|prompts)\/|method/i.test(text),
     );
-    const all = files.flatMap((file) => branchesIn(model, file)).filter(({ name }) => MCP_METHOD.test(name));
+    const all = files.flatMap((file) => branchesIn(model, file, MCP_METHOD));
     // A tool or a command may be called `ping` or `initialize` too.
     const sure = all.filter(({ name }) => name.includes('/'));
     return all.filter(

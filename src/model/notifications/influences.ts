@@ -1,6 +1,7 @@
 // The code that has a say in a value: what it is computed from, what changes it, and the conditions on the way.
 import { callbacksOf } from '../reach.js';
 import type { Mutation } from '../../analysis/effects/calls.js';
+import { accessorsAt } from '../../analysis/effects/bodies.js';
 import { fieldIn } from '../../analysis/effects/trace-names.js';
 import { effectsOf, isOurs } from '../effects.js';
 import { getOrCreate } from '../../workspace/get-or-create.js';
@@ -45,9 +46,12 @@ export function influencesOn(model: Model, start: ts.Node[]): Influences {
   const roots = new Set(start);
   const entered = new Set<ts.Node>();
   const follow = (nodes: (ts.Node | undefined)[]): void => nodes.forEach((node) => node && roots.add(node));
-  const enter = (fn: FunctionNode): void => void (entered.add(fn), follow(resultsOf(model, fn)));
+  const declarations = new Set<ts.Node>();
+  const lists = new Set<Mutation[]>();
+  const enter = (fn: FunctionNode): void => void (isNew(entered, fn) && follow(resultsOf(model, fn)));
 
   function followDeclaration(declaration: ts.Node): void {
+    if (!isNew(declarations, declaration)) return;
     found.nodes.add(declaration);
     const owner = enclosingFunction(declaration);
     const callers = owner && !entered.has(owner) ? flow.callersOf(owner) : [];
@@ -61,11 +65,12 @@ export function influencesOn(model: Model, start: ts.Node[]): Influences {
       if (isFunction(node) || ts.isTypeNode(node) || found.nodes.has(node)) return false;
       found.nodes.add(node);
       if (isAccess(node) || bindingOf(node)) {
-        const places = placesOf(model, node);
-        for (const place of places) if (typeof place !== 'string' && !isFunction(place)) followDeclaration(place);
-        if (isAccess(node)) effectsOf(model).bodyOf(node).accessorsAt(node).forEach(enter);
-        for (const mutation of [...places, ...flow.values(node)].flatMap((key) => mutationsOf(model).get(key) ?? [])) {
-          if (!found.changes.has(mutation)) found.changes.set(mutation, node);
+        const read = readAt(model, node);
+        read.declarations.forEach(followDeclaration);
+        read.accessors.forEach(enter);
+        for (const mutation of read.mutations.filter((list) => isNew(lists, list)).flat()) {
+          if (found.changes.has(mutation)) continue;
+          found.changes.set(mutation, node);
           follow([mutation.node, ...testsAround(mutation.node)]);
         }
       }
@@ -87,12 +92,42 @@ export function influencesOn(model: Model, start: ts.Node[]): Influences {
   return found;
 }
 
+interface Read {
+  declarations: ts.Node[];
+  accessors: FunctionNode[];
+  /** A list for each place or collection. */
+  mutations: Mutation[][];
+}
+
+/** What a name or a property reads. The lists of a large program all lead to much the same code. */
+function readAt(model: Model, node: ts.Node): Read {
+  return getOrCreate(
+    model.memo(readAt, () => new Map<ts.Node, Read>()),
+    node,
+    () => {
+      const index = mutationsOf(model);
+      const places = placesOf(model, node);
+      const mutations = [...places, ...model.flow.values(node)].map((key) => index.get(key));
+      return {
+        declarations: places.filter((place): place is ts.Node => typeof place !== 'string' && !isFunction(place)),
+        accessors: isAccess(node) ? accessorsAt(effectsOf(model), node) : [],
+        mutations: mutations.filter((list) => list !== undefined),
+      };
+    },
+  );
+}
+
+function isNew<T>(seen: Set<T>, item: T): boolean {
+  return !seen.has(item) && Boolean(seen.add(item));
+}
+
 /** The variable or field that an expression names. A property of any other object is known by its name. */
 export function placesOf(model: Model, node: ts.Node): (ts.Node | string)[] {
   if (!isAccess(node)) return declarationsOf(model, node);
   if (node.expression.kind === ts.SyntaxKind.ThisKeyword) return [fieldAt(node) ?? []].flat();
-  const owners = model.flow.values(node.expression).flatMap((value) => ('node' in value ? [value.node] : []));
-  const members = owners.map((owner) => `${owner.getSourceFile().fileName}:${owner.pos}:${nameOf(node)}`);
+  const name = nameOf(node);
+  const owners = model.flow.values(node.expression).filter((value) => 'node' in value);
+  const members = owners.map(({ node: owner }) => `${owner.getSourceFile().fileName}:${owner.pos}:${name}`);
   return [...declarationsOf(model, node), ...members];
 }
 

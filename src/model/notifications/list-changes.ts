@@ -1,7 +1,7 @@
 // The calls that add to a list of tools, prompts or resources, or change an entry of it.
 import type { Model } from '../model.js';
 import { contextSlotsOf, sdkValues } from '../sdk.js';
-import { type ServerSite, handlersOf, serversOf } from '../servers/servers.js';
+import { type ServerSite, anyHandlersOf, serversOf } from '../servers/servers.js';
 import { type FunctionNode, calledName, receiverOf } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 
@@ -14,11 +14,11 @@ export interface ListChange {
   isRegistration: boolean;
 }
 
-const ENTRY = /^(?:McpServer\(\)\.register|Registered)(Tool|Prompt|Resource)(?:Template)?\(\)$/;
+const ENTRY = /^(?:McpServer\(\)\.(?:register)?|Registered)([Tt]ool|[Pp]rompt|[Rr]esource)(?:Template)?\(\)$/;
 
 export function listChangesOf(model: Model): ListChange[] {
   return model.memo(listChangesOf, () => {
-    const registrations = handlersOf(model)
+    const registrations = anyHandlersOf(model)
       .filter(({ isDispatcher }) => !isDispatcher)
       .map(({ registration, method, servers }) => ({
         call: registration,

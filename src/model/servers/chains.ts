@@ -4,7 +4,7 @@ import { builtInRow } from '../../analysis/library/library.js';
 import { calledParameter } from '../../analysis/effects/bodies.js';
 import type { Model } from '../model.js';
 import { ANY_SERVER, isSdk, supportCallee } from '../sdk.js';
-import { handlersOf } from './servers.js';
+import { anyHandlersOf } from './servers.js';
 import {
   type FunctionNode,
   calledName,
@@ -45,7 +45,7 @@ export function triggersOf(model: Model): Map<FunctionNode, Trigger> {
     const note = (callback: ts.Node | undefined, trigger: Trigger | undefined): void => {
       if (callback && trigger) for (const fn of flow.functions(callback)) triggers.set(fn, trigger);
     };
-    for (const { method, callback } of handlersOf(model))
+    for (const { method, callback } of anyHandlersOf(model))
       note(callback, method.endsWith('subscribe') ? 'subscribe' : method === 'initialize' ? 'ready' : 'request');
     for (const call of model.callsNamed(/^(?:mcp)?on[A-Z]|^setNotificationHandler$/i)) {
       const isNotification = calledName(call) === 'setNotificationHandler';
@@ -76,8 +76,28 @@ export function chainsTo(model: Model, node: ts.Node): Chain[] {
   return chains;
 }
 
+/**
+ * A quick test of whether a chain to some code could start at a handler that `counts`. Code that many ways lead to has
+ * more chains than are worth listing.
+ */
+export function startsTest(model: Model, counts: (fn: FunctionNode) => boolean): (node: ts.Node) => boolean {
+  const triggers = triggersOf(model);
+  const cleared = new Set<FunctionNode>();
+  return (node) => {
+    const above = new Set([enclosingFunction(node)]);
+    for (const fn of above) {
+      if (!fn || cleared.has(fn)) continue;
+      if (triggers.has(fn) && counts(fn)) return true;
+      const callers = triggers.has(fn) ? undefined : model.flow.callersOf(fn);
+      for (const next of callers?.length === 0 ? [fn] : (callers ?? [])) above.add(enclosingFunction(next));
+    }
+    for (const fn of above) if (fn) cleared.add(fn);
+    return false;
+  };
+}
+
 /** A helper such as `timed(work)` runs a callback only for the caller that passed it. */
-function callersOn(model: Model, fn: FunctionNode, steps: ts.Node[]): ts.Node[] {
+function callersOn(model: Model, fn: FunctionNode, steps: ts.Node[]): readonly ts.Node[] {
   const callers = model.flow.callersOf(fn);
   const index = steps.findIndex((step) => isInvocation(step) && calledParameter(step)?.parent === fn);
   const callback = index > 0 ? enclosingFunction(steps[index - 1]!) : undefined;

@@ -1,11 +1,12 @@
 // Which servers meet clients over HTTP, and which of those are built for each client.
 import { directReachOf } from '../reach.js';
+import { effectsOf } from '../effects.js';
 import { connectionsOf } from '../entries/entries.js';
 import { modernCalls } from '../entries/entry-points.js';
 import type { Model } from '../model.js';
 import { folderOf, foldersOnHttp } from '../packages.js';
 import { type ServerSite, serversOf } from './servers.js';
-import { type FunctionNode, enclosingFunction } from '../../analysis/syntax/syntax.js';
+import type { FunctionNode } from '../../analysis/syntax/syntax.js';
 import type { ts } from '../../analysis/syntax/typescript.js';
 
 export interface Serving {
@@ -28,17 +29,11 @@ export function servingOf(model: Model): Serving {
     const untraced = serversOf(model).filter(
       (each) => !traced.has(each) && foldersOnHttp(model).has(folderOf(model, each.site)),
     );
-    const runs = (fn: FunctionNode, nodes: ts.Node[]): boolean =>
-      nodes.some((node) => directReachOf(model, [fn]).has(enclosingFunction(node)!));
-    const builders = building.flatMap(({ setUp, servers, transports }) =>
-      [...setUp].filter(
-        (fn) =>
-          runs(
-            fn,
-            servers.map(({ site, construction }) => construction ?? site),
-          ) && !runs(fn, transports),
-      ),
-    );
+    const builders = building.flatMap(({ setUp, servers, transports }) => {
+      const sites = servers.map(({ site, construction }) => construction ?? site);
+      const [builds, connects] = [sites, transports].map((nodes) => effectsOf(model).leadingTo(nodes, [...setUp]));
+      return [...setUp].filter((fn) => builds!.has(fn) && !connects!.has(fn));
+    });
     return {
       onHttp: [...new Set(connections.flatMap(({ servers }) => servers)), ...untraced],
       perSession,

@@ -19,6 +19,7 @@ import {
   walk,
 } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
+import { getOrCreate } from '../../workspace/get-or-create.js';
 
 /** The names of the tools through which a handler reaches any of the nodes, or `all` where that cannot be told. */
 export function toolsReaching(model: Model, handler: Handler, nodes: readonly ts.Node[]): string[] | 'all' {
@@ -47,11 +48,12 @@ function reachesAround(
   branches: Map<ts.Node, string[]>,
 ): boolean {
   const reached = new Set<ts.Node>(roots);
+  const wanted = new Set(targets);
   let isFound = false;
   for (const root of reached) {
     walk(root, (node) => {
-      if (branches.has(node)) return false;
-      isFound ||= targets.includes(node);
+      if (isFound || branches.has(node)) return false;
+      isFound = wanted.has(node);
       if (isInvocation(node))
         for (const fn of [...model.flow.callees(node), ...callbacksOf(model, node)]) reached.add(fn);
       return true;
@@ -65,7 +67,7 @@ function namedBranches(model: Model, handler: Handler, reach: Set<FunctionNode>)
   const { flow } = model;
   const branches = new Map<ts.Node, string[]>();
   const isName = (node: ts.Node | undefined): boolean => isSdk(flow, node, /^Request\.params\.name$/);
-  const nodes = [...reach].flatMap((fn) => findAll(fn, () => true));
+  const nodes = [...reach].flatMap(choicesIn);
   let findsByName = !handler.isDispatcher;
   const registered = handler.isDispatcher ? undefined : flow.strings(asMethodCall(handler.registration).args[0]!);
 
@@ -110,6 +112,18 @@ function namedBranches(model: Model, handler: Handler, reach: Set<FunctionNode>)
     if (names.length === 1 && (!registered || registered.includes(names[0]!))) branches.set(fn, names);
   }
   return branches;
+}
+
+const choices = new WeakMap<FunctionNode, ts.Node[]>();
+
+/** The code that could choose by a name. Many handlers reach the same function. */
+function choicesIn(fn: FunctionNode): ts.Node[] {
+  const isChoice = (node: ts.Node): boolean =>
+    ts.isSwitchStatement(node) ||
+    ts.isBinaryExpression(node) ||
+    ts.isElementAccessExpression(node) ||
+    (ts.isCallExpression(node) && calledName(node) === 'get');
+  return getOrCreate(choices, fn, () => findAll(fn, isChoice));
 }
 
 /** The functions that are written out in `new Map([['add', () => {}]])`, each with its key. */

@@ -6,6 +6,7 @@ import { type Value, isExternal } from '../../analysis/flow/values.js';
 import { freeBindings } from '../../analysis/syntax/scope.js';
 import { type FunctionNode, findAll, isAccess, nameOf, propertyNamed } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
+import { getOrCreate } from '../../workspace/get-or-create.js';
 import { effectsOf } from '../effects.js';
 import type { Connection } from '../entries/entries.js';
 import type { Model } from '../model.js';
@@ -68,6 +69,8 @@ export function sessionStateOf(model: Model, server: ServerSite, connections: Co
 function stashesIn(model: Model, touches: SessionState['touches']): Pick<SessionState, 'stashes' | 'aliases'> {
   const stashes = new Map<Place, StashTouch[]>();
   const aliases: StashTouch[] = [];
+  const converted = new Map<Change, Place[]>();
+  const placesOf = (change: Change): Place[] => getOrCreate(converted, change, () => placesToConvert(model, change));
   for (const [handler, own] of touches) {
     for (const touch of own.filter((each) => each.kind === 'changed' || each.kind === 'unique')) {
       // A parameter is another name for what its callers pass.
@@ -75,9 +78,8 @@ function stashesIn(model: Model, touches: SessionState['touches']): Pick<Session
       const changes = touch.kind === 'changed' ? touch.changes : [];
       if (changes.some(({ place }) => place !== touch.place && !passed.has(place))) aliases.push(touch);
       else {
-        const places =
-          touch.kind === 'changed' ? changes.flatMap((change) => placesToConvert(model, change)) : [touch.place];
-        for (const place of new Set(places)) stashes.set(place, [...(stashes.get(place) ?? []), touch]);
+        const places = touch.kind === 'changed' ? changes.flatMap(placesOf) : [touch.place];
+        for (const place of new Set(places)) getOrCreate(stashes, place, () => []).push(touch);
       }
     }
   }
