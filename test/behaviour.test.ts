@@ -23,10 +23,17 @@ const cases = ['entry', 'handles', 'initialize', 'mrtr', 'retire-2025']
   }))
   .filter(({ calls }) => calls);
 
-async function play(era, endpoint, { steps, clients = {}, legacyPath }, fetch = undefined) {
+async function play(era, endpoint, { steps, clients = {}, legacyPath }, send = globalThis.fetch) {
   const parties = new Map();
   const target = era === '2025' && legacyPath ? { url: endpoint.url.replace('/mcp', legacyPath) } : endpoint;
   const seen = [];
+  // The 2026 client words every error from server/discover as a failed negotiation, so that one is read off the wire.
+  let discovery;
+  const fetch = async (url, init) => {
+    const response = await send(url, init);
+    if (new Headers(init?.headers).get('mcp-method') === 'server/discover') discovery = response.clone();
+    return response;
+  };
   for (const { call, prompt, read, arguments: args, answers, as: name = 'a' } of steps) {
     try {
       if (!parties.has(name)) parties.set(name, await connect(era, target, { name, fetch, ...clients[name] }));
@@ -39,7 +46,8 @@ async function play(era, endpoint, { steps, clients = {}, legacyPath }, fetch = 
       const { questions, client } = party;
       seen.push({ content, structuredContent, messages, contents, questions, instructions: client.getInstructions() });
     } catch (error) {
-      seen.push({ refused: kindOf(error) });
+      const sent = /negotiation failed/.test(error.message) && discovery?.ok && (await discovery.json()).error;
+      seen.push({ refused: kindOf(sent || error) });
     }
   }
   const { tools } = (await parties.get('a')?.client.listTools()) ?? { tools: [] };
