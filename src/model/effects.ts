@@ -56,7 +56,7 @@ const SUPPORT: Library = {
     ['pure returns(new)', 'completionNotifier urlRequired'],
     ['pure calls(later) gives(data) returns(result)', 'perClientObject'],
     ['pure calls(later) gives(data) returns(new)', 'perClient'],
-    ['pure returns(same,1)', 'keyedByClient sessionTable onceOn rememberOn'],
+    ['pure returns(same,1)', 'keyedByClient sessionTable onceOn rememberOn rememberNow'],
     ['pure returns(same,0)', 'handleOr clientKey withExtra asContext untilPause unlessPaused inBranch'],
     [
       'pure returns(data)',

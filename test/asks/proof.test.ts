@@ -98,12 +98,51 @@ const CASES = {
   'a pattern that does not': [`if (WORD.test(id)) await ASK;`, []],
   'a schema that makes an id': [`const { key } = SCHEMAS[id].parse({}); await ask(key);`, ['SCHEMAS[id].parse()']],
   'a schema that only checks': [`await ask(NAME.parse(id));`, []],
-  'a folder that is changed': [`const from = process.cwd(); await ask(from); process.chdir(id);`, ['process.cwd()']],
-
+  'a toJSON that reads changing state': [
+    `const text = JSON.stringify({ all: [report] }); await ASK; return text;`,
+    ['JSON.stringify()'],
+  ],
+  'a toString that reads the clock': ['const text = `${stamp}`; await ASK; return text;', [expect.anything()]],
+  'a toString that only computes': ['await ask(`${fee}`);', []],
+  'a shared iterator that is spread': [`const all = [...turns]; await ask(all.join());`, ['[...turns]']],
+  "an iterator of the call's own": [`const [first] = id.split(',').values(); await ASK; return first;`, []],
+  'a tally of a changing table': [
+    `const counts = {}; for (const { title } of notes.values()) counts[title] = (counts[title] ?? 0) + 1; await ASK;`,
+    ['notes.values()'],
+  ],
+  'a counter': [`asked.labels(id).inc(); await ASK;`, ['asked.labels(id).inc()']],
+  "today's date": [`const today = day.format(); await ASK; return today;`, ['day.format()']],
+  'a date that is given': [`await ask(day.format(new Date(0)));`, []],
+  'a kept dayjs': [`const now = dayjs(); await ask(now.format()); return now.add(1, 'day').format();`, ['dayjs()']],
+  'a dayjs of what may be undefined': [`const at = dayjs(id); await ASK; return at.format();`, ['dayjs()']],
+  'a kept stat': [
+    `const info = await stat(id); await ask(info.mtime.toISOString()); return info.isFile();`,
+    ['stat()'],
+  ],
   'the entries of a folder': [
     `const all = await readdir(id, { withFileTypes: true }); await ASK; return all[0].isFile();`,
-    /is not plain data/,
+    ['readdir()'],
   ],
+  'a kept statement': [
+    `const drop = lite.prepare('delete from t where id = ?'); for (const each of id) { await ASK; drop.run(each); }`,
+    ['drop.run()'],
+  ],
+  'a rate limit, and telemetry at the end': [
+    `if (!limiter().allows(Date.now())) return; try { await ASK; } finally { odd.track(id); }`,
+    ['limiter().allows()'],
+  ],
+  'a folder that is changed': [`const from = process.cwd(); await ask(from); process.chdir(id);`, ['process.cwd()']],
+
+  'a getter that a pattern reads': [`const { now } = clock; await ASK; return now;`, /`clock`/],
+  'a shared iterator that a pattern takes from': [`const [turn] = turns; await ASK; return turn;`, /`turns`/],
+  'a shared iterator in a loop': [`for (const turn of turns) await ASK;`, /`turns`/],
+  'a loop that asks about a changing table': [`for (const key of notes.keys()) await ASK;`, /`notes`/],
+  'a timer of a metric': [`const end = took.startTimer(); await ASK; end();`, /is not plain data/],
+  "a database in the call's own memory": [
+    `const own = new Database(':memory:'); own.prepare('create table t (a)').run(); await ASK;`,
+    /must happen in each round/,
+  ],
+  'a flag that a listener resets': [`busy = true; try { await ASK; } finally { odd.emit('done'); }`, /must run/],
   'a global that is set': [
     `const last = globalThis.last; await ASK; globalThis.last = id; return last;`,
     /only a copy/,
@@ -154,16 +193,18 @@ const CASES = {
 
 const HEAD = `import { randomUUID } from 'node:crypto';
 import { existsSync, unlinkSync } from 'node:fs';
-import { appendFile, readFile, readdir, rm, writeFile } from 'node:fs/promises';
+import { appendFile, readFile, readdir, rm, stat, writeFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import axios from 'axios';
 import Database from 'better-sqlite3';
+import dayjs from 'dayjs';
 import knex from 'knex';
 import mongoose from 'mongoose';
 import odd from 'odd';
 import pg from 'pg';
+import { Counter, Histogram } from 'prom-client';
 import { z } from 'zod';
 import { once } from './mcp-stateless/once.js';
 
@@ -187,6 +228,22 @@ const NAME = z.string().refine((each) => each !== '');
 const tags = [];
 const shelves = new Map([['a', [{ title: 'A' }]]]);
 let busy = false;
+const report = { toJSON: () => ({ busy }) };
+const stamp = { toString: () => String(Date.now()) };
+const fee = { cents: 2, toString() { return this.cents + 'c'; } };
+const clock = { get now() { return Date.now(); } };
+const turns = ['a', 'b'].values();
+const [asked, took] = [new Counter({}), new Histogram({})];
+const day = new Intl.DateTimeFormat();
+class Limiter {
+  times = [];
+  allows(now) {
+    this.times = this.times.filter((each) => each > now - 1000);
+    return this.times.push(now) < 5;
+  }
+}
+let onlyLimiter;
+const limiter = () => (onlyLimiter ??= new Limiter());
 const ask = async (message) => (await server.server.elicitInput({ message })).action;
 const log = (line) => console.error(new Date().toISOString(), line);
 const getTitle = (id) => fetch(id, { method: 'POST' });
@@ -256,6 +313,18 @@ test.each([
   const project = projectOf(code, PLAIN);
   expect(heldIn(await migrate(project, { stateless: true }))).toHaveLength(1);
   expect(readFiles(project)['index.js']).toMatch(/\bholdAsks\(server\)/);
+});
+
+test('an iterator is remembered as a list, and a date by its time', async () => {
+  const project = projectOf(
+    tool(
+      'a',
+      `const now = dayjs(); let all = ''; for (const key of notes.keys()) all += key; await ASK; notes.clear();`,
+    ),
+  );
+  await migrate(project);
+  expect(readFiles(project)['index.js']).toMatch(/dayjs\(rememberNow\('now'\)\).*\(\) => \[\.\.\.notes\.keys\(\)\]\)/);
+  expect((await migrate(project)).files).toEqual([]);
 });
 
 test('a server gets the net only if it could ask', async () => {

@@ -1,9 +1,9 @@
 // A call that runs again after each answer cannot be quietly wrong.
-import { readdirSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
 import { UrlElicitationRequiredError } from '@modelcontextprotocol/server';
 import { afterEach, expect, test, vi } from 'vitest';
 import { elicit } from '../../src/support/asks/asks.js';
-import { once, remember } from '../../src/support/asks/once.js';
+import { once, remember, rememberNow } from '../../src/support/asks/once.js';
 import { allowReplay, enableReplay, holdUnlessReplicated, replayWhereAllowed } from '../../src/support/asks/replay.js';
 import { urlRequired } from '../../src/support/asks/url-mode.js';
 import { SURE, say, serve, textOf } from './serve.js';
@@ -41,6 +41,22 @@ test('a `finally` runs though nobody answers, unless replicas share a secret', a
   vi.stubEnv('MCP_STATE_SECRET', '');
   expect(isHeld(await call().finally(() => vi.unstubAllEnvs()))).toBe(true);
   await vi.waitFor(() => expect(closed).toBe(1));
+});
+
+test("a later round gets a file's details and the time as the first did", async () => {
+  vi.useFakeTimers({ toFake: ['Date'] });
+  const seen = [];
+  const { call, answer } = serve(enableReplay, async (server) => {
+    const info = remember('info', () => statSync(import.meta.filename));
+    const [entry] = remember('entries', () => readdirSync(import.meta.dirname, { withFileTypes: true }));
+    const kinds = [info.isFile(), info.isDirectory(), entry.isFile()];
+    seen.push([...kinds, info.size, info.mtime, entry.name, rememberNow('now'), rememberNow('given', null)]);
+    return say((await elicit(server, SURE)).action);
+  });
+  const first = await call();
+  vi.setSystemTime(Date.now() + 1000);
+  await answer(first);
+  expect([isHeld(first), seen[1], seen[0].slice(0, 3)]).toEqual([false, seen[0], [true, false, true]]);
 });
 
 test("an answer after the ask's timeout rejects it", async () => {
@@ -99,11 +115,7 @@ class Secretive {
 test.each([
   ['a function', () => () => 1, (value) => value()],
   ['an object with private fields', () => new Secretive(), (value) => value.read()],
-  [
-    'a list of folder entries',
-    () => readdirSync('.', { withFileTypes: true }),
-    (all) => Number(all.some((each) => each.isFile())),
-  ],
+  ['a list of objects with private fields', () => [new Secretive()], ([value]) => value.read()],
   ['too large', () => 'x'.repeat(100_000), (value) => value.length / 100_000],
 ])('a value that is %s is not carried: the call is held', async (_title, make, read) => {
   const { call, answer } = serve(enableReplay, async (server) => {

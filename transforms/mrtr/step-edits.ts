@@ -30,6 +30,10 @@ export function writeSteps(model: Model, draft: Draft, steps: Step[]): void {
   );
   for (const step of inOrder) {
     const { node, keepsValue, isCallOnly } = step;
+    if (step.isTimeOnly) {
+      passTime(draft, node as ts.CallExpression, labelOf(model, node));
+      continue;
+    }
     const callee = draft.support(node, 'once', `${keepsValue ? 'remember' : 'once'}${isCallOnly ? 'On' : ''}`);
     const head = `${callee}(${quoted(node, labelOf(model, node))}, `;
     if (isCallOnly) wrapCallee(draft, node as ts.CallExpression, head);
@@ -37,9 +41,16 @@ export function writeSteps(model: Model, draft: Draft, steps: Step[]): void {
   }
 }
 
-function wrapWhole(draft: Draft, { node, isFloating }: Step, head: string): void {
+function passTime(draft: Draft, call: ts.CallExpression, label: string): void {
+  const head = `${draft.support(call, 'once', 'rememberNow')}(${quoted(call, label)}`;
+  const [given] = call.arguments;
+  if (given) draft.wrap(given, `${head}, `, ')');
+  else draft.edit(pathOf(call), { start: call.end - 1, end: call.end - 1, text: `${head})` });
+}
+
+function wrapWhole(draft: Draft, { node, isFloating, isListed }: Step, head: string): void {
   const needsBrackets = isAssignment(node) || node.getText().startsWith('{');
-  const [open, close] = needsBrackets ? ['(', ')'] : [isFloating ? 'void ' : '', ''];
+  const [open, close] = isListed ? ['[...', ']'] : needsBrackets ? ['(', ')'] : [isFloating ? 'void ' : '', ''];
   const waits = findOwn(node, isAwait).length > 0;
   const [before, after] = [`${head}${waits ? 'async ' : ''}() => ${open}`, `${close})`];
   const { parent } = outermost(node);
@@ -100,7 +111,10 @@ function labelOf(model: Model, step: ts.Node): string {
     const wanted = describeStep(model, step).replace('#', '');
     const taken = new Set([...labels].filter(([other]) => pathOf(other) === pathOf(step)).map(([, label]) => label));
     const isTaken = (label: string): boolean =>
-      taken.has(label) || step.getSourceFile().text.includes(`(${quoted(step, label)}, () =>`);
+      taken.has(label) ||
+      [`(${quoted(step, label)}, () =>`, `rememberNow(${quoted(step, label)}`].some((each) =>
+        step.getSourceFile().text.includes(each),
+      );
     let label = wanted;
     for (let count = 2; isTaken(label); count++) label = `${wanted}-${count}`;
     return label;

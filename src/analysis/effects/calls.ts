@@ -162,7 +162,10 @@ export class Calls {
       ? this.flow.trace(call.tag)
       : this.flow.traceCallees(call);
     const functions = values.flatMap((value) => (value.kind === 'function' ? [value.node] : []));
-    const externals = values.filter((value) => value.kind === 'external');
+    // `this[name]()` may seem to be any field, but calling a server or a table would only throw.
+    const externals = values
+      .filter((value) => value.kind === 'external')
+      .filter((value) => functions.length === 0 || !isObject(value));
     const hasOthers =
       functions.length > 0 ||
       externals.some(({ module, path }) => module !== 'builtin' && this.table.rowOf(module, path) !== 'built-in');
@@ -216,6 +219,15 @@ export function isCounting(node: ts.Node): boolean {
   if (isAssignment(node)) return !/^(?:\?\?|\|\||&&)?=$/.test(node.operatorToken.getText());
   const operator = (ts.isPrefixUnaryExpression(node) || ts.isPostfixUnaryExpression(node)) && node.operator;
   return operator === ts.SyntaxKind.PlusPlusToken || operator === ts.SyntaxKind.MinusMinusToken;
+}
+
+function isObject({ module, path, site }: External): boolean {
+  return (
+    /^(?:sdk|global)$/.test(module) &&
+    /^(?!Proxy|Function)\w+\(\)$/.test(path) &&
+    site !== undefined &&
+    ts.isNewExpression(site)
+  );
 }
 
 function methodName(call: Call): string | undefined {

@@ -42,6 +42,8 @@ export const GLOBALS: Library = {
   rows: [
     ['logs returns(primitive)', 'console.* process.stderr.write process.emitWarning'],
     ['clock returns(new)', 'Date'],
+    ['clock returns(primitive)', 'Intl.DateTimeFormat().format'],
+    ['clock returns(data)', 'Intl.DateTimeFormat().formatToParts'],
     ['fresh returns(primitive)', 'Date.now Math.random performance.now crypto.randomUUID Symbol'],
     ['fresh returns(data)', 'process.{hrtime,hrtime.bigint,uptime,memoryUsage,cpuUsage}'],
     ['fresh changes(0) returns(same,0)', 'crypto.getRandomValues'],

@@ -9,9 +9,8 @@ export const NODE: Library[] = [
         'reads calls(later) gives(data) returns(data)',
         '{,promises.}{readFile,readdir,readlink,realpath,access,exists,glob,readJson,readJSON,pathExists}{,Sync}',
       ],
-      ['reads calls(later) gives(data) returns(new)', '{,promises.}{stat,lstat,statfs}{,Sync}'],
-      ['pure returns(primitive)', '*.is{File,Directory,SymbolicLink}'],
-      ['pure returns(primitive)', '*stat*().{m,c,a,birth}time.{to,get}* *stat*().{size,mode,*Ms}.to*'],
+      ['reads calls(later) gives(data) returns(data)', '{,promises.}{stat,lstat,statfs}{,Sync}'],
+      ['pure returns(primitive)', '*.is{File,Directory,SymbolicLink,BlockDevice,CharacterDevice,FIFO,Socket}'],
       [
         'writes calls(later) gives(data) returns(primitive)',
         `{,promises.}{writeFile,appendFile,mkdir,mkdtemp,rm,rmdir,unlink,rename,copyFile,cp,chmod,chown,symlink,link}{,Sync}

@@ -24,6 +24,11 @@ export const PACKAGES: Library[] = [
     rows: [
       ['logs calls(now) gives(data) returns(result)', '*.startActiveSpan context.with startSpan withScope'],
       ['reads returns(data)', '*.metrics *.get'],
+      [
+        'counts returns(primitive)',
+        '*().{inc,dec,set,observe,add,record,reset,zero,setToCurrentTime} *.startTimer() capture*',
+      ],
+      ['counts returns(new)', '*.startTimer metrics.{count,increment,gauge,distribution}'],
       ['logs returns(new)', '*'],
     ],
   },
@@ -52,14 +57,26 @@ export const PACKAGES: Library[] = [
     modules: 'dayjs moment moment-timezone luxon',
     rows: [
       ['clock returns(new)', '. utc DateTime.{local,utc}'],
-      ['fresh returns(new)', 'DateTime.now now tz *.{fromNow,toNow,diffNow,toRelative,calendar}'],
+      ['fresh returns(new)', 'DateTime.now now tz *.diffNow'],
+      [
+        'fresh returns(primitive)',
+        '*.{fromNow,toNow,toRelative,toRelativeCalendar,calendar} *.is{Today,Tomorrow,Yesterday}',
+      ],
+      [
+        'pure returns(primitive)',
+        '*().{format,toFormat,toISO*,toJSON,toString,toLocaleString,toMillis,unix,valueOf,isValid}',
+      ],
     ],
+  },
+  {
+    modules: 'dayjs moment moment-timezone',
+    rows: [['clock returns(primitive)', '*().{diff,from,to,isBefore,isAfter,isSame,isSameOr*}']],
   },
   // A moment changes in place. The others give a new date.
   {
     modules: 'moment moment-timezone',
     rows: [
-      ['pure returns(data)', '*.{format,toISOString,toDate,valueOf,unix,diff,is*}'],
+      ['pure returns(data)', '*.{toDate,is*}'],
       ['pure returns(new)', '*.clone duration'],
       ['changes(this) returns(same,this)', '*().*'],
     ],

@@ -42,6 +42,8 @@ export interface Row {
   from: Operand[];
   /** It builds a thenable, and acts only when that is awaited. */
   isLazy: boolean;
+  /** It adds to a metric or reports an event, so unlike a line in a log it must not be repeated. */
+  isCounted?: boolean;
   /** The call's own statement, HTTP method or lack of arguments decides `outside`. */
   dependsOn?: (typeof DEPENDS_ON)[number];
 }
@@ -77,6 +79,7 @@ function applyWord(row: Row, word: string, details: string[]): boolean {
   if (first === undefined) {
     if (isOneOf(OUTSIDE, word)) return set({ outside: word });
     if (isOneOf(DEPENDS_ON, word)) return set({ dependsOn: word, outside: word === 'clock' ? 'fresh' : 'writes' });
+    if (word === 'counts') return set({ outside: 'logs', isCounted: true });
     return word === 'pure' || (word === 'lazy' && set({ isLazy: true }));
   }
   if (word === 'calls') return (first === 'now' || first === 'later') && set({ callbacks: first });
@@ -118,6 +121,7 @@ export function joinRows(a: Row, b: Row): Row {
     returns: a.returns === b.returns ? a.returns : (result?.returns ?? 'any'),
     from: union('from'),
     isLazy: a.isLazy || b.isLazy,
+    ...((a.isCounted || b.isCounted) && { isCounted: true }),
   };
 }
 

@@ -49,6 +49,17 @@ export class Changes {
     );
   }
 
+  /** As `mayChange` for any key, but only for those under which there may be a function. */
+  mayChangeMethod(owner: ts.Node): boolean {
+    const { flow } = this.effects;
+    const { values, unknowns } = flow.trace(owner);
+    const holdsFunction = (value: Value, key: string): boolean =>
+      key === ANY_KEY || flow.memberOf(value, key).some(({ kind }) => kind === 'function');
+    return (
+      unknowns.length > 0 || values.some((value) => [...this.keysSetOn(value)].some((key) => holdsFunction(value, key)))
+    );
+  }
+
   /** No code makes `globalThis`, so its uses cannot be traced from there. */
   private isSetOnGlobal(value: Value, key: string | undefined): boolean {
     if (!isExternal(value, 'global', /^(?:globalThis|global)\b/)) return false;

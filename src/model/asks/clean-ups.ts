@@ -7,9 +7,15 @@ import {
   calledName,
   contains,
   enclosingFunction,
+  findAll,
+  isAccess,
   isFunction,
+  nameOf,
   outermostAwait,
+  receiverOf,
+  unwrap,
 } from '../../analysis/syntax/syntax.js';
+import { builtInRow } from '../../analysis/library/library.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 import { type Hazard, type Hazards, ownExpressions } from './hazards.js';
 import { leaves, mayPrecede, triesAround } from './order.js';
@@ -21,6 +27,13 @@ import type { Step } from './steps.js';
 export interface CleanUp {
   block: ts.Node;
   around: FunctionNode;
+}
+
+const RUNS_LISTENERS = /emit|dispatch|publish|next|abort/i;
+
+interface Effect {
+  node: ts.Node;
+  lasting: Hazard[];
 }
 
 export class CleanUps {
@@ -66,11 +79,14 @@ export class CleanUps {
     const taking = steps.filter(({ hazards }) => hazards.some((each) => isLasting(each) && this.mayBeUndone(each)));
     const takes = taking.length > 0;
     for (const [block, { chain }] of takes || this.hasTimeout() ? this.blocks : []) {
-      const undoes = (each: Hazard): boolean => isLasting(each) && (takes || each.kind === 'acts');
+      const undoes = (each: Hazard): boolean =>
+        isLasting(each) && ((takes && this.mayGiveBack(each, taking)) || (each.kind === 'acts' && this.hasTimeout()));
       if (this.hazards.within([block]).some(undoes)) return { node: block, chain };
     }
-    const undoesOne = (node: ts.Node): boolean =>
-      taking.some((step) => !contains(step.node, node) && !contains(node, step.node));
+    const undoesOne = ({ node, lasting }: Effect): boolean => {
+      const others = taking.filter((step) => !contains(step.node, node) && !contains(node, step.node));
+      return others.length > 0 && lasting.some((each) => this.mayGiveBack(each, others));
+    };
     return this.carriesOn && takes && this.effectsAfterAsks().some(undoesOne) ? this.carriesOn : undefined;
   }
 
@@ -81,14 +97,15 @@ export class CleanUps {
       .some((value) => value.kind === 'object' && /\btimeout\b/.test(value.node.getText()));
   }
 
-  private effectsAfterAsks(): ts.Node[] {
+  private effectsAfterAsks(): Effect[] {
     const { paths, hazards } = this;
     return [...paths.functions].flatMap((part) => {
       const links = paths.linksIn(part).map(({ node }) => node);
-      return ownExpressions(part).filter((node) => {
-        if (links.includes(node) || !links.some((link) => mayPrecede(link, node))) return false;
+      return ownExpressions(part).flatMap((node) => {
+        if (links.includes(node) || !links.some((link) => mayPrecede(link, node))) return [];
         const { callees, callbacks } = paths.linkAt(part, node);
-        return [...hazards.at(node), ...hazards.within([...callees, ...callbacks])].some(isLasting);
+        const lasting = [...hazards.at(node), ...hazards.within([...callees, ...callbacks])].filter(isLasting);
+        return lasting.length > 0 ? { node, lasting } : [];
       });
     });
   }
@@ -102,6 +119,52 @@ export class CleanUps {
     if (blocks.length === 0 && carriesOn && this.hasTimeout() && this.effectsAfterAsks().length > 0)
       return [{ block: carriesOn.node, around: enclosingFunction(carriesOn.node)! }];
     return blocks.map(([block, { link }]) => ({ block, around: enclosingFunction(link)! }));
+  }
+
+  /** What was only stored in the program can be undone by its own code alone, or by a package that runs its listeners. */
+  private mayGiveBack({ node, kind, unknown }: Hazard, taking: Step[]): boolean {
+    const taken = taking.flatMap(({ hazards }) => hazards.filter(isLasting));
+    if (taken.some((each) => each.kind !== 'stores') || kind === 'defers') return true;
+    if (kind === 'stores') return taken.some((each) => this.mayChangeSame(each.node, node));
+    if (!unknown) return false;
+    const name = ts.isCallOrNewExpression(node) ? calledName(node) : undefined;
+    if (!name || RUNS_LISTENERS.test(name) || builtInRow(name)?.changes.length) return true;
+    return unknown.reason !== 'no-row' && (!receiverOf(node as ts.CallExpression) || this.hasMethod(name));
+  }
+
+  /** Whether a method of an object that was not traced could be one of the program's. */
+  private hasMethod(name: string): boolean {
+    const { flow } = this.effects;
+    const declares = (node: ts.Node): boolean =>
+      (ts.isObjectLiteralElement(node) ||
+        ts.isClassElement(node) ||
+        isFunction(node) ||
+        ts.isVariableDeclaration(node)) &&
+      nameOf(node) === name &&
+      (isFunction(node) || flow.functions((node as ts.PropertyAssignment).initializer ?? node.name!).length > 0);
+    return (
+      /^(?:call|apply)$/.test(name) ||
+      flow.program.targetsNamed(name).length > 0 ||
+      [...flow.files].some((file) => file.text.includes(name) && findAll(file, declares).length > 0)
+    );
+  }
+
+  private mayChangeSame(...nodes: [ts.Node, ts.Node]): boolean {
+    const [first, second] = nodes.map((node): unknown[] => {
+      const mutation = this.effects.mutationAt(node);
+      if (!mutation) return [];
+      const target = unwrap(mutation.target);
+      const objects = this.effects.flow.values(
+        isAccess(target) && !ts.isCallExpression(node) ? target.expression : target,
+      );
+      const { places } = this.paths.summary.changedBy(mutation);
+      return [
+        ...places.keys(),
+        ...objects.filter(({ kind }) => kind !== 'primitive'),
+        nameOf(target) ?? target.getText(),
+      ];
+    }) as [unknown[], unknown[]];
+    return first.length === 0 || second.length === 0 || first.some((each) => second.includes(each));
   }
 
   /** A count or a list that the handler only adds to is not given back. */

@@ -1,4 +1,5 @@
 // Whether a later round could be given a copy of a value, and do with it just what the first did with the value.
+import { accessorsAt } from '../../analysis/effects/bodies.js';
 import type { Summary } from '../../analysis/effects/summary.js';
 import type { Effects } from '../../analysis/effects/summaries.js';
 import { type Call, argumentsIn, calleeOf, isCall } from '../../analysis/library/call-row.js';
@@ -16,22 +17,29 @@ import {
 } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 import type { Changes } from './changes.js';
+import type { Hazards } from './hazards.js';
+import { isIterator } from './implicit.js';
 import { isNullTested } from './narrowing.js';
 import { waitFor } from './promises.js';
 
 const CHOICE = /^(?:\?\?|\|\||&&|,)$/;
 /** The built-in objects that `remember` copies whole. */
 const COPYABLE = /^(?:Date|URL|Map|Set|Array|Buffer\.\w+|Object\.\w+|Promise\.all\w*|fetch)$/;
+/** The copy of a file's `Stats` or `Dirent` has the answers to these. */
+const FILE_KIND = /^is(?:File|Directory|SymbolicLink|BlockDevice|CharacterDevice|FIFO|Socket)$/;
 /** These tell one object from its copy. */
 const BY_IDENTITY = /^(?:includes|indexOf|lastIndexOf|has|get|delete|is)$/;
 
 export interface Setting {
   effects: Effects;
   changes: Changes;
+  hazards: Hazards;
   /** Of the whole handler. */
   call: Summary;
   /** Whether an ask may come between a step and this use of its value. */
   isLate(use: ts.Node): boolean;
+  /** Whether a loop neither asks nor changes shared state, so that it could as well go over a list made at its start. */
+  isQuiet(loop: ts.ForOfStatement): boolean;
   /** Whether a node is part of what an ask sends. */
   isSent(node: ts.Node): boolean;
 }
@@ -39,9 +47,14 @@ export interface Setting {
 /** `stored` are the objects that the step itself puts into shared state. */
 export function canCopy(setting: Setting, step: ts.Node, stored: ReadonlySet<ts.Node>): boolean {
   const { effects } = setting;
+  const { parent } = outermostAwait(step);
+  if (givesIterator(effects, step) && !(ts.isForOfStatement(parent) && setting.isQuiet(parent))) return false;
+  if (setting.hazards.setOffBy(step).length > 0 && !isSurelyPrimitive(effects, step)) return false;
   if (isPrimitive(setting, step)) return true;
   const { made, places, given, unknowns } = effects.summaryOf(step).originOf(step, ['**']);
   if (unknowns.length > 0 || ![...made.keys()].every((site) => isPlain(effects, site, step))) return false;
+  if (findOwn(step, ts.isExpression).some((part) => isHeldIn(step, part) && setting.hazards.setOffBy(part).length > 0))
+    return false;
   if (hasOwnMethods(setting, step, [...made.keys()])) return false;
   const isOwn = places.size + given.size === 0 && ![...made.keys()].some((site) => stored.has(site));
   const isLive = effects.flow
@@ -50,11 +63,34 @@ export function canCopy(setting: Setting, step: ts.Node, stored: ReadonlySet<ts.
   return isOwn || (!isLive && isOnlyRead(setting, step));
 }
 
-function isPrimitive({ effects, call }: Setting, node: ts.Node): boolean {
+/** Whether the value of a part is that of the whole, or lies in it as it is. */
+function isHeldIn(whole: ts.Node, part: ts.Node): boolean {
+  const { parent } = part;
+  const holds =
+    ts.isArrayLiteralExpression(parent) ||
+    ts.isObjectLiteralExpression(parent) ||
+    ts.isPropertyAssignment(parent) ||
+    ts.isShorthandPropertyAssignment(parent) ||
+    ts.isSpreadAssignment(parent) ||
+    ts.isConditionalExpression(parent) ||
+    (ts.isBinaryExpression(parent) && CHOICE.test(parent.operatorToken.getText())) ||
+    unwrap(parent) !== parent;
+  return part === whole || (holds && isHeldIn(whole, parent));
+}
+
+export function givesIterator(effects: Effects, step: ts.Node): boolean {
+  return ts.isCallExpression(step) && !isSurelyPrimitive(effects, step) && isIterator(effects, step);
+}
+
+function isSurelyPrimitive(effects: Effects, node: ts.Node): boolean {
   const inner = unwrap(node);
   if (ts.isTemplateExpression(inner) || (isAccess(inner) && /^(?:length|size)$/.test(nameOf(inner) ?? ''))) return true;
   const callee = isCall(inner) ? effects.callAt(inner) : undefined;
-  if (callee?.functions.length === 0 && callee.row?.returns === 'primitive') return true;
+  return callee?.functions.length === 0 && callee.row?.returns === 'primitive';
+}
+
+function isPrimitive({ effects, call }: Setting, node: ts.Node): boolean {
+  if (isSurelyPrimitive(effects, node)) return true;
   const origin = call.originOf(node);
   if (origin.made.size + origin.places.size + origin.given.size + origin.unknowns.length === 0) return true;
   const { values, unknowns } = effects.flow.trace(node);
@@ -68,6 +104,7 @@ function isPlain(effects: Effects, site: ts.Node, step: ts.Node): boolean {
   if (ts.isObjectLiteralExpression(site)) return !site.properties.some(ts.isFunctionLike);
   const row = isCall(site) ? effects.callAt(site).row : undefined;
   if (!row) return false;
+  if (givesIterator(effects, site)) return site === step || isCall(site.parent) || ts.isSpreadElement(site.parent);
   if (row.isLazy) return waitFor(step) !== undefined;
   if (/^(?:data|copy|results)$/.test(row.returns)) return true;
   const { values } = effects.flow.traceCallees(site as ts.CallExpression);
@@ -89,6 +126,7 @@ function hasOwnMethods({ effects, call }: Setting, step: ts.Node, made: ts.Node[
     .flatMap((part) => findOwn(part, ts.isCallExpression))
     .some((use) => {
       const receiver = receiverOf(use);
+      if (FILE_KIND.test(calledName(use) ?? '')) return false;
       if (!receiver || builtInRow(calledName(use)) || scope.has(use) || !effects.callAt(use).row) return false;
       const origin = call.originOf(receiver);
       return loaded.some((site) => origin.keys.has(site));
@@ -101,11 +139,13 @@ function isOnlyRead(setting: Setting, node: ts.Node): boolean {
   const outer = outermostAwait(node);
   const { parent } = outer;
   if (isNullTested(outer) || ts.isTypeOfExpression(parent) || isPrimitive(setting, node)) return true;
+  if (setting.hazards.setOffBy(node).length > 0) return false;
   if (ts.isVariableDeclaration(parent)) return isHeldForReading(setting, parent, node);
   if (isAccess(parent) && parent.expression === outer) {
     const call = parent.parent;
     if (isCall(call) && calleeOf(call) === parent)
       return builtInRow(nameOf(parent)) !== undefined && isReadBy(setting, call, node);
+    if (accessorsAt(effects, parent).length > 0) return false;
     const isSet = effects.mutationAt(call)?.target === parent;
     return !isSet && !(isLate(node) && changes.mayChange(node, nameOf(parent))) && isOnlyRead(setting, parent);
   }
@@ -118,10 +158,16 @@ function isOnlyRead(setting: Setting, node: ts.Node): boolean {
 
   if (isLate(node) && changes.mayChangeInside(node)) return false;
   if (ts.isForOfStatement(parent) && ts.isVariableDeclarationList(parent.initializer))
-    return !changes.mayChange(node, undefined) && isHeldForReading(setting, parent.initializer.declarations[0]!, node);
+    return (
+      (setting.isQuiet(parent) || !changes.mayChange(node, undefined)) &&
+      isHeldForReading(setting, parent.initializer.declarations[0]!, node)
+    );
   const isComputed =
     ts.isBinaryExpression(parent) && (!isAssignment(parent) || /^[-+*/]=$/.test(parent.operatorToken.getText()));
-  return isComputed || ts.isTemplateSpan(parent) || ts.isPrefixUnaryExpression(parent) || setting.isSent(outer);
+  const isKey = ts.isElementAccessExpression(parent);
+  return (
+    isComputed || isKey || ts.isTemplateSpan(parent) || ts.isPrefixUnaryExpression(parent) || setting.isSent(outer)
+  );
 }
 
 function isHeldForReading(setting: Setting, declaration: ts.VariableDeclaration, value: ts.Node): boolean {

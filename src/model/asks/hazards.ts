@@ -8,6 +8,7 @@ import { type Call, argumentsIn, calleeOf, isCall, preparationOf } from '../../a
 import { builtInRow } from '../../analysis/library/library.js';
 import { bindingOf, isUse } from '../../analysis/syntax/scope.js';
 import {
+  type Access,
   findOwn,
   isAccess,
   isAssignment,
@@ -22,7 +23,8 @@ import { effectsOf } from '../effects.js';
 import type { Model } from '../model.js';
 import { isSdk } from '../sdk.js';
 import { type Changes, changesOf } from './changes.js';
-import { hasHiddenState } from './hidden.js';
+import { hasHiddenState, mayReadClock } from './hidden.js';
+import { hooksOf, isIterator } from './implicit.js';
 
 export interface Hazard {
   node: ts.Node;
@@ -44,6 +46,7 @@ export class Hazards {
   /** Of the whole handler. What it does not make is shared. */
   private readonly call: Summary;
   private readonly found = new Map<ts.Node, Hazard[]>();
+  private readonly hooks = new Map<ts.Node, Omit<Hazard, 'node' | 'chain'>[]>();
 
   constructor(model: Model, call: Summary) {
     this.model = model;
@@ -75,6 +78,7 @@ export class Hazards {
       const own = [
         ...(isCall(node) ? [...this.ofCall(node), ...this.ofCallback(node)] : []),
         ...(mutation ? this.ofMutation(mutation) : []),
+        ...this.setOffBy(node),
       ];
       return [...own, ...(this.varies(node) ? [{ kind: 'varies' as const }] : [])].map((each) => ({
         node,
@@ -82,6 +86,36 @@ export class Hazards {
         ...each,
       }));
     });
+  }
+
+  /** Of the code that runs unasked when the value of a node is looked into. A copy of that value would run it again. */
+  setOffBy(node: ts.Node): Omit<Hazard, 'node' | 'chain'>[] {
+    const isValue = ts.isIdentifier(node) || isAccess(node) || isCall(node) || node.kind === ts.SyntaxKind.ThisKeyword;
+    const outer = outermost(node);
+    const depth = isValue ? this.depthRead(outer) : undefined;
+    if (!depth) return [];
+    const { parent } = outer;
+    const isStored = ts.isObjectLiteralElement(parent) || ts.isArrayLiteralExpression(parent);
+    if (!isStored && isIterator(this.effects, node) && this.isShared(node, [])) return [{ kind: 'stores' }];
+    // Only a pattern reads the getters of a class.
+    const isConverted = isStored || ts.isTemplateSpan(parent) || (isCall(parent) && this.effects.callAt(parent).row);
+    return hooksOf(this.model, node, depth === 'all')
+      .filter((hook) => !(isConverted && ts.isGetAccessor(hook) && ts.isClassLike(hook.parent)))
+      .flatMap((hook) => this.ofHook(hook));
+  }
+
+  private ofHook(hook: ts.Node): Omit<Hazard, 'node' | 'chain'>[] {
+    if (this.hooks.has(hook)) return this.hooks.get(hook)!;
+    this.hooks.set(hook, []);
+    const { outside, writes, unknowns, scope } = this.effects.summaryOf(hook);
+    const readsChanging = (): boolean =>
+      [...scope.parts].flatMap(ownExpressions).some((each) => this.varies(each) || this.setOffBy(each).length > 0);
+    const [own] = writes.filter(({ place }) => this.call.scope.has(place));
+    const unknown = unknowns[0] ?? (own && { node: own.node, reason: 'unsupported' as const });
+    if (unknown) this.hooks.set(hook, [{ kind: 'unknown', unknown }]);
+    else if (outside === 'writes' || writes.length > 0) this.hooks.set(hook, [{ kind: 'acts' }]);
+    else if (/^(?:fresh|reads)$/.test(outside) || readsChanging()) this.hooks.set(hook, [{ kind: 'varies' }]);
+    return this.hooks.get(hook)!;
   }
 
   private ofCall(call: Call): Omit<Hazard, 'node' | 'chain'>[] {
@@ -94,8 +128,9 @@ export class Hazards {
     const isRace = /^Promise\.(?:race|any)$/.test(callee.getText());
     if (isLater) return [{ kind: 'defers' }];
     if (row.outside === 'fresh' || row.outside === 'reads' || isRace) return [{ kind: 'varies' }];
-    if (row.outside === 'none' && ts.isCallExpression(call) && hasHiddenState(this.model, call))
-      return [{ kind: 'varies' }];
+    if (row.outside === 'none' && ts.isCallExpression(call))
+      if (mayReadClock(flow, call, row) || hasHiddenState(this.model, call)) return [{ kind: 'varies' }];
+    if (row.isCounted) return [{ kind: 'acts', isRecord: true }];
     const isToClient = isSdk(flow, callee, /\.(?:log|sendLoggingMessage|notify|notification)$/);
     if (row.outside !== 'writes' && !isToClient) return [];
     const texts = ts.isTaggedTemplateExpression(call)
@@ -163,10 +198,17 @@ export class Hazards {
       return true;
     const isMethod = isCall(outer.parent) && calleeOf(outer.parent) === outer;
     if (isAccess(node) && !isVariable && !(isMethod && this.effects.callAt(outer.parent as Call).row))
-      if (this.isShared(node.expression, []) && this.changes.mayChange(node.expression, nameOf(node))) return true;
+      if (this.isShared(node.expression, []) && this.mayBeReplaced(node, isMethod)) return true;
     const depth = this.depthRead(outer);
     if (depth === 'items') return this.isShared(node, []) && this.changes.mayChange(node, undefined);
     return depth === 'all' && this.isShared(node, ['**']) && this.changes.mayChangeInside(node);
+  }
+
+  private mayBeReplaced(access: Access, isMethod: boolean): boolean {
+    const key = nameOf(access);
+    return isMethod && key === undefined
+      ? this.changes.mayChangeMethod(access.expression)
+      : this.changes.mayChange(access.expression, key);
   }
 
   /** How far the code that a value is given to looks into it, other than by the accesses that are written out. */
@@ -183,7 +225,7 @@ export class Hazards {
       if (!row || (isReceiver && row.outside !== 'none')) return undefined;
       const takesItems =
         isReceiver &&
-        /^(?:has|get|at|keys|values|slice|includes|indexOf|filter|find|map|some|every|forEach)$/.test(
+        /^(?:has|get|at|keys|values|slice|includes|indexOf|filter|find|map|some|every|forEach|push|unshift|add|set)$/.test(
           nameOf(parent) ?? '',
         );
       const callbacks = argumentsIn(user).flatMap((each) => this.effects.functionsAt(each));

@@ -1,7 +1,10 @@
 // Library calls that the table takes for pure, but that depend on how their receiver was made or on the process.
 import { isPure } from '../../analysis/effects/summary.js';
 import { declarationsOf } from '../../analysis/flow/declarations.js';
+import type { Flow } from '../../analysis/flow/flow.js';
 import { type Value, isExternal, siteOf } from '../../analysis/flow/values.js';
+import type { Row } from '../../analysis/library/row.js';
+import { bindingOf } from '../../analysis/syntax/scope.js';
 import {
   calledName,
   findAll,
@@ -14,6 +17,7 @@ import {
 import { ts } from '../../analysis/syntax/typescript.js';
 import { effectsOf } from '../effects.js';
 import type { Model } from '../model.js';
+import { supportCallee } from '../sdk.js';
 
 const PARSES = /^(?:(?:safeP|p)arse(?:Async)?|validate(?:Sync)?)$/;
 /** These start at the beginning of the text, wherever the pattern last matched. */
@@ -29,6 +33,36 @@ export function hasHiddenState(model: Model, call: ts.CallExpression): boolean {
     return impureCallbackIn(model, [call.expression, ...call.arguments.slice(0, -1)]) !== undefined;
   const readsFolder = (each: Value): boolean => isExternal(each, 'path', /^resolve$/) || name === 'cwd';
   return /^(?:cwd|resolve)$/.test(name) && flow.values(call.expression).some(readsFolder) && changesFolder(model);
+}
+
+/** `dayjs(when)` and `format(when)` take the present time if `when` is undefined, and `Date(when)` always does. */
+export function mayReadClock(flow: Flow, call: ts.CallExpression, { dependsOn }: Row): boolean {
+  const isGiven = (argument: ts.Node): boolean => {
+    const node = unwrap(argument);
+    const declaration = bindingOf(node)?.declaration;
+    if (declaration && ts.isVariableDeclaration(declaration) && declaration.parent.flags & ts.NodeFlags.Const)
+      return declaration.initializer !== undefined && declaration.end <= node.pos && isGiven(declaration.initializer);
+    if (ts.isBinaryExpression(node))
+      return /^(?:\?\?|\|\|)$/.test(node.operatorToken.getText())
+        ? isGiven(node.right)
+        : /^[-+*/]$/.test(node.operatorToken.getText());
+    if (ts.isCallExpression(node) && supportCallee(flow, node) === 'rememberNow') return true;
+    return (
+      ts.isLiteralExpression(node) || ts.isTemplateExpression(node) || ts.isNewExpression(node) || makesDate(flow, node)
+    );
+  };
+  return dependsOn === 'clock' && (call.expression.getText() === 'Date' || !isGiven(call.arguments[0]!));
+}
+
+/** `dayjs()` and `moment()`, which also take the time as a number. */
+export function makesDate(flow: Flow, node: ts.Node): node is ts.CallExpression {
+  const callees = ts.isCallExpression(node) ? flow.values(node.expression) : [];
+  return (
+    callees.length > 0 &&
+    callees.every(
+      (each) => each.kind === 'external' && /^(?:dayjs|moment)/.test(each.module) && /^(?:utc)?$/.test(each.path),
+    )
+  );
 }
 
 /** A `default`, a `transform` or a refinement in some schemas that does more than compute. */

@@ -236,7 +236,11 @@ class Prover {
         isSent(parent)
       );
     };
-    return { effects, hazards, changes: changesOf(this.model), call: paths.summary, links: nodes, isLate, isSent };
+    const isQuiet = ({ statement }: ts.ForOfStatement): boolean =>
+      !nodes.some((link) => contains(statement, link)) &&
+      hazards.within([statement]).every(({ kind }) => kind === 'varies' || kind === 'acts');
+    const changes = changesOf(this.model);
+    return { effects, hazards, changes, call: paths.summary, links: nodes, isLate, isQuiet, isSent };
   }
 }
 

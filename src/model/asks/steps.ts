@@ -1,6 +1,6 @@
 // Chooses the expression that `once` or `remember` goes around, so that a hazard runs in one round only.
 import type { Summary } from '../../analysis/effects/summary.js';
-import { argumentsIn, calleeOf, isCall } from '../../analysis/library/call-row.js';
+import { argumentsIn, calleeOf, isCall, operandsOf, preparationOf } from '../../analysis/library/call-row.js';
 import {
   contains,
   findOwn,
@@ -15,8 +15,9 @@ import {
   unwrap,
 } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
-import { type Setting, canCopy } from './copies.js';
-import type { Hazard, Hazards } from './hazards.js';
+import { type Setting, canCopy, givesIterator } from './copies.js';
+import type { Hazard } from './hazards.js';
+import { makesDate } from './hidden.js';
 import { guards, narrowedUses, narrowsLater } from './narrowing.js';
 import { chainEnd, isDiscarded, waitFor } from './promises.js';
 
@@ -26,6 +27,10 @@ export interface Step {
   keepsValue: boolean;
   /** Whether only the call is kept to one run, while its arguments are worked out in each round. */
   isCallOnly: boolean;
+  /** Whether the call makes a library's date in each round, from the time of the first. */
+  isTimeOnly?: boolean;
+  /** An iterator cannot be copied, so a list of its items stands for it. */
+  isListed?: boolean;
   /** A promise that nobody waits for must not hold up the pause. */
   isFloating: boolean;
   /** Whether its value comes from a file or a service, and so has no known size. */
@@ -37,7 +42,6 @@ export interface Step {
 export type Obstacle = 'tangled' | 'live-value' | 'shared-object' | 'narrowed' | 'not-awaited';
 
 export interface Surroundings extends Setting {
-  hazards: Hazards;
   /** The asks in this function, and the calls that lead to one. */
   links: ts.Node[];
 }
@@ -55,6 +59,15 @@ export function stepAround(around: Surroundings, source: ts.Node): Step | Obstac
     if (typeof step !== 'string') return narrowest(around, step);
     obstacle ??= step;
     if (step === 'tangled') break;
+  }
+  if (
+    makesDate(around.effects.flow, source) &&
+    source.arguments.length < 2 &&
+    !source.arguments.some(ts.isSpreadElement)
+  ) {
+    const hazards = around.hazards.at(source);
+    const step = { node: source, keepsValue: true, isCallOnly: true, isFloating: false, mayBeLarge: false, hazards };
+    if (hazards.every(({ kind }) => kind === 'varies')) return { ...step, isTimeOnly: true };
   }
   const isRead = ts.isIdentifier(source) || isAccess(source);
   return obstacle && obstacle !== 'tangled' ? obstacle : isRead ? 'shared-object' : 'tangled';
@@ -114,7 +127,12 @@ function stepAt(around: Surroundings, node: ts.Node): Step | Obstacle {
   const stored = new Set(around.call.originOf(values, ['**']).made.keys());
   const isOwnObject = (site: ts.Node): boolean => !summary.scope.has(site) || (isCallOnly && isInArguments(site));
   const isShared = [...stored].some((site) => isOwnObject(site) && !ts.isCallExpression(site));
-  const isFromOutside = (value: ts.Node): boolean => summary.originOf(value, ['**']).places.size > 0;
+  // What only moves within shared state is the same object in each round.
+  const isFromOutside = (value: ts.Node): boolean => {
+    const { made, given, unknowns } = around.call.originOf(value, ['**']);
+    const isOfCall = given.size + unknowns.length > 0 || [...made.keys()].some(isOwnObject);
+    return isOfCall && summary.originOf(value, ['**']).places.size > 0;
+  };
   if (
     isShared ||
     values.some((each) => !isFunction(each) && isFromOutside(each) && around.changes.mayChangeInside(each))
@@ -133,13 +151,20 @@ function stepAt(around: Surroundings, node: ts.Node): Step | Obstacle {
       !/(?:xists|access)(?:Sync)?$/.test(calleeOf(call).getText()),
   );
   const mayBeLarge = keepsValue && loads && !/^(?:length|size|ok|status)$/.test((isAccess(node) && nameOf(node)) || '');
-  return { node, keepsValue, isCallOnly, isFloating: mayNeverSettle, mayBeLarge, hazards };
+  const isListed = keepsValue && givesIterator(effects, node);
+  if (isListed && isCallOnly) return 'live-value';
+  return { node, keepsValue, isCallOnly, isListed, isFloating: mayNeverSettle, mayBeLarge, hazards };
 }
 
 /** The changes to the call's own variables and objects, which each round must make for itself. */
-function localChanges({ call }: Surroundings, summary: Summary): ts.Node[] {
+function localChanges({ call, effects }: Surroundings, summary: Summary): ts.Node[] {
   return summary.mutations
     .filter((mutation) => {
+      const { node } = mutation;
+      const preparation =
+        isCall(node) && effects.callAt(node).row?.dependsOn === 'sql' ? preparationOf(node) : undefined;
+      // A statement keeps nothing. Its database does, which matters if that is in the memory of this call.
+      if (preparation) return [...call.originOf(operandsOf(preparation, ['this'])).made.keys()].some(isInMemory);
       const [inStep, inCall] = [summary.changedBy(mutation), call.changedBy(mutation)];
       const isOutsideStep = inStep.places.size + inStep.given.size > 0;
       const isMadeOutside = [...inCall.made.keys()].some((site) => !summary.scope.has(site));
@@ -150,6 +175,10 @@ function localChanges({ call }: Surroundings, summary: Summary): ts.Node[] {
       );
     })
     .map(({ node, chain }) => chain[0] ?? node);
+}
+
+function isInMemory(database: ts.Node): boolean {
+  return isCall(database) && /^$|^['"`]{2}$|:memory:/.test(argumentsIn(database)[0]?.getText() ?? '');
 }
 
 function storedBy(node: ts.Node): readonly ts.Node[] {

@@ -14,6 +14,11 @@ export function remember<T>(name: string, compute: () => T): T {
   return step(name, compute, true) as T;
 }
 
+/** For `dayjs` and `moment`, whose dates cannot be copied: the time that is given, or else that of the first round. */
+export function rememberNow<T = undefined>(name: string, given?: T): Exclude<T, undefined> | number {
+  return given === undefined ? remember(name, Date.now) : (given as Exclude<T, undefined>);
+}
+
 /** `once` for one call of `target` or of its method, when the arguments must be worked out in each round. */
 export function onceOn<T>(name: string, target: T): T {
   return stepOn(name, target, false);

@@ -5,11 +5,14 @@ const KIND = '\u0000kind';
 /** The names of the members that were left out, and of those that are not enumerable. */
 const [MISSING, HIDDEN] = ['\u0000missing', '\u0000hidden'];
 
+const FILE_KINDS = ['File', 'Directory', 'SymbolicLink', 'BlockDevice', 'CharacterDevice', 'FIFO', 'Socket'];
+
 /** The classes seen in this process. On another replica an instance has its data, and its methods throw. */
 const prototypes = new Map<string, object>();
 
 /** Throws for a value that is not data. A member that is not data is left out, and reading it later is an error. */
 export function snapshot(value: unknown, seen = new Map<unknown, unknown>()): unknown {
+  if (isFileInfo(value)) return snapshotFileInfo(value);
   if (isLive(value)) throw new Error('This value cannot be copied');
   if (typeof value !== 'object' || value === null) return value;
   if (Buffer.isBuffer(value)) return Buffer.from(value);
@@ -45,12 +48,38 @@ function isLive(value: unknown): boolean {
   if (typeof value !== 'object' || value === null) return typeof value === 'function' || typeof value === 'symbol';
   const prototype = Object.getPrototypeOf(value) as object | null;
   if (!prototype || prototype === Object.prototype || Array.isArray(value) || isCloneable(value)) return false;
-  if ([Error, URL, Map, Set].some((type) => value instanceof type)) return false;
+  if ([Error, URL, Map, Set].some((type) => value instanceof type) || isFileInfo(value)) return false;
   const hasPrivateState =
     /\.#\w/.test(String(prototype.constructor)) ||
     Object.keys(value).length === 0 ||
     Object.getOwnPropertySymbols(value).length > 0;
   return hasPrivateState || value instanceof EventEmitter || 'then' in value;
+}
+
+/** What `stat` gives, and `readdir` with file types. */
+function isFileInfo(value: unknown): value is Record<string, unknown> {
+  const { isFile, constructor } = Object(value) as { isFile?: unknown; constructor?: { name: string } };
+  return typeof isFile === 'function' && /^(?:Stats|BigIntStats|Dirent|DirentFromStats)$/.test(constructor?.name ?? '');
+}
+
+function snapshotFileInfo(info: Record<string, unknown>): unknown {
+  const own = Object.keys(info);
+  // Node makes the dates when they are first read.
+  const lazy = ['atime', 'mtime', 'ctime', 'birthtime'].filter((key) => key in info && !own.includes(key));
+  const kinds = FILE_KINDS.filter((kind) => (info[`is${kind}`] as (() => boolean) | undefined)?.call(info));
+  return {
+    [KIND]: 'file',
+    kinds,
+    lazy,
+    data: Object.fromEntries([...own, ...lazy].map((key) => [key, snapshot(info[key])])),
+  };
+}
+
+function reviveFileInfo({ kinds, lazy, data }: Record<string, unknown>): object {
+  const methods = FILE_KINDS.map((kind) => [`is${kind}`, (): boolean => (kinds as string[]).includes(kind)]);
+  const info = Object.setPrototypeOf(revive(data), Object.fromEntries(methods)) as object;
+  for (const key of lazy as string[]) Object.defineProperty(info, key, { enumerable: false });
+  return info;
 }
 
 function methodsOf(prototype: object | null): string[] {
@@ -99,6 +128,7 @@ export function revive(value: unknown, seen = new Map<unknown, unknown>()): unkn
 
   const { [KIND]: kind, [MISSING]: missing = [], [HIDDEN]: hidden = [], ...fields } = value as Record<string, unknown>;
   if (kind === 'URL') return new URL(fields['href'] as string);
+  if (kind === 'file') return reviveFileInfo(fields);
   if (kind === 'Response') {
     const body = fields['body'] as Buffer;
     return Object.defineProperty(new Response(body.length > 0 ? new Uint8Array(body) : null, fields), 'url', {
