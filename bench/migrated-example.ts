@@ -14,6 +14,9 @@ export function migratedExample(name: string, ...flags: string[]): string {
   symlinkSync(join(ROOT, 'node_modules'), join(scratch, 'node_modules'));
   execFileSync(process.execPath, [join(ROOT, 'bin/mcp-stateless.js'), project, ...flags, '--write'], { stdio: 'pipe' });
   if (existsSync(join(project, 'tsconfig.json')))
-    execFileSync(process.execPath, [join(ROOT, 'node_modules/typescript/bin/tsc')], { cwd: project, stdio: 'inherit' });
+    execFileSync(process.execPath, [join(ROOT, 'node_modules/typescript7/bin/tsc')], {
+      cwd: project,
+      stdio: 'inherit',
+    });
   return project;
 }

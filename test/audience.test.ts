@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { plan } from '../src/plan/plan.js';
+import { plan } from '../dist/index.js';
 import { FIXTURES, copyProject, writeFiles } from './helpers/project.js';
 
 /** `sessions` is filled by the route, and `readers` by the subscribe handler. */

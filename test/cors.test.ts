@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { plan } from '../src/plan/plan.js';
+import { plan } from '../dist/index.js';
 import { makeProject } from './helpers/project.js';
 
 const SERVER = `import { McpServer, createMcpHandler } from '@modelcontextprotocol/server';

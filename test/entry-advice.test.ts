@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { plan } from '../src/plan/plan.js';
+import { plan } from '../dist/index.js';
 import { BRIDGED_ENTRY } from '../transforms/entry/rules.js';
 import { migrate } from './helpers/project.js';
 import { BUILD, IMPORTS, projectOf, withSessions, withStream } from './helpers/routes.js';

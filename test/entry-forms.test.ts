@@ -1,6 +1,6 @@
 // Ordinary servers are rewritten, and the same servers with a check that tells the eras apart are not.
 import { describe, expect, test } from 'vitest';
-import { plan } from '../src/plan/plan.js';
+import { plan } from '../dist/index.js';
 import { BUILD, IMPORTS, projectOf, withSessions, withStream } from './helpers/routes.js';
 
 const DEPENDENCIES = { express: '^5.1.0', koa: '^3.0.0', fastify: '^5.6.0', hono: '^4.9.0' };

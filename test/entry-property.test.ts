@@ -4,7 +4,7 @@ import { spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
-import { plan } from '../src/plan/plan.js';
+import { plan } from '../dist/index.js';
 import { KEY, SECRET, guardedRoute, sourceOf } from './helpers/generated-routes.js';
 import { makeProject, migrate } from './helpers/project.js';
 import { connect } from './helpers/servers.js';

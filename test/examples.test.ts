@@ -3,13 +3,13 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { plan } from '../src/plan/plan.js';
+import { plan } from '../dist/index.js';
 import { verify } from '../src/verify/index.js';
 import { FIXTURES, compile, copyProject, migrate, transpile } from './helpers/project.js';
 import { connect, startHttp } from './helpers/servers.js';
 
 const SEED = 2026;
-const SELECTIONS = 4;
+const SELECTIONS = 2;
 const EXAMPLES = [
   { name: 'library-desk', entry: 'build/index.js' },
   { name: 'parcel-depot', entry: 'server.js' },

@@ -1,7 +1,7 @@
 // The last steps of a plan: the project still ships, and passes the checks that it passed.
 import { check } from 'prettier';
 import { describe, expect, test } from 'vitest';
-import { plan } from '../src/plan/plan.js';
+import { plan } from '../dist/index.js';
 import { makeProject, migrate, readFiles } from './helpers/project.js';
 
 const SDK = '@modelcontextprotocol/sdk';

@@ -4,7 +4,7 @@ import { syncBuiltinESMExports } from 'node:module';
 import { join } from 'node:path';
 import { transformSync } from 'esbuild';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { plan } from '../src/plan/plan.js';
+import { plan } from '../dist/index.js';
 import { SERVER, cli, commitAll, git, serverProject, treeOf } from './cli/run.js';
 import { FIXTURES, makeProject, migrate, readFiles, writeFiles } from './helpers/project.js';
 

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { plan } from '../src/plan/plan.js';
+import { plan } from '../dist/index.js';
 import { FIXTURES, compile, copyProject, migrate, writeFiles } from './helpers/project.js';
 
 async function migratedDesk() {

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { plan } from '../src/plan/plan.js';
+import { plan } from '../dist/index.js';
 import { compile, makeProject, migrate, readFiles } from './helpers/project.js';
 import { freePort, startHttp } from './helpers/servers.js';
 

@@ -2,7 +2,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { plan } from '../src/plan/plan.js';
+import { plan } from '../dist/index.js';
 import { verify } from '../src/verify/index.js';
 import { makeProject, migrate } from './helpers/project.js';
 import { ERAS, connect, startHttp, stdio } from './helpers/servers.js';

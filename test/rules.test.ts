@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { plan } from '../src/plan/plan.js';
+import { plan } from '../dist/index.js';
 import { SERVER, serverProject } from './cli/run.js';
 import { FIXTURES, copyProject, makeProject, writeFiles } from './helpers/project.js';
 

@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
-import { plan } from '../src/plan/plan.js';
+import { plan } from '../dist/index.js';
 import { FIXTURES, ROOT, compile, copyProject, makeProject, migrate, transpile } from './helpers/project.js';
 import { connect, startHttp, stdio } from './helpers/servers.js';
 

@@ -1,6 +1,6 @@
 // Session state hidden in many forms. The untouched server is run to see which tools depend on their session.
 import { describe, expect, test } from 'vitest';
-import { plan } from '../src/plan/plan.js';
+import { plan } from '../dist/index.js';
 import { sessionUseOf } from '../transforms/handles/bridged.js';
 import { modelOf } from './helpers/models.js';
 import { makeProject } from './helpers/project.js';

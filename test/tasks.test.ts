@@ -2,7 +2,7 @@ import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/cli
 import { TasksClientExtension } from '@modelcontextprotocol/client/ext/tasks';
 import { CallToolResultSchema } from '@modelcontextprotocol/sdk/types.js';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
-import { plan } from '../src/plan/plan.js';
+import { plan } from '../dist/index.js';
 import { compile, makeProject, migrate } from './helpers/project.js';
 import { connect, lacksRedis, startHttp, startRedis } from './helpers/servers.js';
 

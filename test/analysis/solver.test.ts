@@ -7,7 +7,7 @@ import { Sources } from '../../src/analysis/sources.js';
 import { findAll, isFunction, isInvocation } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { Model } from '../../src/model/model.js';
-import { plan } from '../../src/plan/plan.js';
+import { plan } from '../../dist/index.js';
 import { settingsFrom } from '../../src/plan/settings.js';
 import { runStages } from '../../src/plan/stages.js';
 import { rewriteSteps } from '../../src/plan/steps.js';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 import { expect, test } from 'vitest';
-import { plan } from '../../src/plan/plan.js';
+import { plan } from '../../dist/index.js';
 import { makeProject, writeFiles } from '../helpers/project.js';
 import { ERAS, connect, startProgram } from '../helpers/servers.js';
 import { PACKAGES, migrated } from './installed.js';

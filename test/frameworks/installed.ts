@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync } from 'node:f
 import { dirname, join } from 'node:path';
 import semver from 'semver';
 import { expect } from 'vitest';
-import { plan } from '../../src/plan/plan.js';
+import { plan } from '../../dist/index.js';
 import { ROOT, makeProject, migrate } from '../helpers/project.js';
 
 export const PACKAGES = join(import.meta.dirname, 'packages/node_modules');

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { plan } from '../../src/plan/plan.js';
+import { plan } from '../../dist/index.js';
 import { compile, makeProject } from '../helpers/project.js';
 import { ERAS, connect, startHttp } from '../helpers/servers.js';
 import { migrated, obstacles, tsconfig } from './installed.js';

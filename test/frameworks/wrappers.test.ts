@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { plan } from '../../src/plan/plan.js';
+import { plan } from '../../dist/index.js';
 import { makeProject } from '../helpers/project.js';
 
 const server = (from, wrapper) => `import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';

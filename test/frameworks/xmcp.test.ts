@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { plan } from '../../src/plan/plan.js';
+import { plan } from '../../dist/index.js';
 import { makeProject } from '../helpers/project.js';
 import { ERAS, connect, stdio } from '../helpers/servers.js';
 import { migrated } from './installed.js';

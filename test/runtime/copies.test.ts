@@ -7,7 +7,7 @@ import { describe, expect, test } from 'vitest';
 import { fingerprint } from '../../src/edit/copies/fingerprint.js';
 import { shake } from '../../src/edit/copies/shake.js';
 import { isSupportFile } from '../../src/edit/support-files.js';
-import { plan } from '../../src/plan/plan.js';
+import { plan } from '../../dist/index.js';
 import {
   FIXTURES,
   ROOT,
