@@ -17,7 +17,13 @@ export interface Outcome {
 export type Transform = (model: Model, settings: Settings) => Outcome;
 
 /** A part of a transform that runs only for the packages that are bridged, on SDK 1 or SDK 2 code. */
-export type BridgeTransform = (model: Model, settings: Settings, folders: ReadonlySet<string>) => Outcome;
+export type BridgeTransform = (
+  model: Model,
+  settings: Settings,
+  folders: ReadonlySet<string>,
+  /** Those of them whose bridge a blocker is sure to withhold. Only a large program has any here. */
+  blocked: ReadonlySet<string>,
+) => Outcome;
 
 /** A rule that only reports. It sees the code as all the transforms before `entry` leave it. */
 export type Check = (model: Model, settings: Settings) => Report[];

@@ -1,6 +1,7 @@
 // ts-morph ships the whole compiler, 9 MB that take half a second to load. We use its parser, and bundle only that.
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { resolve } from 'node:path';
 import type { Plugin } from 'esbuild';
 import { globbySync } from 'globby';
 import { ts } from 'ts-morph';
@@ -23,8 +24,22 @@ export function parserOnly(sources: string[]): Plugin {
     setup(build): void {
       build.onResolve({ filter: /^ts-morph$/ }, ({ path }) => ({ path, namespace: 'parser' }));
       build.onLoad({ filter: /./, namespace: 'parser' }, () => ({ contents: shake(compiler, membersUsed(sources)) }));
+      const own = new Set(globbySync(sources, { absolute: true }).map((path) => resolve(path)));
+      build.onLoad({ filter: /\.ts$/, namespace: 'file' }, ({ path }) =>
+        own.has(path) ? { contents: boundEarly(readFileSync(path, 'utf8')), loader: 'ts' } : undefined,
+      );
     },
   };
+}
+
+/** `ts` and `SyntaxKind` are too large for quick access, so their members are bound now and not at each use. */
+function boundEarly(text: string): string {
+  const kinds = text.includes('const Kind = ts.SyntaxKind;')
+    ? /\b(?:ts\.Syntax)?Kind\.(\w+)/g
+    : /\bts\.SyntaxKind\.(\w+)/g;
+  return text
+    .replace(/^import \{ ts \} from '[./\w]+\/typescript\.js';$/m, "import * as ts from 'ts-morph';")
+    .replace(kinds, (whole, name: keyof typeof ts.SyntaxKind) => String(ts.SyntaxKind[name] ?? whole));
 }
 
 function membersUsed(sources: string[]): string[] {
@@ -62,12 +77,22 @@ function shake(compiler: string, members: string[]): string {
       visit(statement);
     }
   }
+  const code = statements.filter((statement) => kept.has(statement)).map((statement) => statement.getText(file));
   return [
     file.text.slice(0, file.statements[0]!.getStart(file)), // The licence.
-    ...statements.filter((statement) => kept.has(statement)).map((statement) => statement.getText(file)),
+    withoutUnusedMessages(code.join('\n')),
     SET_UP,
+    `export { ${members.join(', ')} };`,
     `export const ts = { ${members.join(', ')} };`,
   ].join('\n');
+}
+
+/** The parser can report few of the compiler's two thousand messages. */
+function withoutUnusedMessages(code: string): string {
+  const used = new Set(code.match(/(?<=\bDiagnostics\.)\w+/g));
+  return code.replace(/^ +(\w+): diag\((?:.*\),?$|\n[^]*?^ +\),?$)\n/gm, (entry, name: string) =>
+    used.has(name) ? entry : '',
+  );
 }
 
 /** The compiler is one function that is called at once. */

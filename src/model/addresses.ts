@@ -10,6 +10,7 @@ import {
   isFunction,
   isInvocation,
   nameOf,
+  pathOf,
 } from '../analysis/syntax/syntax.js';
 import { ts } from '../analysis/syntax/typescript.js';
 import { effectsOf } from './effects.js';
@@ -51,7 +52,7 @@ export function isToldApartByAddress(model: Model): boolean {
       if (!isAccess(parent.left)) return bindingOf(parent.left)?.references ?? [];
       if (!name || fields.has(name)) return [];
       fields.add(name);
-      return files.flatMap((file) => findAll(file, (each) => isAccess(each) && nameOf(each) === name));
+      return model.flow.program.accessesNamed(name).filter((each) => !model.sources.isTest(pathOf(each)));
     }
     if (isInvocation(parent) && parent.expression !== node) {
       const { functions, row } = effectsOf(model).callAt(parent);

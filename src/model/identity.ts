@@ -118,8 +118,9 @@ export function identifyingHeadersOf(model: Model, folder: string): HeaderReads 
       else if (isHeaderNameForLibrary(node)) noteKey(node, node);
     }
 
+    const mcpFiles = new Set(model.files);
     for (const file of flow.files) {
-      const isOwn = tree.packageOf(file.fileName).folder === folder || !model.files.includes(file);
+      const isOwn = tree.packageOf(file.fileName).folder === folder || !mcpFiles.has(file);
       if (isOwn && !model.sources.isTest(file.fileName) && /header|\.host|\.subdomains|\.get\(|['"]x-/i.test(file.text))
         walk(file, visit);
     }

@@ -1,9 +1,7 @@
 // Where the stateless rewrite is not proven, the package is planned again, with the bridge in front of its own code.
-import type { Report } from '../edit/report.js';
-import { RULES } from '../edit/rule.js';
 import { Model } from '../model/model.js';
 import { mcpPaths } from './faults.js';
-import { findingsOf, isStanding } from './findings.js';
+import { findingsOf, isRewriteOnly, isStanding } from './findings.js';
 import { frozenBy, proposalsOf } from './needs.js';
 import { homesOf, packageGraph } from './packages.js';
 import { type Stage, type Step, runStages } from './stages.js';
@@ -34,9 +32,8 @@ export async function rewriteOrBridge(
   // Tests have to change only with the SDK, so many are read only once the server's own code has proved able to move.
   if (sizeOfTests(start) > MANY_TESTS && !settings.stateless && settings.legacy !== 'reject') {
     const lean = new Model(tree, sources, false);
-    const stages = await runStages(lean, steps, () => true, onProgress, [], hasMoved);
+    const stages = await sources.budget.trial(() => runStages(lean, steps, () => true, onProgress, [], hasMoved));
     if (allStayOnSdk1(lean, stages, settings)) return bridgeWhereNeeded(lean, steps, stages, settings, onProgress);
-    sources.budget.used = 0;
   }
   const isSettled = (stages: Stage[]): boolean =>
     sources.budget.isLarge && hasMoved(stages) && coversAll(start, bridgedAfter(start, stages, settings));
@@ -124,10 +121,6 @@ function unprovenIn({ tree }: Model, findings: Finding[], settings: Settings): S
 
 function coversAll(model: Model, folders: ReadonlySet<string>): boolean {
   return folders.size > 0 && mcpPaths(model).every((path) => folders.has(model.tree.packageOf(path).folder));
-}
-
-export function isRewriteOnly({ rule, rewriteOnly }: Finding & Pick<Report, 'rewriteOnly'>): boolean {
-  return rewriteOnly ?? RULES.get(rule)?.rewriteOnly === true;
 }
 
 /** Accepting any other blocker lets the rewrite go ahead. An entry that is not proven has no rewrite to go ahead. */

@@ -1,4 +1,5 @@
 import type { Report } from '../edit/report.js';
+import { RULES } from '../edit/rule.js';
 import type { Tree } from '../workspace/tree.js';
 import type { Stage } from './stages.js';
 import type { Finding } from './types.js';
@@ -10,7 +11,8 @@ const COMMENT_LINE = /^\s*(?:\/\/|\/?\*|#)/;
 export function toFinding(tree: Tree, { path, start, end, ...rest }: Report): Finding {
   const line = tree.originalLine(path, start);
   const endLine = Math.max(line, tree.originalLine(path, Math.max(start, end - 1)));
-  const accepted = acceptance((tree.workspace.read(path) ?? '').split(/\r?\n/), line, rest.rule);
+  const text = tree.workspace.read(path) ?? '';
+  const accepted = text.includes('mcp-stateless-ignore') ? acceptance(text.split(/\r?\n/), line, rest.rule) : undefined;
   return { ...rest, file: path, line, endLine, ...(accepted !== undefined && { accepted }) };
 }
 
@@ -29,6 +31,10 @@ function acceptance(lines: string[], line: number, rule: string): string | undef
 
 export function isStanding(finding: Finding): boolean {
   return finding.severity === 'blocker' && finding.accepted === undefined;
+}
+
+export function isRewriteOnly({ rule, rewriteOnly }: Finding & Pick<Report, 'rewriteOnly'>): boolean {
+  return rewriteOnly ?? RULES.get(rule)?.rewriteOnly === true;
 }
 
 /** Each finding once, blockers first. */

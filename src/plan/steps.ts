@@ -7,7 +7,8 @@ import type { Report } from '../edit/report.js';
 import type { Model } from '../model/model.js';
 import { customOutcome } from './custom.js';
 import { withoutFailing } from './faults.js';
-import { homesOf } from './packages.js';
+import { findingsOf, isRewriteOnly, isStanding, toFinding } from './findings.js';
+import { homesOf, packageGraph } from './packages.js';
 import { frozenBy, proposalsOf } from './needs.js';
 import { select } from './selection.js';
 import type { Stage, Step } from './stages.js';
@@ -49,13 +50,28 @@ export function bridgingSteps(
   settings: Settings,
   folders: ReadonlySet<string>,
 ): Step[] {
+  const blockers = rewrite.flatMap(findingsOf);
+  const blockedIn = ({ tree, sources }: Model): Set<string> => {
+    const lasting = blockers.filter((each) => sources.budget.isLarge && isStanding(each) && !isRewriteOnly(each));
+    const homes = lasting.map(({ file }) => tree.packageOf(file).folder);
+    return new Set([...folders].filter((folder) => homes.some((home) => packageGraph(tree).get(folder)?.has(home))));
+  };
+  const checking = (step: Step): Step => ({
+    ...step,
+    run: async (model) => {
+      const outcome = await step.run(model);
+      blockers.push(...outcome.reports.map((report) => toFinding(model.tree, report)));
+      return outcome;
+    },
+  });
   return steps.map((step, index): Step => {
     const { name } = step;
     const stage: Stage | undefined = rewrite[index];
     const isBridged = (model: Model, draft: Draft): boolean =>
       homesOf(model.tree, draft).some((folder) => folders.has(folder));
     const entry = CATALOG.find((each) => each.name === name);
-    if (!entry) return name === CHECKS_STEP && stage ? { name, run: () => joinOutcomes([]) } : step;
+    if (name === CHECKS_STEP) return stage ? { name, run: () => joinOutcomes([]) } : checking(step);
+    if (!entry) return step;
 
     const own = async (model: Model): Promise<Outcome> => {
       if (entry.alsoBridged) {
@@ -69,7 +85,10 @@ export function bridgingSteps(
       name,
       isRewrite: false,
       run: async (model) =>
-        joinOutcomes([await own(model), ...(BRIDGE[name] ?? []).map((part) => part(model, settings, folders))]),
+        joinOutcomes([
+          await own(model),
+          ...(BRIDGE[name] ?? []).map((part) => part(model, settings, folders, blockedIn(model))),
+        ]),
     };
   });
 }

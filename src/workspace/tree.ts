@@ -51,7 +51,10 @@ export class Tree {
   /** The line, in the file as the user has it, that an offset in this tree came from. */
   originalLine(path: string, offset: number): number {
     const original = (this.revisions.get(path)?.history ?? []).reduceRight(offsetBefore, offset);
-    return (this.workspace.read(path) ?? '').slice(0, original).split('\n').length;
+    const text = this.workspace.read(path) ?? '';
+    let line = 1;
+    for (let end = text.indexOf('\n'); end >= 0 && end < original; end = text.indexOf('\n', end + 1)) line++;
+    return line;
   }
 
   changesSince(earlier: Tree): FileChange[] {

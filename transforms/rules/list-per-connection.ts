@@ -72,19 +72,30 @@ export function listPerConnection(model: Model): Report[] {
   const changes = listChangesOf(model).filter(isAffected);
   const listers = handlersOf(model).filter((handler) => handler.method.endsWith('/list') && isAffected(handler));
   return [
-    ...changes.flatMap((change) => chainsTo(model, change.call).flatMap((chain) => judge(model, change, chain))),
+    ...changes.flatMap((change) => judge(model, change)),
     ...listers.flatMap(({ functions, method }) => judgeLister(model, functions, method.split('/')[0]!)),
     ...judgeLister(model, templateListers(model), 'resources'),
   ];
 }
 
-function judge(model: Model, { call, list, servers }: ListChange, chain: Chain): Report[] {
+function judge(model: Model, change: ListChange): Report[] {
+  const { call, list, servers } = change;
   const isOwn = servers.some((server) => servingOf(model).withSessions.includes(server));
-  if (isOwn && fansOut(model, chain)) return [CHANGED_IN_SESSIONS.at(call, 'existing', list)];
-  if (chain.trigger !== 'none' && chain.trigger !== 'ready') return isOwn ? [DIFFERS.at(call, 'changed', list)] : [];
-  if (!model.mentions(MENTIONS_CLIENT)) return [];
+  const atSetUp: Chain[] = [];
+  const reports: Report[] = [];
+  for (const chain of chainsTo(model, call)) {
+    if (isOwn && fansOut(model, chain)) reports.push(CHANGED_IN_SESSIONS.at(call, 'existing', list));
+    else if (chain.trigger === 'none' || chain.trigger === 'ready') atSetUp.push(chain);
+    else if (isOwn) reports.push(DIFFERS.at(call, 'changed', list));
+  }
+  return [...reports, ...judgeSetUp(model, change, atSetUp)];
+}
+
+function judgeSetUp(model: Model, { call, list }: ListChange, chains: Chain[]): Report[] {
+  if (chains.length === 0 || !model.mentions(MENTIONS_CLIENT)) return [];
+  const steps = new Set(chains.flatMap((chain) => chain.steps));
   const described = calledName(call)!.startsWith('register') ? call.arguments.slice(0, -1) : call.arguments;
-  const { nodes } = influencesOn(model, [...chain.steps.flatMap(testsAround), ...described]);
+  const { nodes } = influencesOn(model, [...[...steps].flatMap(testsAround), ...described]);
   if ([...nodes].some((node) => readsAnswer(model, node))) return [DIFFERS.at(call, 'bySession', list)];
   return [...nodes].some((node) => readsClient(model, node)) ? [DIFFERS.at(call, 'byClient', list)] : [];
 }

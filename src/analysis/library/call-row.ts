@@ -1,4 +1,5 @@
 // The row of one call: what a comment there declares, and what its own statement or HTTP method says.
+import { getOrCreate } from '../../workspace/get-or-create.js';
 import type { Flow } from '../flow/flow.js';
 import { bindingOf } from '../syntax/scope.js';
 import { type Invocation, calledName, nameOf, receiverOf, unwrap, valueOfProperty } from '../syntax/syntax.js';
@@ -8,7 +9,7 @@ import { type Operand, type Row, parseRow } from './row.js';
 export type Call = Invocation | ts.TaggedTemplateExpression;
 
 export function isCall(node: ts.Node): node is Call {
-  return ts.isCallLikeExpression(node) && (ts.isCallOrNewExpression(node) || ts.isTaggedTemplateExpression(node));
+  return ts.isCallOrNewExpression(node) || ts.isTaggedTemplateExpression(node);
 }
 
 export function calleeOf(call: Call): ts.Expression {
@@ -39,14 +40,16 @@ export function operandsOf(call: Call, operands: readonly Operand[]): ts.Express
 }
 
 const DECLARES = /\bmcp-stateless:([^\n]*?)(?:\s--\s.*?)?\s*(?:\*\/)?$/;
+const declaring = new WeakMap<ts.SourceFile, boolean>();
 
 /**
  * The row in a comment such as `// mcp-stateless: reads`. It is for the library calls in the expression or statement
  * that it precedes, without those in their arguments or in nested blocks. Its result is plain data unless it says otherwise.
  */
 export function declaredRow(call: Call): Row | undefined {
-  const { text } = call.getSourceFile();
-  if (!text.includes('mcp-stateless:')) return undefined;
+  const file = call.getSourceFile();
+  const { text } = file;
+  if (!getOrCreate(declaring, file, () => text.includes('mcp-stateless:'))) return undefined;
   for (let node: ts.Node = call; !ts.isSourceFile(node) && !ts.isFunctionLike(node); node = node.parent) {
     const comments = [ts.getTrailingCommentRanges, ts.getLeadingCommentRanges].flatMap(
       (at) => at(text, node.pos) ?? [],

@@ -9,6 +9,7 @@ export class Budget {
   /** The file in which it first ran out. Later questions fail for want of budget, through no fault of their own. */
   costlyFile: string | undefined;
   used = 0;
+  private hadTrial = false;
   private readonly steps: number;
 
   constructor(steps = STEPS) {
@@ -21,9 +22,19 @@ export class Budget {
     return Math.max(left, Math.min(this.steps, STEPS_WHEN_SPENT));
   }
 
+  /** A look at a part of the program. It has a third of the budget, since a plan traces the whole at least three times. */
+  async trial<T>(look: () => Promise<T>): Promise<T> {
+    const { used } = this;
+    this.used = (this.steps * 2) / 3;
+    const result = await look();
+    this.used = used;
+    this.hadTrial = true;
+    return result;
+  }
+
   /** Whether the program has proved large enough to leave out the work that cannot change a verdict. */
   get isLarge(): boolean {
-    return this.used > this.steps / 12;
+    return this.hadTrial || this.used > this.steps / 12;
   }
 
   get isSpent(): boolean {

@@ -23,12 +23,11 @@ export class ValueCell extends Cell<Value> {
   override add(given: Value): void {
     const value = this.isPrimitive && given.kind !== 'string' && given.kind !== 'external' ? PRIMITIVE : given;
     const sort = this.items.length < MAX_MIXED ? undefined : sortOf(value);
-    if (sort && !this.has(value) && !this.makesRoomFor(sort)) return;
+    if (sort && (this.isMixed || (!this.has(value) && !this.makesRoomFor(sort)))) return;
     super.add(value);
   }
 
   private makesRoomFor(sort: Sort): boolean {
-    if (this.isMixed) return false;
     if (!this.counts) {
       this.counts = { string: 0, object: 0, list: 0, external: 0 };
       for (const each of this.items.map(sortOf)) if (each) this.counts[each]++;

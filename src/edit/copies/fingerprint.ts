@@ -10,6 +10,7 @@ const Kind = ts.SyntaxKind;
 const KIND_NAMES = new Map(
   Object.entries(Kind).flatMap(([name, kind]) => (/^(?:First|Last|\d)/.test(name) ? [] : [[kind, name] as const])),
 );
+const MAY_OPEN_COMMENT = /[\s/#]/;
 const fingerprints = new Map<string, string>();
 
 /**
@@ -30,7 +31,10 @@ function partsOf(file: ts.SourceFile): string[] {
   const imports: string[] = [];
   const comments = new Map<number, string>();
 
+  const seen = new Set<number>();
   function noteComments(position: number): void {
+    if (seen.has(position) || !MAY_OPEN_COMMENT.test(file.text[position] ?? '')) return;
+    seen.add(position);
     const found = [ts.getLeadingCommentRanges(file.text, position), ts.getTrailingCommentRanges(file.text, position)];
     for (const { pos, end } of found.flatMap((each) => each ?? [])) comments.set(pos, file.text.slice(pos, end));
   }

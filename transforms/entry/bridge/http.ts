@@ -26,11 +26,11 @@ interface Places {
 }
 
 /** There is at least one site. */
-export function overHttp(model: Model, settings: Settings, folder: string, sites: Site[]): Outcome {
+export function overHttp(model: Model, settings: Settings, folder: string, sites: Site[], isBlocked: boolean): Outcome {
   const installed = bridgesOf(model).filter((each) => each.folder === folder && each.kind !== 'stdio');
   const places = installed.length > 0 ? { files: [], handlers: [] } : placesOf(model, filesIn(model, folder), sites);
   if ('rule' in places) return { drafts: [], reports: [places] };
-  const { tools, reports } = sessionUse(model, sites);
+  const { tools, reports }: SessionUse = isBlocked ? { tools: 'all', reports: [] } : sessionUse(model, sites);
   const options = httpOptions(model, settings, folder, sites, tools);
 
   const title =

@@ -14,14 +14,19 @@ import { addOptions, placeStdioBridge, statementAround } from './place.js';
 import { NO_PLACE } from './rules.js';
 import { type Site, transportsIn } from './sites.js';
 
-export function bridgeEntries(model: Model, settings: Settings, folders: ReadonlySet<string>): Outcome {
+export function bridgeEntries(
+  model: Model,
+  settings: Settings,
+  folders: ReadonlySet<string>,
+  blocked: ReadonlySet<string>,
+): Outcome {
   return joinOutcomes(
     [...folders].map((folder) => {
       const sites = [...transportsIn(model, folder), ...handRolledSites(model, folder)];
       const routes = sites.filter(({ kind }) => kind !== 'stdio');
       const { drafts, reports } = joinOutcomes([
         ...sites.filter(({ kind }) => kind === 'stdio').map((site, index) => overStdio(model, site, index)),
-        routes.length > 0 ? overHttp(model, settings, folder, routes) : NOTHING,
+        routes.length > 0 ? overHttp(model, settings, folder, routes, blocked.has(folder)) : NOTHING,
       ]);
       const isBridged = drafts.length > 0 || bridgesOf(model).some((each) => each.folder === folder);
       return { drafts, reports, bridged: isBridged ? [folder] : [] };
