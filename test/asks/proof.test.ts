@@ -110,6 +110,24 @@ const CASES = {
     `const counts = {}; for (const { title } of notes.values()) counts[title] = (counts[title] ?? 0) + 1; await ASK;`,
     ['notes.values()'],
   ],
+  "a pool's own status": [`const idle = pool.idleCount; await ASK; return idle;`, ['pool.idleCount']],
+  'a URL whose query is changed': [
+    'const link = `${home.href}`; await ASK; home.searchParams.set(id, id); return link;',
+    ['home.href'],
+  ],
+  'a query that cannot be copied': [
+    `const text = String(query); await ASK; query.set(id, id); return text;`,
+    ['String()'],
+  ],
+  'a shared list that is added to a text': [`let text = ''; text += tags; await ASK; return text;`, ['tags']],
+  'a cache that is filled on first use': [`const plan = await load(); await ask(\`\${plan.name}\`);`, []],
+  'a connection that is opened on first use': [`await connect(); await ASK; await link.go(id);`, []],
+  'a read that connects for itself': [`await ask(await lookUp(id)); await lookUp(id);`, ['lookUp()']],
+  'a field that a helper only reads': [`const guest = guests.at(0); await ask(shout(guest.name));`, ['guests.at()']],
+  'names that a loop collects': [
+    `const names = []; for (const each of guests) names.push(each.name); await ask(names.join()); guests.push({ name: id });`,
+    ['guests', 'names.join()'],
+  ],
   'a counter': [`asked.labels(id).inc(); await ASK;`, ['asked.labels(id).inc()']],
   "today's date": [`const today = day.format(); await ASK; return today;`, ['day.format()']],
   'a date that is given': [`await ask(day.format(new Date(0)));`, []],
@@ -137,6 +155,19 @@ const CASES = {
   'a shared iterator that a pattern takes from': [`const [turn] = turns; await ASK; return turn;`, /`turns`/],
   'a shared iterator in a loop': [`for (const turn of turns) await ASK;`, /`turns`/],
   'a loop that asks about a changing table': [`for (const key of notes.keys()) await ASK;`, /`notes`/],
+  'a shared record that a helper looks for': [
+    `const [guest] = guests.slice(); await ASK; dismiss(guest);`,
+    /only a copy/,
+  ],
+  'shared records that are collected, and then looked for': [
+    `const all = []; for (const each of guests) all.push(each); await ASK; return all.map((each) => guests.indexOf(each));`,
+    /only a copy/,
+  ],
+  'a connection that only a skipped read would open': [
+    `await ask(await lookUp(id)); await lazyPool.query('delete from t');`,
+    /`lazyPool` .* is set up on first use/,
+  ],
+  'a job that only one call runs at a time': [`await sweep(); await ASK;`, /`odd.sweep` does is not known/],
   'a timer of a metric': [`const end = took.startTimer(); await ASK; end();`, /is not plain data/],
   "a database in the call's own memory": [
     `const own = new Database(':memory:'); own.prepare('create table t (a)').run(); await ASK;`,
@@ -232,6 +263,27 @@ const report = { toJSON: () => ({ busy }) };
 const stamp = { toString: () => String(Date.now()) };
 const fee = { cents: 2, toString() { return this.cents + 'c'; } };
 const clock = { get now() { return Date.now(); } };
+const [home, query] = [new URL('https://example.com'), new URLSearchParams()];
+const guests = [];
+const dismiss = (guest) => guests.splice(guests.indexOf(guest), 1);
+const shout = (text) => \`\${text}!\`;
+let link, lazyPool, isSweeping;
+async function connect() {
+  if (link) return;
+  link = await odd.connect();
+}
+async function lookUp(id) {
+  if (!lazyPool) lazyPool = new pg.Pool();
+  return String((await lazyPool.query('select 1')).rowCount);
+}
+async function sweep() {
+  if (isSweeping) return;
+  isSweeping = true;
+  await odd.sweep();
+  isSweeping = false;
+}
+let cache;
+const load = async () => (cache ??= JSON.parse(await readFile('plan.json', 'utf8')));
 const turns = ['a', 'b'].values();
 const [asked, took] = [new Counter({}), new Histogram({})];
 const day = new Intl.DateTimeFormat();

@@ -77,6 +77,10 @@ export const HELD = defineRule({
       '… must run if the ask times out, and a replayed call that nobody comes back to runs nothing.',
       'take nothing before the ask that must be given back, or let it expire by itself.',
     ),
+    'first-use': held(
+      '… is set up on first use, in code that a later round skips, so another replica would lack it.',
+      'set it up in a function that does nothing else, and call that before each use.',
+    ),
     signal: held('… has a signal of its own, which no later round would have.', 'give the ask a `timeout` instead.'),
     intercepted: held(
       '… may run with each call of the handler, and so would run in each round.',

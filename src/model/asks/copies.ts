@@ -2,11 +2,14 @@
 import { accessorsAt } from '../../analysis/effects/bodies.js';
 import type { Summary } from '../../analysis/effects/summary.js';
 import type { Effects } from '../../analysis/effects/summaries.js';
+import type { External } from '../../analysis/flow/values.js';
 import { type Call, argumentsIn, calleeOf, isCall } from '../../analysis/library/call-row.js';
 import { builtInRow } from '../../analysis/library/library.js';
-import { declaredBindings } from '../../analysis/syntax/scope.js';
+import { bindingOf, declaredBindings } from '../../analysis/syntax/scope.js';
 import {
+  type FunctionNode,
   calledName,
+  enclosingFunction,
   findOwn,
   isAccess,
   isAssignment,
@@ -18,6 +21,7 @@ import {
 import { ts } from '../../analysis/syntax/typescript.js';
 import type { Changes } from './changes.js';
 import type { Hazards } from './hazards.js';
+import { isStatus } from './hidden.js';
 import { isIterator } from './implicit.js';
 import { isNullTested } from './narrowing.js';
 import { waitFor } from './promises.js';
@@ -30,6 +34,10 @@ const FILE_KIND = /^is(?:File|Directory|SymbolicLink|BlockDevice|CharacterDevice
 /** These tell one object from its copy. */
 const BY_IDENTITY = /^(?:includes|indexOf|lastIndexOf|has|get|delete|is)$/;
 
+const MAX_HOLDERS = 4;
+
+type Holder = ts.VariableDeclaration | ts.ParameterDeclaration;
+
 export interface Setting {
   effects: Effects;
   changes: Changes;
@@ -40,6 +48,8 @@ export interface Setting {
   isLate(use: ts.Node): boolean;
   /** Whether a loop neither asks nor changes shared state, so that it could as well go over a list made at its start. */
   isQuiet(loop: ts.ForOfStatement): boolean;
+  /** The parameters and lists through which the value has come to this use. */
+  followed?: Holder[];
   /** Whether a node is part of what an ask sends. */
   isSent(node: ts.Node): boolean;
 }
@@ -59,8 +69,17 @@ export function canCopy(setting: Setting, step: ts.Node, stored: ReadonlySet<ts.
   const isOwn = places.size + given.size === 0 && ![...made.keys()].some((site) => stored.has(site));
   const isLive = effects.flow
     .values(step)
-    .some((each) => each.kind === 'function' || (each.kind === 'external' && each.module === 'sdk'));
+    .some(
+      (each) => each.kind === 'function' || (each.kind === 'external' && (each.module === 'sdk' || isOpaque(each))),
+    );
   return isOwn || (!isLive && isOnlyRead(setting, step));
+}
+
+/** A built-in object that keeps its state out of sight, as `URLSearchParams` does. */
+function isOpaque({ module, path, site }: External): boolean {
+  const [, name] = /^(\w+)\(\)$/.exec(path) ?? [];
+  const isMade = module === 'global' && name !== undefined && site !== undefined && ts.isNewExpression(site);
+  return isMade && !COPYABLE.test(name) && !/(?:Array|Error|RegExp|Promise)$/.test(name);
 }
 
 /** Whether the value of a part is that of the whole, or lies in it as it is. */
@@ -85,6 +104,7 @@ export function givesIterator(effects: Effects, step: ts.Node): boolean {
 function isSurelyPrimitive(effects: Effects, node: ts.Node): boolean {
   const inner = unwrap(node);
   if (ts.isTemplateExpression(inner) || (isAccess(inner) && /^(?:length|size)$/.test(nameOf(inner) ?? ''))) return true;
+  if (isStatus(effects.flow, inner) && nameOf(inner) !== 'status') return true;
   const callee = isCall(inner) ? effects.callAt(inner) : undefined;
   return callee?.functions.length === 0 && callee.row?.returns === 'primitive';
 }
@@ -153,8 +173,11 @@ function isOnlyRead(setting: Setting, node: ts.Node): boolean {
   if (ts.isBinaryExpression(parent) && CHOICE.test(parent.operatorToken.getText())) return isOnlyRead(setting, parent);
   if (ts.isBinaryExpression(parent) && /^[!=]==?$/.test(parent.operatorToken.getText()))
     return isPrimitive(setting, parent.left === outer ? parent.right : parent.left);
-  if (isCall(parent) && argumentsIn(parent).includes(outer as ts.Expression) && !setting.isSent(outer))
+  if (isCall(parent) && argumentsIn(parent).includes(outer as ts.Expression) && !setting.isSent(outer)) {
+    const holders = holdersAt(effects, parent, outer as ts.Expression);
+    if (holders) return holders.every((each) => isKeptForReading(setting, each, node));
     return isReadBy(setting, parent, node) && !BY_IDENTITY.test(nameOf(calleeOf(parent)) ?? '');
+  }
 
   if (isLate(node) && changes.mayChangeInside(node)) return false;
   if (ts.isForOfStatement(parent) && ts.isVariableDeclarationList(parent.initializer))
@@ -167,6 +190,41 @@ function isOnlyRead(setting: Setting, node: ts.Node): boolean {
   const isKey = ts.isElementAccessExpression(parent);
   return (
     isComputed || isKey || ts.isTemplateSpan(parent) || ts.isPrefixUnaryExpression(parent) || setting.isSent(outer)
+  );
+}
+
+/** The parameters that an argument becomes, or the list of its own function onto which it is pushed. */
+function holdersAt(effects: Effects, call: Call, argument: ts.Expression): Holder[] | undefined {
+  if (!ts.isCallExpression(call) || call.arguments.some(ts.isSpreadElement)) return undefined;
+  const { functions, row } = effects.callAt(call);
+  if (calledName(call) === 'push' && functions.length === 0) {
+    const list = bindingOf(receiverOf(call) ?? call)?.declaration;
+    const isLocal = list && ts.isVariableDeclaration(list) && enclosingFunction(list) === enclosingFunction(call);
+    return isLocal && list.initializer?.getText() === '[]' && list.parent.flags & ts.NodeFlags.Const
+      ? [list]
+      : undefined;
+  }
+  const isPlain = (fn: FunctionNode): boolean =>
+    !/\barguments\b/.test(fn.getText()) &&
+    fn.parameters.every((each) => !each.dotDotDotToken && nameOf(each) !== 'this');
+  const isDirect = !row && functions.length > 0 && !/^(?:call|apply)$/.test(calledName(call) ?? '');
+  return isDirect && functions.every((fn) => isPlain(fn) && effects.bindsOf(fn).length === 0)
+    ? functions.flatMap(({ parameters }) => parameters[call.arguments.indexOf(argument)] ?? [])
+    : undefined;
+}
+
+function isKeptForReading(setting: Setting, holder: Holder, value: ts.Node): boolean {
+  // When its holder reads it is not known, so it must never change.
+  if (setting.changes.mayChangeInside(value)) return false;
+  if (setting.followed?.includes(holder)) return true;
+  const inner = { ...setting, followed: [...(setting.followed ?? []), holder], isLate: (): boolean => false };
+  const isAddedTo = ({ parent }: ts.Node): boolean =>
+    !ts.isParameter(holder) && isAccess(parent) && nameOf(parent) === 'push';
+  return (
+    inner.followed.length <= MAX_HOLDERS &&
+    declaredBindings(holder).every(({ references }) =>
+      references.every((use) => isAddedTo(use) || isOnlyRead(inner, use)),
+    )
   );
 }
 

@@ -23,7 +23,7 @@ import { effectsOf } from '../effects.js';
 import type { Model } from '../model.js';
 import { isSdk } from '../sdk.js';
 import { type Changes, changesOf } from './changes.js';
-import { hasHiddenState, mayReadClock } from './hidden.js';
+import { hasHiddenState, isStatus, mayReadClock } from './hidden.js';
 import { hooksOf, isIterator } from './implicit.js';
 
 export interface Hazard {
@@ -205,7 +205,12 @@ export class Hazards {
   }
 
   private mayBeReplaced(access: Access, isMethod: boolean): boolean {
+    const { flow } = this.model;
     const key = nameOf(access);
+    if (!isMethod && isStatus(flow, access)) return true;
+    // Each part of a URL is a view of the whole.
+    if (flow.values(access.expression).some((each) => isExternal(each, 'global', /^URL\(\)$/)))
+      return this.changes.mayChangeInside(access.expression);
     return isMethod && key === undefined
       ? this.changes.mayChangeMethod(access.expression)
       : this.changes.mayChange(access.expression, key);
@@ -257,7 +262,7 @@ export class Hazards {
     if (ts.isBinaryExpression(parent))
       return parent.operatorToken.getText() === 'in'
         ? 'items'
-        : parent.operatorToken.getText() === '+'
+        : /^\+=?$/.test(parent.operatorToken.getText())
           ? 'all'
           : undefined;
     const isPattern = (ts.isVariableDeclaration(parent) || ts.isParameter(parent)) && hasPattern(parent);

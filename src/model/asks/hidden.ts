@@ -11,6 +11,7 @@ import {
   findOwn,
   isAccess,
   isFunction,
+  nameOf,
   receiverOf,
   unwrap,
 } from '../../analysis/syntax/syntax.js';
@@ -22,6 +23,20 @@ import { supportCallee } from '../sdk.js';
 const PARSES = /^(?:(?:safeP|p)arse(?:Async)?|validate(?:Sync)?)$/;
 /** These start at the beginning of the text, wherever the pattern last matched. */
 const REWINDS = /^(?:replace(?:All)?|match(?:All)?|search|split)$/;
+
+/** What a client, a pool, a process or a signal says of itself. The library changes these, and no code of the project. */
+const STATUS =
+  /^(?:aborted|status|readyState|connected|is(?:Open|Ready)|open|closed|destroyed|killed|exitCode|inTransaction|\w+Count)$/;
+
+/** Whether a property is the status of a library's object, which matters if that outlives the call. */
+export function isStatus(flow: Flow, node: ts.Node): boolean {
+  const isLive = (owner: Value): boolean =>
+    owner.kind === 'external' &&
+    owner.site !== undefined &&
+    !/^(?:sdk|support|builtin)$/.test(owner.module) &&
+    (owner.module !== 'global' || owner.path.startsWith('Abort'));
+  return isAccess(node) && STATUS.test(nameOf(node) ?? '') && flow.values(node.expression).some(isLive);
+}
 
 /** Whether a second run of a pure call may give something else, or have an effect. */
 export function hasHiddenState(model: Model, call: ts.CallExpression): boolean {

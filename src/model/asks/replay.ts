@@ -22,6 +22,7 @@ import type { Model } from '../model.js';
 import { isSdk, supportCallee } from '../sdk.js';
 import { changesOf } from './changes.js';
 import { type CleanUp, CleanUps } from './clean-ups.js';
+import { onlySetsUp, relianceOn } from './first-use.js';
 import { type Hazard, Hazards, ownExpressions } from './hazards.js';
 import { mayPrecede } from './order.js';
 import type { AskPaths, Link } from './paths.js';
@@ -37,6 +38,7 @@ export type Cause =
   | 'concurrent'
   | 'unsupported'
   | 'clean-up'
+  | 'first-use'
   | 'signal'
   | 'intercepted'
   | 'shared-ask';
@@ -78,6 +80,8 @@ export function proveReplay(
   const covers = ({ node, isCallOnly }: Step, inner: ts.Node): boolean =>
     node !== inner && contains(isCallOnly ? (node as ts.CallExpression).expression : node, inner);
   const steps = all.filter(({ node }) => !all.some((outer) => covers(outer, node)));
+  const missed = relianceOn(effectsOf(model), paths, steps);
+  if (missed) return { stop: { cause: 'first-use', node: missed, chain: [] } };
   const late = prover.cleanUps.obstacleTo(steps);
   return late
     ? { stop: { cause: 'clean-up', node: late.node, chain: late.chain } }
@@ -170,6 +174,7 @@ class Prover {
   /** Makes one expression safe to run again: as it is, as a step, or by steps inside the functions that it runs. */
   private settle(part: ts.Node, node: ts.Node, links: Link[], frame: Frame): Stop | undefined {
     if (this.isPerRequest(node) || this.isWrapped(node)) return undefined;
+    if (onlySetsUp(this.effects, this.paths.summary, node)) return undefined;
     const { callees, callbacks } = this.paths.linkAt(part, node);
     const own = this.hazards.at(node);
     const all = [...own, ...this.hazards.within([...callees, ...callbacks])];

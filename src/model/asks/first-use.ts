@@ -1,0 +1,149 @@
+// State that is set up on first use. Each process must do that for itself, so no round may skip it and then rely on it.
+import type { Effects } from '../../analysis/effects/summaries.js';
+import type { Summary } from '../../analysis/effects/summary.js';
+import { isCall } from '../../analysis/library/call-row.js';
+import { assignmentsTo, bindingOf } from '../../analysis/syntax/scope.js';
+import {
+  type FunctionNode,
+  contains,
+  enclosingFunction,
+  findOwn,
+  isAccess,
+  isAssignment,
+  isAwait,
+  isFunction,
+  nameOf,
+  returnedExpressions,
+  unwrap,
+} from '../../analysis/syntax/syntax.js';
+import { ts } from '../../analysis/syntax/typescript.js';
+import { leaves, loopsAround, triesAround } from './order.js';
+import type { AskPaths } from './paths.js';
+import type { Step } from './steps.js';
+
+/** Code that runs only while something is not set, and that sets it. */
+interface SetUp {
+  assignment: ts.BinaryExpression;
+  /** With its test. */
+  code: readonly ts.Node[];
+}
+
+/** Whether a call does nothing but set the process up, once and for good, so that each round may make it. */
+export function onlySetsUp(effects: Effects, call: Summary, node: ts.Node): boolean {
+  const { functions = [], row } = ts.isCallExpression(node) ? effects.callAt(node) : {};
+  const goesOnIfItFails = (): boolean =>
+    triesAround(node).some(({ catchClause }) => catchClause && !leaves(catchClause.block));
+  return functions.length > 0 && !row && functions.every((fn) => isSetUpAlone(effects, call, fn)) && !goesOnIfItFails();
+}
+
+/** A use of what a step sets up, which a later round in another process would find missing. */
+export function relianceOn(effects: Effects, paths: AskPaths, steps: Step[]): ts.Node | undefined {
+  const { summary: call } = paths;
+  // With one ask, every step runs in the first round.
+  const asksOnce = [...paths.functions]
+    .map((fn) => paths.linksIn(fn))
+    .every(([link, ...more]) => link && more.length + loopsAround(link.node).length === 0);
+  const setUps = steps
+    .flatMap(({ hazards }) => hazards.filter(({ kind }) => kind === 'stores'))
+    .flatMap(({ node }) => {
+      const owner = enclosingFunction(node);
+      const isInSetUp = owner && setUpsIn(owner).some(({ code }) => code.some((each) => contains(each, node)));
+      return isInSetUp && isAssignment(node) && isOfProcess(node.left) ? [{ owner, target: unwrap(node.left) }] : [];
+    });
+  for (const { owner, target } of setUps) {
+    const isStep = (node: ts.Node): boolean => steps.some((step) => contains(step.node, node));
+    const setsUp = (node: ts.Node): boolean => {
+      const code = isCall(node) && !isStep(node) ? effects.summaryOf(node) : undefined;
+      return code !== undefined && code.functions.has(owner) && !steps.some((step) => code.scope.has(step.node));
+    };
+    const setsUpInStep = (use: ts.Node): boolean =>
+      steps.some(({ node }) => contains(node, use) && (asksOnce || effects.summaryOf(node).scope.has(target)));
+    const skipped = new Set(steps.flatMap(({ node }) => [...effects.summaryOf(node).scope.parts]));
+    const isInStep = (part: ts.Node): boolean =>
+      skipped.has(part) && effects.summaryOf(part).functions.has(owner) && !call.scope.roots.has(part);
+    for (const part of call.scope.parts) {
+      const uses = isInStep(part) ? [] : findOwn(part, (node) => isSame(node, target) && !setsUpInStep(node));
+      const bare = uses.find((use) => findOwn(part, (node) => node.end <= use.pos && setsUp(node)).length === 0);
+      if (bare) return bare;
+    }
+  }
+  return undefined;
+}
+
+function isSetUpAlone(effects: Effects, call: Summary, fn: FunctionNode): boolean {
+  const [setUp] = setUpsIn(fn);
+  if (!setUp || fn.parameters.some(({ initializer }) => initializer)) return false;
+  const { assignment, code } = setUp;
+  const target = unwrap(assignment.left);
+  const isValue = (node: ts.Node): boolean => {
+    const inner = unwrap(node);
+    return isAwait(inner) ? isValue(inner.expression!) : inner === assignment || isSame(inner, target);
+  };
+  const isPlain = (statement: ts.Statement): boolean =>
+    code.includes(statement) ||
+    ts.isReturnStatement(statement) ||
+    (ts.isExpressionStatement(statement) && isValue(statement.expression));
+  const { places, made, unknowns } = call.changedBy(effects.mutationAt(assignment)!);
+  return (
+    (!ts.isBlock(fn.body!) || fn.body.statements.every(isPlain)) &&
+    returnedExpressions(fn).every(isValue) &&
+    places.size > 0 &&
+    made.size + unknowns.length === 0 &&
+    isOfProcess(target) &&
+    isSetOnce(effects, target)
+  );
+}
+
+/** A variable or a service's own field, unlike the field of a record or a session's state. */
+function isOfProcess(target: ts.Node): boolean {
+  const owner = isAccess(target) ? unwrap(target.expression) : undefined;
+  const isClass = owner && ts.isClassLike(bindingOf(owner)?.declaration ?? owner);
+  return owner ? owner.kind === ts.SyntaxKind.ThisKeyword || Boolean(isClass) : ts.isIdentifier(target);
+}
+
+function isSetOnce({ flow }: Effects, target: ts.Node): boolean {
+  const binding = bindingOf(target);
+  if (binding) return assignmentsTo(binding).length === 1;
+  const isFirstValue = (each: ts.Node): boolean => ts.isConstructorDeclaration(enclosingFunction(each) ?? each);
+  const name = isAccess(target) ? nameOf(target) : undefined;
+  return name !== undefined && flow.program.targetsNamed(name).filter((each) => !isFirstValue(each)).length === 1;
+}
+
+/** `x ??= …`, `if (!x) { x = … }` and `if (x) return; x = …`. */
+function setUpsIn(fn: ts.Node): SetUp[] {
+  const settersIn = (statements: readonly ts.Node[], tested: ts.Node): ts.BinaryExpression[] =>
+    statements
+      .flatMap((each) => (ts.isExpressionStatement(each) || ts.isReturnStatement(each) ? (each.expression ?? []) : []))
+      .map(unwrap)
+      .filter((each) => isAssignment(each))
+      .filter(({ left, operatorToken }) => operatorToken.getText() === '=' && isSame(unwrap(left), tested));
+  return findOwn(fn, (node) => !isFunction(node) && (ts.isIfStatement(node) || isAssignment(node))).flatMap(
+    (node): SetUp[] => {
+      if (isAssignment(node))
+        return /^(?:\?\?|\|\|)=$/.test(node.operatorToken.getText()) ? [{ assignment: node, code: [node] }] : [];
+      const { expression, thenStatement, elseStatement, parent } = node as ts.IfStatement;
+      const [tested, ifSet] = testOf(unwrap(expression));
+      const branch = ts.isBlock(thenStatement) ? thenStatement.statements : [thenStatement];
+      if (elseStatement || !ts.isBlock(parent)) return [];
+      if (!ifSet) return settersIn(branch, tested).map((assignment) => ({ assignment, code: [node] }));
+      const rest = parent.statements.filter(({ pos }) => pos >= node.pos);
+      const returns = branch.length === 1 && ts.isReturnStatement(branch[0]!);
+      return returns ? settersIn(rest, tested).map((assignment) => ({ assignment, code: rest })) : [];
+    },
+  );
+}
+
+/** What a condition tests, and whether it holds when that is set. */
+function testOf(condition: ts.Node): [ts.Node, boolean] {
+  if (ts.isPrefixUnaryExpression(condition) && condition.operator === ts.SyntaxKind.ExclamationToken)
+    return [unwrap(condition.operand), false];
+  if (!ts.isBinaryExpression(condition) || !/^(?:null|undefined)$/.test(condition.right.getText()))
+    return [condition, true];
+  return [unwrap(condition.left), condition.operatorToken.getText().startsWith('!')];
+}
+
+function isSame(node: ts.Node, target: ts.Node): boolean {
+  if (ts.isIdentifier(target))
+    return ts.isIdentifier(node) && node.text === target.text && bindingOf(node) === bindingOf(target);
+  return isAccess(node) && isAccess(target) && nameOf(target) !== undefined && nameOf(node) === nameOf(target);
+}
