@@ -1,8 +1,9 @@
-import { basename, posix, relative } from 'node:path';
+import { basename, dirname, join, posix, relative } from 'node:path';
 import type { Plan } from '../plan/types.js';
 import {
   type ScriptManifest,
   installCommand,
+  installFolders,
   managerCommand,
   manifestIn,
   packageManagerOf,
@@ -14,10 +15,16 @@ export async function commandsAfterWrite(plan: Plan, program: readonly string[],
   const manifest = manifestIn(plan.root);
   const agent = await packageManagerOf(plan.root);
   const folder = relative(cwd, plan.root);
-  const changesManifest = plan.files.some(({ path }) => basename(path) === 'package.json');
+  const changed = plan.files.flatMap(({ path }) =>
+    basename(path) === 'package.json' ? dirname(join(plan.root, path)) : [],
+  );
+  const installs = (changed.length > 0 ? installFolders(plan.root, changed) : []).map(async (each) => {
+    const install = shellWords(installCommand(await packageManagerOf(each)));
+    return each === plan.root ? install : `(${shellWords(['cd', relative(plan.root, each)])} && ${install})`;
+  });
   return [
     ...(folder === '' ? [] : [shellWords(['cd', folder])]),
-    ...(changesManifest ? [shellWords(installCommand(agent))] : []),
+    ...(await Promise.all(installs)),
     ...(manifest.scripts?.build ? [shellWords(managerCommand(agent, 'run', 'build'))] : []),
     ...verifyArguments(plan, manifest).map((words) => `${shellWords([...program, 'verify'])} ${words}`),
   ];

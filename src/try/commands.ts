@@ -2,7 +2,13 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Agent } from 'package-manager-detector';
-import { installCommand, managerCommand, manifestIn } from '../workspace/package-manager.js';
+import {
+  installCommand,
+  installFolders,
+  managerCommand,
+  manifestIn,
+  packageManagerOf,
+} from '../workspace/package-manager.js';
 import type { StepKind } from './types.js';
 
 export interface ProjectCommand {
@@ -35,8 +41,8 @@ const SCRIPTS: Record<Check, RegExp[]> = {
 };
 
 /** The top's scripts are taken to cover its workspaces. A changed package adds the kinds that the top lacks. */
-export function commandsOf(agent: Agent, top: string, changedPackages: string[]): ProjectCommand[] {
-  if (!existsSync(join(top, 'package.json'))) return [];
+export async function commandsOf(top: string, changedPackages: string[]): Promise<ProjectCommand[]> {
+  const agent = await packageManagerOf(top);
   const checks = (Object.keys(SCRIPTS) as Check[]).flatMap((kind) => {
     const atTop = scriptFor(agent, kind, top);
     if (atTop) return [atTop];
@@ -45,8 +51,13 @@ export function commandsOf(agent: Agent, top: string, changedPackages: string[])
     );
   });
   const distinct = new Map(checks.map((each) => [`${each.folder} ${each.words.join(' ')}`, each]));
+  return [...(await Promise.all(installFolders(top, changedPackages).map(installIn))), ...distinct.values()];
+}
+
+async function installIn(folder: string): Promise<ProjectCommand> {
+  const agent = await packageManagerOf(folder);
   const flags = agent.startsWith('pnpm') ? ['--no-frozen-lockfile'] : [];
-  return [{ kind: 'install', folder: top, words: [...installCommand(agent), ...flags] }, ...distinct.values()];
+  return { kind: 'install', folder, words: [...installCommand(agent), ...flags] };
 }
 
 function scriptFor(agent: Agent, kind: Check, folder: string): ProjectCommand | undefined {

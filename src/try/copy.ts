@@ -15,7 +15,7 @@ import { tmpdir } from 'node:os';
 import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { contains } from '../workspace/discover.js';
 import { InputError } from '../workspace/input-error.js';
-import { manifestIn } from '../workspace/package-manager.js';
+import { isWorkspace } from '../workspace/package-manager.js';
 
 const NOT_COPIED = new Set(['node_modules', '.git']);
 
@@ -91,6 +91,6 @@ function clear(folder: string): void {
 }
 
 function workspaceOf(folder: string): string | undefined {
-  if (existsSync(join(folder, 'pnpm-workspace.yaml')) || manifestIn(folder).workspaces) return folder;
+  if (isWorkspace(folder)) return folder;
   return existsSync(join(folder, '.git')) || dirname(folder) === folder ? undefined : workspaceOf(dirname(folder));
 }

@@ -4,7 +4,6 @@ import { dirname, join, relative } from 'node:path';
 import type { Plan } from '../plan/types.js';
 import { shellWords } from '../report/text.js';
 import { InputError } from '../workspace/input-error.js';
-import { packageManagerOf } from '../workspace/package-manager.js';
 import { writeFiles } from '../workspace/write.js';
 import { blamer } from './blame.js';
 import { type ProjectCommand, commandsOf } from './commands.js';
@@ -51,12 +50,13 @@ class Trier {
     const { plan, copy, options } = this;
     options.onProgress('copying the project');
     copy.lay();
-    const commands = commandsOf(await packageManagerOf(copy.top), copy.top, this.packages);
+    const commands = await commandsOf(copy.top, this.packages);
     const before = await this.runAll('before', commands);
-    if (before[0]?.passed === false)
-      throw new InputError(
-        `The project does not install as it is, so nothing can be tried.\n${tail(before[0].output)}`,
-      );
+    const failedInstall = (runs: Checked[]): Checked | undefined =>
+      runs.find(({ passed }, index) => !passed && commands[index]!.kind === 'install');
+    const refusal = failedInstall(before);
+    if (refusal)
+      throw new InputError(`The project does not install as it is, so nothing can be tried.\n${tail(refusal.output)}`);
     const hasServer = options.command.length > 0;
     if (hasServer) options.onProgress('before: recording the server');
     const recorded = hasServer ? await recordServer(copy, options) : undefined;
@@ -79,7 +79,7 @@ class Trier {
     });
     if (!recorded) return results;
 
-    const canCompare = recorded.outcome === 'recorded' && after[0]?.passed !== false;
+    const canCompare = recorded.outcome === 'recorded' && !failedInstall(after);
     if (canCompare) options.onProgress('after: comparing the server');
     const compared = canCompare ? await compareServer(copy, options, plan) : undefined;
     const { exitCode, stderr = '' } = compared ?? recorded;

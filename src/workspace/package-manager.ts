@@ -2,7 +2,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'jsonc-parser';
-import { type Agent, type Command, detect, resolveCommand } from 'package-manager-detector';
+import { type Agent, type Command, LOCKS, detect, resolveCommand } from 'package-manager-detector';
 
 export interface ScriptManifest {
   bin?: string | Record<string, string>;
@@ -16,6 +16,17 @@ export interface ScriptManifest {
 export function manifestIn(folder: string): ScriptManifest {
   const file = join(folder, 'package.json');
   return (existsSync(file) && parse(readFileSync(file, 'utf8'))) || {};
+}
+
+export function isWorkspace(folder: string): boolean {
+  return existsSync(join(folder, 'pnpm-workspace.yaml')) || manifestIn(folder).workspaces !== undefined;
+}
+
+/** Where to install: at the top, and in each of these packages that no workspace covers. */
+export function installFolders(top: string, packages: string[]): string[] {
+  const has = (folder: string, name: string): boolean => existsSync(join(folder, name));
+  const apart = packages.filter((folder) => !isWorkspace(top) || Object.keys(LOCKS).some((name) => has(folder, name)));
+  return [...new Set([top, ...apart])].filter((folder) => has(folder, 'package.json'));
 }
 
 export async function packageManagerOf(folder: string): Promise<Agent> {

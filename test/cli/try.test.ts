@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { newProblems } from '../../src/try/problems.js';
 import { ROOT, makeProject } from '../helpers/project.js';
 import { freePort } from '../helpers/servers.js';
-import { BIN, ENV, SERVER, commitAll, git, treeOf } from './run.js';
+import { BIN, ENV, SERVER, cli, commitAll, git, treeOf } from './run.js';
 
 const env = {
   ...ENV,
@@ -117,6 +117,15 @@ test('a project that does not install is bad input', () => {
   const { status, stderr } = attempt(project('npm', {}, { preinstall: 'exit 3' }), []);
   expect(stderr).toContain('does not install as it is');
   expect(status).toBe(2);
+});
+
+test('a changed package that no workspace covers is installed too', () => {
+  const inner = { scripts: { preinstall: 'exit 3' }, dependencies: { '@modelcontextprotocol/sdk': '^1.25.0' } };
+  const cwd = commitAll(
+    makeProject({ 'package.json': '{}', 'tool/package.json': JSON.stringify(inner), 'tool/server.mjs': SERVER }),
+  );
+  expect(attempt(cwd, []).stderr).toMatch(/before: npm install in tool[^]*does not install as it is/);
+  expect(cli(cwd, '--write').stderr).toContain('(cd tool && npm install)');
 });
 
 describe('new problems', () => {
