@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { Sources } from '../src/analysis/sources.js';
 import { Model } from '../src/model/model.js';
-import type { Finding } from '../src/plan/types.js';
+import type { Finding, Plan } from '../src/plan/types.js';
 import { Tree } from '../src/workspace/tree.js';
 import { Workspace } from '../src/workspace/workspace.js';
 import { measure } from './measure.js';
@@ -18,8 +18,8 @@ const [folder, ...chosen] = process.argv.slice(2);
 if (!folder) throw new Error('Usage: npm run bench:checkouts -- <folder of checkouts> [name…]');
 const names = readdirSync(folder, { withFileTypes: true }).flatMap((entry) => (entry.isDirectory() ? entry.name : []));
 
-console.log('| checkout | files | CPU | memory | bare parse | times the parse | outcome |');
-console.log('| --- | --- | --- | --- | --- | --- | --- |');
+console.log('| checkout | files | CPU | memory | bare parse | times the parse | verdict | first reason |');
+console.log('| --- | --- | --- | --- | --- | --- | --- | --- |');
 for (const name of chosen.length > 0 ? chosen : names)
   console.log(`| ${[name, ...(await compare(resolve(folder, name)))].join(' | ')} |`);
 
@@ -37,16 +37,20 @@ async function compare(checkout: string): Promise<string[]> {
       `${Math.round(peakMegabytes)} MB${peakMegabytes > MAX_MEGABYTES ? ' (missed)' : ''}`,
       `${parse.cpuSeconds.toFixed(1)} s`,
       `${(cpuSeconds / parse.cpuSeconds).toFixed(1)}×`,
-      outcomeOf(stdout),
+      ...verdictOf(stdout),
     ];
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }
 }
 
-function outcomeOf(report: string): string {
-  const { serves, findings } = JSON.parse(report) as { serves: string[]; findings: Finding[] };
-  const blockers = new Set(findings.filter(({ severity }) => severity === 'blocker').map(({ rule }) => rule));
-  if (!serves.includes('2026-07-28')) return blockers.size > 0 ? `blocked: ${[...blockers].join(', ')}` : 'not served';
-  return findings.some(({ rule }) => rule === 'bridged-entry') ? 'bridged' : 'rewritten';
+function verdictOf(report: string): [verdict: string, reason: string] {
+  const { serves, oneProcess, findings } = JSON.parse(report) as Pick<Plan, 'serves' | 'oneProcess' | 'findings'>;
+  const blockers = findings.filter(({ severity }) => severity === 'blocker');
+  const describe = (finding: Finding | undefined): string =>
+    finding ? `${finding.file}:${finding.line} ${finding.message.replaceAll('|', '\\|')}` : '';
+  if (!serves.includes('2026-07-28'))
+    return [`blocked: ${[...new Set(blockers.map(({ rule }) => rule))].join(', ')}`, describe(blockers[0])];
+  if (oneProcess.length === 0) return ['stateless', ''];
+  return [`one process: ${oneProcess.join(', ')}`, describe(findings.find(({ rule }) => oneProcess.includes(rule)))];
 }

@@ -1,4 +1,6 @@
 // Where the stateless rewrite is not proven, the package is planned again, with the bridge in front of its own code.
+import { MENTIONS_MCP } from '../analysis/sources.js';
+import type { Draft } from '../edit/draft.js';
 import { Model } from '../model/model.js';
 import { mcpPaths } from './faults.js';
 import { findingsOf, isRewriteOnly, isStanding } from './findings.js';
@@ -30,9 +32,10 @@ export async function rewriteOrBridge(
   const { tree, sources } = start;
   const hasMoved = (stages: Stage[]): boolean => stages.some(({ name }) => name === 'sdk-v2');
   // Tests have to change only with the SDK, so many are read only once the server's own code has proved able to move.
-  if (sizeOfTests(start) > MANY_TESTS && !settings.stateless && settings.legacy !== 'reject') {
+  if (!settings.stateless && settings.legacy !== 'reject' && isOnePackageWithManyTests(start)) {
     const lean = new Model(tree, sources, false);
-    const stages = await sources.budget.trial(() => runStages(lean, steps, () => true, onProgress, [], hasMoved));
+    const isBeforeMove = ({ id }: Draft): boolean => !id.startsWith('sdk-v2');
+    const stages = await sources.budget.trial(() => runStages(lean, steps, isBeforeMove, onProgress, [], hasMoved));
     if (allStayOnSdk1(lean, stages, settings)) return bridgeWhereNeeded(lean, steps, stages, settings, onProgress);
   }
   const isSettled = (stages: Stage[]): boolean =>
@@ -97,9 +100,12 @@ async function bridgeWhereNeeded(
   return bridgeWhereNeeded(start, steps, finished, settings, onProgress);
 }
 
-function sizeOfTests({ tree, sources }: Model): number {
-  const tests = sources.relevantPaths().filter((path) => sources.isTest(path));
-  return tests.reduce((sum, path) => sum + (tree.text(path)?.length ?? 0), 0);
+function isOnePackageWithManyTests({ tree, sources }: Model): boolean {
+  const paths = sources.relevantPaths();
+  const tests = paths.filter((path) => sources.isTest(path));
+  if (tests.reduce((sum, path) => sum + (tree.text(path)?.length ?? 0), 0) <= MANY_TESTS) return false;
+  const own = paths.filter((path) => !sources.isTest(path) && MENTIONS_MCP.test(tree.text(path) ?? ''));
+  return new Set(own.map((path) => tree.packageOf(path).folder)).size === 1;
 }
 
 function allStayOnSdk1(start: Model, stages: Stage[], settings: Settings): boolean {

@@ -53,10 +53,12 @@ function causeOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-export function mcpPaths({ files, sources }: Model): string[] {
-  return files
-    .filter(({ fileName, text }) => !sources.isTest(fileName) && MENTIONS_MCP.test(text))
-    .map((file) => file.fileName);
+export function mcpPaths(model: Model): string[] {
+  return model.memo(mcpPaths, () =>
+    model.files
+      .filter(({ fileName, text }) => !model.sources.isTest(fileName) && MENTIONS_MCP.test(text))
+      .map((file) => file.fileName),
+  );
 }
 
 function firstInEachPackage({ tree }: Model, paths: string[]): Map<string, string> {
