@@ -85,7 +85,7 @@ export function effectsOf(model: Model): Effects {
 }
 
 /** A call of our support modules or of the SDK, but not to another server. */
-export function isOurs({ flow }: Model, call: Call): boolean {
+export function isOurs({ flow }: Pick<Model, 'flow'>, call: Call): boolean {
   const callees = flow.values(calleeOf(call));
   return (
     callees.length > 0 &&

@@ -52,6 +52,10 @@ const SUPPORT_MOVES = new Map(
   }),
 );
 
+/** These take a server and no code of the project's, so they run none of the methods that a subclass adds. */
+const TAKES_ONLY_SERVER =
+  /^(?:trackRequests|routeMessages|keepErrorCodes|holdAsks|enableReplay|replayWhereAllowed|connectStdio)$/;
+
 export const SDK_PLUGIN: Plugin<Flow> = {
   moduleName(specifier) {
     const support = supportModuleOf(specifier);
@@ -70,7 +74,10 @@ export const SDK_PLUGIN: Plugin<Flow> = {
     if (module === 'support') return SUPPORT_MOVES.get(path);
     return module.startsWith('@sentry/') && path === 'wrapMcpServerWithSentry' ? FIRST : undefined;
   },
-  treatmentOf: ({ module }) => (/^(?:sdk|support|zod(?:\/.*)?)$/.test(module) ? 'keeps' : undefined),
+  treatmentOf({ module, path }) {
+    if (module === 'support' && TAKES_ONLY_SERVER.test(path)) return 'reads';
+    return /^(?:sdk|support|zod(?:\/.*)?)$/.test(module) ? 'keeps' : undefined;
+  },
   wellKnownKeys: {
     hint: /session/i,
     valueAt: (key) => (key.toLowerCase() === 'mcp-session-id' ? SESSION_ID : undefined),

@@ -379,6 +379,32 @@ test('an iterator is remembered as a list, and a date by its time', async () => 
   expect((await migrate(project)).files).toEqual([]);
 });
 
+test('a subclass of the server that registers and asks through its own methods is replayed', async () => {
+  const project = projectOf(
+    `class Till extends McpServer {
+  constructor() {
+    super({ name: 'till', version: '1.0.0' });
+    this.define('void', async () => this.guard(() => odd.go()));
+  }
+  define(name, handler) {
+    this.registerTool(name, {}, handler);
+  }
+  async guard(operation) {
+    if (!this.server.getClientCapabilities()?.elicitation) return { content: [] };
+    const { action } = await this.server.elicitInput({ message: 'Sure?' });
+    return action === 'accept' ? operation() : { content: [] };
+  }
+}
+new Till();
+`,
+    PLAIN,
+  );
+  const { findings } = await migrate(project, { stateless: true });
+  expect(findings.filter(({ severity }) => severity === 'blocker')).toEqual([]);
+  expect(readFiles(project)['index.js']).toContain('enableReplay(this)');
+  expect((await migrate(project)).files).toEqual([]);
+});
+
 test('a server gets the net only if it could ask', async () => {
   const hasNet = async (body) => {
     const { files } = await migrate(projectOf(`server.registerTool('t', {}, (extra) => ${body});\n`, PLAIN));

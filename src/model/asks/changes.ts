@@ -8,7 +8,7 @@ import { bindingOf } from '../../analysis/syntax/scope.js';
 import { hasModifier, isAccess, nameOf, outermost, unwrap } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 import { getOrCreate } from '../../workspace/get-or-create.js';
-import { effectsOf } from '../effects.js';
+import { effectsOf, isOurs } from '../effects.js';
 import type { Model } from '../model.js';
 
 /** Stands for an item, for a property whose name is computed, and for whatever unknown code may set. */
@@ -113,7 +113,8 @@ export class Changes {
     if (isAccess(parent) && unwrap(parent.expression) === unwrap(use) && this.settingOf(parent))
       return [nameOf(parent) ?? ANY_KEY];
     const call = isData(value) ? callGiven(use) : undefined;
-    if (!call) return [];
+    // The SDK sets none of the members that a subclass of its server adds.
+    if (!call || (value.kind === 'instance' && isOurs(this.effects, call))) return [];
     const { unknown } = this.effects.callAt(call);
     const isImport = value.kind === 'external' && !value.site;
     const changed = this.effects.mutationAt(call)?.target;

@@ -11,7 +11,7 @@ import {
 import { ts } from '../../analysis/syntax/typescript.js';
 import { effectsOf } from '../effects.js';
 import type { Model } from '../model.js';
-import { isSdk } from '../sdk.js';
+import { ANY_SERVER, isSdk, supportCallee } from '../sdk.js';
 import { handlersOf } from '../servers/servers.js';
 import { MAY_ASK } from './asks.js';
 import type { AskPaths, Link } from './paths.js';
@@ -48,6 +48,8 @@ export function straysTo(model: Model, ask: ts.Node, accounted: ts.Node[], known
       const { row, unknown } = call ? effects.callAt(call) : {};
       if (call && (accounted.includes(call) || MAY_ASK.test(handler?.method ?? '') || (row && !row.callbacks)))
         continue;
+      // Our modules call none of the methods that the project adds to its own kind of server.
+      if (call && supportCallee(flow, call) && isSdk(flow, given, ANY_SERVER)) continue;
       if (call && flow.functions(given).length > 0 && !leads(given)) continue;
       const isRegistration =
         !handler &&
