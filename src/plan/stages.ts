@@ -10,6 +10,8 @@ export interface Step {
   /** Whether a bridged package can do without it. Unset for a team's own transform, whose errors are theirs to see. */
   isRewrite?: boolean;
   run(model: Model): Outcome | Promise<Outcome>;
+  /** Whether a blocker is sure to withhold a draft. Later steps then need not trace the tree that it would make. */
+  isWithheld?(model: Model, draft: Draft): boolean;
 }
 
 export interface Stage extends Outcome {
@@ -35,7 +37,7 @@ export async function runStages(
     const twin = earlier[index]?.model === model ? earlier[index] : undefined;
     if (twin?.step !== step) onProgress(step.name);
     const outcome = twin?.step === step ? twin : await outcomeOf(step, model);
-    const applied = outcome.drafts.filter(isWanted);
+    const applied = outcome.drafts.filter((draft) => isWanted(draft) && !step.isWithheld?.(model, draft));
     const isSame = twin?.applied.length === applied.length && applied.every((draft) => twin.applied.includes(draft));
     const stage = { ...outcome, name: step.name, step, model, applied, result: isSame ? twin.result : model };
     stages.push(isSame || applied.length === 0 ? stage : withEdits(stage));

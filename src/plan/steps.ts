@@ -56,10 +56,13 @@ export function bridgingSteps(
     const homes = lasting.map(({ file }) => tree.packageOf(file).folder);
     return new Set([...folders].filter((folder) => homes.some((home) => packageGraph(tree).get(folder)?.has(home))));
   };
+  // A selection plans these steps again, and only the findings of the whole migration count.
+  let isChecked = rewrite.some(({ name }) => name === CHECKS_STEP);
   const checking = (step: Step): Step => ({
     ...step,
     run: async (model) => {
-      const outcome = await step.run(model);
+      const outcome = isChecked ? joinOutcomes([]) : await step.run(model);
+      isChecked = true;
       blockers.push(...outcome.reports.map((report) => toFinding(model.tree, report)));
       return outcome;
     },
@@ -70,7 +73,7 @@ export function bridgingSteps(
     const isBridged = (model: Model, draft: Draft): boolean =>
       homesOf(model.tree, draft).some((folder) => folders.has(folder));
     const entry = CATALOG.find((each) => each.name === name);
-    if (name === CHECKS_STEP) return stage ? { name, run: () => joinOutcomes([]) } : checking(step);
+    if (name === CHECKS_STEP) return checking(step);
     if (!entry) return step;
 
     const own = async (model: Model): Promise<Outcome> => {
@@ -84,6 +87,7 @@ export function bridgingSteps(
     return {
       name,
       isRewrite: false,
+      isWithheld: (model, draft) => name === 'entry' && homesOf(model.tree, draft).some((home) => blockedIn(model).has(home)),
       run: async (model) =>
         joinOutcomes([
           await own(model),
