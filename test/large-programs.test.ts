@@ -9,7 +9,7 @@ import { createServer } from '../index.js';
 console.assert(createServer() instanceof McpServer);
 `;
 const MANY_LINES = '// A long test.\n'.repeat(70_000);
-const KEEPS_SDK_1 = 'console.error(Object.keys(server._registeredTools));';
+const KEEPS_SDK_1 = 'server.server._requestHandlers.clear();';
 
 function serverWith(setUp: string): string {
   return `import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
@@ -51,6 +51,7 @@ test('a large package that stays on SDK 1 gets the bridge that a small one gets'
   const [large, small] = [await planOf(KEEPS_SDK_1), await planOf(KEEPS_SDK_1, '')];
   expect(large.serves).toContain('2026-07-28');
   expect(large.files.find(({ path }) => path === 'index.js')?.after).toContain("['fire']");
+  expect(large.changes.map(({ transform }) => transform)).toEqual(['entry']);
   expect(large.files).toEqual(small.files);
 });
 
@@ -65,7 +66,8 @@ test.each([
   "server.tool('unlock', () => void server.tool('melt', () => ({ content: [] })));",
   "const melt = server.tool('melt', () => ({ content: [] }));\nserver.tool('lock', () => melt.disable());",
 ])('a large package on SDK 1 is still blocked by %s', async (change) => {
-  const { serves, findings } = await planOf(`${KEEPS_SDK_1}\n${change}`);
+  const { serves, findings, changes } = await planOf(`${KEEPS_SDK_1}\n${change}`);
   expect(findings).toContainEqual(expect.objectContaining({ rule: 'list-per-connection', severity: 'blocker' }));
   expect(serves).toEqual(['2025-11-25']);
+  expect(changes).toEqual([]);
 });

@@ -87,7 +87,8 @@ export function bridgingSteps(
     return {
       name,
       isRewrite: false,
-      isWithheld: (model, draft) => name === 'entry' && homesOf(model.tree, draft).some((home) => blockedIn(model).has(home)),
+      isWithheld: (model, draft) =>
+        name === 'entry' && homesOf(model.tree, draft).some((home) => blockedIn(model).has(home)),
       run: async (model) =>
         joinOutcomes([
           await own(model),

@@ -23,7 +23,7 @@ const RULE = defineRule({
 export function deprecatedLogging(model: Model): Report[] {
   const uses = wordsMatching(
     model,
-    /^(?:sendLoggingMessage|sendLog|mcpReq|notifications\/message|logging\/setLevel)$/,
+    /^(?:sendLoggingMessage|sendLog|mcpReq|notifications\/message|logging\/setLevel|SetLevelRequestSchema)$/,
   ).filter((word) => {
     if (word.getText() === 'mcpReq') return word.parent.parent.getText().endsWith('.mcpReq.log');
     return word.getText() !== 'sendLog' || (ts.isCallExpression(word.parent) && supportCallee(model.flow, word.parent));
