@@ -268,6 +268,17 @@ describe('findings', () => {
       expect(findings.filter(({ severity }) => severity === 'blocker')).toEqual([]);
   });
 
+  test('state whose handle is left out keeps the server closed', async () => {
+    const cwd = makeProject(filesOf({ setUp: 'let count = 0;', tools: { count: '++count' } }));
+    const { findings, serves } = await plan({ cwd, skip: ['handles'] });
+    expect(findings.find(({ rule }) => rule === 'session-state')).toMatchObject({
+      severity: 'blocker',
+      message: expect.stringContaining('would lose it or share it'),
+      fix: 'Apply the handles transform.',
+    });
+    expect(serves).toEqual(['2025-11-25']);
+  });
+
   test('a tool that only sleeps has none', async () => {
     const top = `import { setTimeout as delay } from 'node:timers/promises'; ${NAP}`;
     const { findings } = await plan({
