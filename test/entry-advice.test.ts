@@ -127,7 +127,9 @@ const ADVICE = {
 const stopsOf = ({ findings }) => findings.filter(({ rule }) => rule === 'bridged-entry');
 
 test('every reason that names an edit is tried', () => {
-  expect([...Object.keys(ADVICE), 'noServer'].sort()).toEqual(Object.keys(BRIDGED_ENTRY.reasons).sort());
+  expect([...Object.keys(ADVICE), 'noServer', 'ownTransport'].sort()).toEqual(
+    Object.keys(BRIDGED_ENTRY.reasons).sort(),
+  );
 });
 
 test.each(Object.entries(ADVICE))('%s', async (reason, [quoted, before, after]) => {

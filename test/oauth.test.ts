@@ -182,6 +182,23 @@ describe('a real sign-in', () => {
   });
 });
 
+test.each([
+  ['a schema', 'const { code } = z.object({ code: z.string() }).parse(query);'],
+  ['code that cannot be followed', 'const code = /code=([^&]+)/.exec(req.url!)![1];'],
+])('the issuer is checked where %s takes the code from the redirect', async (_name, read) => {
+  const callback = CLIENT['src/callback.ts'].replace(
+    /const code = .*/,
+    () => `const query = parse(req.url!, true).query;\n${read}`,
+  );
+  const imports = "import { parse } from 'node:url';\nimport { z } from 'zod';\n";
+  const [serving, visiting] = [makeProject(SERVER), makeProject({ ...CLIENT, 'src/callback.ts': imports + callback })];
+  await Promise.all([migrate(serving), migrate(visiting)]);
+  compile(visiting);
+  expect((await plan({ cwd: visiting })).files).toEqual([]);
+  const args = ['build/index.js', (await startHttp(serving, 'index.js')).url, String(await freePort())];
+  expect((await promisify(execFile)(process.execPath, args, { cwd: visiting })).stdout).toContain('Gold');
+});
+
 test('a redirect that cannot be traced keeps iss from being advertised', async () => {
   const consent = SERVER['consent.js'].replace(
     '  const target',

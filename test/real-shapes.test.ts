@@ -154,6 +154,74 @@ test.each(['.', 'dist'])("the build's copy of the manifest does not hide the rea
   expect(result.files.find((file) => file.path === 'package.json').after).toContain('@modelcontextprotocol/server');
 });
 
+test('a copy of the package that is built on its own is migrated on its own', async () => {
+  const manifest = JSON.stringify({ name: 'tides', ...JSON.parse(MANIFEST) });
+  const own = { 'package.json': manifest, 'index.js': SINGLETON + CONNECT };
+  const copy = Object.entries({ ...own, 'bun.lock': '{}' }).map(([path, text]) => [`skill/${path}`, text]);
+  const { files } = await plan({ cwd: makeProject({ ...own, ...Object.fromEntries(copy) }) });
+  expect(files.map(({ path }) => path)).toEqual(
+    expect.arrayContaining(['skill/package.json', 'skill/mcp-stateless/connect-stdio.js']),
+  );
+});
+
+test('comments stay with the code that they are about', async () => {
+  const { after } = await migrated(`import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { ListToolsResultSchema } from '@modelcontextprotocol/sdk/types.js';
+${SINGLETON}
+export const list = () => new Client({ name: 'a', version: '1' }).request(
+  { method: 'tools/list' }, // The first page
+  ListToolsResultSchema // Checks the result
+);
+// Start the server
+const transport = new StdioServerTransport();
+await server.connect(transport);
+`);
+  expect(after).toContain("{ method: 'tools/list' } // The first page\n);");
+  expect(after).toContain('// Start the server\nawait connectStdio(server);');
+});
+
+describe("a transport of the project's own, beside stdio", () => {
+  const withOwn = (body) => `import { createServer } from 'node:http';
+import { json } from 'node:stream/consumers';
+${SINGLETON}
+class Own {
+  waiting = new Map();
+  async start() {
+    ${body}
+  }
+  async send(message) {
+    this.waiting.get(message.id)?.end(JSON.stringify(message));
+  }
+  async close() {}
+}
+const start = (transport) => server.connect(transport);
+await start(process.env.PORT ? new Own() : new StdioServerTransport());
+`;
+
+  test('is bridged if it speaks Streamable HTTP', async () => {
+    const { project } = await migrated(
+      withOwn(`createServer(async (req, res) => {
+      if (req.method !== 'POST') return res.writeHead(405).end();
+      const message = await json(req);
+      if (message.method !== 'initialize' && !req.headers['mcp-session-id']) return res.writeHead(400).end();
+      if (message.id === undefined) res.writeHead(202).end();
+      else this.waiting.set(message.id, res.writeHead(200, { 'content-type': 'application/json', 'mcp-session-id': 'a' }));
+      this.onmessage(message);
+    }).listen(process.env.PORT, '127.0.0.1');`),
+    );
+    for (const endpoint of [await startHttp(project, 'index.js'), stdio(project, 'index.js')])
+      await expectInBothEras(endpoint, ({ call }) => call('high'), 'noon');
+  });
+
+  test('is otherwise connected as before, and reported', async () => {
+    const { files, findings } = await plan({ cwd: projectOf(withOwn('')) });
+    expect(findings.map(({ rule }) => rule)).toContain('other-transport');
+    expect(files.find(({ path }) => path === 'index.js').after).toMatch(
+      /instanceof \w*StdioServerTransport\s+\? connectStdio.*\s+: server\.connect\(transport\)/,
+    );
+  });
+});
+
 test('a transport that no server of the project is connected to cannot be rewritten', async () => {
   const relay = `${IMPORTS}const link = new StdioServerTransport();\nlink.onmessage = console.error;\nawait link.start();\n`;
   expect(blockers(await plan({ cwd: projectOf(relay), stateless: true }))).toEqual(['bridged-entry']);

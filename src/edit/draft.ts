@@ -5,7 +5,7 @@ import type { TextEdit } from '../workspace/text-edit.js';
 import { copyOf, indentRest, literalSpans } from './code.js';
 import type { DependencyEdit } from './dependencies.js';
 import { type ImportRequest, requestImport } from './imports.js';
-import { listRemoval, statementRemoval } from './removal.js';
+import { listRemoval, startWithDirective, statementRemoval } from './removal.js';
 import type { Report } from './report.js';
 import { indentOf, lineStart, startsLine, styleOf } from './style.js';
 
@@ -73,8 +73,9 @@ export class Draft {
   }
 
   /** Removes a statement or a member with its lines and the comments that belong to it. */
-  remove(statement: ts.Node): void {
-    this.edit(pathOf(statement), statementRemoval(statement, startWithComments(statement)));
+  remove(statement: ts.Node, { keepsComments = false } = {}): void {
+    const start = keepsComments ? startWithDirective(statement) : startWithComments(statement);
+    this.edit(pathOf(statement), statementRemoval(statement, start));
   }
 
   /** Removes items, with their commas, from arguments, properties or any such list. */

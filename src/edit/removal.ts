@@ -36,5 +36,14 @@ export function listRemoval(list: ts.NodeArray<ts.Node>, items: ts.Node[]): Text
   const inner = items
     .filter((item) => item.pos < lastKept.pos)
     .map((item) => ({ start: item.getStart(), end: list[list.indexOf(item) + 1]!.getStart(), text: '' }));
-  return lastKept === list.at(-1) ? inner : [...inner, { start: lastKept.end, end: list.at(-1)!.end, text: '' }];
+  return lastKept === list.at(-1) ? inner : [...inner, tailRemoval(lastKept, list.at(-1)!)];
+}
+
+/** Where the items have lines of their own, each takes the comment at the end of its line with it. */
+function tailRemoval(lastKept: ts.Node, last: ts.Node): TextEdit {
+  const { text } = last.getSourceFile();
+  const keptLine = /^,([ \t]*\/\/.*)?\r?\n/.exec(text.slice(lastKept.end, last.end));
+  const lastLine = keptLine && /^(,?)(?:[ \t]*\/\/.*)?(?=\r?\n)/.exec(text.slice(last.end));
+  if (!lastLine) return { start: lastKept.end, end: last.end, text: '' };
+  return { start: lastKept.end, end: last.end + lastLine[0].length, text: lastLine[1] + (keptLine[1] ?? '') };
 }

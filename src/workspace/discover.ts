@@ -37,7 +37,8 @@ export function locate(paths: string[], cwd: string): Location {
 function findPackage(from: string): string | undefined {
   const folder = findUp(from, 'package.json');
   const outer = folder && folder !== dirname(folder) ? findUp(dirname(folder), 'package.json') : undefined;
-  return outer && installsNothing(manifestIn(folder!), manifestIn(outer)) ? findPackage(outer) : folder;
+  const isBeside = (file: string): boolean => existsSync(join(folder!, file));
+  return outer && installsNothing(manifestIn(folder!), manifestIn(outer), isBeside) ? findPackage(outer) : folder;
 }
 
 /** Faults are passed over here, and reported when the manifest is read for the plan. */

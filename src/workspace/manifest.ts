@@ -1,3 +1,4 @@
+import { LOCKS } from 'package-manager-detector';
 import { InputError } from './input-error.js';
 import { isObject } from './is-object.js';
 
@@ -46,7 +47,13 @@ export function declaredRange(manifest: Manifest, name: string): string | undefi
   return DEPENDENCY_SECTIONS.map((section) => manifest[section]?.[name]).find((range) => range !== undefined);
 }
 
-/** Beside compiled code, a manifest may only set the module type, or be the build's copy of the one above it. */
-export function installsNothing(inner: Manifest, outer: Manifest): boolean {
-  return Object.keys(inner).join() === 'type' || (inner.name !== undefined && inner.name === outer.name);
+/**
+ * Beside compiled code, a manifest may only set the module type, or be the build's copy of the one above it.
+ * A copy with a lockfile or a tsconfig.json beside it is installed and built on its own.
+ */
+export function installsNothing(inner: Manifest, outer: Manifest, isBeside: (file: string) => boolean): boolean {
+  if (Object.keys(inner).join() === 'type') return true;
+  return (
+    inner.name !== undefined && inner.name === outer.name && ![...Object.keys(LOCKS), 'tsconfig.json'].some(isBeside)
+  );
 }

@@ -81,7 +81,8 @@ export class Tree {
       else found = this.packageAt(posix.dirname(folder));
       if (found.folder === folder && folder !== '.') {
         const outer = this.packageAt(posix.dirname(folder));
-        if (outer.manifestPath && installsNothing(found.manifest, outer.manifest))
+        const isBeside = (file: string): boolean => this.workspace.isFile(posix.join(folder, file));
+        if (outer.manifestPath && installsNothing(found.manifest, outer.manifest, isBeside))
           found = { ...outer, manifest: { ...outer.manifest, type: found.manifest.type } };
       }
       this.packages.set(folder, found);

@@ -111,7 +111,7 @@ export class Workspace {
     return typeof text === 'string' && text.includes('@modelcontextprotocol/sdk/');
   }
 
-  private isFile(path: string): boolean {
+  isFile(path: string): boolean {
     const stats = this.stat(path, lstatSync);
     if (stats?.isFile()) this.sizes.set(path, stats.size);
     else if (stats?.isSymbolicLink()) this.links.add(path);

@@ -4,6 +4,7 @@ import { Draft } from '../../src/edit/draft.js';
 import type { Report } from '../../src/edit/report.js';
 import { ANY_TRANSPORT, type Connection, connectCalls, connectionsOf } from '../../src/model/entries/entries.js';
 import { isOpen, modernCalls } from '../../src/model/entries/entry-points.js';
+import { ownHttpTransports, ownTransportsAt } from '../../src/model/entries/own-transports.js';
 import { routesOf } from '../../src/model/entries/routes.js';
 import type { Stop } from '../../src/model/entries/stops.js';
 import { endpointsOf } from '../../src/model/hand-rolled/servers.js';
@@ -29,11 +30,15 @@ const MAX_STOPS = 3;
 export function entry(model: Model, { legacy }: Settings): Outcome {
   if (!model.mentions(/\.connect\(|ServerTransport\(/) || !model.mentions(/@modelcontextprotocol\//)) return NOTHING;
   const all = connectionsOf(model);
-  const untraced = connectCalls(model).filter(
-    (call) => !all.some((each) => each.call === call) && !call.getSourceFile().text.includes('InMemoryTransport'),
-  );
+  const overHttp = ownHttpTransports(model);
+  const untraced = connectCalls(model).filter((call) => {
+    const own = ownTransportsAt(model, call);
+    if (own.length > 0) return own.some((each) => !overHttp.includes(each));
+    return !all.some((each) => each.call === call) && !call.getSourceFile().text.includes('InMemoryTransport');
+  });
   const outcome: Outcome = { drafts: [], reports: untraced.map((call) => OTHER_TRANSPORT.at(call, 'untraced')) };
-  if (all.length + untraced.length === 0)
+  outcome.reports.push(...overHttp.map((node) => BRIDGED_ENTRY.at(node, 'ownTransport')));
+  if (all.length + untraced.length + overHttp.length === 0)
     outcome.reports.push(...unconnectedTransports(model).map((node) => BRIDGED_ENTRY.at(node, 'noServer')));
 
   for (const folder of new Set(all.map(({ call }) => folderOf(model, call)))) {

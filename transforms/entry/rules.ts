@@ -102,6 +102,10 @@ export const BRIDGED_ENTRY = defineRule({
   page: 'basic/transports',
   reasons: {
     ...STOPS,
+    ownTransport: {
+      message: 'This transport speaks Streamable HTTP by itself, and knows only 2025.',
+      fix: "Use the SDK's StreamableHTTPServerTransport in its place.",
+    },
     noServer: {
       message: 'No server of this project is connected to this transport.',
       fix: 'If another package builds the server, upgrade it. A proxy must pass on server/discover, and the new headers.',

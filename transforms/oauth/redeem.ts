@@ -9,6 +9,8 @@ import { type PackageCode, filesMatching, propertiesOf, wordsIn } from '../../sr
 import { isSdk, supportCallee } from '../../src/model/sdk.js';
 import { ISSUER } from './rules.js';
 
+const LISTENS = /\.listen\(|@hono\/node-server/;
+
 export function passIssuer(code: PackageCode, draft: Draft): Report[] {
   const { flow } = code.model;
   const calls = wordsIn(code, /finishAuth|authorizationCode/).flatMap(
@@ -17,20 +19,24 @@ export function passIssuer(code: PackageCode, draft: Draft): Report[] {
   const bare = [...new Set(calls)].filter((call) => lacksIssuer(code, call));
   const far = bare.filter((call) => !parametersBeside(call));
   const sources = far.length > 0 ? codeSources(code) : [];
+  // A validator or a framework may stand between the query and the code, and drop the issuer on the way.
+  const isWatched = far.length > 0 && sources.length === 0 && filesMatching(code, LISTENS).length > 0;
+  const module = isWatched ? 'watched-issuer' : 'response-issuer';
+  const isFound = isWatched || sources.length > 0;
 
   for (const call of bare) {
     const [argument, parameters] = [call.arguments.at(-1)!, parametersBeside(call)];
     if (parameters) draft.wrap(argument, '', write(call)`, ${parameters.getText()}.get('iss') ?? undefined`);
-    else if (sources.length === 0) continue;
+    else if (!isFound) continue;
     else if (calledName(call) === 'finishAuth')
-      draft.wrap(argument, `...${draft.support(call, 'response-issuer', 'withIssuer')}(`, ')');
-    else draft.wrap(argument, `${draft.support(call, 'response-issuer', 'withIssuerOption')}(`, ')');
+      draft.wrap(argument, `...${draft.support(call, module, 'withIssuer')}(`, ')');
+    else draft.wrap(argument, `${draft.support(call, module, 'withIssuerOption')}(`, ')');
     draft.ifSkipped.push(ISSUER.at(call, 'skipped'));
   }
   // The code may travel through promises and events, so its issuer is looked up by the code itself.
   for (const source of sources.filter((each) => supportCallee(flow, each) !== 'noteIssuer'))
     draft.wrap(source, `${draft.support(source, 'response-issuer', 'noteIssuer')}(`, ')');
-  return sources.length > 0 ? [] : far.map((call) => ISSUER.at(call, 'codeUntraced'));
+  return isFound ? [] : far.map((call) => ISSUER.at(call, 'codeUntraced'));
 }
 
 function lacksIssuer({ model: { flow } }: PackageCode, call: ts.CallExpression): boolean {
@@ -75,17 +81,18 @@ function parametersBeside(call: ts.CallExpression): ts.Expression | undefined {
 
 /** Each query that a `code` is read from: `query.get('code')`, `req.query.code` or `const { code } = req.query`. */
 function codeSources(code: PackageCode): ts.Node[] {
-  const isQuery = (node: ts.Node | undefined): boolean => {
+  // In `schema.parse(req.query)` it is the argument, since the result may lack the issuer.
+  const queryIn = (node: ts.Node | undefined): ts.Node | undefined => {
     const inner = node && unwrap(node);
-    const source = inner && ts.isCallExpression(inner) ? (inner.arguments[0] ?? inner.expression) : inner;
-    return source !== undefined && /^(?:query|queryParams)$/.test(nameOf(initializerOf(source)) ?? source.getText());
+    const argument = inner && ts.isCallExpression(inner) ? inner.arguments[0] : undefined;
+    const source = argument ?? (inner && ts.isCallExpression(inner) ? inner.expression : inner);
+    const isQuery = source && /^(?:query|queryParams)$/.test(nameOf(initializerOf(source)) ?? source.getText());
+    return isQuery ? (argument ?? node) : undefined;
   };
   const sourceAt = (node: ts.Node): ts.Node | undefined => {
-    if (isAccess(node) && nameOf(node) === 'code' && isQuery(node.expression)) return node.expression;
+    if (isAccess(node) && nameOf(node) === 'code') return queryIn(node.expression);
     const declaration = ts.isBindingElement(node) && nameOf(node) === 'code' ? node.parent.parent : undefined;
-    if (declaration && ts.isVariableDeclaration(declaration) && isQuery(declaration.initializer))
-      return declaration.initializer;
-    return readFrom(node);
+    return declaration && ts.isVariableDeclaration(declaration) ? queryIn(declaration.initializer) : readFrom(node);
   };
   const files = filesMatching(code, /\bcode\b/).filter(
     ({ fileName, text }) => !code.model.sources.isTest(fileName) && /query|searchParams/i.test(text),

@@ -49,6 +49,8 @@ export function keepErrorReads(migration: Migration, file: ts.SourceFile, facts:
     ).some((node) => OLD_WORDING.test(node.getText()));
   if (!facts.sendsRequests && !facts.testsNames && !testsWording) return;
   const hasChanged = (read: ts.Node, member: string | undefined, error: ts.Node): boolean => {
+    // In a test, `response.body.error` is JSON from the wire. What the SDK throws is caught under a name.
+    if (isAccess(unwrap(error)) && migration.model.sources.isTest(file.fileName)) return false;
     if (member === 'code') return facts.sendsRequests && readsLocalCode(migration, read, error, facts);
     const testsFor = (pattern: RegExp): boolean =>
       testsOf(read).some((other) => pattern.test(other.getText()) || (isErrorLike(error) && !isLiteral(other)));

@@ -44,7 +44,7 @@ export function httpOptions(
       sse: ssePathOf(model, stream.node) ?? '/sse',
       streamable: sites.some(({ kind }) => kind === 'http'),
     }),
-    sharedServer: isShared || sites.some(isOnlyTransport),
+    sharedServer: isShared || sites.some((site) => site.isOwn || isOnlyTransport(site)),
     asks: model.hasCode(ASKS),
     paramHeaders: model.mentions(/x-mcp-header/),
     ...(maxBodyMib && { maxBodyMib }),

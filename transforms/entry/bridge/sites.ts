@@ -3,6 +3,7 @@ import { bindingOf } from '../../../src/analysis/syntax/scope.js';
 import { calledName, findAll } from '../../../src/analysis/syntax/syntax.js';
 import { ts } from '../../../src/analysis/syntax/typescript.js';
 import { ANY_TRANSPORT } from '../../../src/model/entries/entries.js';
+import { ownHttpTransports } from '../../../src/model/entries/own-transports.js';
 import type { Model } from '../../../src/model/model.js';
 import { sdkValues } from '../../../src/model/sdk.js';
 
@@ -12,6 +13,8 @@ export interface Site {
   kind: 'stdio' | 'http' | 'sse';
   /** It is handed a `Request`, and not Node's own. */
   isWeb: boolean;
+  /** The project's own transport, which takes all clients to one server. */
+  isOwn?: boolean;
 }
 
 export function filesIn(model: Model, folder: string): ts.SourceFile[] {
@@ -21,7 +24,11 @@ export function filesIn(model: Model, folder: string): ts.SourceFile[] {
 }
 
 export function transportsIn(model: Model, folder: string): Site[] {
-  return filesIn(model, folder)
+  const files = filesIn(model, folder);
+  const own = ownHttpTransports(model)
+    .filter((node) => files.includes(node.getSourceFile()))
+    .map((node): Site => ({ node, kind: 'http', isWeb: false, isOwn: true }));
+  const ofSdk = files
     .filter(({ text }) => text.includes('Transport'))
     .flatMap((file) => findAll(file, ts.isNewExpression))
     .flatMap((node): Site[] => {
@@ -30,6 +37,7 @@ export function transportsIn(model: Model, folder: string): Site[] {
       const kind = name.startsWith('Stdio') ? 'stdio' : name.startsWith('SSE') ? 'sse' : 'http';
       return [{ node, kind, isWeb: name.startsWith('Web') }];
     });
+  return [...ofSdk, ...own];
 }
 
 function classOf(model: Model, node: ts.NewExpression): string | undefined {

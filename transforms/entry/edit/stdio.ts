@@ -5,6 +5,7 @@ import { ts } from '../../../src/analysis/syntax/typescript.js';
 import { copyOf } from '../../../src/edit/code.js';
 import type { Draft } from '../../../src/edit/draft.js';
 import { type Connection, connectionsOf } from '../../../src/model/entries/entries.js';
+import { ownTransportsAt } from '../../../src/model/entries/own-transports.js';
 import type { Model } from '../../../src/model/model.js';
 
 const STDIO = '@modelcontextprotocol/server/stdio';
@@ -13,7 +14,8 @@ const STDIO = '@modelcontextprotocol/server/stdio';
 export function openStdio(model: Model, draft: Draft, { call }: Connection, isShared: boolean): void {
   const [receiver, argument] = [receiverOf(call)!, call.arguments[0]!];
   // One call may be given an HTTP transport too.
-  const isOneOfSeveral = connectionsOf(model).filter((each) => each.call === call).length > 1;
+  const isOneOfSeveral =
+    connectionsOf(model).filter((each) => each.call === call).length > 1 || ownTransportsAt(model, call).length > 0;
   const transport = transportOption(model, draft, argument, isOneOfSeveral);
   const options = transport ? `, { ${transport === 'transport' ? transport : `transport: ${transport}`} }` : '';
   const opening = `${draft.support(call, 'connect-stdio', 'connectStdio')}(${isShared ? `${draft.support(call, 'per-connection', 'newConnection')}(` : ''}`;
@@ -46,7 +48,12 @@ function transportOption(model: Model, draft: Draft, given: ts.Node, isOneOfSeve
     ts.isNewExpression(source) &&
     !source.arguments?.length &&
     model.flow.values(source).every(({ kind }) => kind === 'external');
-  if (isPlain && statement) draft.remove(statement);
+  if (isPlain && statement) {
+    // A comment above the transport and the call, such as "Start the server", is about both.
+    const next = ts.findAncestor(given, (each) => each.parent === statement.parent);
+    const gap = next?.pos === statement.end ? next.getSourceFile().text.slice(next.pos, next.getStart()) : '//';
+    draft.remove(statement, { keepsComments: /^[ \t]*\r?\n[ \t]*$/.test(gap) });
+  }
 
   const text = isPlain ? undefined : copyOf(given);
   return model.mentions(/\bonSubscribe\b/)
