@@ -1,7 +1,7 @@
 // What SDK 1 allowed by default and SDK 2 does not. Each server is migrated, run, and given what would have failed.
 import { spawnSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
-import { plan } from '../src/plan/plan.js';
+import { plan } from '../dist/index.js';
 import { compile, makeProject, migrate } from './helpers/project.js';
 import { connect, startHttp, stdio } from './helpers/servers.js';
 
@@ -105,16 +105,17 @@ await server.connect(new StdioServerTransport());\n`;
 });
 
 test("keys of the project's own that old types let through still compile", async () => {
-  const source = `${LOW}export const server = new Server(
+  const source = `${LOW}${from('Client', 'client/index')}export const server = new Server(
   { name: 'a', version: '1', capabilities: { tools: {} }, owner: 'me' },
   { capabilities: { sampling: {}, tools: { list: true } } },
-);\n`;
+);
+export const client = new Client({ name: 'b', version: '1' }, { capabilities: { prompts: {} } });\n`;
   const compilerOptions = { module: 'nodenext', strict: true, skipLibCheck: true, noEmit: true, types: ['node'] };
   const files = { 'package.json': manifest('1.12.0'), 'tsconfig.json': JSON.stringify({ compilerOptions }) };
   const project = makeProject({ ...files, 'index.ts': source });
   const { after } = (await migrate(project, ONLY)).files.find(({ path }) => path === 'index.ts');
   compile(project);
-  expect(after).toMatch(/owner: 'me'.*sampling: \{\}.*list: true/s);
+  expect(after).toMatch(/owner: 'me'.*sampling: \{\}.*list: true.*prompts: \{\}/s);
 });
 
 describe('a package stays on SDK 1', () => {

@@ -16,6 +16,7 @@ import { hasSdkBefore } from './versions.js';
 
 const IDENTITY_KEY = /^(?:name|version|title|description|icons|websiteUrl)$/;
 const SERVER_CAPABILITY = /^(?:experimental|logging|completions|prompts|resources|tools)$/;
+const CLIENT_CAPABILITY = /^(?:experimental|sampling|elicitation|roots)$/;
 
 export function fitStrayKeys(migration: Migration): void {
   const { model, home, flow, draft } = migration;
@@ -31,9 +32,11 @@ export function fitStrayKeys(migration: Migration): void {
     const type = ts.isVariableDeclaration(parent) ? sdkTypeName(flow, parent.type) : undefined;
     if (place === 0 || type === 'Implementation') fitIdentity(migration, literal, place === 0);
     if (type === 'ServerCapabilities') fitCapabilities(migration, literal);
-    const given = place === 1 && !isSdk(flow, parent, /^Client/) && propertyNamed(literal, 'capabilities');
+    if (type === 'ClientCapabilities') fitClientCapabilities(migration, literal);
+    const given = place === 1 && propertyNamed(literal, 'capabilities');
     const capabilities = given && valueOfProperty(given);
-    if (capabilities && ts.isObjectLiteralExpression(capabilities)) fitCapabilities(migration, capabilities);
+    if (capabilities && ts.isObjectLiteralExpression(capabilities))
+      (isSdk(flow, parent, /^Client/) ? fitClientCapabilities : fitCapabilities)(migration, capabilities);
   }
 }
 
@@ -44,6 +47,12 @@ function fitIdentity({ draft }: Migration, { properties }: ts.ObjectLiteralExpre
     isInline && nameOf(each) === 'capabilities' && /^[\w\s:{},]*\}$/.test(each.getText());
   draft.removeItems(properties, strays.filter(isInert));
   for (const stray of strays.filter((each) => !isInert(each))) draft.wrap(stray, '...{ ', ' }');
+}
+
+/** The SDK's own example once gave a client `tools`, `prompts` and `resources`. */
+function fitClientCapabilities(migration: Migration, literal: ts.ObjectLiteralExpression): void {
+  if (literal.properties.some((each) => !CLIENT_CAPABILITY.test(nameOf(each) ?? 'roots')))
+    migration.cast(literal, 'object');
 }
 
 /** A spread alone would not do here: a type whose keys are all optional wants one of them. */
