@@ -18,7 +18,7 @@ export interface Selection {
 
 const globs = new Map<string, picomatch.Matcher>();
 
-export function matches(pattern: string, { id, transform }: Pick<Candidate, 'id' | 'transform'>): boolean {
+function matches(pattern: string, { id, transform }: Pick<Candidate, 'id' | 'transform'>): boolean {
   // In an id, `*` crosses slashes: `mrtr:*` means all of that transform.
   const glob = getOrCreate(globs, pattern, () => picomatch(pattern, { bash: true, dot: true }));
   return pattern === id || pattern === transform || glob(id);

@@ -4,7 +4,7 @@ import { ts } from '../../src/analysis/syntax/typescript.js';
 import { wordsIn } from '../../src/model/package-code.js';
 import { callsOf, literalAt } from './code.js';
 import type { Framework, Use } from './framework.js';
-import { type Start, bridgeStarts, transportsOf } from './own-transports.js';
+import { type Start, bridgeStarts, startAt, transportsOf } from './own-transports.js';
 import { FRAMEWORK } from './rules.js';
 
 const NAME = 'fastmcp';
@@ -25,10 +25,9 @@ export const fastmcp: Framework = {
 
 /** Without a type in the call, fastmcp takes it from the command line or the environment. */
 function startsOf(use: Use): Start[] {
-  return callsOf(use, 'start', 'FastMCP()').map((node) => {
-    const type = literalAt(node.arguments?.[0], 'transportType');
-    return { node, transports: type === undefined ? ['stdio', 'http'] : [type === 'stdio' ? 'stdio' : 'http'] };
-  });
+  return callsOf(use, 'start', 'FastMCP()').map((node) =>
+    startAt(node, literalAt(node.arguments?.[0], 'transportType')),
+  );
 }
 
 /** A tool is given its session's id, and as `session` the object that `authenticate` made for it. */

@@ -3,7 +3,7 @@ import type { Invocation } from '../../src/analysis/syntax/syntax.js';
 import { wordsIn } from '../../src/model/package-code.js';
 import { callsOf, literalAt, writtenAt } from './code.js';
 import type { Framework, Use } from './framework.js';
-import { type Start, bridgeStarts, transportsOf } from './own-transports.js';
+import { type Start, bridgeStarts, startAt, transportsOf } from './own-transports.js';
 import { FRAMEWORK } from './rules.js';
 
 const NAME = 'mcp-framework';
@@ -33,8 +33,5 @@ function typeOf({ arguments: given }: Invocation): string | undefined {
 }
 
 function startsOf(use: Use): Start[] {
-  return serversOf(use).map((node) => {
-    const type = typeOf(node);
-    return { node, transports: type === undefined ? ['stdio', 'http'] : [type === 'stdio' ? 'stdio' : 'http'] };
-  });
+  return serversOf(use).map((node) => startAt(node, typeOf(node)));
 }

@@ -20,6 +20,11 @@ export interface Sessions {
   sse?: string | undefined;
 }
 
+/** `type` is the framework's name for the transport. Undefined where it is chosen at run time. */
+export function startAt(node: ts.Node, type: string | undefined): Start {
+  return { node, transports: type === undefined ? ['stdio', 'http'] : [type === 'stdio' ? 'stdio' : 'http'] };
+}
+
 export function transportsOf(starts: Start[]): Transport[] {
   return [...new Set(starts.flatMap(({ transports }) => transports))];
 }

@@ -115,6 +115,6 @@ export class Migration {
   }
 }
 
-export function changeId(folder: string): string {
+function changeId(folder: string): string {
   return folder === '.' ? 'sdk-v2' : `sdk-v2:${folder}`;
 }

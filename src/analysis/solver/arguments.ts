@@ -146,7 +146,7 @@ function fillThis(graph: Graph, out: Values, fn: FunctionNode): void {
 }
 
 /** The object literal in which a function is written as a method or a property. */
-export function objectWith(fn: ts.Node): Value | undefined {
+function objectWith(fn: ts.Node): Value | undefined {
   const owner = ts.isPropertyAssignment(fn.parent) ? fn.parent.parent : fn.parent;
   return ts.isObjectLiteralExpression(owner) ? valueOf('object', owner) : undefined;
 }

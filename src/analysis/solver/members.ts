@@ -144,7 +144,7 @@ function addProperty(graph: Graph, out: Values, { properties }: ts.ObjectLiteral
 }
 
 /** The value of a property, a method or an accessor. */
-export function addDeclared(graph: Graph, out: Values, member: ts.Node): void {
+function addDeclared(graph: Graph, out: Values, member: ts.Node): void {
   if (ts.isGetAccessor(member) && isFunction(member)) out.include(graph.returned(member));
   else if (!ts.isAccessor(member)) out.include(graph.values(member));
 }

@@ -125,7 +125,7 @@ function startKeywords(graph: Graph, out: Nodes, value: OfClass): void {
   });
 }
 
-export function keywordsOf(owner: ts.Node): readonly ts.Node[] {
+function keywordsOf(owner: ts.Node): readonly ts.Node[] {
   return indexOf(owner.getSourceFile()).keywords.get(owner) ?? [];
 }
 

@@ -58,10 +58,6 @@ export function isDiscarded(node: ts.Node): boolean {
   );
 }
 
-export function isAwaited(node: ts.Node): boolean {
-  return isAwait(chainEnd(node).parent);
-}
-
 /** Whether a call is `then`, `catch` or `finally`. */
 export function isChained(call: ts.Node): boolean {
   return ts.isCallExpression(call) && CHAINS.test(calledName(call) ?? '');

@@ -1,8 +1,8 @@
 // Which tools of a hand-rolled server reach some code.
-import { reachOf, callbacksOf } from '../reach.js';
+import { reachOf, reachesAround } from '../reach.js';
 import { getOrCreate } from '../../workspace/get-or-create.js';
 import type { Model } from '../model.js';
-import { isFunction, isInvocation, propertyNamed, valueOfProperty, walk } from '../../analysis/syntax/syntax.js';
+import { propertyNamed, valueOfProperty } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 import { branchesIn, codeOf, constantOf } from './branches.js';
 import { type Endpoint, bodyOf } from './servers.js';
@@ -73,19 +73,4 @@ function isOneOfSeveralTests(node: ts.Node): boolean {
       .split('||')
       .some((part) => !/name\s*[!=]==?/i.test(part)) && test !== node
   );
-}
-
-function reachesAround(model: Model, roots: ts.Node[], targets: Set<ts.Node>, parts: Set<ts.Node>): boolean {
-  const reached = new Set(roots);
-  let isFound = false;
-  for (const root of reached) {
-    walk(root, (node) => {
-      if (parts.has(node) && (node !== root || isFunction(node))) return false;
-      isFound ||= targets.has(node);
-      if (isInvocation(node))
-        for (const fn of [...model.flow.callees(node), ...callbacksOf(model, node)]) reached.add(fn);
-      return true;
-    });
-  }
-  return isFound;
 }

@@ -1,5 +1,5 @@
 // Which tools can reach some code, where one handler serves several.
-import { reachOf, isReached, callbacksOf } from '../reach.js';
+import { reachOf, isReached, reachesAround } from '../reach.js';
 import type { Model } from '../model.js';
 import { asMethodCall, isSdk } from '../sdk.js';
 import type { Handler } from './servers.js';
@@ -9,14 +9,12 @@ import {
   contains,
   findAll,
   isFunction,
-  isInvocation,
   nameOf,
   outermost,
   propertyNamed,
   receiverOf,
   unwrap,
   valueOfProperty,
-  walk,
 } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 import { getOrCreate } from '../../workspace/get-or-create.js';
@@ -29,7 +27,7 @@ export function toolsReaching(model: Model, handler: Handler, nodes: readonly ts
   if (handler.name !== undefined) return [handler.name];
 
   const branches = namedBranches(model, handler, reach);
-  if (reachesAround(model, handler.functions, targets, branches)) return 'all';
+  if (reachesAround(model, handler.functions, new Set(targets), new Set(branches.keys()))) return 'all';
   const reaches = (branch: ts.Node): boolean => {
     const inner = reachOf(model, [branch]);
     return targets.some((target) => contains(branch, target) || isReached(inner, target));
@@ -39,27 +37,6 @@ export function toolsReaching(model: Model, handler: Handler, nodes: readonly ts
 
 export function joinTools(all: (string[] | 'all')[]): string[] | 'all' {
   return all.includes('all') ? 'all' : [...new Set(all.flat())];
-}
-
-function reachesAround(
-  model: Model,
-  roots: FunctionNode[],
-  targets: ts.Node[],
-  branches: Map<ts.Node, string[]>,
-): boolean {
-  const reached = new Set<ts.Node>(roots);
-  const wanted = new Set(targets);
-  let isFound = false;
-  for (const root of reached) {
-    walk(root, (node) => {
-      if (isFound || branches.has(node)) return false;
-      isFound = wanted.has(node);
-      if (isInvocation(node))
-        for (const fn of [...model.flow.callees(node), ...callbacksOf(model, node)]) reached.add(fn);
-      return true;
-    });
-  }
-  return isFound;
 }
 
 /** The cases, `if` branches and table entries that run for one tool alone. */
