@@ -68,6 +68,89 @@ describe('list-per-connection', () => {
     for (const finding of result.findings) expect(finding).not.toHaveProperty('rewriteOnly');
   });
 
+  const lister = (names) =>
+    `server.registerResource('r', new ResourceTemplate('r://{n}', { list: async () => ({ resources: ${names} }) }), {}, done);`;
+  const TEMPLATE = `import { ResourceTemplate } from '@modelcontextprotocol/server';`;
+  const ASK = `(await server.server.elicitInput({ message: 'Sure?' })).action === 'accept'`;
+
+  test.each([
+    [
+      'a helper that a tool and the set-up use too',
+      `function search(query) { const found = []; for (const word of query.words) found.push(word); return found; }
+       search({ words: [] });
+       server.registerTool('a', {}, async () => { const query = { words: [] }; if (${ASK}) query.words = ['b']; search(query); });
+       ${lister(`search({ words: ['a'] })`)}`,
+    ],
+    [
+      'a getter that fills its own cache',
+      `let user;
+       async function whoAmI() { if (user) return user; user = await (await fetch('/me')).json(); return user; }
+       server.registerTool('a', {}, whoAmI);
+       ${lister('[await whoAmI()]')}`,
+    ],
+    [
+      'a wrapper that a question has too',
+      `const logged = (work) => async () => work();
+       const all = logged(() => []);
+       server.server.oninitialized = logged(() => server.server.listRoots());
+       ${lister('await all()')}`,
+    ],
+  ])('a list may use %s', async (_name, body) => {
+    expect(await reported('list-per-connection', body, TEMPLATE)).toEqual([]);
+  });
+
+  test.each([
+    [
+      'what a tool wrote after a question',
+      `const state = { isOpen: false };
+       const show = (given) => (given.isOpen ? ['a'] : []);
+       server.registerTool('a', {}, async () => { if (${ASK}) state.isOpen = true; });
+       ${lister('show(state)')}`,
+    ],
+    [
+      'a helper that a tool steers',
+      `let mode;
+       function modeOf(wanted) { if (mode) return mode; mode = wanted; return mode; }
+       server.registerTool('a', {}, () => modeOf('a'));
+       ${lister('[modeOf()]')}`,
+    ],
+    [
+      'a cache that only a tool fills for sure',
+      `let user;
+       async function whoAmI() { if (user) return user; user = await (await fetch('/me')).json(); return user; }
+       server.registerTool('a', {}, whoAmI);
+       ${lister('user ? [await whoAmI()] : []')}`,
+    ],
+    [
+      'a wrapped question',
+      `const logged = (work) => async () => work();
+       const roots = logged(() => server.server.listRoots());
+       ${lister('await roots()')}`,
+    ],
+  ])('a list may not use %s', async (_name, body) => {
+    expect(await reported('list-per-connection', body, TEMPLATE)).toHaveLength(1);
+  });
+
+  test.each([
+    ['connects', '', true],
+    ['picks another server', 'pool.set(ctx.sessionId, new Client({}));', false],
+  ])("a gateway's list, whose tool %s", async (_name, pick, isServed) => {
+    const top = `import { Client } from '@modelcontextprotocol/client';
+      const pool = new Map();
+      function upstream(id) { if (!pool.has(id)) pool.set(id, new Client({})); return pool.get(id); }`;
+    const body = `server.server.setRequestHandler('tools/call', (request, ctx) => {
+        ${pick}
+        return upstream(ctx.sessionId).callTool(request.params);
+      });
+      server.server.setRequestHandler('tools/list', async (request, ctx) => {
+        const client = upstream(ctx.sessionId);
+        return client ? await client.listTools() : { tools: [] };
+      });`;
+    const { serves, oneProcess } = await plan({ cwd: projectWith(body, top).project });
+    expect(serves.includes('2026-07-28')).toBe(isServed);
+    expect(oneProcess).toEqual(isServed ? ['bridged-entry'] : []);
+  });
+
   test('finds a set of tools that a call turns on for its own session', async () => {
     const body = `const sets = new Map();
       sets.set('git', [server.registerTool('commit', {}, done)]);

@@ -268,6 +268,26 @@ describe('findings', () => {
       expect(findings.filter(({ severity }) => severity === 'blocker')).toEqual([]);
   });
 
+  test.each([
+    ['runs a method of its own', 'given.limit()', true],
+    ['is changed by a method of its own', 'given.widen()', false],
+    ['is handed to a package', 'tweak(given.config)', false],
+  ])('a resource, and an object that a package could also supply, which %s', async (_name, use, isServed) => {
+    const sample = {
+      top: `import { describe, tweak } from 'acme';
+        function work(given) { const result = ${use}; return String(result); }
+        describe(work);`,
+      setUp: `const config = { hosts: ['a'], max: 5 };
+        const { hosts } = config;
+        const context = { config, limit() { return 5; }, widen() { this.config.hosts.push('b'); } };`,
+      tools: { run: 'work(context)' },
+      more: resource('hosts.join()'),
+    };
+    const { findings } = await plan({ cwd: makeProject(filesOf(sample)) });
+    const blockers = findings.filter(({ severity }) => severity === 'blocker').map(({ rule }) => rule);
+    expect(blockers).toEqual(isServed ? [] : ['stash-outside-tools']);
+  });
+
   test('state whose handle is left out keeps the server closed', async () => {
     const cwd = makeProject(filesOf({ setUp: 'let count = 0;', tools: { count: '++count' } }));
     const { findings, serves } = await plan({ cwd, skip: ['handles'] });

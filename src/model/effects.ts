@@ -1,8 +1,10 @@
 // What code does, with rows for the SDK and for our own support modules.
 import { Effects } from '../analysis/effects/summaries.js';
+import type { Summary } from '../analysis/effects/summary.js';
 import { type Call, calleeOf } from '../analysis/library/call-row.js';
 import type { Library } from '../analysis/library/row.js';
 import type { Model } from './model.js';
+import { isSdk } from './sdk.js';
 
 const SDK: Library = {
   modules: 'sdk',
@@ -93,4 +95,9 @@ export function isOurs({ flow }: Pick<Model, 'flow'>, call: Call): boolean {
       (each) => each.kind === 'external' && /^(?:sdk|support)$/.test(each.module) && !each.path.startsWith('Client()'),
     )
   );
+}
+
+/** Whether some code calls another MCP server. */
+export function isGateway({ flow }: Model, { calls }: Summary): boolean {
+  return calls.some(({ node }) => isSdk(flow, calleeOf(node), /^Client\(\)\./));
 }

@@ -4,7 +4,7 @@ import { argumentsIn, calleeOf, isCall } from '../../src/analysis/library/call-r
 import { enclosingFunction, findAll, isAwait, outermost } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Report } from '../../src/edit/report.js';
-import { effectsOf, isOurs } from '../../src/model/effects.js';
+import { effectsOf, isGateway, isOurs } from '../../src/model/effects.js';
 import type { Model } from '../../src/model/model.js';
 import { isSdk } from '../../src/model/sdk.js';
 import type { Handler } from '../../src/model/servers/servers.js';
@@ -83,7 +83,7 @@ function judgeName(
     );
   const isWrittenUnder = (code: Summary, around: Set<ts.Node>): boolean =>
     code.mutations
-      .filter(({ node }) => around.has(node) && !own.scope.has(node))
+      .filter(({ node }) => around.has(node) && !own.scope.has(node) && !concernsUpstream(model, node))
       .flatMap((mutation) => [...code.changedBy(mutation).places.keys()])
       .some((place) => own.reads.some((read) => read.place === place));
   const uses = tools.flatMap((tool) => {
@@ -113,10 +113,6 @@ function codeAround(touches: Touch[]): Set<ts.Node> {
   const around = new Set<ts.Node>(touches.flatMap(({ sinks }) => sinks.map(({ node }) => node)));
   for (const { parent } of around) if (parent) around.add(parent);
   return around;
-}
-
-function isGateway({ flow }: Model, { calls }: Summary): boolean {
-  return calls.some(({ node }) => isSdk(flow, calleeOf(node), /^Client\(\)\./));
 }
 
 function concernsUpstream({ flow }: Model, change: ts.Node): boolean {

@@ -2,6 +2,10 @@
 import { isReached } from '../../src/model/reach.js';
 import type { Report } from '../../src/edit/report.js';
 import { type Wording, defineRule } from '../../src/edit/rule.js';
+import { isCounting } from '../../src/analysis/effects/calls.js';
+import type { Summary } from '../../src/analysis/effects/summary.js';
+import type { Callback } from '../../src/analysis/effects/summaries.js';
+import { effectsOf, isGateway } from '../../src/model/effects.js';
 import { asksOf } from '../../src/model/asks/asks.js';
 import { fansOut } from '../../src/model/notifications/audience.js';
 import { type Chain, chainsTo, startsTest, triggersOf } from '../../src/model/servers/chains.js';
@@ -10,6 +14,8 @@ import { type ListChange, listChangesOf, templateListers } from '../../src/model
 import type { Model } from '../../src/model/model.js';
 import { supportCallee } from '../../src/model/sdk.js';
 import { type ServerSite, handlersOf } from '../../src/model/servers/servers.js';
+import { identityOf, ownersAt } from '../../src/model/state/possible-changes.js';
+import { isRunOnce } from '../../src/model/state/session-code.js';
 import { servingOf } from '../../src/model/servers/serving.js';
 import {
   type FunctionNode,
@@ -17,6 +23,8 @@ import {
   contains,
   enclosingFunction,
   isAccess,
+  isAssignment,
+  isFunction,
   isInvocation,
   nameOf,
 } from '../../src/analysis/syntax/syntax.js';
@@ -43,6 +51,8 @@ const DIFFERS = defineRule({
     changed: differs('changes here for one connection'),
     // A bridge has a session for each name and set of capabilities.
     byClient: differs('depends here on the client', true),
+    // A bridge has a session for each caller, whose list opens the connections that it needs.
+    byUpstream: differs('comes here from connections to other servers that are kept for each session', true),
     bySession: differs('depends here on the session, or on what its client answers'),
   },
 });
@@ -73,8 +83,8 @@ export function listPerConnection(model: Model): Report[] {
   const listers = handlersOf(model).filter((handler) => handler.method.endsWith('/list') && isAffected(handler));
   return [
     ...changes.flatMap((change) => judge(model, change)),
-    ...listers.flatMap(({ functions, method }) => judgeLister(model, functions, method.split('/')[0]!)),
-    ...judgeLister(model, templateListers(model), 'resources'),
+    ...listers.flatMap((handler) => judgeLister(model, handler, handler.method.split('/')[0]!)),
+    ...templateListers(model).flatMap((fn) => judgeLister(model, { callback: fn, functions: [fn] }, 'resources')),
   ];
 }
 
@@ -100,11 +110,15 @@ function judgeSetUp(model: Model, { call, list }: ListChange, chains: Chain[]): 
   return [...nodes].some((node) => readsClient(model, node)) ? [DIFFERS.at(call, 'byClient', list)] : [];
 }
 
-function judgeLister(model: Model, functions: FunctionNode[], list: string): Report[] {
-  const { nodes, changes } = influencesOn(
-    model,
-    functions.flatMap((fn) => resultsOf(model, fn)),
-  );
+function judgeLister(model: Model, lister: Callback, list: string): Report[] {
+  const { functions } = lister;
+  const own = effectsOf(model).summaryOf(lister);
+  const { nodes, reads } = influencesOn(model, [
+    lister.callback,
+    ...effectsOf(model)
+      .rootsOf(lister)
+      .flatMap((fn) => resultsOf(model, fn)),
+  ]);
   const isKeyed = [...nodes].some((node) =>
     /^(?:sessionKey|sessionId)$/.test((isInvocation(node) ? calledName(node) : isAccess(node) && nameOf(node)) || ''),
   );
@@ -119,15 +133,49 @@ function judgeLister(model: Model, functions: FunctionNode[], list: string): Rep
         mayBeByCall(node) &&
         chainsTo(model, node).some(({ steps, trigger }) => trigger === 'request' && !inHandler(steps.at(-1)!)),
     );
-  // One read is enough, and one in the handler is the best to show.
-  const [, state] =
-    [...changes]
-      .toSorted(([, a], [, b]) => Number(inHandler(b)) - Number(inHandler(a)))
-      .find(([{ node }, read]) => (isKeyed || isPerSession(model, read)) && isByCall(node)) ?? [];
-  const ofSession = [...[...nodes].filter((node) => readsAnswer(model, node)), ...(state ? [state] : [])];
-  const causes = ofSession.length > 0 ? ofSession : [...nodes].filter((node) => readsClient(model, node));
-  const at = causes.find(inHandler) ?? (causes.length > 0 ? [...nodes].find(inHandler) : undefined);
-  return at ? [DIFFERS.at(at, ofSession.length > 0 ? 'bySession' : 'byClient', list)] : [];
+  const states = [...reads].flatMap(([mutations, readers]) => {
+    const ofSession = isKeyed ? readers : readers.filter((read) => isPerSession(model, own, read));
+    return mutations
+      .filter(({ node }) => ofSession.length > 0 || changesSessionObject(model, own, node))
+      .filter(({ node }) => !fillsOwnCache(own, node, readers) && isByCall(node))
+      .map(({ node }) => ({ change: node, readers: ofSession.length > 0 ? ofSession : readers }));
+  });
+  // What a gateway's list also does for itself, it does in its own session too.
+  const connects = states.length > 0 && isGateway(model, own);
+  const written = states.filter(({ change }) => !connects || !own.scope.has(change));
+  // What another request learns from the client can reach a list only through state.
+  const isOfOtherRequest = (node: ts.Node): boolean =>
+    !own.scope.has(node) && chainsTo(model, node).every(({ trigger }) => trigger === 'request');
+  const answers = [...nodes].filter((node) => readsAnswer(model, node) && !isOfOtherRequest(node));
+
+  const causes = [
+    ['bySession', [...answers, ...written.flatMap(({ readers }) => readers)]],
+    ['byUpstream', states.flatMap(({ readers }) => readers)],
+    ['byClient', [...nodes].filter((node) => readsClient(model, node) && !isOfOtherRequest(node))],
+  ] as const;
+  const [reason, places] = causes.find(([, found]) => found.length > 0) ?? [];
+  // One place is enough, and one in the handler is the best to show.
+  const at = places && (places.find(inHandler) ?? [...nodes].find(inHandler));
+  return at ? [DIFFERS.at(at, reason!, list)] : [];
+}
+
+/** A getter that starts with `if (kept) return kept`, takes nothing, and is the list's only way to `kept`. */
+function fillsOwnCache(own: Summary, change: ts.Node, readers: ts.Node[]): boolean {
+  if (!isAssignment(change) || isCounting(change)) return false;
+  const kept = change.left.getText();
+  const isGuard = (statement: ts.Statement): boolean =>
+    ts.isIfStatement(statement) &&
+    statement.end <= change.pos &&
+    statement.expression.getText() === kept &&
+    statement.thenStatement.getText().replace(/[{};\s]/g, '') === `return${kept}`;
+  const body = ts.findAncestor(
+    change,
+    (node) => ts.isBlock(node) && isFunction(node.parent) && node.statements.some(isGuard),
+  );
+  const getter = body?.parent as FunctionNode | undefined;
+  return (
+    getter?.parameters.length === 0 && own.scope.runs(getter) && readers.every((reader) => contains(getter, reader))
+  );
 }
 
 function readsClient(model: Model, node: ts.Node): boolean {
@@ -144,12 +192,12 @@ function readsAnswer(model: Model, node: ts.Node): boolean {
   return /[rR]oots$/.test(supportCallee(model.flow, node) ?? '') || asksOf(model).some(({ call }) => call === node);
 }
 
-/** State that a factory makes, or that is kept for each client. */
-function isPerSession(model: Model, read: ts.Node): boolean {
+/** State that a factory makes, or that is kept for each client. What the list's own code makes starts afresh. */
+function isPerSession(model: Model, own: Summary, read: ts.Node): boolean {
   if (isAccess(read) && model.flow.values(read.expression).some(({ kind }) => kind === 'cell')) return true;
   const { factories } = servingOf(model);
   const isInFactory = (node: ts.Node): boolean =>
-    isReached(factories, node) ||
+    (isReached(factories, node) && (isAccess(node) || !own.scope.declares(model.flow, node))) ||
     (ts.isClassLike(node.parent) &&
       node.parent.members.some(
         (member) => factories.has(member as FunctionNode) && ts.isConstructorDeclaration(member),
@@ -157,4 +205,19 @@ function isPerSession(model: Model, read: ts.Node): boolean {
   return placesOf(model, read).some(
     (place) => typeof place !== 'string' && !ts.isParameter(place) && isInFactory(place),
   );
+}
+
+/** A change by other code to an object that a factory makes, under whatever name the list reads it. */
+function changesSessionObject(model: Model, own: Summary, node: ts.Node): boolean {
+  if (own.scope.has(node)) return false;
+  const isOfFactory = (site: ts.Node): boolean => isReached(servingOf(model).factories, site) && !own.scope.has(site);
+  const isPerClient = (site: ts.Node): boolean =>
+    ts.findAncestor(
+      site,
+      (each) => ts.isCallExpression(each) && supportCallee(model.flow, each)?.startsWith('perClient') === true,
+    ) !== undefined;
+  return ownersAt(model, node)
+    .flatMap((each) => model.flow.values(each))
+    .flatMap((value) => (value.kind === 'instance' ? effectsOf(model).makersOf(value.node) : (identityOf(value) ?? [])))
+    .some((site) => isPerClient(site) || (isOfFactory(site) && !isRunOnce(model, site)));
 }

@@ -1,7 +1,7 @@
 // The code that has a say in a value: what it is computed from, what changes it, and the conditions on the way.
 import { callbacksOf } from '../reach.js';
 import type { Mutation } from '../../analysis/effects/calls.js';
-import { accessorsAt } from '../../analysis/effects/bodies.js';
+import { accessorsAt, calledParameter } from '../../analysis/effects/bodies.js';
 import { fieldIn } from '../../analysis/effects/trace-names.js';
 import { effectsOf, isOurs } from '../effects.js';
 import { getOrCreate } from '../../workspace/get-or-create.js';
@@ -11,6 +11,8 @@ import type { Model } from '../model.js';
 import { bindingOf } from '../../analysis/syntax/scope.js';
 import {
   type FunctionNode,
+  type Invocation,
+  calledName,
   enclosingFunction,
   findAll,
   isAccess,
@@ -27,6 +29,8 @@ export interface Influences {
   nodes: Set<ts.Node>;
   /** The changes to the state that the value reads, each with the expression that reads it. */
   changes: Map<Mutation, ts.Node>;
+  /** The same changes by place or collection, with every expression that reads it. */
+  reads: Map<Mutation[], ts.Node[]>;
 }
 
 /** The tests of the conditions and loops around some code. */
@@ -42,12 +46,12 @@ export function resultsOf(model: Model, fn: FunctionNode): ts.Node[] {
 /** What goes into a constructor or into I/O is not followed: a list does not depend on the User-Agent that fetched it. */
 export function influencesOn(model: Model, start: ts.Node[]): Influences {
   const { flow } = model;
-  const found: Influences = { nodes: new Set(), changes: new Map() };
+  const found: Influences = { nodes: new Set(), changes: new Map(), reads: new Map() };
   const roots = new Set(start);
   const entered = new Set<ts.Node>();
   const follow = (nodes: (ts.Node | undefined)[]): void => nodes.forEach((node) => node && roots.add(node));
   const declarations = new Set<ts.Node>();
-  const lists = new Set<Mutation[]>();
+  const callbackCalls = new Map<Invocation, ts.ParameterDeclaration>();
   const enter = (fn: FunctionNode): void => void (isNew(entered, fn) && follow(resultsOf(model, fn)));
 
   function followDeclaration(declaration: ts.Node): void {
@@ -60,7 +64,25 @@ export function influencesOn(model: Model, start: ts.Node[]): Influences {
     else if (ts.isExpression(declaration)) follow([declaration]);
   }
 
-  for (const root of roots) {
+  /** A wrapper runs only the callbacks that it is given on the way here, unless the way began inside it. */
+  function calleesOf(call: Invocation): FunctionNode[] {
+    const parameter = calledParameter(call);
+    if (!parameter) return flow.callees(call);
+    callbackCalls.set(call, parameter);
+    return [];
+  }
+
+  function enterCallbacks(): void {
+    for (const [call, parameter] of callbackCalls) {
+      const seen = flow.callersOf(parameter.parent as FunctionNode).filter((each) => found.nodes.has(each));
+      const given = seen.map((each) => argumentFor(parameter, each));
+      const isExact = seen.length > 0 && seen.every(isPlainCall);
+      const functions = new Set(given.flatMap((each) => (each ? effectsOf(model).functionsAt(each) : [])));
+      for (const fn of flow.callees(call)) if (!isExact || functions.has(fn)) enter(fn);
+    }
+  }
+
+  const followRoot = (root: ts.Node): void =>
     walk(root, (node) => {
       if (isFunction(node) || ts.isTypeNode(node) || found.nodes.has(node)) return false;
       found.nodes.add(node);
@@ -68,7 +90,9 @@ export function influencesOn(model: Model, start: ts.Node[]): Influences {
         const read = readAt(model, node);
         read.declarations.forEach(followDeclaration);
         read.accessors.forEach(enter);
-        for (const mutation of read.mutations.filter((list) => isNew(lists, list)).flat()) {
+        const unread = read.mutations.filter((list) => !found.reads.has(list));
+        for (const list of read.mutations) getOrCreate(found.reads, list, () => []).push(node);
+        for (const mutation of unread.flat()) {
           if (found.changes.has(mutation)) continue;
           found.changes.set(mutation, node);
           follow([mutation.node, ...testsAround(mutation.node)]);
@@ -78,7 +102,7 @@ export function influencesOn(model: Model, start: ts.Node[]): Influences {
       if (ts.isNewExpression(node))
         return flow.values(node.expression).some((value) => isExternal(value, 'global', /./));
       const callees = flow.callees(node);
-      callees.forEach(enter);
+      calleesOf(node).forEach(enter);
       if (callees.length > 0) return true;
       const { row, unknown } = effectsOf(model).callAt(node);
       if (!unknown && /^(?:reads|writes|fresh)$/.test(row?.outside ?? '')) return false;
@@ -88,8 +112,18 @@ export function influencesOn(model: Model, start: ts.Node[]): Influences {
       if (isBuiltIn) callbacksOf(model, node).forEach(enter);
       return true;
     });
+
+  while (roots.size > 0) {
+    for (const root of roots) followRoot(root);
+    roots.clear();
+    enterCallbacks();
   }
   return found;
+}
+
+/** Whether each argument stands at its parameter's position. */
+function isPlainCall(call: Invocation): boolean {
+  return !call.arguments?.some(ts.isSpreadElement) && !/^(?:call|apply)$/.test(calledName(call) ?? '');
 }
 
 interface Read {

@@ -83,6 +83,7 @@ function keysChanged(model: Model, { keys, made, given }: Origin, isKnown: boole
 
 /** The changes that one who follows a path from a place may see. */
 export function changesSeen(model: Model, place: Place, path: Path): Change[] {
+  if (isPrimitiveConstant(model, place)) return [];
   const to = changesOf(model);
   const origins =
     to.size === 0
@@ -99,6 +100,14 @@ export function changesSeen(model: Model, place: Place, path: Path): Change[] {
   if (first && origins.some(isLost)) return [{ ...first, isKnown: false }];
   const ofVariable = ts.isExpression(place) ? [] : (to.get(place) ?? []);
   return [...new Set([...ofVariable, ...seen].map(([, change]) => change))];
+}
+
+/** Nothing can change it, however far it was passed on its way here. */
+function isPrimitiveConstant({ flow }: Model, place: Place): boolean {
+  const isVariable = ts.isVariableDeclaration(place) || ts.isBindingElement(place);
+  if (!isVariable || !(ts.getCombinedNodeFlags(place) & ts.NodeFlags.Const)) return false;
+  const { values, unknowns } = flow.trace(place.name);
+  return values.length > 0 && unknowns.length === 0 && values.every(({ kind }) => /^(?:primitive|string)$/.test(kind));
 }
 
 /** `client ??= makeClient(token)`: a later request can fill it in again and get the same. */

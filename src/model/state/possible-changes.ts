@@ -3,9 +3,10 @@ import { targetsOf } from '../../analysis/effects/calls.js';
 import type { Summary } from '../../analysis/effects/summary.js';
 import { DEEP, type Origin } from '../../analysis/effects/trace.js';
 import { sinksOf } from '../../analysis/effects/uses.js';
-import type { Value } from '../../analysis/flow/values.js';
-import { calleeOf, isCall, operandsOf } from '../../analysis/library/call-row.js';
-import { isAccess, isFunction } from '../../analysis/syntax/syntax.js';
+import { type Value, isContainer, isExternal } from '../../analysis/flow/values.js';
+import { type Call, argumentsIn, calleeOf, isCall, operandsOf } from '../../analysis/library/call-row.js';
+import { builtInRow } from '../../analysis/library/library.js';
+import { isAccess, isFunction, nameOf, unwrap } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 import { getOrCreate } from '../../workspace/get-or-create.js';
 import { effectsOf, isOurs } from '../effects.js';
@@ -70,7 +71,10 @@ function indexOfChanges(model: Model): { all: Map<ts.Node, () => PossibleChange>
     for (const { node } of later.calls.filter((call) => call.unknown && !isOurs(model, call.node)))
       all.set(node, () => ({
         node,
-        origin: later.originOf([...operandsOf(node, ['all']), calleeOf(node)], [DEEP]),
+        origin: later.originOf(
+          isUnknownOnlyForOthers(model, node) ? argumentsIn(node) : [...operandsOf(node, ['all']), calleeOf(node)],
+          [DEEP],
+        ),
         isKnown: false,
       }));
     for (const mutation of later.mutations.filter(({ node }) => !(isCall(node) && isOurs(model, node))))
@@ -83,6 +87,27 @@ function indexOfChanges(model: Model): { all: Map<ts.Node, () => PossibleChange>
         getOrCreate(byObject, identityOf(value)!, () => []).push(node);
     return { all, byObject };
   });
+}
+
+/**
+ * A method call that is unknown only because code outside the project may supply another receiver. On each of the
+ * project's own objects it runs a method that is seen, so it hides no change to them.
+ */
+function isUnknownOnlyForOthers({ flow }: Model, call: Call): boolean {
+  const callee = unwrap(calleeOf(call));
+  const name = isAccess(callee) ? nameOf(callee) : undefined;
+  if (!isAccess(callee) || name === undefined) return false;
+  // The SDK makes it for one request. What a project adds to it is among the values too.
+  const isOfContext = (value: Value): boolean => isExternal(value, 'sdk', /^Context\./);
+  const isSeenOn = (owner: Value): boolean => {
+    if (isOfContext(owner)) return true;
+    if (isContainer(owner)) return builtInRow(name)?.changes.length === 0;
+    const { values, unknowns } = flow.traceMember(owner, name);
+    const isComplete = unknowns.length === 0 && (values.length > 0 || owner.kind === 'object');
+    return isComplete && values.every((each) => each.kind === 'function' || isOfContext(each));
+  };
+  const { values, unknowns } = flow.trace(callee.expression);
+  return values.length > 0 && unknowns.every(({ reason }) => reason === 'outside-caller') && values.every(isSeenOn);
 }
 
 /** The expressions for the objects that an assignment or a call may change. */
