@@ -55,6 +55,13 @@ const ADVICE = {
     withSessions({ ...GUARD, before: 'app.use(guard());' }),
     withSessions({ ...GUARD, before: '// mcp-stateless-neutral\napp.use(guard());' }),
   ],
+  unknownFramework: [
+    'async (req, res)',
+    withSessions({}).replace("from 'express'", "from 'restana'"),
+    withSessions({})
+      .replace("from 'express'", "from 'restana'")
+      .replace("app.post('/mcp'", "// mcp-stateless-neutral\napp.post('/mcp'"),
+  ],
   requestEscapes: [
     'guard(req)',
     withSessions({ ...GUARD, top: 'await guard(req);' }),

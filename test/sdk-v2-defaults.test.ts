@@ -118,6 +118,19 @@ export const client = new Client({ name: 'b', version: '1' }, { capabilities: { 
   expect(after).toMatch(/owner: 'me'.*sampling: \{\}.*list: true.*prompts: \{\}/s);
 });
 
+test.each([
+  ['1.24.1', '({ params: { id, name } }) => [id, name]', ['sdk-untraced']],
+  ['1.24.1', '(request) => request.params.id', ['sdk-untraced']],
+  ['1.24.1', '({ params }) => [params.name.length, params.arguments.id, params._meta.id]', []],
+  ['1.25.0', '(request) => request.params.id', []],
+])('on SDK %s, the handler %s has the blockers %j', async (sdk, handler, rules) => {
+  const source = `${LOW}${from('CallToolRequestSchema', 'types')}
+new Server({ name: 'a', version: '1' }).setRequestHandler(CallToolRequestSchema, ${handler});\n`;
+  const cwd = makeProject({ 'package.json': manifest(sdk), 'index.js': source });
+  const { findings } = await plan({ cwd, stateless: true });
+  expect(findings.filter(({ severity }) => severity === 'blocker').map(({ rule }) => rule)).toEqual(rules);
+});
+
 describe('a package stays on SDK 1', () => {
   const SERVE = 'await server.connect(new StdioServerTransport());\n';
   const server = `${LOW}${STDIO}const server = new Server({ name: 'a', version: '1' }, { capabilities: { tools: {} } });\n`;

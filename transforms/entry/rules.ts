@@ -36,6 +36,10 @@ const STOPS: Record<StopReason, (node: ts.Node) => Wording> = {
     'changes the path of a request, so the middleware that it passes on its way to the route cannot be told',
     `Give the route each of its paths, as in app.post(['/mcp', '/'], …). Or, if it treats every MCP request alike, ${VOUCH}.`,
   ),
+  unknownFramework: stop(
+    'gives the route to a package that the tool does not know, so no middleware that runs before the route was read',
+    `Read all of that middleware, your own too. If none checks only initialize or trusts a session header, ${VOUCH}.`,
+  ),
   unseenMiddleware: stop(
     'is, or may add, middleware whose code cannot be read, so it may depend on the session or the MCP method',
     `If it treats every MCP request alike, ${VOUCH}.`,

@@ -15,6 +15,7 @@ import { ts } from '../../src/analysis/syntax/typescript.js';
 import { TASKS } from '../tasks/rules.js';
 import { METHODS, isSpecMethod } from '../../src/model/methods.js';
 import type { Migration } from './migration.js';
+import { checkOwnParams } from './own-params.js';
 import { fitResults } from './results.js';
 
 export function moveHandler(migration: Migration, call: ts.CallExpression): void {
@@ -29,6 +30,7 @@ export function moveHandler(migration: Migration, call: ts.CallExpression): void
   const method = names.length === 1 && flow.values(schema).length === 1 ? METHODS.get(names[0]!) : undefined;
   if (method) {
     migration.replace(schema, quoted(schema, method));
+    checkOwnParams(migration, method, handler);
     return isTypeScript(call) ? fitResults(migration, method, handler) : undefined;
   }
   if (flow.strings(schema).length > 0 || (names.length === 0 && !isSdk(flow, receiverOf(call), /./))) return;

@@ -79,6 +79,10 @@ export const UNTRACED = defineRule({
         "SDK 2's McpServer answers for each capability that it is built with, so those requests would not get here.",
       fix: 'Declare the capabilities with server.registerCapabilities() after the server is built.',
     },
+    ownParam: (key: string): Wording => ({
+      message: `${key} is no key of this request in the protocol, and SDK 2 would drop it before the handler runs.`,
+      fix: 'Have clients send it in arguments or in _meta, or stop reading it.',
+    }),
     protocolVersions: {
       message:
         'This knows only older versions of the protocol. SDK 2 would agree to 2025-11-25, which it may then refuse.',

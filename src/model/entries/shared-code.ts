@@ -35,6 +35,8 @@ export interface SharedCode extends Omit<Scope, 'wrapped'> {
   passed: Passed[];
   /** Where middleware may come in unseen. */
   hidden: ts.Node[];
+  /** Where the route is given to a package that may run any middleware before it. */
+  foreign?: ts.Node[];
   /** Handlers that a runtime or another package calls. */
   exported: FunctionNode[];
   /** Declarations that look a session up. A 2026 request runs them, and must not use what they find. */
@@ -84,6 +86,7 @@ export function sharedCodeStops(model: Model, code: SharedCode): Stop[] {
       node,
       reason: 'unseenMiddleware',
     })),
+    ...(code.foreign ?? []).map((node): Stop => ({ node, reason: 'unknownFramework' })),
     ...uses.stops,
     ...rewrites.map((node): Stop => ({ node, reason: 'rewritesPath' })),
   ];

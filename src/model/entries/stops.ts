@@ -9,6 +9,7 @@ export type StopReason =
   | 'readsPath'
   | 'rewritesPath'
   | 'unseenMiddleware'
+  | 'unknownFramework'
   | 'requestEscapes'
   // In code that a 2026 request would skip.
   | 'skippedCheck'

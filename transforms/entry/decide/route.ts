@@ -106,11 +106,11 @@ export function stopsBefore(
       .filter((each) => ts.canHaveDecorators(each) && ts.getDecorators(each)?.length)
       .map((each) => each.name!),
     ...new Set(passed.flatMap(({ mount }) => handOvers(model, mount))),
-    ...unmounted.flatMap((each) => handedToPackages(model, each)),
   ];
   return sharedCodeStops(model, {
     passed,
     hidden,
+    foreign: unmounted.flatMap((each) => handedToPackages(model, each)),
     exported: unmounted,
     lookUps: division.lookUps,
     skipped: [...skipped, ...division.elsewhere],
