@@ -1,5 +1,6 @@
 // Searches all of one package's code, also the files that do not mention MCP.
 import { supportModuleOf } from '../analysis/sources.js';
+import { bindingOf } from '../analysis/syntax/scope.js';
 import { findAll, nameOf, unwrap } from '../analysis/syntax/syntax.js';
 import { ts } from '../analysis/syntax/typescript.js';
 import type { Package } from '../workspace/manifest.js';
@@ -31,6 +32,18 @@ export function wordsIn(code: PackageCode, words: RegExp): ts.Identifier[] {
   return filesMatching(code, words)
     .filter((file) => !code.model.sources.isTest(file.fileName))
     .flatMap((file) => findAll(file, ts.isIdentifier).filter(({ text }) => whole.test(text)));
+}
+
+/** What an argument is written as: itself, or the value of a constant that nothing else uses. */
+export function writtenAs(argument: ts.Expression): ts.Node {
+  const { declaration, references } = bindingOf(argument) ?? {};
+  const isPrivate =
+    declaration &&
+    ts.isVariableDeclaration(declaration) &&
+    ts.getCombinedNodeFlags(declaration) & ts.NodeFlags.Const &&
+    !(ts.getCombinedModifierFlags(declaration) & ts.ModifierFlags.Export) &&
+    references?.length === 1;
+  return (isPrivate && declaration.initializer) || argument;
 }
 
 /** The properties of an object literal by name. Undefined for anything else, and for one with unknown keys. */

@@ -21,6 +21,7 @@ export const CONTEXT_VALUE = external('sdk', 'Context');
 /** The source of a pattern such as `^Client$` or `^(?:Client|Server)$`. */
 const PLAIN_NAMES = /^\^(?:(\w+)|\(\?:([\w|]+)\))\$$/;
 const exportsByPattern = new Map<string, External[] | undefined>();
+const ANSWERS_REQUESTS = /^(?:Server\(\)|McpServer\(\)\.server|Client\(\))$/;
 const REGISTERS = /^(?:registerTool|registerPrompt|registerResource|tool|prompt|resource)$/;
 
 /** A call on a server. ext-apps' `registerAppTool(server, …)` stands for `server.registerTool(…)`. */
@@ -98,7 +99,7 @@ export function contextSlotsOf(flow: Flow, call: Invocation): ContextSlot[] {
       flow.members(callback, 'list').flatMap((value) => (value.kind === 'function' ? [value.node] : [])),
     );
   }
-  if (name === 'setRequestHandler') return isSdk(flow, receiverOf(call), LOW_LEVEL_SERVER) ? slots(() => 1) : [];
+  if (name === 'setRequestHandler') return isSdk(flow, receiverOf(call), ANSWERS_REQUESTS) ? slots(() => 1) : [];
   if (/^on(?:Subscribe|Unsubscribe|Handshake)$/.test(name)) return supportCallee(flow, call) ? slots(() => 1) : [];
   if (!REGISTERS.test(name) || !isSdk(flow, server, MCP_SERVER)) return [];
   if (/resource/i.test(name)) return slots(() => (args[1] && isSdk(flow, args[1], /^ResourceTemplate\(\)$/) ? 2 : 1));

@@ -5,7 +5,7 @@ import { ts } from '../../src/analysis/syntax/typescript.js';
 import { code as write } from '../../src/edit/code.js';
 import type { Draft } from '../../src/edit/draft.js';
 import type { Report } from '../../src/edit/report.js';
-import { type PackageCode, filesMatching, propertiesOf, wordsIn } from '../../src/model/package-code.js';
+import { type PackageCode, filesMatching, propertiesOf, wordsIn, writtenAs } from '../../src/model/package-code.js';
 import { supportCallee } from '../../src/model/sdk.js';
 import { type Redirect, redirectsOf } from './redirects.js';
 import { ISSUER, REGISTRATION } from './rules.js';
@@ -31,7 +31,7 @@ export function sendIssuer(code: PackageCode, draft: Draft): Report[] {
   const isOnSdk1 = announcer.getSourceFile().text.includes('sdk/server/auth/router');
   if (isRouter ? isOnSdk1 : announcer.getText().includes(ADVERTISED)) return notes;
 
-  const options = ts.isCallExpression(announcer) ? announcer.arguments[0] : announcer;
+  const options = ts.isCallExpression(announcer) ? announcer.arguments[0] && writtenAs(announcer.arguments[0]) : announcer;
   const property = options && propertiesOf(options)?.get(isRouter ? 'issuerUrl' : 'issuer');
   const issuer = property && !second ? valueOfProperty(property) : undefined;
   const bare = traced.filter((redirect) => !redirect.hasIssuer && !(isRouter && isSentByRouter(redirect)));

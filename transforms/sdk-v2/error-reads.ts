@@ -7,14 +7,17 @@ import {
   findAll,
   isAccess,
   isAssignment,
+  isFunction,
   isInvocation,
   isTypeScript,
   nameOf,
   outermost,
+  receiverOf,
   unwrap,
   walk,
 } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
+import { code } from '../../src/edit/code.js';
 import { isSdk } from '../../src/model/sdk.js';
 import { isPresenceTest, narrowedType } from './narrowing.js';
 import type { Migration } from './migration.js';
@@ -32,6 +35,8 @@ export interface ErrorFacts {
   /** Only a request that it sends can time out, or lose its connection. */
   sendsRequests: boolean;
   hasHttpClient: boolean;
+  /** It is an OAuth client and no such server, so an OAuth error that it catches comes from the SDK's client. */
+  onlySignsIn: boolean;
   testsLocalCodes: boolean;
   testsNames: boolean;
 }
@@ -55,14 +60,15 @@ export function keepErrorReads(migration: Migration, file: ts.SourceFile, facts:
     const testsFor = (pattern: RegExp): boolean =>
       testsOf(read).some((other) => pattern.test(other.getText()) || (isErrorLike(error) && !isLiteral(other)));
     if (member === 'name') return facts.testsNames && testsFor(/McpError|StreamableHTTPError/);
-    return member === 'message' && testsWording && testsFor(OLD_WORDING);
+    if (member === 'toString' && facts.testsNames && testsFor(/McpError/)) return true;
+    return (member === 'message' || member === 'toString') && testsWording && testsFor(OLD_WORDING);
   };
   const view = (error: ts.Node): void =>
     migration.draft.wrap(error, `${migration.draft.support(error, 'errors', 'asSdk1Error')}(`, ')');
 
   walk(file, (node) => {
     if (migration.gone.has(node)) return false;
-    if (isAccess(node) && !isWritten(node)) {
+    if (isAccess(node) && !isWritten(node) && nameOf(node) !== 'toString') {
       const owner = node.expression;
       const error = isAccess(owner) && nameOf(owner) === 'constructor' ? owner.expression : owner;
       // The call goes inside an assertion, and must not cut an optional chain in two.
@@ -71,35 +77,44 @@ export function keepErrorReads(migration: Migration, file: ts.SourceFile, facts:
       view(innermost(error));
       const type = isTypeScript(node) && narrowedType(node);
       if (type) migration.cast(node, type);
-    } else if (ts.isCallExpression(node) && node.expression.getText() === 'String' && node.arguments[0]) {
-      if (isErrorLike(node.arguments[0]) && hasChanged(node, 'message', node.arguments[0])) view(node.arguments[0]);
-    } else if (ts.isVariableDeclaration(node) && ts.isObjectBindingPattern(node.name)) {
-      const { initializer, name } = node;
+    } else if (ts.isCallExpression(node) || ts.isTemplateExpression(node)) {
+      for (const error of stringified(node).filter(isErrorLike))
+        if (hasChanged(node, 'toString', error)) view(innermost(error));
+    } else if ((ts.isVariableDeclaration(node) || ts.isParameter(node)) && ts.isObjectBindingPattern(node.name)) {
+      const { name, parent } = node;
+      const initializer = ts.isParameter(node) ? undefined : node.initializer;
       const isNeeded = name.elements.some((each) =>
         bindingOf(each.name)?.references.some((use) => hasChanged(use, nameOf(each), initializer ?? node)),
       );
       if (isNeeded && initializer) view(innermost(initializer));
-      else if (isNeeded && ts.isCatchClause(node.parent)) nameCaught(migration, node.parent, name);
+      else if (isNeeded && ts.isCatchClause(parent)) nameCaught(migration, parent.block, name);
+      else if (isNeeded && isFunction(parent) && parent.body) nameCaught(migration, parent.body, name);
     }
     return true;
   });
 }
 
-/** `catch ({ code })` gains a name for the error. */
-function nameCaught({ draft }: Migration, { block }: ts.CatchClause, pattern: ts.ObjectBindingPattern): void {
+/** What `String(error)`, `error.toString()` or a template turns into text. */
+function stringified(node: ts.CallExpression | ts.TemplateExpression): ts.Node[] {
+  if (ts.isTemplateExpression(node)) return node.templateSpans.map(({ expression }) => expression);
+  if (node.expression.getText() === 'String') return node.arguments.slice(0, 1);
+  const receiver = calledName(node) === 'toString' ? receiverOf(node) : undefined;
+  return receiver && !ts.isOptionalChain(receiver) ? [receiver] : [];
+}
+
+/** `catch ({ code })` and `({ code }) => …` gain a name for the error. */
+function nameCaught({ draft }: Migration, body: ts.ConciseBody, pattern: ts.ObjectBindingPattern): void {
   draft.replace(pattern, 'thrown');
-  const end = block.getText().includes(';') ? ';' : '';
-  draft.addBefore(
-    block.statements[0]!,
-    `const ${pattern.getText()} = ${draft.support(block, 'errors', 'asSdk1Error')}(thrown)${end}`,
-  );
+  const declaration = `const ${pattern.getText()} = ${draft.support(body, 'errors', 'asSdk1Error')}(thrown)`;
+  if (ts.isBlock(body)) draft.addBefore(body.statements[0]!, code(body)`${declaration};`);
+  else draft.wrap(body, `{ ${declaration}; return `, '; }');
 }
 
 function readsLocalCode(migration: Migration, read: ts.Node, error: ts.Node, facts: ErrorFacts): boolean {
   const { flow } = migration;
   const tests = testsOf(read);
   const isLocal = (other: ts.Node): boolean =>
-    /-3200[01]\b/.test(other.getText()) ||
+    /-3200[01]\b/.test((bindingOf(other)?.declaration ?? other).getText()) ||
     isSdk(flow, other, /^ErrorCode\.(?:ConnectionClosed|RequestTimeout)$/) ||
     (facts.hasHttpClient && isErrorLike(error) && /^[45]\d\d$/.test(other.getText()));
   if (tests.some(isLocal)) return true;
@@ -155,7 +170,10 @@ function isErrorLike(expression: ts.Node): boolean {
   const declaration = ts.isIdentifier(node) ? bindingOf(node)?.declaration : node;
   if (declaration && ts.isCatchClause(declaration.parent)) return true;
   const callback = declaration && ts.isParameter(declaration) ? declaration.parent.parent : undefined;
-  if (callback && ts.isCallExpression(callback) && calledName(callback) === 'catch') return true;
+  if (callback && ts.isCallExpression(callback)) {
+    const name = calledName(callback);
+    if (name === 'catch' || (name === 'then' && callback.arguments[1] === declaration!.parent)) return true;
+  }
   return ERROR_NAME.test(ts.isIdentifier(node) ? node.text : isAccess(node) ? (nameOf(node) ?? '') : '');
 }
 

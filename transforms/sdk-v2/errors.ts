@@ -24,6 +24,11 @@ import { SDK_1 } from './symbols.js';
 const SENDS_REQUEST =
   /\.(?:elicitInput|createMessage|listRoots|ping|request)\s*[(<]|\bsendRequest\b|modelcontextprotocol\/sdk\/(?:dist\/\w+\/)?client/;
 
+const SIGNS_IN = /sdk\/client\/auth|\.finishAuth\(/;
+const SERVES_OAUTH = /sdk\/server\/auth\/(?:router|provider|middleware|handlers)/;
+const OAUTH_ERROR =
+  /^(?:(?:Custom)?OAuth|Invalid\w+|Unsupported\w+Type|AccessDenied|UnauthorizedClient|Server|TemporarilyUnavailable|TooManyRequests|InsufficientScope)Error$/;
+
 export function moveErrors(migration: Migration): void {
   const { model, home } = migration;
   const { tree, sources } = model;
@@ -40,6 +45,7 @@ export function moveErrors(migration: Migration): void {
   const factsOf = (texts: ts.SourceFile[]): ErrorFacts => ({
     sendsRequests: usesSdk && texts.some(({ text }) => SENDS_REQUEST.test(text)),
     hasHttpClient: texts.some(({ text }) => text.includes('StreamableHTTPClientTransport')),
+    onlySignsIn: texts.some(({ text }) => SIGNS_IN.test(text)) && !texts.some(({ text }) => SERVES_OAUTH.test(text)),
     testsLocalCodes: texts.some(({ text }) =>
       /\b(?:ConnectionClosed|RequestTimeout)\b|ErrorCode\[(?!])|in ErrorCode\b|(?<!code['"]?: )-3200[01]\b/.test(text),
     ),
@@ -58,9 +64,10 @@ export function moveErrors(migration: Migration): void {
     );
 }
 
-function moveErrorClasses(migration: Migration, file: ts.SourceFile, { sendsRequests }: ErrorFacts): void {
+function moveErrorClasses(migration: Migration, file: ts.SourceFile, facts: ErrorFacts): void {
   if (!/ErrorCode|ConnectionClosed|RequestTimeout|StreamableHTTPError|McpError|auth\/errors/.test(file.text)) return;
   const { flow, draft } = migration;
+  const { sendsRequests } = facts;
   walk(file, (node) => {
     if (migration.gone.has(node)) return false;
     if (LOCAL_CODES.has(nameOf(node) ?? '')) moveLocalCode(migration, node);
@@ -86,8 +93,8 @@ function moveErrorClasses(migration: Migration, file: ts.SourceFile, { sendsRequ
       draft.replaceRange(node, node.left.end, close, ')');
       migration.forget(node.right);
     } else if (
-      /sdk\/client\/auth/.test(file.text) &&
-      isSdk(flow, node.right, /^(?:OAuth|Invalid\w+|AccessDenied|UnauthorizedClient|Server)Error$/)
+      (facts.onlySignsIn || SIGNS_IN.test(file.text)) &&
+      isSdk(flow, node.right, OAUTH_ERROR)
     )
       migration.report(node, UNTRACED, 'oauthClass');
     return true;

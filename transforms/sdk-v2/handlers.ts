@@ -1,11 +1,14 @@
 // Handlers are keyed by method name, and requests of the specification need no result schema.
 import { quoted } from '../../src/edit/style.js';
 import type { Flow } from '../../src/analysis/flow/flow.js';
+import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import { isSdk, sdkValues } from '../../src/model/sdk.js';
 import {
   calledName,
+  isFunction,
   isTypeScript,
   outermostAwait,
+  pathOf,
   propertyNamed,
   receiverOf,
   unwrap,
@@ -17,6 +20,7 @@ import { METHODS, isSpecMethod } from '../../src/model/methods.js';
 import type { Migration } from './migration.js';
 import { checkOwnParams } from './own-params.js';
 import { fitResults } from './results.js';
+import { UNTRACED } from './rules.js';
 
 export function moveHandler(migration: Migration, call: ts.CallExpression): void {
   const [schema, handler, third] = call.arguments;
@@ -57,6 +61,8 @@ function ownMethod(flow: Flow, schema: ts.Node): string | undefined {
 export function dropResultSchema(migration: Migration, call: ts.CallExpression): void {
   const { flow, draft } = migration;
   const [request, schema] = call.arguments;
+  if (calledName(call) === 'callTool' && mayHideSchema(flow, call))
+    return migration.report(call, UNTRACED, 'callToolArguments');
   if (!request || !schema) return;
   if (calledName(call) === 'callTool') return moveCallTool(migration, call, request, schema);
   if (!/request/i.test(calledName(call) ?? '') && !/schema/i.test(schema.getText())) return;
@@ -96,5 +102,18 @@ function moveCallTool(
   } else if (isClient && isSchema && ts.isPropertyAccessExpression(callee)) {
     migration.replace(callee.name, 'request');
     draft.wrap(params, `{ method: ${quoted(call, 'tools/call')}, params: `, ' }');
-  }
+  } else if (isClient && call.arguments.length > 2 && !flow.program.sources.isTest(pathOf(call)))
+    migration.report(call, UNTRACED, 'callToolArguments');
+}
+
+/** `client.callTool(...args)`, unless every caller of the function around it passes the parameters alone. */
+function mayHideSchema(flow: Flow, call: ts.CallExpression): boolean {
+  const index = call.arguments.findIndex(ts.isSpreadElement);
+  if (index < 0 || index > 1 || flow.program.sources.isTest(pathOf(call))) return false;
+  if (!isSdk(flow, receiverOf(call), /^Client\(\)$/)) return false;
+  const rest = bindingOf((call.arguments[index] as ts.SpreadElement).expression)?.declaration;
+  if (!rest || !ts.isParameter(rest) || !rest.dotDotDotToken || !isFunction(rest.parent)) return true;
+  const most = rest.parent.parameters.length - index;
+  const callers = flow.callersOf(rest.parent).map((each) => [...(each.arguments ?? [])]);
+  return callers.length === 0 || callers.some((given) => given.length > most || given.some(ts.isSpreadElement));
 }

@@ -44,6 +44,7 @@ export function reportLeftovers(migration: Migration, file: ts.SourceFile): void
       file.text.includes('Proxy')
     )
       migration.report(node, UNTRACED, 'handlerHook', node.text);
+    else if (isHandlerHookType(migration.flow, node)) migration.report(node, UNTRACED, 'handlerHook', 'setRequestHandler');
     else if (
       (ts.isExpressionWithTypeArguments(node) || ts.isNewExpression(node)) &&
       isSdk(migration.flow, node.expression, /^Protocol$/)
@@ -94,6 +95,16 @@ function checkHandlerHook(migration: Migration, access: Access, name: string): v
   const values = migration.flow.values(access.expression);
   const isOwn = values.length > 0 && !isSdk(migration.flow, access.expression, /./);
   if (!isCalled && !isTested && !isOwn) migration.report(access, UNTRACED, 'handlerHook', name);
+}
+
+/** `const on: Server['setRequestHandler'] = …` declares a wrapper that its callers give schemas to. */
+function isHandlerHookType(flow: Flow, node: ts.Node): boolean {
+  return (
+    ts.isIndexedAccessTypeNode(node) &&
+    !ts.isTypeNode(node.parent) &&
+    /^.setRequestHandler.$/.test(node.indexType.getText()) &&
+    sdkTypeName(flow, node.objectType) !== undefined
+  );
 }
 
 function checkOldMethod(migration: Migration, access: Access, name: string): void {

@@ -43,12 +43,13 @@ export function moveManifest(migration: Migration): void {
   const root = migration.model.tree.packageOf('package.json').manifest;
   const declared = DEPENDENCY_SECTIONS.filter((section) => fields[section]?.[SDK_1] !== undefined);
   const sections: DependencySection[] = declared.length > 0 ? declared : ['dependencies'];
-  const own = sections.filter((section) => section !== 'peerDependencies');
+  // Whoever installs the package brings the peer, but not what the peer's development copy stands beside.
+  const ownSection = sections.includes('peerDependencies') ? 'dependencies' : sections[0]!;
   const add = (name: string, range: string, where: DependencySection[]): void =>
     where.forEach((section) => draft.dependencies.push({ manifest, add: name, range, section }));
   const addIfMissing = (name: string, range: string, reason: string): void => {
     if (declaredRange(fields, name) || draft.dependencies.some((edit) => 'add' in edit && edit.add === name)) return;
-    add(name, declaredRange(root, name) ?? range, own.length > 0 ? own.slice(0, 1) : ['dependencies']);
+    add(name, declaredRange(root, name) ?? range, [ownSection]);
     draft.notes.push(`${name} is added: ${reason}`);
   };
 

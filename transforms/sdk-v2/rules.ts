@@ -61,6 +61,10 @@ export const UNTRACED = defineRule({
       message: 'The OAuth client of SDK 2 throws one class, OAuthError, so this test would never match.',
       fix: "Compare the error's code instead.",
     },
+    callToolArguments: {
+      message: "SDK 2's callTool() takes its options where the result's schema was, and these arguments may hold both.",
+      fix: 'Write the call as callTool(params, undefined, options).',
+    },
     codePattern: (name: string): Wording => ({
       message: `${name} has left the enum that this takes it from.`,
       fix: `Write ErrorCode.${name} where the code is used.`,

@@ -15,7 +15,7 @@ import { ts } from '../../src/analysis/syntax/typescript.js';
 import { importsOf } from '../../src/edit/imports.js';
 import type { Report } from '../../src/edit/report.js';
 import type { Model } from '../../src/model/model.js';
-import { propertiesOf, wordsIn } from '../../src/model/package-code.js';
+import { propertiesOf, wordsIn, writtenAs } from '../../src/model/package-code.js';
 import { folderOf } from '../../src/model/packages.js';
 import { CONTEXT, MCP_SERVER, isSdk } from '../../src/model/sdk.js';
 import { type ServerSite, serversAt, serversOf } from '../../src/model/servers/servers.js';
@@ -25,6 +25,8 @@ import { TASKS } from './rules.js';
 /** What the support module `task-store` has under SDK 1's names. */
 const PROVIDED =
   /^(?:InMemoryTaskStore|isTerminal|(?:Request)?TaskStore|Task(?:Status)?|CreateTask(?:Options|Result)|GetTaskResult)$/;
+/** The types of a task's handlers, which the support module `tasks` has. */
+export const HANDLER_TYPES = /^(?:ToolTaskHandler|(?:Create)?TaskRequestHandlerExtra)$/;
 const QUEUE = 'InMemoryTaskMessageQueue';
 
 export interface TaskServer {
@@ -90,10 +92,14 @@ export function decideTasks(model: Model, home: Package): TaskCode | Report | un
 }
 
 function taskServer(model: Model, server: ServerSite): TaskServer | Report {
-  const given = server.construction!.arguments![1]!;
-  const properties = propertiesOf(given);
+  const argument = server.construction!.arguments![1]!;
+  const given = writtenAs(argument);
+  // The store is made again where the server is, so options that several servers share cannot move.
+  const blockOf = (node: ts.Node): ts.Node | undefined => ts.findAncestor(node, ts.isStatement)?.parent;
+  const isBeside = blockOf(given) === blockOf(argument) && enclosingFunction(given) === enclosingFunction(argument);
+  const properties = isBeside ? propertiesOf(given) : undefined;
   const store = properties?.get('taskStore');
-  if (!properties || !store) return TASKS.at(given, 'untraced', 'these options');
+  if (!properties || !store) return TASKS.at(argument, 'untraced', 'these options');
   const other = properties.get('defaultTaskPollInterval') ?? properties.get('maxTaskQueueSize');
   if (other) return TASKS.at(other, 'used', nameOf(other)!);
   const queue = properties.get('taskMessageQueue');
@@ -158,7 +164,7 @@ function otherImport({ imported, servers }: TaskCode): Report | undefined {
   const removed = servers.flatMap((each) => [each.queue ?? [], queueVariable(each) ?? []].flat());
   const stays = (use: ts.Node): boolean => !removed.some((node) => contains(node, use));
   const other = imported.find(({ item, name }) =>
-    name === QUEUE ? bindingOf(item.name)?.references.some(stays) : !PROVIDED.test(name),
+    name === QUEUE ? bindingOf(item.name)?.references.some(stays) : !PROVIDED.test(name) && !HANDLER_TYPES.test(name),
   );
   return other && TASKS.at(other.item, 'used', other.name);
 }

@@ -12,7 +12,7 @@ import { propertiesOf } from '../../src/model/package-code.js';
 import { foldersMentioning } from '../../src/model/packages.js';
 import type { Settings } from '../settings.js';
 import type { Outcome } from '../transform.js';
-import { type TaskCode, type TaskServer, decideTasks, queueVariable, serverOf } from './decide.js';
+import { HANDLER_TYPES, type TaskCode, type TaskServer, decideTasks, queueVariable, serverOf } from './decide.js';
 import { TASKS } from './rules.js';
 
 export function tasks(model: Model, { store }: Settings): Outcome {
@@ -81,7 +81,8 @@ function moveImports(draft: Draft, { imported }: TaskCode): void {
     const isType =
       !/^(?:InMemoryTaskStore|isTerminal)$/.test(name) || ts.isPartOfTypeOnlyImportOrExportDeclaration(item);
     const local = bindingOf(item.name)!.name;
-    draft.imports.push({ path: pathOf(item), name, local, from: 'support:task-store', isType });
+    const from = HANDLER_TYPES.test(name) ? 'support:tasks' : 'support:task-store';
+    draft.imports.push({ path: pathOf(item), name, local, from, isType });
   }
   for (const list of new Set(imported.map(({ item }) => item.parent))) {
     const items = imported.filter(({ item }) => item.parent === list).map(({ item }) => item);

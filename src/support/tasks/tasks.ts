@@ -30,6 +30,13 @@ interface TaskHandlers<Args extends unknown[]> {
   getTaskResult?(...args: [...Args, TaskContext & { taskId: string }]): unknown;
 }
 
+// SDK 1's names for these types.
+export type CreateTaskRequestHandlerExtra = TaskContext;
+export type TaskRequestHandlerExtra = TaskContext & { taskId: string };
+export type ToolTaskHandler<Input = undefined> = Required<TaskHandlers<Input extends undefined ? [] : [Parsed<Input>]>>;
+
+type Parsed<Input> = Input extends { _output: infer Value } ? Value : { [Key in keyof Input]: Parsed<Input[Key]> };
+
 type Handler = (request: { method: string; params: Fields }, context: ServerContext) => Promise<Fields>;
 
 /** The SDK has no public way to look a tool up. */

@@ -1,0 +1,105 @@
+// Less common spellings of code that SDK 2 would break in silence. Each is only planned.
+import { expect, test } from 'vitest';
+import { plan } from '../dist/index.js';
+import { compile, makeProject, migrate } from './helpers/project.js';
+
+const SDK = '@modelcontextprotocol/sdk';
+const manifest = (more = {}) =>
+  JSON.stringify({ type: 'module', dependencies: { [SDK]: '^1.25.0', zod: '^4.2.0' }, ...more });
+const from = (names, module) => `import { ${names} } from '${SDK}/${module}.js';\n`;
+const CLIENT = `${from('Client', 'client/index')}const client = new Client({ name: 'a', version: '1' });\n`;
+const MCP = from('McpServer', 'server/mcp');
+const TSCONFIG = JSON.stringify({
+  compilerOptions: { strict: true, noUnusedLocals: true, module: 'nodenext', skipLibCheck: true, types: ['node'] },
+});
+
+const planned = (source, path = 'index.js') =>
+  plan({ cwd: makeProject({ 'package.json': manifest(), [path]: source }), stateless: true });
+
+test.each([
+  ['a code in a parameter', `${CLIENT}client.ping().catch(({ code }) => code === -32001);`, '= asSdk1Error(thrown)'],
+  [
+    'a code against a constant',
+    `${CLIENT}const LATE = -32001;\nexport const isLate = (x) => x.code === LATE;`,
+    'asSdk1Error(x).code',
+  ],
+  ['an error as text', `${CLIENT}client.onerror = (e) => e.toString().includes('-32001');`, 'asSdk1Error(e).toString'],
+  ['an error in a template', `${CLIENT}client.onerror = (e) => \`\${e}\`.includes('McpError');`, '${asSdk1Error(e)}'],
+  [
+    "the context of a client's handler",
+    `${from('ElicitRequestSchema', 'types')}${CLIENT}client.setRequestHandler(ElicitRequestSchema, (_, { signal }) => ask(signal));`,
+    'ask(ctx.mcpReq.signal)',
+  ],
+  [
+    'a wrapper of callTool() that is given no options',
+    `${CLIENT}const call = (...args) => client.callTool(...args);\ncall({ name: 'a' });`,
+    'new NegotiatingClient',
+  ],
+  [
+    "a router's options in a constant",
+    `${from('mcpAuthRouter', 'server/auth/router')}const provider = {
+  authorize(client, { redirectUri }, res) {
+    const back = new URL(redirectUri);
+    back.searchParams.set('code', 'a');
+    res.redirect(back.href);
+  },
+};
+const options = { provider, issuerUrl: new URL('https://example.com') };
+export default mcpAuthRouter(options);`,
+    'authorizationResponseIssParameterSupported: true',
+  ],
+])('%s is rewritten', async (_title, source, expected) => {
+  const { files } = await planned(source);
+  expect(files.find(({ path }) => path === 'index.js').after).toContain(expected);
+});
+
+test.each([
+  [
+    'options that are spread into callTool()',
+    `${CLIENT}const call = (...args) => client.callTool(...args);\ncall({ name: 'a' }, undefined, { timeout: 1 });`,
+  ],
+  ['a schema that is handed on', `${CLIENT}export const call = (a, b, c) => client.callTool(a, b, c);`],
+  [
+    "an OAuth error's class in a client",
+    `${from('InvalidGrantError', 'server/auth/errors')}${CLIENT}client.transport.finishAuth('a').catch((e) => e instanceof InvalidGrantError);`,
+  ],
+  [
+    'a wrapper with the type of setRequestHandler()',
+    `${CLIENT}export const on: Client['setRequestHandler'] = (schema, run) => client.setRequestHandler(schema, run);`,
+  ],
+])('%s: the package stays on SDK 1', async (_title, source) => {
+  const { findings, files } = await planned(source, 'index.ts');
+  expect([findings.find(({ severity }) => severity === 'blocker')?.rule, files]).toEqual(['sdk-untraced', []]);
+});
+
+test("beside a peer, the adapter's converter is a dependency", async () => {
+  const declared = { [SDK]: '^1.25.0' };
+  const cwd = makeProject({
+    'package.json': manifest({ dependencies: { zod: '^3.25.0' }, peerDependencies: declared, devDependencies: declared }),
+    'index.js': `${MCP}import { z } from 'zod';\nnew McpServer({ name: 'a', version: '1' }).tool('a', { n: z.number() }, () => {});\n`,
+  });
+  const { files } = await plan({ cwd });
+  const { dependencies } = JSON.parse(files.find(({ path }) => path === 'package.json').after);
+  expect(dependencies).toHaveProperty('zod-to-json-schema');
+});
+
+test("a task's handlers keep their types, and its options their constant", async () => {
+  const project = makeProject({
+    'package.json': manifest(),
+    'tsconfig.json': TSCONFIG,
+    'index.ts': `${MCP}${from('InMemoryTaskStore, type TaskRequestHandlerExtra, type ToolTaskHandler', 'experimental/tasks/index')}import { z } from 'zod';
+const inputSchema = { ttl: z.number() };
+const handlers: ToolTaskHandler<typeof inputSchema> = {
+  createTask: async ({ ttl }, extra) => ({ task: await extra.taskStore.createTask({ ttl }) }),
+  getTask: (_args, extra: TaskRequestHandlerExtra) => extra.taskStore.getTask(extra.taskId + extra.requestId),
+  getTaskResult: () => ({ content: [] }),
+};
+const options = { taskStore: new InMemoryTaskStore() };
+const server = new McpServer({ name: 'a', version: '1' }, options);
+server.experimental.tasks.registerToolTask('a', { inputSchema }, handlers);
+`,
+  });
+  const { changes } = await migrate(project);
+  expect(changes.map(({ id }) => id)).toContain('tasks');
+  compile(project);
+});
