@@ -35,6 +35,19 @@ test.each([
     `${CLIENT}const call = (...args) => client.callTool(...args);\ncall({ name: 'a' });`,
     'new NegotiatingClient',
   ],
+  ['an absent schema', `${CLIENT}client.callTool(params, void 0, options);`, 'callTool(params, options)'],
+  [
+    'an SDK that is loaded on use',
+    `export async function open() {\n  const { Client } = await import('${SDK}/client/index.js');\n  return new Client(info);\n}`,
+    'open() {\n  return new NegotiatingClient',
+  ],
+  [
+    'a task from a table',
+    `${MCP}const server = new McpServer(info, { taskStore });
+for (const tool of [{ config: { execution: {} }, createTask() {} }])
+  server.experimental.tasks.registerToolTask('a', tool.config, tool);`,
+    'taskTool(tool, tool.config.execution)',
+  ],
   [
     "a router's options in a constant",
     `${from('mcpAuthRouter', 'server/auth/router')}const provider = {
@@ -75,7 +88,11 @@ test.each([
 test("beside a peer, the adapter's converter is a dependency", async () => {
   const declared = { [SDK]: '^1.25.0' };
   const cwd = makeProject({
-    'package.json': manifest({ dependencies: { zod: '^3.25.0' }, peerDependencies: declared, devDependencies: declared }),
+    'package.json': manifest({
+      dependencies: { zod: '^3.25.0' },
+      peerDependencies: declared,
+      devDependencies: declared,
+    }),
     'index.js': `${MCP}import { z } from 'zod';\nnew McpServer({ name: 'a', version: '1' }).tool('a', { n: z.number() }, () => {});\n`,
   });
   const { files } = await plan({ cwd });
@@ -102,4 +119,13 @@ server.experimental.tasks.registerToolTask('a', { inputSchema }, handlers);
   const { changes } = await migrate(project);
   expect(changes.map(({ id }) => id)).toContain('tasks');
   compile(project);
+});
+
+test("beside a server, a client's handler does not get the type of a server's context", async () => {
+  const { files } = await planned(
+    `${MCP}${from('ListRootsRequestSchema', 'types')}${CLIENT}export const server = new McpServer(info);
+client.setRequestHandler(ListRootsRequestSchema, (_, { signal }: { signal: AbortSignal }) => roots(signal));`,
+    'index.ts',
+  );
+  expect(files.find(({ path }) => path === 'index.ts').after).toContain('ctx: BaseContext');
 });

@@ -30,11 +30,15 @@ interface ImportStatement {
 const found = new WeakMap<ts.SourceFile, ImportStatement[]>();
 
 export function importsOf(file: ts.SourceFile): ImportStatement[] {
-  if (!found.has(file)) found.set(file, file.statements.flatMap(describeImport));
+  if (!found.has(file))
+    found.set(
+      file,
+      file.statements.flatMap((each) => describeImport(each)),
+    );
   return found.get(file)!;
 }
 
-function describeImport(statement: ts.Statement): ImportStatement[] {
+function describeImport(statement: ts.Statement, isLazy = false): ImportStatement[] {
   const source = ({ text }: ts.StringLiteralLike): string =>
     supportModuleOf(text) ? `support:${supportModuleOf(text)}` : text;
   if (ts.isImportDeclaration(statement)) {
@@ -53,7 +57,8 @@ function describeImport(statement: ts.Statement): ImportStatement[] {
     ];
   }
   const [declaration, second] = ts.isVariableStatement(statement) ? statement.declarationList.declarations : [];
-  const call = declaration?.initializer && unwrap(declaration.initializer);
+  const value = declaration?.initializer && unwrap(declaration.initializer);
+  const call = value && isLazy && ts.isAwaitExpression(value) ? value.expression : value;
   const specifier = call && !second && isImportCall(call) ? (call as ts.CallExpression).arguments[0] : undefined;
   if (!declaration || !specifier || !ts.isStringLiteralLike(specifier)) return [];
   const list = ts.isObjectBindingPattern(declaration.name) ? declaration.name.elements : undefined;
@@ -170,13 +175,23 @@ function firstRun(file: ts.SourceFile, imports: ImportStatement[]): ImportStatem
   return imports.filter(({ statement }, index) => file.statements[start + index] === statement);
 }
 
+/** A file's imports, and the places where it loads the SDK later. To load that has no effect of its own. */
+function droppable(file: ts.SourceFile): ImportStatement[] {
+  const eager = importsOf(file);
+  if (!/(?:import|require)\(\s*.(?:@modelcontextprotocol|.*mcp-stateless)\//.test(file.text)) return eager;
+  const lazy = findAll(file, ts.isVariableStatement)
+    .filter((statement) => !statement.modifiers && !eager.some((each) => each.statement === statement))
+    .flatMap((statement) => describeImport(statement, true));
+  return [...eager, ...lazy.filter(({ from }) => /^(?:@modelcontextprotocol\/|support:)/.test(from))];
+}
+
 /** Imports that were unused before the edits are the author's business, and stay. */
 export function dropUnusedImports(before: ts.SourceFile | undefined, after: ts.SourceFile): TextEdit[] {
-  const bindingsBefore = (before ? importsOf(before) : []).flatMap(({ bindings }) => bindings);
+  const bindingsBefore = (before ? droppable(before) : []).flatMap(({ bindings }) => bindings);
   const unusedBefore = new Set(
     bindingsBefore.filter(({ references }) => references.length === 0).map(({ name }) => name),
   );
-  return importsOf(after).flatMap(({ statement, list, bindings }) => {
+  return droppable(after).flatMap(({ statement, list, bindings }) => {
     const unused = bindings.filter(({ name, references }) => references.length === 0 && !unusedBefore.has(name));
     if (unused.length === 0) return [];
     if (unused.length === bindings.length) return [statementRemoval(statement, startWithDirective(statement))];

@@ -65,10 +65,7 @@ export const SDK_PLUGIN: Plugin<Flow> = {
       : support && 'support';
   },
   valueOfType: ({ module, path }) =>
-    (module === 'sdk' && /^(?:RequestHandlerExtra|ServerContext)$/.test(path)) ||
-    (module === 'support' && /^(?:Create)?TaskRequestHandlerExtra$/.test(path))
-      ? CONTEXT_VALUE
-      : undefined,
+    module === 'sdk' && /^(?:RequestHandlerExtra|ServerContext)$/.test(path) ? CONTEXT_VALUE : undefined,
   resultOf({ module, path }, call) {
     if (module !== 'support') return undefined;
     return path === 'sessionKey' ? SESSION_ID : path === 'perClient' ? valueOf('cell', call) : undefined;

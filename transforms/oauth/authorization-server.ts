@@ -31,7 +31,9 @@ export function sendIssuer(code: PackageCode, draft: Draft): Report[] {
   const isOnSdk1 = announcer.getSourceFile().text.includes('sdk/server/auth/router');
   if (isRouter ? isOnSdk1 : announcer.getText().includes(ADVERTISED)) return notes;
 
-  const options = ts.isCallExpression(announcer) ? announcer.arguments[0] && writtenAs(announcer.arguments[0]) : announcer;
+  const options = ts.isCallExpression(announcer)
+    ? announcer.arguments[0] && writtenAs(announcer.arguments[0])
+    : announcer;
   const property = options && propertiesOf(options)?.get(isRouter ? 'issuerUrl' : 'issuer');
   const issuer = property && !second ? valueOfProperty(property) : undefined;
   const bare = traced.filter((redirect) => !redirect.hasIssuer && !(isRouter && isSentByRouter(redirect)));

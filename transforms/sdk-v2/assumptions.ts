@@ -92,11 +92,20 @@ function typedContexts(flow: Flow, file: ts.SourceFile): ts.Node[] {
   return found.filter((node) => node !== undefined);
 }
 
+/** Nothing calls a task's other handlers, but they must still compile. Each takes what `createTask` takes. */
+function taskContexts(flow: Flow, handlers: ts.Node): ts.Node[] {
+  const named = (name: string): FunctionNode[] =>
+    flow.members(handlers, name).flatMap((value) => (value.kind === 'function' ? [value.node] : []));
+  const index = named('createTask')[0]?.parameters.findIndex((each) => isSdk(flow, each, /^Context$/)) ?? -1;
+  return parameterAt([...named('getTask'), ...named('getTaskResult')], index);
+}
+
 function contextsOfCall(flow: Flow, call: ts.CallExpression): ts.Node[] {
   const name = calledName(call);
   const last = call.arguments.at(-1);
   if (last && (name === 'registerAppTool' || name === 'registerAppResource'))
     return parameterAt(flow.functions(last), 1);
+  if (name === 'taskTool' && call.arguments[0]) return taskContexts(flow, call.arguments[0]);
   if (!last || name !== 'update' || !isSdk(flow, receiverOf(call), REGISTERED)) return [];
   const callbacks = flow.members(last, 'callback').flatMap((value) => (value.kind === 'function' ? [value.node] : []));
   return callbacks.flatMap(({ parameters }) =>

@@ -3,7 +3,7 @@ import type { Flow } from '../../src/analysis/flow/flow.js';
 import { argumentsOf } from '../../src/analysis/flow/arguments.js';
 import { parametersOf } from '../../src/analysis/syntax/calls.js';
 import { bindingOf } from '../../src/analysis/syntax/scope.js';
-import { isSdk, supportCallee } from '../../src/model/sdk.js';
+import { contextSlotsOf, isSdk, supportCallee } from '../../src/model/sdk.js';
 import {
   type FunctionNode,
   type Invocation,
@@ -14,6 +14,7 @@ import {
   isTypeScript,
   nameOf,
   pathOf,
+  receiverOf,
   unwrap,
   walk,
 } from '../../src/analysis/syntax/syntax.js';
@@ -21,7 +22,7 @@ import { ts } from '../../src/analysis/syntax/typescript.js';
 import { MEMBERS, hasMoved, moveAccess } from './context-members.js';
 import { contextName, moveParameterPattern, moveVariablePattern } from './context-patterns.js';
 import { membersRead, roleOf } from './context-roles.js';
-import { membersOfType } from './declared-types.js';
+import { membersOfType, sdkTypeName } from './declared-types.js';
 import type { Migration } from './migration.js';
 import { entersFlatSlot, expectsFlat, isFlatType, isRegistered } from './own-types.js';
 import { UNTRACED } from './rules.js';
@@ -130,11 +131,16 @@ function isSimple(migration: Migration, pattern: ts.ObjectBindingPattern): boole
 }
 
 /** The SDK calls a handler with its own context. The annotation says so, and the type that it named stays as it is. */
-function retype(migration: Migration, { type }: ts.ParameterDeclaration): void {
+function retype(migration: Migration, { type, parent }: ts.ParameterDeclaration): void {
   const { flow, draft, gone } = migration;
-  if (!type || !isFlatType(flow, type)) return;
+  if (!type) return;
+  // Where there is a server, the SDK's own type would become that of a server's context.
+  const isClients = migration.hasServer && answersForClient(migration, parent);
+  if (!isFlatType(flow, type) && !(isClients && sdkTypeName(flow, type) === 'RequestHandlerExtra')) return;
   const others = membersOfType(flow, type).filter((each) => !MEMBERS.has(nameOf(each) ?? 'sessionId'));
-  const context = migration.name(type, migration.hasServer ? 'ServerContext' : 'BaseContext', { isType: true });
+  const context = migration.name(type, migration.hasServer && !isClients ? 'ServerContext' : 'BaseContext', {
+    isType: true,
+  });
   migration.replace(
     type,
     others.length > 0
@@ -147,6 +153,13 @@ function retype(migration: Migration, { type }: ts.ParameterDeclaration): void {
   if (!isLocal || declaration.modifiers || !references.every((each) => gone.has(each))) return;
   draft.remove(declaration);
   migration.forget(declaration);
+}
+
+function answersForClient({ model, flow, hasClient }: Migration, fn: ts.Node): boolean {
+  return (hasClient ? model.callsNamed(/^setRequestHandler$/) : []).some(
+    (call) =>
+      isSdk(flow, receiverOf(call), /^Client\(\)$/) && contextSlotsOf(flow, call).some((slot) => slot.fn === fn),
+  );
 }
 
 /** The names of the fields, in any file, whose type is one of the project's own for the flat context. */

@@ -92,10 +92,7 @@ function moveErrorClasses(migration: Migration, file: ts.SourceFile, facts: Erro
       draft.replaceRange(node, open, node.left.getStart(), `${guard}(`);
       draft.replaceRange(node, node.left.end, close, ')');
       migration.forget(node.right);
-    } else if (
-      (facts.onlySignsIn || SIGNS_IN.test(file.text)) &&
-      isSdk(flow, node.right, OAUTH_ERROR)
-    )
+    } else if ((facts.onlySignsIn || SIGNS_IN.test(file.text)) && isSdk(flow, node.right, OAUTH_ERROR))
       migration.report(node, UNTRACED, 'oauthClass');
     return true;
   });

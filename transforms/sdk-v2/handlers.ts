@@ -93,7 +93,7 @@ function moveCallTool(
   if (!isClient && flow.callees(call).length > 0) return;
   const isDefault =
     isSdk(flow, schema, /CallToolResultSchema$/) ||
-    (schema.getText() === 'undefined' && (isClient || call.arguments.length === 3));
+    (/^(?:undefined|null|void 0)$/.test(unwrap(schema).getText()) && (isClient || call.arguments.length === 3));
   const callee = unwrap(call.expression);
   const isSchema = flow.values(schema).some((value) => value.kind === 'external' && /^(?:zod|sdk)/.test(value.module));
   if (isDefault) {

@@ -44,7 +44,8 @@ export function reportLeftovers(migration: Migration, file: ts.SourceFile): void
       file.text.includes('Proxy')
     )
       migration.report(node, UNTRACED, 'handlerHook', node.text);
-    else if (isHandlerHookType(migration.flow, node)) migration.report(node, UNTRACED, 'handlerHook', 'setRequestHandler');
+    else if (isHandlerHookType(migration.flow, node))
+      migration.report(node, UNTRACED, 'handlerHook', 'setRequestHandler');
     else if (
       (ts.isExpressionWithTypeArguments(node) || ts.isNewExpression(node)) &&
       isSdk(migration.flow, node.expression, /^Protocol$/)

@@ -124,9 +124,8 @@ export function serverOf(call: ts.CallExpression): ts.Expression | undefined {
 function isPlainRegistration({ flow }: Model, call: ts.CallExpression): boolean {
   const [, config, handlers] = call.arguments;
   if (!config || !handlers || !isSdk(flow, serverOf(call), MCP_SERVER) || call.typeArguments) return false;
-  return (
-    (propertiesOf(config) !== undefined || ts.isIdentifier(config)) && flow.members(handlers, 'createTask').length > 0
-  );
+  const isNamed = /^[\w$.]+$/.test(config.getText());
+  return (propertiesOf(config) !== undefined || isNamed) && flow.members(handlers, 'createTask').length > 0;
 }
 
 /** The call that has `{ relatedTask }` as its options, if it is one that a support function can stand for. */

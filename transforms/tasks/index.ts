@@ -60,8 +60,8 @@ function enable(model: Model, draft: Draft, found: TaskServer, kind: Settings['s
 function moveTool({ flow }: Model, draft: Draft, call: ts.CallExpression): void {
   const [config, handlers] = [call.arguments[1]!, call.arguments[2]!];
   const written = propertiesOf(config)?.get('execution');
-  const isHidden = ts.isIdentifier(config) && flow.members(config, 'execution').length > 0;
-  const execution = written ? copyOf(valueOfProperty(written)) : isHidden && `${config.text}.execution`;
+  const isHidden = !propertiesOf(config) && flow.members(config, 'execution').length > 0;
+  const execution = written ? copyOf(valueOfProperty(written)) : isHidden && `${config.getText()}.execution`;
   if (written) draft.removeItems((written.parent as ts.ObjectLiteralExpression).properties, [written]);
   draft.replaceRange(call, serverOf(call)!.end, call.expression.end, '.registerTool');
   // The compiler cannot infer that a tool takes no arguments.
