@@ -288,6 +288,27 @@ describe('findings', () => {
     expect(blockers).toEqual(isServed ? [] : ['stash-outside-tools']);
   });
 
+  test.each([
+    ['the data that it came from', "profile.tags.push('b')", []],
+    ['the field', "account.id = 'b'", ['stash-outside-tools']],
+  ])('a resource reads a field of type string, and a tool changes %s', async (_name, change, expected) => {
+    const { 'server.js': source, ...rest } = filesOf({
+      top: `import { pick } from 'acme';
+        class Account {
+          id?: string;
+          adopt(profile) { this.id = pick(profile); }
+          reset() { this.id = undefined; }
+          own() { if (this.id === 'old') this.reset(); return this.id; }
+        }`,
+      setUp: 'const profile = { tags: [] }; const account = new Account(); account.adopt(profile);',
+      tools: { run: change },
+      more: resource('account.own()'),
+    });
+    const { findings } = await plan({ cwd: makeProject({ ...rest, 'server.ts': source }) });
+    const blockers = findings.filter(({ severity }) => severity === 'blocker').map(({ rule }) => rule);
+    expect([...new Set(blockers)]).toEqual(expected);
+  });
+
   test('state whose handle is left out keeps the server closed', async () => {
     const cwd = makeProject(filesOf({ setUp: 'let count = 0;', tools: { count: '++count' } }));
     const { findings, serves } = await plan({ cwd, skip: ['handles'] });

@@ -81,19 +81,23 @@ function keysChanged(model: Model, { keys, made, given }: Origin, isKnown: boole
   return [...changed, ...[...given].map((parameter): [ts.Node, string] => [parameter, ANY])];
 }
 
-/** The changes that one who follows a path from a place may see. */
-export function changesSeen(model: Model, place: Place, path: Path): Change[] {
+/** The changes that one who follows a path from a place may see. Past a `flat` field there is nothing to change. */
+export function changesSeen(model: Model, place: Place, path: Path, flat?: string): Change[] {
+  const upToFlat = (rest: Path): Path =>
+    flat !== undefined && rest.includes(flat) ? [...rest.slice(0, rest.lastIndexOf(flat)), `=${flat}`] : rest;
   if (isPrimitiveConstant(model, place)) return [];
   const to = changesOf(model);
   const origins =
     to.size === 0
       ? []
       : startsOf(model, place, path).map(([start, rest]) =>
-          traceIn(effectsOf(model), sessionCodeOf(model).scope, [start], rest),
+          traceIn(effectsOf(model), sessionCodeOf(model).scope, [start], upToFlat(rest)),
         );
   const seen = origins.flatMap(({ keys, given }) =>
     [...keys, ...[...given].map((each): [ts.Node, Set<string>] => [each, new Set([ANY])])].flatMap(([site, steps]) =>
-      (to.get(site) ?? []).filter(([key]) => key === ANY || [key, ANY, DEEP].some((step) => steps.has(step))),
+      (to.get(site) ?? []).filter(
+        ([key]) => key === ANY || [key, `=${key}`, ANY, DEEP].some((step) => steps.has(step)),
+      ),
     ),
   );
   const [[[, first] = []] = []] = to.values();

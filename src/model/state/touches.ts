@@ -2,6 +2,7 @@
 import { ownerOf } from '../../analysis/effects/scope.js';
 import type { Summary } from '../../analysis/effects/summary.js';
 import { DEEP, type Path, type Place, isLost } from '../../analysis/effects/trace.js';
+import { fieldIn } from '../../analysis/effects/trace-names.js';
 import { type Sink, sinksOf } from '../../analysis/effects/uses.js';
 import { argumentsIn, isCall } from '../../analysis/library/call-row.js';
 import { bindingOf } from '../../analysis/syntax/scope.js';
@@ -33,6 +34,7 @@ export type Touch = { node: ts.Node; sinks: Sink[] } &
   );
 
 const MAX_NAMES = 200;
+const FLAT_TYPE = /^(?:string|number|boolean|undefined|null|Promise<|[>|\s])+$/;
 
 export function touchesOf(model: Model, handler: Handler): Touch[] {
   return getOrCreate(
@@ -58,12 +60,14 @@ export function changesAt(touch: Touch): Entry['changes'] {
 function ofPlaces(model: Model, code: Summary): Touch[] {
   const effects = effectsOf(model);
   const judged = model.memo(ofPlaces, () => new Map<Place, Map<string, { changes: Change[]; cause?: ts.Node }>>());
-  const judge = (place: Place, path: Path): { changes: Change[]; cause?: ts.Node } =>
+  const judge = (place: Place, path: Path, flat?: string): { changes: Change[]; cause?: ts.Node } =>
     getOrCreate(
       getOrCreate(judged, place, () => new Map()),
-      path.join(),
+      `${path.join()} ${flat}`,
       () => {
-        const changes = changesSeen(model, place, path);
+        // A primitive is changed by what sets it, and not by what later happens to the data that it was taken from.
+        const settings = flat === undefined ? [] : changesSeen(model, place, path, flat);
+        const changes = settings.length > 0 ? settings : changesSeen(model, place, path);
         return { changes, cause: changes.length > 0 ? undefined : causeOfUniqueness(model, place, path) };
       },
     );
@@ -86,7 +90,7 @@ function ofPlaces(model: Model, code: Summary): Touch[] {
           : code.originOf(name, path);
       if (origin && isLost(origin)) return [{ kind: 'unknown', node, sinks: [sink] }];
       return [...(origin?.places ?? [[declaration!, [path]] as const])].flatMap(([place, paths]): Touch[] => {
-        const verdicts = isOfSession(model, place) ? paths.map((each) => judge(place, each)) : [];
+        const verdicts = isOfSession(model, place) ? paths.map((each) => judge(place, each, flatFieldAt(name))) : [];
         const changes = verdicts.flatMap((each) => each.changes);
         if (changes.length > 0) return [{ kind: 'changed', node, sinks: [sink], place, changes }];
         const cause =
@@ -103,6 +107,19 @@ function ofPlaces(model: Model, code: Summary): Touch[] {
     touches.push(...touchesAt(name));
   }
   return touches;
+}
+
+/** For the `this` in `this.token`, the field's name if its type says that it holds a primitive, or a promise of one. */
+function flatFieldAt(name: ts.Node): string | undefined {
+  const { parent } = name;
+  if (name.kind !== ts.SyntaxKind.ThisKeyword || !ts.isPropertyAccessExpression(parent)) return undefined;
+  const owner = ts.findAncestor(
+    name,
+    (node) => ts.isClassElement(node) || (isFunction(node) && !ts.isArrowFunction(node)),
+  )?.parent;
+  const field = owner && ts.isClassLike(owner) ? fieldIn(owner, parent.name.text) : undefined;
+  const type = field && (ts.isPropertyDeclaration(field) || ts.isParameter(field)) ? field.type : undefined;
+  return type && FLAT_TYPE.test(type.getText()) ? parent.name.text : undefined;
 }
 
 /** An object of the session's tells it from others wherever it is a key, or is compared. */
