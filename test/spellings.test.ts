@@ -8,6 +8,7 @@ const manifest = (more = {}) =>
   JSON.stringify({ type: 'module', dependencies: { [SDK]: '^1.25.0', zod: '^4.2.0' }, ...more });
 const from = (names, module) => `import { ${names} } from '${SDK}/${module}.js';\n`;
 const CLIENT = `${from('Client', 'client/index')}const client = new Client({ name: 'a', version: '1' });\n`;
+const HTTP = from('StreamableHTTPClientTransport', 'client/streamableHttp');
 const MCP = from('McpServer', 'server/mcp');
 const TSCONFIG = JSON.stringify({
   compilerOptions: { strict: true, noUnusedLocals: true, module: 'nodenext', skipLibCheck: true, types: ['node'] },
@@ -34,6 +35,13 @@ test.each([
     'a wrapper of callTool() that is given no options',
     `${CLIENT}const call = (...args) => client.callTool(...args);\ncall({ name: 'a' });`,
     'new NegotiatingClient',
+  ],
+  ['a status in a list', `${HTTP}${CLIENT}export const isAuth = (e) => [401, 403].includes(e.code);`, 'asSdk1Error(e)'],
+  ["a status in a transport's hook", `${HTTP}${CLIENT}transport.onerror = (x) => x.code === 404;`, 'asSdk1Error(x)'],
+  [
+    'the wording of an HTTP error',
+    `${HTTP}${CLIENT}client.onerror = (e) => e.message.startsWith('Streamable HTTP error');`,
+    'asSdk1Error(e).message',
   ],
   ['an absent schema', `${CLIENT}client.callTool(params, void 0, options);`, 'callTool(params, options)'],
   [
@@ -71,6 +79,8 @@ test.each([
     'options that are spread into callTool()',
     `${CLIENT}const call = (...args) => client.callTool(...args);\ncall({ name: 'a' }, undefined, { timeout: 1 });`,
   ],
+  ['callTool() under another name', `${CLIENT}const run = client.callTool.bind(client);\nrun(a, undefined, b);`],
+  ['callTool() by a computed name', `${CLIENT}const run = (name, ...args) => client[name](...args);\nrun('callTool');`],
   ['a schema that is handed on', `${CLIENT}export const call = (a, b, c) => client.callTool(a, b, c);`],
   [
     "an OAuth error's class in a client",
@@ -128,4 +138,17 @@ client.setRequestHandler(ListRootsRequestSchema, (_, { signal }: { signal: Abort
     'index.ts',
   );
   expect(files.find(({ path }) => path === 'index.ts').after).toContain('ctx: BaseContext');
+});
+
+test('the handlers of an ext-apps view get the new context', async () => {
+  const cwd = makeProject({
+    'package.json': manifest({ dependencies: { [SDK]: '^1.25.0', '@modelcontextprotocol/ext-apps': '^1.0.1' } }),
+    'server.js': `${MCP}export const server = new McpServer(info);\n`,
+    'view.js': `import { App } from '@modelcontextprotocol/ext-apps';
+const app = new App(info);
+app.oncalltool = (params, { signal }) => run(signal);
+`,
+  });
+  const { files } = await plan({ cwd });
+  expect(files.find(({ path }) => path === 'view.js').after).toContain('run(ctx.mcpReq.signal)');
 });

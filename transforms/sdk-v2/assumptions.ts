@@ -5,6 +5,7 @@ import { parametersOf } from '../../src/analysis/syntax/calls.js';
 import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import { isSdk } from '../../src/model/sdk.js';
 import {
+  type Access,
   type FunctionNode,
   calledName,
   isAccess,
@@ -42,6 +43,26 @@ export function assumeSdkObjects(flow: Flow): void {
     ...calls.flatMap((call) => contextsOfCall(flow, call)),
   ];
   flow.assume(contexts.filter((node) => !isSdk(flow, node, /^Context$/)).map((node) => [node, CONTEXT]));
+}
+
+/** In ext-apps 2, the handlers of a view and of its host get the context of SDK 2. */
+export function assumeAppContexts(flow: Flow): void {
+  const handlers = [...flow.files]
+    .filter(({ text }) => text.includes('@modelcontextprotocol/ext-apps'))
+    .flatMap((file) => indexOf(file).assignments)
+    .filter(({ left }) => isAccess(left) && isAppHook(flow, left))
+    .flatMap(({ right }) => flow.functions(right));
+  flow.assume(parameterAt(handlers, 1).map((node) => [node, CONTEXT]));
+}
+
+/** A React hook hands its app to a callback, where only the handler's name shows what it is. */
+function isAppHook(flow: Flow, hook: Access): boolean {
+  const name = nameOf(hook) ?? '';
+  const isApp = (value: Value): boolean => value.kind === 'external' && value.module.includes('/ext-apps');
+  return (
+    /^on(?:teardown|calltool|listtools)$/.test(name) ||
+    (/^on[a-z]+$/.test(name) && flow.values(hook.expression).some(isApp))
+  );
 }
 
 /** A test double hides a declared type from the flow, and a plug-in that is loaded by path has no caller at all. */

@@ -28,21 +28,21 @@ export const LOCAL_CODES = new Map([
   ['RequestTimeout', -32001],
 ]);
 
-export const NAMES_OLD_ERROR = /-3200[01]\b|\bMcpError\b|MCP error/;
+export const NAMES_OLD_ERROR = /-3200[01]\b|\bMcpError\b|MCP error|Streamable HTTP error/;
 
 /** What a package's code does, as far as its text shows. */
 export interface ErrorFacts {
   /** Only a request that it sends can time out, or lose its connection. */
   sendsRequests: boolean;
   hasHttpClient: boolean;
-  /** It is an OAuth client and no such server, so an OAuth error that it catches comes from the SDK's client. */
-  onlySignsIn: boolean;
+  signsIn: boolean;
+  servesOAuth: boolean;
   testsLocalCodes: boolean;
   testsNames: boolean;
 }
 
 const ERROR_NAME = /^(?:e|ex|exc|cause|reason|failure|thrown|caught)$|err(?:or)?$/i;
-const OLD_WORDING = /MCP error|(?<![\d.])32[06]0\d/;
+const OLD_WORDING = /MCP error|Streamable HTTP error|(?<![\d.])32[06]0\d/;
 const SENDS = /^(?:Client\(\)\.\w+|.*\.(?:elicitInput|createMessage|listRoots|ping|request|sendRequest))$/;
 
 export function keepErrorReads(migration: Migration, file: ts.SourceFile, facts: ErrorFacts): void {
@@ -116,7 +116,7 @@ function readsLocalCode(migration: Migration, read: ts.Node, error: ts.Node, fac
   const isLocal = (other: ts.Node): boolean =>
     /-3200[01]\b/.test((bindingOf(other)?.declaration ?? other).getText()) ||
     isSdk(flow, other, /^ErrorCode\.(?:ConnectionClosed|RequestTimeout)$/) ||
-    (facts.hasHttpClient && isErrorLike(error) && /^[45]\d\d$/.test(other.getText()));
+    (facts.hasHttpClient && isErrorLike(error) && /^\[?[45]\d\d\b/.test(other.getText()));
   if (tests.some(isLocal)) return true;
   const isOther = (other: ts.Node): boolean => isLiteral(other) || isSdk(flow, other, /^ErrorCode\.\w+$/);
   const asksType = ts.isTypeOfExpression(outermost(read).parent);
@@ -170,6 +170,7 @@ function isErrorLike(expression: ts.Node): boolean {
   const declaration = ts.isIdentifier(node) ? bindingOf(node)?.declaration : node;
   if (declaration && ts.isCatchClause(declaration.parent)) return true;
   const callback = declaration && ts.isParameter(declaration) ? declaration.parent.parent : undefined;
+  if (callback && isAssignment(callback) && nameOf(callback.left) === 'onerror') return true;
   if (callback && ts.isCallExpression(callback)) {
     const name = calledName(callback);
     if (name === 'catch' || (name === 'then' && callback.arguments[1] === declaration!.parent)) return true;

@@ -24,6 +24,7 @@ import { SDK_1 } from './symbols.js';
 const SENDS_REQUEST =
   /\.(?:elicitInput|createMessage|listRoots|ping|request)\s*[(<]|\bsendRequest\b|modelcontextprotocol\/sdk\/(?:dist\/\w+\/)?client/;
 
+const TESTS_STATUS = /\.code\s*===?\s*40[134]\b|\b40[134]\b[\d, ]*]\.includes\([\w?.]+\.code\)/;
 const SIGNS_IN = /sdk\/client\/auth|\.finishAuth\(/;
 const SERVES_OAUTH = /sdk\/server\/auth\/(?:router|provider|middleware|handlers)/;
 const OAUTH_ERROR =
@@ -35,9 +36,7 @@ export function moveErrors(migration: Migration): void {
   // A helper that sorts errors by number or by name need not import the SDK.
   const helpers = tree.workspace.sources
     .filter((path) => !supportModuleOf(path) && tree.packageOf(path).folder === home.folder)
-    .filter(
-      (path) => NAMES_OLD_ERROR.test(tree.text(path) ?? '') || /\.code\s*===?\s*40[134]\b/.test(tree.text(path) ?? ''),
-    )
+    .filter((path) => NAMES_OLD_ERROR.test(tree.text(path) ?? '') || TESTS_STATUS.test(tree.text(path) ?? ''))
     .flatMap((path) => sources.file(tree, path) ?? []);
   const usesSdk = migration.hasServer || migration.hasClient;
   const files = [...new Set([...migration.files, ...(usesSdk ? helpers : [])])];
@@ -45,7 +44,8 @@ export function moveErrors(migration: Migration): void {
   const factsOf = (texts: ts.SourceFile[]): ErrorFacts => ({
     sendsRequests: usesSdk && texts.some(({ text }) => SENDS_REQUEST.test(text)),
     hasHttpClient: texts.some(({ text }) => text.includes('StreamableHTTPClientTransport')),
-    onlySignsIn: texts.some(({ text }) => SIGNS_IN.test(text)) && !texts.some(({ text }) => SERVES_OAUTH.test(text)),
+    signsIn: texts.some(({ text }) => SIGNS_IN.test(text)),
+    servesOAuth: texts.some(({ text }) => SERVES_OAUTH.test(text)),
     testsLocalCodes: texts.some(({ text }) =>
       /\b(?:ConnectionClosed|RequestTimeout)\b|ErrorCode\[(?!])|in ErrorCode\b|(?<!code['"]?: )-3200[01]\b/.test(text),
     ),
@@ -92,10 +92,17 @@ function moveErrorClasses(migration: Migration, file: ts.SourceFile, facts: Erro
       draft.replaceRange(node, open, node.left.getStart(), `${guard}(`);
       draft.replaceRange(node, node.left.end, close, ')');
       migration.forget(node.right);
-    } else if ((facts.onlySignsIn || SIGNS_IN.test(file.text)) && isSdk(flow, node.right, OAUTH_ERROR))
+    } else if (mayCatchSignIn(file, facts) && isSdk(flow, node.right, OAUTH_ERROR))
       migration.report(node, UNTRACED, 'oauthClass');
     return true;
   });
+}
+
+/** In a package that is an authorization server too, the same classes are thrown by its own code. */
+function mayCatchSignIn({ fileName, text }: ts.SourceFile, { signsIn, servesOAuth }: ErrorFacts): boolean {
+  if (SIGNS_IN.test(text)) return true;
+  const isClients = /(?:^|\/)client/i.test(fileName) || text.includes('sdk/client');
+  return signsIn && (!servesOAuth || (isClients && !SERVES_OAUTH.test(text)));
 }
 
 /** `ErrorCode[code]`, `code in ErrorCode` and `Object.values(ErrorCode)` may reach any of its members. */

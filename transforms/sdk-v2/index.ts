@@ -4,8 +4,9 @@ import type { Model } from '../../src/model/model.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { getOrCreate } from '../../src/workspace/get-or-create.js';
 import { type Package, declaredRange } from '../../src/workspace/manifest.js';
+import { extApps } from '../frameworks/ext-apps.js';
 import { NOTHING, type Outcome } from '../transform.js';
-import { assumeSdkObjects } from './assumptions.js';
+import { assumeAppContexts, assumeSdkObjects } from './assumptions.js';
 import { keepIssuerUnadvertised } from './auth-router.js';
 import { checkUnnamedFiles, linkPackages } from './boundaries.js';
 import { declareCapabilities } from './capabilities.js';
@@ -40,6 +41,7 @@ import { checkZodMix, moveCompletable } from './zod-calls.js';
 export function sdkV2(model: Model): Outcome {
   if (!model.files.some(isOnSdk1) && oldFrameworks(model).length === 0) return NOTHING;
   assumeSdkObjects(model.flowWithTests);
+  if (!oldFrameworks(model).some(({ framework }) => framework === extApps)) assumeAppContexts(model.flowWithTests);
   const migrations = packagesToMove(model).map(([home, files]) => migrate(new Migration(model, home, files)));
   linkPackages(model, migrations);
   releaseRoot(model, migrations);

@@ -73,8 +73,33 @@ function checkMember(migration: Migration, access: Access): void {
     return migration.report(access, TASKS, 'used', name === 'experimental' ? 'experimental.tasks' : name);
   if (REGISTER_NAMES.has(name)) return checkOldMethod(migration, access, name);
   if (/^set(?:Request|Notification)Handler$/.test(name)) checkHandlerHook(migration, access, name);
+  if (mayCallToolUnseen(migration, access)) migration.report(access, UNTRACED, 'callToolArguments');
   if (name === 'fallbackRequestHandler') checkFallback(migration, access);
   checkPrivateMember(migration, access);
+}
+
+/** `callTool` passed on as a value, or chosen by a computed name, where it may be given a schema and options. */
+function mayCallToolUnseen({ flow, model, hasClient }: Migration, access: Access): boolean {
+  const name = nameOf(access);
+  if (!hasClient || (name !== undefined && name !== 'callTool')) return false;
+  const argumentsAt = (callee: ts.Node): readonly ts.Expression[] | undefined => {
+    const { parent } = outermost(callee);
+    return ts.isCallExpression(parent) && parent.expression === outermost(callee) ? parent.arguments : undefined;
+  };
+  const isShort = (given: readonly ts.Expression[]): boolean => given.length < 3 && !given.some(ts.isSpreadElement);
+  const given = argumentsAt(access);
+  if (given && (name || isShort(given))) return false;
+  if (!isSdk(flow, access.expression, /^Client\(\)$/)) return false;
+  if (!name) return given !== undefined && model.mentions(/['"`]callTool['"`]/);
+  const { parent } = outermost(access);
+  if (!isAccess(parent) || nameOf(parent) !== 'bind') return ts.isCallExpression(parent) || isAccess(parent);
+  const holder = outermost(parent.parent).parent;
+  const alias = ts.isVariableDeclaration(holder) ? bindingOf(holder.name) : undefined;
+  return !alias?.references.every((use) => {
+    const passed = argumentsAt(use);
+    // A call under the method's own name has been rewritten.
+    return passed && (isShort(passed) || (alias.name === 'callTool' && passed[1]?.getText() === 'undefined'));
+  });
 }
 
 /** SDK 2's McpServer answers the lists and calls of each capability that it was built with, registered or not. */

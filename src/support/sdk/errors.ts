@@ -35,7 +35,12 @@ export function isProtocolError(error: unknown): error is ProtocolError {
 export function asSdk1Error<Thrown>(error: Thrown): Thrown {
   const { name, code, status, message } = (error ?? {}) as Failure;
   const view = (members: object): Thrown => Object.assign(Object.create(error as object), members);
-  if (name === 'SdkHttpError') return view({ code: status, constructor: { name: 'StreamableHTTPError' } });
+  if (name === 'SdkHttpError')
+    return view({
+      code: status,
+      message: `Streamable HTTP error: ${message}`,
+      constructor: { name: 'StreamableHTTPError' },
+    });
   if (!isProtocolError(error)) return error;
   const number = localCodeOf(error) ?? code;
   const isSdks = (each: string | undefined): boolean => each === 'ProtocolError' || each === 'SdkError';
