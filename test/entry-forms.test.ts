@@ -282,6 +282,25 @@ ${before}
 app.post('/mcp', async (request, reply) => {${SESSIONLESS}
   await transport.handleRequest(request.raw, reply.raw, request.body);
 });`;
+const withBranches = (opens) => `${IMPORTS}${BUILD}
+const transports = {};
+express().use(express.json()).post('/mcp', async (req, res) => {
+  const id = req.headers['mcp-session-id'];
+  if (id && transports[id]) {
+    await transports[id].handleRequest(req, res, req.body);
+    return;
+  }
+  if (!id && ${opens}) {
+    const transport = new StreamableHTTPServerTransport({
+      sessionIdGenerator: () => randomUUID(),
+      onsessioninitialized: (given) => { transports[given] = transport; },
+    });
+    await build().connect(transport);
+    await transport.handleRequest(req, res, req.body);
+    return;
+  }
+  res.status(400).json({ error: 'No session' });
+});`;
 const keyIf = (test) =>
   `app.use((req, res, next) => { if (${test} && !req.get('x-key')) return res.sendStatus(401); next(); });`;
 
@@ -332,6 +351,7 @@ test.each([
     withSessions({ made: "transports.set(`team-${req.get('x-team')}`, transport);" }),
     'x-team',
   ],
+  ['a key that the opening branch wants', withBranches("isInitializeRequest(req.body) && req.get('x-key')"), 'x-key'],
   ['a check of the JSON-RPC id', withSessions({ before: keyIf('req.body.id === 0') }), 'MCP method or body'],
   ...['req.headers', '{ ...req.headers }'].map((headers) => [
     `a schema that is given ${headers}`,
@@ -440,6 +460,9 @@ ${withStream({ before: "app.use(expressjwt({ secret: 'k' }).unless({ method: 'PO
 });
 
 test.each([
+  ['a refusal below branches that return', withBranches('isInitializeRequest(req.body)')],
+  ['a test of the JSON-RPC version', withBranches("req.body?.method === 'initialize' && req.body?.jsonrpc === '2.0'")],
+  ['an app with a route that has no handler', withSessions({ before: "app.post('/mcp');" })],
   [
     'a transport that is filed under a random key until it has an id',
     withSessions({

@@ -131,6 +131,18 @@ new Server({ name: 'a', version: '1' }).setRequestHandler(CallToolRequestSchema,
   expect(findings.filter(({ severity }) => severity === 'blocker').map(({ rule }) => rule)).toEqual(rules);
 });
 
+test('a test that lists the options of a client transport gains the lifted limit too', async () => {
+  const imported = from('StdioClientTransport', 'client/stdio');
+  const cwd = makeProject({
+    'package.json': manifest('1.20.0'),
+    'index.js': `${imported}export const link = () => new StdioClientTransport({ command: 'a' });\n`,
+    'index.test.js': `${imported}expect(StdioClientTransport).toHaveBeenCalledWith({ command: 'a' });\n`,
+  });
+  const { files } = await plan({ cwd, ...ONLY });
+  const lifted = files.filter(({ after }) => after.includes("{ command: 'a', maxBufferSize: Infinity }"));
+  expect(lifted.map(({ path }) => path)).toEqual(['index.js', 'index.test.js']);
+});
+
 describe('a package stays on SDK 1', () => {
   const SERVE = 'await server.connect(new StdioServerTransport());\n';
   const server = `${LOW}${STDIO}const server = new Server({ name: 'a', version: '1' }, { capabilities: { tools: {} } });\n`;

@@ -27,8 +27,11 @@ export function liftLimits(migration: Migration): void {
   const made = (type: RegExp): ts.NewExpression[] =>
     calls.filter(ts.isNewExpression).filter(({ expression }) => isSdk(flow, expression, type));
 
-  if (hasSdkBefore(model, home, '1.30.0'))
-    for (const site of made(/^StdioClientTransport$/)) addOption(migration, site, 'maxBufferSize', 'Infinity');
+  const clients = hasSdkBefore(model, home, '1.30.0') ? made(/^StdioClientTransport$/) : [];
+  for (const site of clients) addOption(migration, site, 'maxBufferSize', 'Infinity');
+  if (clients.length > 0)
+    for (const options of expectedOptions(migration, /^StdioClientTransport$/))
+      if (!propertyNamed(options, 'maxBufferSize')) draft.append(options, ['maxBufferSize: Infinity']);
 
   // Before 1.25 the transport had a limit of 4 MB too.
   if (!hasSdkBefore(model, home, '1.30.1') || hasSdkBefore(model, home, '1.25.0')) return;
@@ -40,6 +43,19 @@ export function liftLimits(migration: Migration): void {
   const sites = made(HTTP_TRANSPORT);
   for (const site of sites) addOption(migration, site, 'maxRequestBodySize', 'Number.MAX_SAFE_INTEGER');
   if (sites.length > 0) draft.notes.push(LIMIT_NOTE);
+}
+
+/** The literal in a test's `expect(Transport).toHaveBeenCalledWith({ … })`, which must list every option. */
+function expectedOptions({ files, flow }: Migration, type: RegExp): ts.ObjectLiteralExpression[] {
+  const matchers = files
+    .filter(({ text }) => text.includes('CalledWith'))
+    .flatMap((file) => indexOf(file).calls)
+    .filter((call) => /^to\w+Called\w*With$/.test(calledName(call) ?? ''));
+  return matchers.flatMap((call) => {
+    const [subject, options] = [receiverOf(call), call.arguments?.at(-1)];
+    const isOfType = subject && ts.isCallExpression(subject) && isSdk(flow, subject.arguments[0], type);
+    return isOfType && options && ts.isObjectLiteralExpression(options) ? [options] : [];
+  });
 }
 
 /** Whether the transport may read a POST's body itself. Beside a call that hands one over, a bare call is for GET. */

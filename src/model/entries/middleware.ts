@@ -78,7 +78,7 @@ function passedIn(
 
 /** A route that answers every request itself lets none in, whatever it reads. */
 function passesOn(model: Model, { handlers, framework: { nextAt } }: Pick<Mounted, 'handlers' | 'framework'>): boolean {
-  if (nextAt === undefined) return false;
+  if (nextAt === undefined || handlers.length === 0) return false;
   const { functions, wrapped } = handlerAt(model, handlers.at(-1)!);
   const own = wrapped.length > 0 ? wrapped : functions;
   return (

@@ -54,7 +54,7 @@ export class SessionCode {
   constructor(private readonly model: Model) {}
 
   prove(code: readonly ts.Node[]): this {
-    for (const node of code) this.step(node, { given: new Map(), mayAnswer: false, isHook: false });
+    this.steps(code, { given: new Map(), mayAnswer: false, isHook: false });
     return this;
   }
 
@@ -88,10 +88,27 @@ export class SessionCode {
     return findAll(code, (node) => isTransport(this.model, node)).length > 0;
   }
 
+  /** Below branches that each serve and return, one of which opens a session, a request is left that has none. */
+  private steps(code: readonly ts.Node[], context: Context): void {
+    const opened = this.connects.length;
+    const serving = (): ts.Node[] => code.filter((each) => isServing(this.model, each));
+    const isBranch = (node: ts.Node): boolean =>
+      ts.isIfStatement(node) &&
+      !node.elseStatement &&
+      leaves(node.thenStatement) &&
+      !isServing(this.model, node.expression);
+    for (const node of code) {
+      const isLeftOver =
+        this.connects.length > opened &&
+        serving().every((each) => each.parent === node.parent && each.end <= node.pos && isBranch(each));
+      this.step(node, isLeftOver ? { ...context, mayAnswer: true } : context);
+    }
+  }
+
   private step(node: ts.Node | undefined, context: Context): void {
     if (!node || isQuiet(this.model, node)) return;
     this.read.add(node);
-    if (ts.isBlock(node)) node.statements.forEach((each) => this.step(each, context));
+    if (ts.isBlock(node)) this.steps(node.statements, context);
     else if (ts.isIfStatement(node)) this.choice(node.expression, [node.thenStatement, node.elseStatement], context);
     else if (ts.isTryStatement(node)) {
       this.step(node.tryBlock, context);

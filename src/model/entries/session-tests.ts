@@ -75,6 +75,7 @@ export function isSessionTest(model: Model, expression: ts.Node, given: Argument
   if (ts.isBinaryExpression(node)) {
     if (isOpeningTest(model, node)) return true;
     const operator = node.operatorToken.getText();
+    if (/^[!=]==?$/.test(operator) && nameOf(unwrap(node.left)) === 'jsonrpc') return all(node.right);
     if (operator === 'in' && isBody(model, unwrap(node.right)))
       return /^.(?:method|id|jsonrpc).$/.test(node.left.getText());
     return operator === 'instanceof' ? all(node.left) : OPERATORS.test(operator) && all(node.left, node.right);
