@@ -105,9 +105,11 @@ await server.connect(new StdioServerTransport());\n`;
 });
 
 test("keys of the project's own that old types let through still compile", async () => {
-  const source = `${LOW}${from('Client', 'client/index')}export const server = new Server(
+  const source = `${LOW}${from('Client', 'client/index')}const prompts = { greet: {} };
+const table = () => ({ notes: {} });
+export const server = new Server(
   { name: 'a', version: '1', capabilities: { tools: {} }, owner: 'me' },
-  { capabilities: { sampling: {}, tools: { list: true } } },
+  { capabilities: { sampling: {}, tools: { list: true }, prompts, resources: table() } },
 );
 export const client = new Client({ name: 'b', version: '1' }, { capabilities: { prompts: {} } });\n`;
   const compilerOptions = { module: 'nodenext', strict: true, skipLibCheck: true, noEmit: true, types: ['node'] };

@@ -61,13 +61,17 @@ function fitCapabilities(migration: Migration, { properties }: ts.ObjectLiteralE
     const name = nameOf(property) ?? 'logging';
     const value = valueOfProperty(property);
     if (!SERVER_CAPABILITY.test(name)) migration.draft.wrap(property, '...({ ', ' } as object)');
-    else if (
-      /^(?:prompts|resources|tools)$/.test(name) &&
-      value === unwrap(value) &&
-      ts.isObjectLiteralExpression(value)
-    ) {
-      const isKnown = name === 'resources' ? /^(?:listChanged|subscribe)$/ : /^listChanged$/;
-      if (!value.properties.every((each) => isKnown.test(nameOf(each) ?? ''))) migration.cast(value, 'object');
+    else if (/^(?:prompts|resources|tools)$/.test(name) && value === unwrap(value) && !fits(name, value)) {
+      if (ts.isShorthandPropertyAssignment(property)) migration.draft.wrap(property, `${name}: `, ' as object');
+      else migration.cast(value, 'object');
     }
   }
+}
+
+/** Old servers often put their whole table of tools here. */
+function fits(name: string, value: ts.Node): boolean {
+  if (ts.isConditionalExpression(value)) return fits(name, value.whenTrue) && fits(name, value.whenFalse);
+  if (!ts.isObjectLiteralExpression(value)) return value.getText() === 'undefined';
+  const known = name === 'resources' ? /^(?:listChanged|subscribe)$/ : /^listChanged$/;
+  return value.properties.every((each) => known.test(nameOf(each) ?? ''));
 }
