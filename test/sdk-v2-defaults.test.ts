@@ -111,7 +111,15 @@ export const server = new Server(
   { name: 'a', version: '1', capabilities: { tools: {} }, owner: 'me' },
   { capabilities: { sampling: {}, tools: { list: true }, prompts, resources: table() } },
 );
-export const client = new Client({ name: 'b', version: '1' }, { capabilities: { prompts: {} } });\n`;
+export const client = new Client({ name: 'b', version: '1' }, { capabilities: { prompts: {} } });
+${from('type ListResourcesResult, type Prompt', 'types')}export const listed: Prompt[] = [{ name: 'a', group: 1 }];
+const found: ListResourcesResult['resources'] = [];
+found.push({ uri: 'a://b', name: 'b', methods: [] });
+export async function read() {
+  const { contents } = await client.readResource({ uri: 'a://b' });
+  const first = contents[0];
+  for (const each of contents) console.log(each.text, first.text);
+}\n`;
   const compilerOptions = { module: 'nodenext', strict: true, skipLibCheck: true, noEmit: true, types: ['node'] };
   const files = { 'package.json': manifest('1.12.0'), 'tsconfig.json': JSON.stringify({ compilerOptions }) };
   const project = makeProject({ ...files, 'index.ts': source });

@@ -67,10 +67,18 @@ function fitStructured(migration: Migration, read: ts.Node): void {
 }
 
 /** The kind with a `text`, of sampled content, a prompt's message or a resource's contents. */
-function textTypeOf({ flow }: Migration, node: ts.Expression): string | undefined {
+function textTypeOf(migration: Migration, node: ts.Expression): string | undefined {
+  const { flow } = migration;
   const isItemOf = (item: ts.Node, list: RegExp): boolean =>
     ts.isElementAccessExpression(item) && isSdk(flow, item.expression, list);
   if (isItemOf(node, /\.readResource\(\)\.contents$/)) return 'TextResourceContents';
+  const variable = ts.isIdentifier(node) ? bindingOf(node)?.declaration : undefined;
+  if (variable && ts.isVariableDeclaration(variable) && !variable.type) {
+    const loop = variable.parent.parent;
+    if (ts.isForOfStatement(loop) && isSdk(flow, loop.expression, /\.readResource\(\)\.contents$/))
+      return 'TextResourceContents';
+    if (variable.initializer && isAccess(variable.initializer)) return textTypeOf(migration, variable.initializer);
+  }
   if (!isAccess(node) || nameOf(node) !== 'content') return undefined;
   const isContent =
     isSdk(flow, node, /\.(?:createMessage|request|sendRequest)\(\)\.content$/) ||

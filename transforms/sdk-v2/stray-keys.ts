@@ -1,9 +1,13 @@
 // Before 1.23, the types of SDK 1 let any key through. Such keys still go to the peer, past the stricter types.
+import type { Flow } from '../../src/analysis/flow/flow.js';
+import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import {
+  calledName,
   findAll,
   isTypeScript,
   nameOf,
   propertyNamed,
+  receiverOf,
   unwrap,
   valueOfProperty,
 } from '../../src/analysis/syntax/syntax.js';
@@ -17,6 +21,13 @@ import { hasSdkBefore } from './versions.js';
 const IDENTITY_KEY = /^(?:name|version|title|description|icons|websiteUrl)$/;
 const SERVER_CAPABILITY = /^(?:experimental|logging|completions|prompts|resources|tools)$/;
 const CLIENT_CAPABILITY = /^(?:experimental|sampling|elicitation|roots)$/;
+const ENTRY_KEYS = new Map(
+  Object.entries({
+    Tool: /^(?:name|title|description|icons|_meta|inputSchema|outputSchema|annotations)$/,
+    Prompt: /^(?:name|title|description|icons|_meta|arguments)$/,
+    Resource: /^(?:name|title|description|icons|_meta|uri|mimeType|size|annotations)$/,
+  }),
+);
 
 export function fitStrayKeys(migration: Migration): void {
   const { model, home, flow, draft } = migration;
@@ -32,12 +43,24 @@ export function fitStrayKeys(migration: Migration): void {
     const type = ts.isVariableDeclaration(parent) ? sdkTypeName(flow, parent.type) : undefined;
     if (place === 0 || type === 'Implementation') fitIdentity(migration, literal, place === 0);
     if (type === 'ServerCapabilities') fitCapabilities(migration, literal);
+    const known = ENTRY_KEYS.get(type ?? itemTypeOf(flow, literal) ?? '');
+    for (const stray of literal.properties.filter((each) => known && !known.test(nameOf(each) ?? 'name')))
+      draft.wrap(stray, '...{ ', ' }');
     if (type === 'ClientCapabilities') fitClientCapabilities(migration, literal);
     const given = place === 1 && propertyNamed(literal, 'capabilities');
     const capabilities = given && valueOfProperty(given);
     if (capabilities && ts.isObjectLiteralExpression(capabilities))
       (isSdk(flow, parent, /^Client/) ? fitClientCapabilities : fitCapabilities)(migration, capabilities);
   }
+}
+
+/** `Prompt`, for a literal that is put in a list of type `Prompt[]` or `ListPromptsResult['prompts']`. */
+function itemTypeOf(flow: Flow, { parent }: ts.ObjectLiteralExpression): string | undefined {
+  const list = ts.isCallExpression(parent) && calledName(parent) === 'push' ? receiverOf(parent) : undefined;
+  const variable = ts.isArrayLiteralExpression(parent) ? parent.parent : list && bindingOf(list)?.declaration;
+  const type = variable && ts.isVariableDeclaration(variable) ? variable.type : undefined;
+  if (type && ts.isArrayTypeNode(type)) return sdkTypeName(flow, type.elementType);
+  return type && ts.isIndexedAccessTypeNode(type) ? /\bList(\w+)sResult/.exec(type.getText())?.[1] : undefined;
 }
 
 /** `capabilities` beside the name never declared anything, and goes where nothing else can read it. */
