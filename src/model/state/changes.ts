@@ -101,9 +101,10 @@ export function changesSeen(model: Model, place: Place, path: Path, flat?: strin
     ),
   );
   const [[[, first] = []] = []] = to.values();
-  if (first && origins.some(isLost)) return [{ ...first, isKnown: false }];
+  // A trace that is lost may hide any change, besides those that it found.
+  const hidden = first && origins.some(isLost) ? [{ ...first, isKnown: false }] : [];
   const ofVariable = ts.isExpression(place) ? [] : (to.get(place) ?? []);
-  return [...new Set([...ofVariable, ...seen].map(([, change]) => change))];
+  return [...new Set([...ofVariable, ...seen].map(([, change]) => change)), ...hidden];
 }
 
 /** Nothing can change it, however far it was passed on its way here. */
