@@ -153,6 +153,23 @@ test('a test that lists the options of a client transport gains the lifted limit
   expect(lifted.map(({ path }) => path)).toEqual(['index.js', 'index.test.js']);
 });
 
+test.each([
+  ['^3.25.0', ['index.test.js:3']],
+  ['^4.2.0', []],
+])('with zod %s, a test that looks into a registered schema is reported at %j', async (zod, places) => {
+  const cwd = makeProject({
+    'package.json': manifest('^1.25.0', { zod }),
+    'index.js': `${MCP}import { z } from 'zod';
+export const add = (server) => server.registerTool('a', { inputSchema: { id: z.string() } }, () => ({ content: [] }));
+add(new McpServer({ name: 'a', version: '1' }));\n`,
+    'index.test.js': `${MCP}import { add } from './index.js';
+add({ registerTool: (name, config) => expect(config.inputSchema.id).toBeDefined() });\n`,
+  });
+  const { findings } = await plan({ cwd, ...ONLY });
+  const found = findings.filter(({ message }) => message.includes('wrapped by fromZod3()'));
+  expect(found.map(({ file, line }) => `${file}:${line}`)).toEqual(places);
+});
+
 describe('a package stays on SDK 1', () => {
   const SERVE = 'await server.connect(new StdioServerTransport());\n';
   const server = `${LOW}${STDIO}const server = new Server({ name: 'a', version: '1' }, { capabilities: { tools: {} } });\n`;

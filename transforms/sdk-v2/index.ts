@@ -17,6 +17,7 @@ import { oldFrameworks, reportFrameworks } from './frameworks.js';
 import { dropTypeArguments } from './generics.js';
 import { dropResultSchema, moveHandler } from './handlers.js';
 import { moveImports, sdkSpecifiers } from './imports.js';
+import { reportInspectedSchemas } from './inspected-schemas.js';
 import { mapSupportModules } from './jest-config.js';
 import { reportLeftovers } from './leftovers.js';
 import { liftLimits } from './limits.js';
@@ -82,6 +83,7 @@ function migrate(migration: Migration): Migration {
   checkProtocolVersions(migration);
   moveTestDoubles(migration);
   moveSpies(migration);
+  reportInspectedSchemas(migration);
   for (const file of files) {
     dropTypeArguments(migration, file);
     moveTypes(migration, file);

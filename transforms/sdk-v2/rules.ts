@@ -239,6 +239,10 @@ export const REVIEW = defineRule({
       message: 'This spies on a method that SDK 2 does not have.',
       fix: 'Spy on its register… counterpart, which takes a name, a configuration and a callback.',
     },
+    inspectedSchema: {
+      message: 'This test looks into a registered schema of zod 3, which is now wrapped by fromZod3().',
+      fix: 'Read its fields from the shape of the wrapper, as in config.inputSchema.shape.',
+    },
     mockMerged: {
       message: 'This mock and another now stand for one module of SDK 2, and only the other is kept.',
       fix: 'Add what this one replaced to the other.',
