@@ -4,7 +4,7 @@ import { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Migration } from './migration.js';
 import { REVIEW } from './rules.js';
 
-const STAND_IN = /\bregister(?:Tool|Prompt)(?:\s*[:=][^=>]|['"]\s*\))/;
+const STAND_IN = /\bregister(?:Tool|Prompt)\b(?!\()/;
 
 export function reportInspectedSchemas(migration: Migration): void {
   const { model, draft, files } = migration;
