@@ -25,7 +25,8 @@ export function isWorkspace(folder: string): boolean {
 /** Where to install: at the top, and in each of these packages that no workspace covers. */
 export function installFolders(top: string, packages: string[]): string[] {
   const has = (folder: string, name: string): boolean => existsSync(join(folder, name));
-  const apart = packages.filter((folder) => !isWorkspace(top) || Object.keys(LOCKS).some((name) => has(folder, name)));
+  const hasLockfile = (folder: string): boolean => Object.keys(LOCKS).some((name) => has(folder, name));
+  const apart = isWorkspace(top) ? packages.filter(hasLockfile) : packages;
   return [...new Set([top, ...apart])].filter((folder) => has(folder, 'package.json'));
 }
 

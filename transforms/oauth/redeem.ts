@@ -84,8 +84,9 @@ function codeSources(code: PackageCode): ts.Node[] {
   // In `schema.parse(req.query)` it is the argument, since the result may lack the issuer.
   const queryIn = (node: ts.Node | undefined): ts.Node | undefined => {
     const inner = node && unwrap(node);
-    const argument = inner && ts.isCallExpression(inner) ? inner.arguments[0] : undefined;
-    const source = argument ?? (inner && ts.isCallExpression(inner) ? inner.expression : inner);
+    const call = inner && ts.isCallExpression(inner) ? inner : undefined;
+    const argument = call?.arguments[0];
+    const source = argument ?? call?.expression ?? inner;
     const isQuery = source && /^(?:query|queryParams)$/.test(nameOf(initializerOf(source)) ?? source.getText());
     return isQuery ? (argument ?? node) : undefined;
   };

@@ -28,10 +28,9 @@ export function liftLimits(migration: Migration): void {
     calls.filter(ts.isNewExpression).filter(({ expression }) => isSdk(flow, expression, type));
 
   const clients = hasSdkBefore(model, home, '1.30.0') ? made(/^StdioClientTransport$/) : [];
+  const expected = clients.length > 0 ? expectedOptions(migration, /^StdioClientTransport$/) : [];
   for (const site of clients) addOption(migration, site, 'maxBufferSize', 'Infinity');
-  if (clients.length > 0)
-    for (const options of expectedOptions(migration, /^StdioClientTransport$/))
-      if (!propertyNamed(options, 'maxBufferSize')) draft.append(options, ['maxBufferSize: Infinity']);
+  for (const options of expected) addEntry(migration, options, 'maxBufferSize', 'Infinity');
 
   // Before 1.25 the transport had a limit of 4 MB too.
   if (!hasSdkBefore(model, home, '1.30.1') || hasSdkBefore(model, home, '1.25.0')) return;
@@ -72,11 +71,16 @@ function readsBody(flow: Flow, call: Invocation, all: Invocation[], hasParser: b
   return route !== undefined || !all.some(bodyOf);
 }
 
-function addOption({ draft }: Migration, site: ts.NewExpression, key: string, value: string): void {
+function addOption(migration: Migration, site: ts.NewExpression, key: string, value: string): void {
+  const { draft } = migration;
   const [given] = site.arguments ?? [];
   const options = given && unwrap(given);
   const entry = `${key}: ${value}`;
   if (!given || !options) draft.replaceRange(site, site.expression.end, site.end, `({ ${entry} })`);
   else if (!ts.isObjectLiteralExpression(options)) draft.wrap(given, '{ ...', `, ${entry} }`);
-  else if (!propertyNamed(options, key)) draft.append(options, [entry]);
+  else addEntry(migration, options, key, value);
+}
+
+function addEntry({ draft }: Migration, options: ts.ObjectLiteralExpression, key: string, value: string): void {
+  if (!propertyNamed(options, key)) draft.append(options, [`${key}: ${value}`]);
 }

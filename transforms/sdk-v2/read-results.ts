@@ -11,11 +11,12 @@ import { hasSdkBefore } from './versions.js';
 
 /** Before this version, the SDK's types let any property be read from any kind of content. */
 const FIRST_STRICT = '1.23.0';
+const RESOURCE_CONTENTS = /\.readResource\(\)\.contents$/;
 
 export function fitRead(migration: Migration, access: Access): void {
   const owner = access.expression;
   if (nameOf(access) === 'structuredContent' && isToolResult(migration.flow, owner)) fitStructured(migration, access);
-  const type = nameOf(access) === 'text' && !ts.isOptionalChain(access) && textTypeOf(migration, owner);
+  const type = nameOf(access) === 'text' && !ts.isOptionalChain(access) && textTypeOf(migration.flow, owner);
   if (type && !isTested(owner) && hasSdkBefore(migration.model, migration.home, FIRST_STRICT))
     migration.cast(owner, migration.name(owner, type, { isType: true }));
 }
@@ -67,17 +68,15 @@ function fitStructured(migration: Migration, read: ts.Node): void {
 }
 
 /** The kind with a `text`, of sampled content, a prompt's message or a resource's contents. */
-function textTypeOf(migration: Migration, node: ts.Expression): string | undefined {
-  const { flow } = migration;
+function textTypeOf(flow: Flow, node: ts.Expression): string | undefined {
   const isItemOf = (item: ts.Node, list: RegExp): boolean =>
     ts.isElementAccessExpression(item) && isSdk(flow, item.expression, list);
-  if (isItemOf(node, /\.readResource\(\)\.contents$/)) return 'TextResourceContents';
+  if (isItemOf(node, RESOURCE_CONTENTS)) return 'TextResourceContents';
   const variable = ts.isIdentifier(node) ? bindingOf(node)?.declaration : undefined;
   if (variable && ts.isVariableDeclaration(variable) && !variable.type) {
     const loop = variable.parent.parent;
-    if (ts.isForOfStatement(loop) && isSdk(flow, loop.expression, /\.readResource\(\)\.contents$/))
-      return 'TextResourceContents';
-    if (variable.initializer && isAccess(variable.initializer)) return textTypeOf(migration, variable.initializer);
+    if (ts.isForOfStatement(loop) && isSdk(flow, loop.expression, RESOURCE_CONTENTS)) return 'TextResourceContents';
+    if (variable.initializer && isAccess(variable.initializer)) return textTypeOf(flow, variable.initializer);
   }
   if (!isAccess(node) || nameOf(node) !== 'content') return undefined;
   const isContent =

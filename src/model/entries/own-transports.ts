@@ -1,5 +1,4 @@
 // Transports that the project writes itself, against the SDK's interface.
-import { baseExpressionOf } from '../../analysis/syntax/classes.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 import type { Model } from '../model.js';
 import { connectCalls } from './entries.js';
@@ -8,7 +7,6 @@ import { connectCalls } from './entries.js';
 export function ownTransportsAt({ flow, sources }: Model, call: ts.CallExpression): ts.Node[] {
   const extendsSdk = (node: ts.Node): boolean =>
     ts.isClassLike(node) &&
-    baseExpressionOf(node) !== undefined &&
     flow
       .basesOf(node, false)
       .some((base) =>
@@ -22,7 +20,9 @@ export function ownTransportsAt({ flow, sources }: Model, call: ts.CallExpressio
 
 /** Those that speak Streamable HTTP with sessions, which is all that a bridge needs of them. */
 export function ownHttpTransports(model: Model): ts.Node[] {
-  if (!model.mentions(/mcp-session-id/i)) return [];
-  const all = new Set(connectCalls(model).flatMap((call) => ownTransportsAt(model, call)));
-  return [...all].filter((node) => /mcp-session-id/i.test(node.getText()));
+  return model.memo(ownHttpTransports, () => {
+    if (!model.mentions(/mcp-session-id/i)) return [];
+    const all = new Set(connectCalls(model).flatMap((call) => ownTransportsAt(model, call)));
+    return [...all].filter((node) => /mcp-session-id/i.test(node.getText()));
+  });
 }

@@ -91,16 +91,17 @@ export class SessionCode {
   /** Below branches that each serve and return, one of which opens a session, a request is left that has none. */
   private steps(code: readonly ts.Node[], context: Context): void {
     const opened = this.connects.length;
-    const serving = (): ts.Node[] => code.filter((each) => isServing(this.model, each));
+    let serving: ts.Node[] | undefined;
     const isBranch = (node: ts.Node): boolean =>
       ts.isIfStatement(node) &&
       !node.elseStatement &&
       leaves(node.thenStatement) &&
       !isServing(this.model, node.expression);
     for (const node of code) {
-      const isLeftOver =
-        this.connects.length > opened &&
-        serving().every((each) => each.parent === node.parent && each.end <= node.pos && isBranch(each));
+      if (this.connects.length > opened) serving ??= code.filter((each) => isServing(this.model, each));
+      const isLeftOver = serving?.every(
+        (each) => each.parent === node.parent && each.end <= node.pos && isBranch(each),
+      );
       this.step(node, isLeftOver ? { ...context, mayAnswer: true } : context);
     }
   }

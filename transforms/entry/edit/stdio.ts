@@ -51,8 +51,10 @@ function transportOption(model: Model, draft: Draft, given: ts.Node, isOneOfSeve
   if (isPlain && statement) {
     // A comment above the transport and the call, such as "Start the server", is about both.
     const next = ts.findAncestor(given, (each) => each.parent === statement.parent);
-    const gap = next?.pos === statement.end ? next.getSourceFile().text.slice(next.pos, next.getStart()) : '//';
-    draft.remove(statement, { keepsComments: /^[ \t]*\r?\n[ \t]*$/.test(gap) });
+    const isOnNextLine =
+      next?.pos === statement.end &&
+      /^[ \t]*\r?\n[ \t]*$/.test(next.getFullText().slice(0, next.getLeadingTriviaWidth()));
+    draft.remove(statement, { keepsComments: isOnNextLine });
   }
 
   const text = isPlain ? undefined : copyOf(given);
