@@ -44,9 +44,10 @@ function install(installed: Installed): Installed {
   const hook = (next: () => Emit): Emit =>
     function (event, ...args): boolean {
       const [req, res] = args as [IncomingMessage, ServerResponse];
-      if (event !== 'request' || !isOurs(installed, req)) return next().call(this, event, ...args);
+      const take = event === 'request' && !passing.has(req) && handlerFor(installed, req);
+      if (!take) return next().call(this, event, ...args);
       passing.add(req);
-      serve(installed, this, req, res, () => next().call(this, event, req, res)).catch((error: unknown) => {
+      take(installed, this, req, res, () => next().call(this, event, req, res)).catch((error: unknown) => {
         console.error('Could not serve a 2026 request:', error);
         if (!res.headersSent) res.statusCode = 500;
         res.end();
@@ -62,11 +63,19 @@ function install(installed: Installed): Installed {
   return installed;
 }
 
-function isOurs({ bridge }: Installed, req: IncomingMessage): boolean {
-  if (req?.method !== 'POST' || passing.has(req)) return false;
-  if (claims2026(req) || headerOf(req, 'mcp-method')) return true;
-  return bridge.endpoint.refuse !== undefined && /json/.test(headerOf(req, 'content-type') ?? '');
+function handlerFor({ bridge, options }: Installed, req: IncomingMessage): typeof serve | undefined {
+  if (req?.method === 'GET' && options.sharedServer && options.sse)
+    return /event-stream/.test(headerOf(req, 'accept') ?? '') ? makeWay : undefined;
+  if (req?.method !== 'POST') return undefined;
+  const isRefused = bridge.endpoint.refuse !== undefined && /json/.test(headerOf(req, 'content-type') ?? '');
+  return claims2026(req) || headerOf(req, 'mcp-method') || isRefused ? serve : undefined;
 }
+
+/** A server with room for one stream was free again once its client had left, so an idle session must not fill it. */
+const makeWay: typeof serve = async ({ bridge }, _server, _req, _res, pass): Promise<void> => {
+  if (await bridge.pool.closeIdle()) await new Promise(setImmediate);
+  pass();
+};
 
 async function serve(
   { bridge, options: { maxBodyBytes = MAX_BODY_BYTES } }: Installed,
