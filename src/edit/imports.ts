@@ -98,7 +98,8 @@ export function addImports(
   const existing = importsOf(file).filter(({ statement }) => ts.isImportDeclaration(statement) !== asRequire);
   const missing = requests.filter(({ name, from, isType }) => !existingLocal(file, name, from, isType));
   const edits: TextEdit[] = [];
-  const run = firstRun(file, existing);
+  const usedAt = firstUse(file, missing);
+  const run = firstRun(file, existing).filter(({ statement }) => statement.pos < usedAt);
   for (const from of [...new Set(missing.map((request) => request.from))].sort()) {
     const items = missing
       .filter((request) => request.from === from)
@@ -108,7 +109,7 @@ export function addImports(
           `${isType ? 'type ' : ''}${name}${local === name ? '' : `${asRequire ? ':' : ' as'} ${local}`}`,
       );
     const distinct = [...new Set(items)].filter((item) => !item.startsWith('type ') || !items.includes(item.slice(5)));
-    const hosts = existing.filter((each) => each.from === from && each.list?.length);
+    const hosts = existing.filter((each) => each.from === from && each.list?.length && each.statement.pos < usedAt);
     // Types join a statement of types, where the file keeps one.
     const typeHost = distinct.every((item) => item.startsWith('type ')) && hosts.find(({ isTypeOnly }) => isTypeOnly);
     const last = (typeHost || hosts.find(({ isTypeOnly }) => !isTypeOnly))?.list?.at(-1);
@@ -169,7 +170,16 @@ function isDirective(statement: ts.Statement): boolean {
   return ts.isExpressionStatement(statement) && ts.isStringLiteral(statement.expression);
 }
 
-/** A `require` must run before its first use, so new ones join the first group and not one further down. */
+/** A `require` must run before its first use, and so must an import that is compiled to one. */
+function firstUse(file: ts.SourceFile, requests: ImportRequest[]): number {
+  const last = importsOf(file).at(-1)?.statement.pos ?? 0;
+  const isRequested = ({ text }: ts.Identifier): boolean =>
+    requests.some(({ local, isType }) => local === text && !isType);
+  const uses = (each: ts.Statement): boolean =>
+    each.pos < last && !ts.isImportDeclaration(each) && findAll(each, ts.isIdentifier).some(isRequested);
+  return file.statements.find(uses)?.pos ?? Infinity;
+}
+
 function firstRun(file: ts.SourceFile, imports: ImportStatement[]): ImportStatement[] {
   const start = imports[0] ? file.statements.indexOf(imports[0].statement) : 0;
   return imports.filter(({ statement }, index) => file.statements[start + index] === statement);

@@ -72,6 +72,14 @@ test('a later run gives a new tool with state its handle, whose expiry ends the 
   await expect.poll(server.stderr, { timeout: 10_000 }).toContain('closed true');
 });
 
+test('in a file that does something before its requires, the bridge is loaded before it is called', async () => {
+  const required = EXPRESS.replaceAll(/import (.*) from (.*);/g, 'const $1 = require($2);');
+  const inMain = required.replace(/app\.listen.*/, 'function main() { $& }\nmain();');
+  const project = await bridged({ 'server.cjs': `'use strict';\nexports.name = 'bridged';\n${inMain}` });
+  const party = await connect('2026', await startHttp(project, 'server.cjs'), { headers: { 'x-key': 'k' } });
+  expect(await party.call('fixed')).toBe('fixed');
+});
+
 test('the path of an HTTP+SSE stream is found through a router and a handler', async () => {
   const project = await bridged({
     'server.js': `import express from 'express';\n${sdk('SSEServerTransport', 'sse')}${BUILD}
