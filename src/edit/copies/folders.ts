@@ -64,12 +64,13 @@ export function usesByFolder(model: Model, tree: Tree, paths: string[]): Map<str
 export function homeOf(model: Model, folder: string, { specifier }: UseInFile): SupportHome {
   const importedAs = /\.[cm]?[jt]s$/.exec(specifier.text)?.[0] ?? '';
   const fresh = { ...supportHome(model, pathOf(specifier)), folder };
-  const copies = (MEANINGS[importedAs] ?? [importedAs]).flatMap((extension) =>
-    filesOnDisk(model, folder).filter((path) => posix.extname(path) === extension),
-  );
-  const [first] = copies;
-  if (!first) return fresh;
-  const extension = posix.extname(first);
+  const meanings = MEANINGS[importedAs] ?? [importedAs];
+  // A declaration file beside JavaScript brings TypeScript into that JavaScript's folder.
+  const copies = (fresh.form === 'ts' ? meanings : meanings.toReversed())
+    .map((extension) => filesOnDisk(model, folder).filter((path) => posix.extname(path) === extension))
+    .find((paths) => paths.length > 0);
+  if (!copies) return fresh;
+  const extension = posix.extname(copies[0]!);
   const texts = copies.map((path) => model.tree.text(path) ?? '');
   const isCommonJs = texts.some((text) => /^module\.exports\b/m.test(text));
   const between = texts
