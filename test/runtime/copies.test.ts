@@ -196,3 +196,20 @@ test('each export compiles with only what it brings', () => {
     }),
   );
 });
+
+test('a declaration file beside JavaScript does not turn its copies into TypeScript', async () => {
+  const project = makeProject({
+    'package.json': JSON.stringify({ dependencies: { '@modelcontextprotocol/sdk': '^1.32.0', zod: '^4.2.0' } }),
+    'lib/wrap.d.ts': `import { ToolCallback } from '@modelcontextprotocol/sdk/server/mcp.js';
+export declare const wrap: <Args>(run: ToolCallback<Args>) => ToolCallback<Args>;\n`,
+    'lib/server.js': `const { McpServer } = require('@modelcontextprotocol/sdk/server/mcp.js');
+const { StdioServerTransport } = require('@modelcontextprotocol/sdk/server/stdio.js');
+const server = new McpServer({ name: 'declared', version: '1' });
+server.connect(new StdioServerTransport());\n`,
+  });
+  await migrate(project);
+  expect(readdirSync(join(project, 'lib/mcp-stateless'))).toEqual(
+    expect.arrayContaining(['connect-stdio.js', 'zod4.ts']),
+  );
+  expect((await migrate(project)).files).toEqual([]);
+});
