@@ -481,3 +481,19 @@ test.each([
 ])('%s is rewritten', async (_name, files) => {
   expect(await stopsIn(files)).toEqual({ serves: ['2025-11-25', '2026-07-28'], stops: [] });
 });
+
+test('two settings that are spread into the transport get a constant each', async () => {
+  const options =
+    '...(hosts.length > 0 && { allowedHosts: hosts }), ...(hosts.length > 1 && { allowedOrigins: hosts }),';
+  const source = `${IMPORTS}${BUILD}
+const hosts = process.argv.slice(2);
+express().post('/mcp', express.json(), async (req, res) => {
+  const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: undefined, ${options} });
+  await build().connect(transport);
+  await transport.handleRequest(req, res, req.body);
+}).listen(3000);`;
+  const { files } = await plan({ cwd: projectOf(source) });
+  const { after } = files.find(({ path }) => path === 'index.js');
+  expect(after.match(/(?<=const )httpOptions\w*/g)).toEqual(['httpOptions', 'httpOptions2']);
+  expect(after.match(/\.\.\.httpOptions, \.\.\.httpOptions2/g)).toHaveLength(2);
+});

@@ -1,4 +1,5 @@
 import type { Model } from '../model/model.js';
+import { redeclaredIn } from '../analysis/syntax/scope.js';
 import type { ts } from '../analysis/syntax/typescript.js';
 import { getOrCreate } from '../workspace/get-or-create.js';
 import { resolvedRange } from '../workspace/catalogs.js';
@@ -47,7 +48,12 @@ export function applyDrafts(model: Model, drafts: Draft[]): Tree {
     const head = model.sources.parse(path, headOf(tree.text(path)!));
     return addImports('file' in head ? head.file : parsed(path), own, asRequire, specifier, before);
   });
-  tree = eachFile((path) => dropUnusedImports(model.sources.file(model.tree, path), parsed(path)));
+  tree = eachFile((path) => {
+    const [before, after] = [model.sources.file(model.tree, path), parsed(path)];
+    const clash = redeclaredIn(after).find((name) => !before || !redeclaredIn(before).includes(name));
+    if (clash) throw new Error(`${drafts[0]!.id} would declare ${clash} twice in ${path}`);
+    return dropUnusedImports(before, after);
+  });
 
   tree = withNewCopies(model, tree.withFiles(new Map(drafts.flatMap(({ files }) => [...files]))));
 

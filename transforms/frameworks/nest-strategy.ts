@@ -1,7 +1,7 @@
 // The steps of @rekog/mcp-nest's own guide to version 2, for a server on Streamable HTTP without sessions.
 import { posix } from 'node:path';
 import { indexOf } from '../../src/analysis/syntax/file-index.js';
-import { bindingOf, freeName } from '../../src/analysis/syntax/scope.js';
+import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import {
   type Invocation,
   calledName,
@@ -15,6 +15,7 @@ import { ts } from '../../src/analysis/syntax/typescript.js';
 import { code, copyOf } from '../../src/edit/code.js';
 import { VERSIONS } from '../../src/edit/dependencies.js';
 import type { Draft } from '../../src/edit/draft.js';
+import { newName } from '../../src/edit/new-name.js';
 import { importsOf } from '../../src/edit/imports.js';
 import type { Report } from '../../src/edit/report.js';
 import { quoted } from '../../src/edit/style.js';
@@ -85,7 +86,7 @@ export function toStrategy(use: Use, root: Invocation): Move | Report {
     return untraced(creation ?? root.expression, 'where the application starts');
 
   const edit = (draft: Draft): void => {
-    const strategy = freeName(root.getSourceFile(), 'mcpStrategy');
+    const strategy = newName(root.getSourceFile(), root, 'mcpStrategy');
     const endpoint = literalAt(given, 'mcpEndpoint')?.replace(/^\/?/, '/');
     const isStreamed =
       writtenAt(given, 'streamableHttp') &&

@@ -17,6 +17,8 @@ type Bound = ts.Identifier & { binding?: Binding };
 /** Every name that a file declares or uses freely. */
 const namesByFile = new WeakMap<ts.SourceFile, Set<string>>();
 
+const redeclaredByFile = new WeakMap<ts.SourceFile, string[]>();
+
 /** What an identifier names, at a use or at its declaration. Undefined for globals and property names. */
 export function bindingOf(identifier: ts.Node): Binding | undefined {
   if (identifier.kind !== ts.SyntaxKind.Identifier) return undefined;
@@ -26,6 +28,12 @@ export function bindingOf(identifier: ts.Node): Binding | undefined {
 
 export function isNameTaken(file: ts.SourceFile, name: string): boolean {
   return namesIn(file).has(name);
+}
+
+/** The names that one scope declares twice, where JavaScript forbids it. */
+export function redeclaredIn(file: ts.SourceFile): string[] {
+  namesIn(file);
+  return redeclaredByFile.get(file) ?? [];
 }
 
 /** `wanted`, or `wanted2` and so on when the file already has that name. */
@@ -124,6 +132,12 @@ function bind(file: ts.SourceFile): Set<string> {
       const binding = getOrCreate(byScope, scopeOf(declaration), () => ({ name, declaration, references: [] }));
       // A value may share its name with a type or with overloads; the declaration that runs wins.
       if (runs(declaration) && !runs(binding.declaration)) binding.declaration = declaration;
+      if (
+        binding.declaration !== declaration &&
+        runs(declaration) &&
+        [declaration, binding.declaration].some(isLexical)
+      )
+        getOrCreate(redeclaredByFile, file, () => []).push(name);
       identifier.binding = binding;
     } else if (isUse(identifier)) uses.push(identifier);
   };
@@ -139,6 +153,10 @@ function bind(file: ts.SourceFile): Set<string> {
     if (binding) use.binding = binding;
   }
   return names;
+}
+
+function isLexical(declaration: ts.Node): boolean {
+  return (ts.getCombinedNodeFlags(declaration) & ts.NodeFlags.BlockScoped) !== 0;
 }
 
 function runs(declaration: ts.Node): boolean {

@@ -1,5 +1,5 @@
 // The function that gives a 2026 request its server. Statements that both eras need are moved, never copied.
-import { assignmentsTo, bindingOf, freeBindings, freeName, isNameTaken } from '../../../src/analysis/syntax/scope.js';
+import { assignmentsTo, bindingOf, freeBindings, freeName } from '../../../src/analysis/syntax/scope.js';
 import {
   enclosingFunction,
   findOwn,
@@ -14,6 +14,7 @@ import {
 import { ts } from '../../../src/analysis/syntax/typescript.js';
 import { code, copyOf } from '../../../src/edit/code.js';
 import { copyWithComments, startWithComments } from '../../../src/edit/draft.js';
+import { newName } from '../../../src/edit/new-name.js';
 import { type Build, isNarrowed } from '../../../src/model/entries/server-build.js';
 import { isWorthReusing } from '../../support/serving-options.js';
 import type { Decision, Filing } from '../decide/decision.js';
@@ -74,8 +75,13 @@ function assertion(server: ts.Node): string {
 function movedCall({ draft, at }: Place, { server, moved }: Build): string {
   const { variable, statements, isLocal } = moved!;
   const file = at.getSourceFile();
-  const name =
-    ['createServer', 'buildServer'].find((each) => !isNameTaken(file, each)) ?? freeName(file, 'createMcpServer');
+  const name = newName(
+    isLocal ? at.parent : file,
+    variable.declaration,
+    'createServer',
+    'buildServer',
+    'createMcpServer',
+  );
   const definition = ts.findAncestor(variable.declaration, ts.isVariableStatement)!;
   const made = unwrap((variable.declaration as ts.VariableDeclaration).initializer ?? definition);
   const isAsync = statements.some((each) => !isFunction(each) && findOwn(each, isAwait).length > 0);
@@ -116,7 +122,7 @@ function movedCall({ draft, at }: Place, { server, moved }: Build): string {
 /** Moves the statements that file a session's credentials into a function, and returns its name. */
 function moveFiling({ draft, at }: Place, { statements, ids }: Filing): string {
   const write = code(at);
-  const name = freeName(at.getSourceFile(), 'fileSession');
+  const name = newName(at.parent, statements[0]!, 'fileSession');
   const id = ids.every((each) => ts.isIdentifier(each) && each.text === ids[0]!.getText())
     ? ids[0]!.getText()
     : freeName(at.getSourceFile(), 'key');

@@ -1,8 +1,8 @@
 // The call that serves one 2026 request, and the test that tells one.
-import { freeName } from '../../../src/analysis/syntax/scope.js';
-import { receiverOf, unwrap } from '../../../src/analysis/syntax/syntax.js';
+import { outermost, receiverOf, unwrap } from '../../../src/analysis/syntax/syntax.js';
 import { ts } from '../../../src/analysis/syntax/typescript.js';
 import { code, copyOf } from '../../../src/edit/code.js';
+import { newName } from '../../../src/edit/new-name.js';
 import { isSimple } from '../../../src/model/entries/relocation.js';
 import { listChangesOf } from '../../../src/model/notifications/list-changes.js';
 import { MENTIONS_CHANGES } from '../../../src/model/notifications/sends.js';
@@ -78,10 +78,10 @@ function optionsObject(place: Place, { options, connection }: Decision, more: st
 /** A value that takes work, such as a list of hosts, becomes one constant for both eras. */
 function optionEntry(place: Place, { name, value, sharedAbove }: Option): string {
   if (!sharedAbove) return entry(name, wordsFor(place, value));
-  const constant = freeName(sharedAbove.getSourceFile(), name ?? 'httpOptions');
+  const constant = newName(sharedAbove.parent, value.node, name ?? 'httpOptions');
   place.draft.addBefore(sharedAbove, code(sharedAbove)`const ${constant} = ${copyOf(value.node)};`);
   if (name === constant) place.draft.replace(value.node.parent, constant);
-  else place.draft.replace(value.node, constant);
+  else place.draft.replace(name ? value.node : outermost(value.node), constant);
   return entry(name, constant);
 }
 

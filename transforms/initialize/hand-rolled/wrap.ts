@@ -1,6 +1,7 @@
 // Declares an endpoint, and passes an entry point's handler through it.
 import { code } from '../../../src/edit/code.js';
 import type { Draft } from '../../../src/edit/draft.js';
+import { newName } from '../../../src/edit/new-name.js';
 import { handlersThatKnowMcp, wrapHandlers } from '../../../src/edit/endpoint.js';
 import { importsOf } from '../../../src/edit/imports.js';
 import { type Entry, type Wrapper, isStdio } from '../../../src/model/hand-rolled/entries.js';
@@ -25,10 +26,7 @@ export function endpointNames(entries: Entry[]): Map<Entry, string> {
     const neighbours = entries.filter(({ node }) => pathOf(node) === pathOf(entry.node));
     const isMixed = neighbours.some(({ wrapper }) => isStdio(wrapper) !== isStdio(entry.wrapper));
     const wanted = isMixed ? (isStdio(entry.wrapper) ? 'mcpStdio' : 'mcpHttp') : 'mcp';
-    const taken = neighbours.map((each) => names.get(each));
-    let name = freeName(entry.node.getSourceFile(), wanted);
-    for (let count = 2; taken.includes(name); count++) name = freeName(entry.node.getSourceFile(), wanted + count);
-    names.set(entry, name);
+    names.set(entry, newName(entry.node.getSourceFile(), entry.node, wanted));
   }
   return names;
 }
