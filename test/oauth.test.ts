@@ -119,6 +119,7 @@ class Provider implements OAuthClientProvider {
   }
   async redirectToAuthorization(page: URL) {
     while (page.pathname !== '/back') page = new URL((await fetch(page, { redirect: 'manual' })).headers.get('location')!, page);
+    if (process.env.NO_ISS) page.searchParams.delete('iss');
     if (process.env.FORGED_ISS) page.searchParams.set('iss', process.env.FORGED_ISS);
     await fetch(page, { headers: { connection: 'close' } });
   }
@@ -173,6 +174,22 @@ describe('a real sign-in', () => {
 
   test('a code from another issuer is not redeemed', async () => {
     await expect(signIn({ FORGED_ISS: 'https://other.example/' })).rejects.toThrow(/IssuerMismatchError/);
+  });
+
+  test('nor is one whose redirect has lost its issuer', async () => {
+    await expect(signIn({ NO_ISS: '1' })).rejects.toThrow(/IssuerMismatchError/);
+  });
+
+  test('a code that the user pastes signs in, as it did', async () => {
+    const pasting = CLIENT['src/index.ts']
+      .replace(/import \{ waitForCode.*/, "let code = '';")
+      .replace(/const code = .*/, '')
+      .replace(/await fetch\(page, \{ headers.*/, 'code = /code=([^&]+)/.exec(page.href)![1];');
+    const cwd = makeProject({ ...CLIENT, 'src/callback.ts': '', 'src/index.ts': pasting });
+    await migrate(cwd);
+    compile(cwd);
+    const { stdout } = await promisify(execFile)(process.execPath, ['build/index.js', server.url, '1'], { cwd });
+    expect(stdout).toContain('Gold');
   });
 
   test('the client has a place for its metadata document', () => {
@@ -256,12 +273,22 @@ test.each([
   ],
   [
     `const { code } = req.query;\nawait auth(provider, { serverUrl, authorizationCode: code });`,
-    `noteIssuer(req.query);\nawait auth(provider, withIssuerOption(`,
+    `noteIssuer(req.query);\nawait withIssuerOption(auth)(provider, {`,
+    [],
+  ],
+  [
+    `const options = { serverUrl, authorizationCode: req.query.code };\nawait auth(provider, options);`,
+    `withIssuerOption(auth)(provider, options)`,
+    [],
+  ],
+  [
+    `export class Own extends Base {\n  signIn(req) { return super.finishAuth(req.query.code); }\n}`,
+    `withIssuer({ finishAuth: super.finishAuth.bind(this) }).finishAuth(noteIssuer(req.query).code)`,
     [],
   ],
   [
     `await transport.finishAuth(await prompt('Paste it'));`,
-    `finishAuth(await prompt`,
+    `withIssuer(transport).finishAuth(await prompt`,
     ['authorization-issuer index.js:2'],
   ],
   [

@@ -5,7 +5,7 @@ import { ts } from '../../src/analysis/syntax/typescript.js';
 import { code as write } from '../../src/edit/code.js';
 import type { Draft } from '../../src/edit/draft.js';
 import type { Report } from '../../src/edit/report.js';
-import { type PackageCode, filesMatching, propertiesOf, wordsIn } from '../../src/model/package-code.js';
+import { type PackageCode, filesMatching, propertiesOf } from '../../src/model/package-code.js';
 import { isSdk, supportCallee } from '../../src/model/sdk.js';
 import { ISSUER } from './rules.js';
 
@@ -13,10 +13,10 @@ const LISTENS = /\.listen\(|@hono\/node-server/;
 
 export function passIssuer(code: PackageCode, draft: Draft): Report[] {
   const { flow } = code.model;
-  const calls = wordsIn(code, /finishAuth|authorizationCode/).flatMap(
-    (word) => ts.findAncestor(word, ts.isCallExpression) ?? [],
-  );
-  const bare = [...new Set(calls)].filter((call) => lacksIssuer(code, call));
+  const bare = filesMatching(code, /finishAuth|authorizationCode/)
+    .filter(({ fileName }) => !code.model.sources.isTest(fileName))
+    .flatMap((file) => findAll(file, ts.isCallExpression))
+    .filter((call) => lacksIssuer(code, call));
   const far = bare.filter((call) => !parametersBeside(call));
   const sources = far.length > 0 ? codeSources(code) : [];
   // A validator or a framework may stand between the query and the code, and drop the issuer on the way.
@@ -27,10 +27,10 @@ export function passIssuer(code: PackageCode, draft: Draft): Report[] {
   for (const call of bare) {
     const [argument, parameters] = [call.arguments.at(-1)!, parametersBeside(call)];
     if (parameters) draft.wrap(argument, '', write(call)`, ${parameters.getText()}.get('iss') ?? undefined`);
-    else if (!isFound) continue;
-    else if (calledName(call) === 'finishAuth')
-      draft.wrap(argument, `...${draft.support(call, module, 'withIssuer')}(`, ')');
-    else draft.wrap(argument, `${draft.support(call, module, 'withIssuerOption')}(`, ')');
+    else if (calledName(call) === 'finishAuth') {
+      const [open, close] = receiverOf(call)!.getText() === 'super' ? ['{ finishAuth: ', '.finishAuth.bind(this) }'] : ['', ''];
+      draft.wrap(receiverOf(call)!, `${draft.support(call, module, 'withIssuer')}(${open}`, `${close})`);
+    } else draft.wrap(call.expression, `${draft.support(call, module, 'withIssuerOption')}(`, ')');
     draft.ifSkipped.push(ISSUER.at(call, 'skipped'));
   }
   // The code may travel through promises and events, so its issuer is looked up by the code itself.
@@ -42,12 +42,14 @@ export function passIssuer(code: PackageCode, draft: Draft): Report[] {
 function lacksIssuer({ model: { flow } }: PackageCode, call: ts.CallExpression): boolean {
   const [first, second] = call.arguments;
   if (calledName(call) !== 'finishAuth') {
-    const options = second && isSdk(flow, call.expression, /^auth$/) ? propertiesOf(second) : undefined;
-    return options !== undefined && options.has('authorizationCode') && !options.has('iss');
+    if (!second || !isSdk(flow, call.expression, /^(?:auth|exchangeAuthorization|fetchToken)$/)) return false;
+    const last = call.arguments.at(-1)!;
+    const has = (name: string): boolean => propertiesOf(last)?.has(name) ?? flow.members(last, name).length > 0;
+    return has('authorizationCode') && !has('iss');
   }
   // The project's own method of that name hands the code on to the SDK's.
   if (!first || second || ts.isSpreadElement(first) || !receiverOf(call) || flow.callees(call).length > 0) return false;
-  return !isSearchParams(first);
+  return !isSearchParams(first) && supportCallee(flow, unwrap(receiverOf(call)!)) !== 'withIssuer';
 }
 
 function initializerOf(node: ts.Node): ts.Node {

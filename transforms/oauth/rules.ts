@@ -8,7 +8,7 @@ export const ISSUER = defineRule({
   reasons: {
     codeUntraced: {
       message:
-        'The tool could not find where this code is read from the redirect. Without the iss beside it, signing in fails at an authorization server that sends one.',
+        'The tool could not find where this code is read from the redirect. Signing in works as before, and as before nothing checks which server the code came from.',
       fix: "Pass the redirect's iss parameter too: finishAuth(code, iss), or the option iss of auth().",
     },
     skipped: {
