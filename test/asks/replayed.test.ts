@@ -43,6 +43,28 @@ test('a `finally` runs though nobody answers, unless replicas share a secret', a
   await vi.waitFor(() => expect(closed).toBe(1));
 });
 
+test('with a store that replicas share, a `finally` runs once, whether or not the answer comes', async () => {
+  vi.useFakeTimers({ toFake: ['Date', 'setTimeout'] });
+  const [used, closed] = [new Set(), []];
+  const redeem = (id) => !used.has(id) && Boolean(used.add(id));
+  let calls = 0;
+  const handler = async (server) => {
+    holdUnlessReplicated();
+    const ticket = remember('ticket', () => ++calls);
+    try {
+      return say((await elicit(server, SURE)).action);
+    } finally {
+      once('close', () => closed.push(ticket));
+    }
+  };
+  const [one, other] = [1, 2].map(() => serve((server) => enableReplay(server, redeem), handler));
+  const [answered, left] = [await one.call(), await one.call()];
+  expect([isHeld(left), textOf(await other.answer(answered)), closed]).toEqual([false, 'accept', [1]]);
+  await vi.advanceTimersByTimeAsync(60_001);
+  expect(closed).toEqual([1, 2]);
+  expect([(await other.answer(left)).error.code, closed]).toEqual([-32602, [1, 2]]);
+});
+
 test("a later round gets a file's details and the time as the first did", async () => {
   vi.useFakeTimers({ toFake: ['Date'] });
   const seen = [];

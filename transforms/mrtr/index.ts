@@ -54,11 +54,11 @@ export function mrtr(model: Model, { store, stateless }: Settings): Outcome {
   drafts.push(...netDrafts(model, served, setUp));
   return {
     drafts: drafts.filter(({ edits }) => edits.size > 0),
-    reports: [...blockers, ...reportsOf(model, decision), ...(stateless ? largeValuesOf(model, decision) : [])],
+    reports: [...blockers, ...reportsOf(model, decision, store), ...(stateless ? largeValuesOf(model, decision) : [])],
   };
 }
 
-function reportsOf(model: Model, { verdicts, strays }: Decision): Report[] {
+function reportsOf(model: Model, { verdicts, strays }: Decision, store: Settings['store']): Report[] {
   const outside = strays.filter(({ isOutside }) => isOutside);
   const untraced = mentionsOfAsks(model).filter(
     (name) =>
@@ -74,7 +74,8 @@ function reportsOf(model: Model, { verdicts, strays }: Decision): Report[] {
     ...unseen.map(({ ask, node }) => HELD.at(ask, 'unregistered', 'This ask', describe(model, node), '')),
     ...untraced.map((name) => HELD.at(name, 'untraced', 'This seems to be an ask. It', describe(model, name), '')),
     ...verdicts.flatMap(({ name, paths, proof }) => {
-      if ('steps' in proof) return proof.cleanUps.map(({ block }) => LATE_CLEAN_UP.at(block, 'finally'));
+      if ('steps' in proof)
+        return store === 'redis' ? [] : proof.cleanUps.map(({ block }) => LATE_CLEAN_UP.at(block, 'finally'));
       const late = paths.links.filter(
         (link) => outlastsCall(paths, link) && !outside.some(({ node }) => node === link.node),
       );

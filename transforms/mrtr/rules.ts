@@ -158,14 +158,15 @@ export const SHARED_ROOTS = defineRule({
 export const LATE_CLEAN_UP = defineRule({
   id: 'clean-up-after-ask',
   severity: 'warning',
-  summary: 'On replicas, a `catch` or `finally` around an ask does not run if the client never comes back.',
+  summary:
+    'On replicas without Redis, a `catch` or `finally` around an ask does not run if the client never comes back.',
   page,
   rewriteOnly: true,
   reasons: {
     finally: {
       message:
-        'This runs if the ask times out, so by default the call waits in this process. Once you set MCP_STATE_SECRET for replicas, no process keeps it, and this runs only if the client comes back.',
-      fix: 'Before you run replicas, do it before the ask, or let what it closes expire by itself.',
+        'This runs if the ask times out, so by default the call waits in this process. Replicas that share only MCP_STATE_SECRET cannot tell whether another got the answer, so there this runs only if the client comes back.',
+      fix: 'Before you run replicas, migrate with --store redis, or let what it closes expire by itself.',
     },
   },
 });

@@ -28,7 +28,8 @@ export function passIssuer(code: PackageCode, draft: Draft): Report[] {
     const [argument, parameters] = [call.arguments.at(-1)!, parametersBeside(call)];
     if (parameters) draft.wrap(argument, '', write(call)`, ${parameters.getText()}.get('iss') ?? undefined`);
     else if (calledName(call) === 'finishAuth') {
-      const [open, close] = receiverOf(call)!.getText() === 'super' ? ['{ finishAuth: ', '.finishAuth.bind(this) }'] : ['', ''];
+      const [open, close] =
+        receiverOf(call)!.getText() === 'super' ? ['{ finishAuth: ', '.finishAuth.bind(this) }'] : ['', ''];
       draft.wrap(receiverOf(call)!, `${draft.support(call, module, 'withIssuer')}(${open}`, `${close})`);
     } else draft.wrap(call.expression, `${draft.support(call, module, 'withIssuerOption')}(`, ')');
     draft.ifSkipped.push(ISSUER.at(call, 'skipped'));

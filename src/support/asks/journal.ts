@@ -7,7 +7,7 @@ import { subjectOf } from './questions.js';
 import { seal, unseal } from './seal.js';
 
 /** How long a retry is accepted, after any timeout that its ask has. */
-const LIFETIME_MS = 30 * 60_000;
+export const LIFETIME_MS = 30 * 60_000;
 /** Over HTTP a retry must fit, with its arguments, in the 100 kB that Express accepts by default. */
 const MAX_STATE_KB = { http: 64, stdio: 4096 };
 const MAX_REDEEMED = 100_000;
@@ -55,10 +55,10 @@ export function emptyJournal(): Journal {
   return { answers: {}, steps: {}, asked: [], repeats: 0 };
 }
 
-export function sealJournal(journal: Journal, request: McpRequest): string {
+export function sealJournal(journal: Journal, request: McpRequest, id: string = randomUUID()): string {
   const deadlines = journal.asked.map((key) => journal.pending?.[key]?.deadline ?? 0);
   const expiry = Math.max(Date.now(), ...deadlines) + LIFETIME_MS;
-  const state = seal(serialize({ journal, id: randomUUID(), expiry, hasCurrentOwner: true }), subjectOf(request));
+  const state = seal(serialize({ journal, id, expiry, hasCurrentOwner: true }), subjectOf(request));
   const limit = limitOf(request);
   if (state.length <= limit * 1024) return state;
   throw rpcError(-32603, `This call must remember more than ${limit} kB while it waits for an answer`);
@@ -92,7 +92,7 @@ export async function openJournal(request: McpRequest, redeem: Redeem = redeemIn
   const opened = isPlausible ? (openFor(state, request) ?? openFormer(state, request)) : undefined;
   if (!opened || opened.expiry < Date.now()) throw rpcError(-32602, 'Invalid or expired requestState');
   if (!(await redeem(opened.id, Math.max(LIFETIME_MS, opened.expiry - Date.now()))))
-    throw rpcError(-32602, 'This requestState has already been used');
+    throw rpcError(-32602, 'This requestState has already been used, or its question has timed out');
   const { asked, answers, pending } = opened.journal;
   for (const key of asked) {
     const answer = request.inputResponses?.[key];

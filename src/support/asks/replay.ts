@@ -5,7 +5,7 @@ import { Unanswered } from './hold.js';
 import { holdAsks } from './hold-asks.js';
 import { type Redeem, fits } from './journal.js';
 import { type Question, modernQuestion } from './questions.js';
-import { branches, keyOf, pauseRound, putQuestion, replayRounds, takeAnswer } from './rounds.js';
+import { branches, keyOf, putQuestion, replayRounds, takeAnswer } from './rounds.js';
 import { callOn, helperAsks } from './sdk-hook.js';
 
 /** Any handler of this server that asks through `elicit`, `sample` or `listRoots` runs again after each answer. */
@@ -26,11 +26,12 @@ export function allowReplay(): void {
 
 /**
  * For a handler whose `catch` or `finally` must run even if the client never answers. Without a shared secret its retry
- * can come only to this process, so it loses nothing by waiting here.
+ * can come only to this process, so it loses nothing by waiting here. With Redis, the process that asked times it out.
  */
 export function holdUnlessReplicated(): void {
   const round = branches.getStore()?.round;
-  if (round && !process.env['MCP_STATE_SECRET']) round.prefersHold = true;
+  if (round && process.env['MCP_STATE_SECRET']) round.timeOuts ??= [];
+  else if (round) round.prefersHold = true;
 }
 
 function enable<T extends object>(server: T, redeem: Redeem | undefined, everyCall: boolean): T {
@@ -52,7 +53,7 @@ function replay(asked: Question, timeout: number | undefined): Promise<Fields> |
   const key = keyOf(branch, question);
   if (key in round.journal.answers) {
     const answer = takeAnswer(branch, key);
-    return answer ? Promise.resolve(answer) : Promise.reject(new Unanswered('timeout', 'Request timed out'));
+    return answer ? Promise.resolve(answer) : Promise.reject(timedOut());
   }
   if (round.isFinished) return undefined;
   const canCarry = (): boolean =>
@@ -64,7 +65,10 @@ function replay(asked: Question, timeout: number | undefined): Promise<Fields> |
     return undefined;
   }
   putQuestion(branch, key, question, timeout);
-  if (!helper?.returnPause) return pauseRound();
-  helper.returnPause();
-  return new Promise(() => {});
+  (helper?.returnPause ?? round.pause)();
+  return new Promise((_resolve, reject) => round.timeOuts?.push(() => reject(timedOut())));
+}
+
+function timedOut(): Unanswered {
+  return new Unanswered('timeout', 'Request timed out');
 }

@@ -2,12 +2,14 @@
 //
 // An unanswered ask never returns. The round is dropped where it stands, so no `catch` or `finally` sees a pause.
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { createHash } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import { type Fields, type McpRequest, addLayer, processWide, rpcError } from '../requests/request.js';
-import { type Journal, type Redeem, emptyJournal, openJournal, sealJournal } from './journal.js';
+import { type Journal, type Redeem, LIFETIME_MS, emptyJournal, openJournal, sealJournal } from './journal.js';
 import { type Question, MAY_ASK, canonical, missingCapability, missingCapabilityError } from './questions.js';
 
 const MAX_REPEATS = 3;
+/** The SDK's, for an ask that sets none. */
+const TIMEOUT_MS = 60_000;
 
 export interface Round {
   request: McpRequest;
@@ -16,6 +18,8 @@ export interface Round {
   mayReplay: boolean;
   /** The handler has work to do if nobody answers, and no other process could take its next round. */
   prefersHold?: boolean;
+  /** Where it has such work and another process could: each fails an ask at which this round has paused. */
+  timeOuts?: (() => void)[];
   /** The questions that this round met and the journal could not answer. */
   questions: Record<string, Question>;
   /** The keys of the answers and the steps that this round has come to. */
@@ -45,16 +49,17 @@ export const branches = processWide('branches', () => new AsyncLocalStorage<Bran
 
 export function replayRounds(server: object, redeem?: Redeem, mayReplay = true): void {
   addLayer(server, 'replay', async (request, next) =>
-    MAY_ASK.includes(request.method) ? playRound(request, await openJournal(request, redeem), mayReplay, next) : next(),
+    MAY_ASK.includes(request.method) ? playRound(request, redeem, mayReplay, next) : next(),
   );
 }
 
 async function playRound(
   request: McpRequest,
-  journal: Journal,
+  redeem: Redeem | undefined,
   mayReplay: boolean,
   handler: () => Promise<Fields>,
 ): Promise<Fields> {
+  const journal = await openJournal(request, redeem);
   if (journal.asked.some((key) => isPage(key) && (journal.answers[key] as Fields | undefined)?.['action'] !== 'accept'))
     throw rpcError(-32603, 'The user did not open the page that this request needs');
 
@@ -101,7 +106,25 @@ async function playRound(
   if (uncarried) throw rpcError(-32603, `The value of the step ${uncarried} cannot be kept while the call waits`);
   if (hasUnusedAnswers(round) && ++journal.repeats > MAX_REPEATS)
     throw rpcError(-32603, 'Gave up asking: the question changes each time, or its answer is missing');
-  return inputRequired(request, journal, round.questions);
+  const id = randomUUID();
+  const result = inputRequired(request, journal, round.questions, id);
+  if (redeem && round.timeOuts) timeOutLater(round, id, redeem);
+  return result;
+}
+
+/** The timeout and the retry both try to use the state up, so the handler goes on in one process only. */
+function timeOutLater(round: Round, id: string, redeem: Redeem): void {
+  const waits = Object.keys(round.questions).map((key) => {
+    const deadline = round.journal.pending?.[key]?.deadline;
+    return deadline === undefined ? TIMEOUT_MS : deadline - Date.now();
+  });
+  const timeOut = async (): Promise<void> => {
+    if (!(await redeem(id, LIFETIME_MS + TIMEOUT_MS))) return;
+    round.isFinished = true;
+    round.timeOuts!.forEach((fail) => fail());
+  };
+  const report = (error: unknown): void => console.error('Could not time out a question:', error);
+  setTimeout(() => timeOut().catch(report), Math.max(...waits)).unref?.();
 }
 
 function isPage(key: string): boolean {
@@ -116,8 +139,13 @@ function askForPages({ request, journal }: Round, pages: Question[]): Fields {
   return inputRequired(request, { ...emptyJournal(), repeats: journal.repeats + 1 }, questions);
 }
 
-function inputRequired(request: McpRequest, journal: Journal, questions: Record<string, Question>): Fields {
-  const requestState = sealJournal({ ...journal, asked: Object.keys(questions) }, request);
+function inputRequired(
+  request: McpRequest,
+  journal: Journal,
+  questions: Record<string, Question>,
+  id?: string,
+): Fields {
+  const requestState = sealJournal({ ...journal, asked: Object.keys(questions) }, request, id);
   return { resultType: 'input_required', inputRequests: questions, requestState };
 }
 
