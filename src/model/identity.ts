@@ -9,6 +9,7 @@ import {
   outermost,
   receiverOf,
   unwrap,
+  valueOfProperty,
   walk,
 } from '../analysis/syntax/syntax.js';
 import { ts } from '../analysis/syntax/typescript.js';
@@ -114,8 +115,7 @@ export function identifyingHeadersOf(model: Model, folder: string): HeaderReads 
           const [name] = node.arguments as unknown as [ts.Node];
           if (ts.isStringLiteralLike(name) || flow.values(name).some(isFromEnvironment)) noteKey(name, node);
         }
-      } else if (ts.isStringLiteralLike(node) && namesHeaderForLibrary(node)) note(node.text, node);
-      else if (isHeaderNameForLibrary(node)) noteKey(node, node);
+      } else if (namesHeaderForLibrary(node)) noteKey(node, node);
     }
 
     const mcpFiles = new Set(model.files);
@@ -128,26 +128,19 @@ export function identifyingHeadersOf(model: Model, folder: string): HeaderReads 
   });
 }
 
-/** As in `new Strategy({ header: 'Badge' })` or `fromHeader('x-badge')`. Headers that are sent are keys, or come first. */
-function namesHeaderForLibrary({ parent, text, pos }: ts.StringLiteralLike): boolean {
-  if (ts.isPropertyAssignment(parent))
-    return parent.initializer.pos === pos && (/^x-/i.test(text) || /header(?:name)?$/i.test(nameOf(parent) ?? ''));
-  return (
-    isInvocation(parent) &&
-    /^x-/i.test(text) &&
-    !/^(?:set|append|disable|header)|Header$(?<!fromHeader)/.test(calledName(parent) ?? '')
-  );
-}
-
-/** The same places, for a name that is not written there. */
-function isHeaderNameForLibrary(node: ts.Node): boolean {
+/** As in `new Strategy({ header: 'Badge' })` or `fromHeader(name)`. Headers that are sent are keys, or come first. */
+function namesHeaderForLibrary(node: ts.Node): boolean {
   const { parent } = node;
-  if (!ts.isExpression(node) || ts.isLiteralExpression(node)) return false;
-  if (ts.isCallExpression(parent)) return parent.arguments[0] === node && calledName(parent) === 'fromHeader';
-  const isValue = ts.isPropertyAssignment(parent)
-    ? parent.initializer === node
-    : ts.isShorthandPropertyAssignment(parent);
-  return isValue && isInvocation(parent.parent.parent) && /^header$|headername$/i.test(nameOf(parent) ?? '');
+  const isText = ts.isStringLiteralLike(node);
+  if (!ts.isExpression(node) || (ts.isLiteralExpression(node) && !isText)) return false;
+  const isCustom = isText && /^x-/i.test(node.text);
+  if (isInvocation(parent)) {
+    const name = calledName(parent) ?? '';
+    return name === 'fromHeader' ? parent.arguments?.[0] === node : isCustom && !/^(?:set|append|disable|header)|Header$/.test(name);
+  }
+  if (!ts.isObjectLiteralElement(parent) || valueOfProperty(parent as ts.ObjectLiteralElementLike) !== node) return false;
+  const key = nameOf(parent) ?? '';
+  return isText ? isCustom || /header(?:name)?$/i.test(key) : isInvocation(parent.parent.parent) && /^header$|headername$/i.test(key);
 }
 
 function isFromEnvironment(value: Value): boolean {
