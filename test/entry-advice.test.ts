@@ -73,6 +73,11 @@ const ADVICE = {
     withSessions({ opening: "res.setHeader('x-served-by', 'teams');" }),
     withSessions({ top: "res.setHeader('x-served-by', 'teams');" }),
   ],
+  mayBeMissing: [
+    'req.user',
+    withSessions({ opening: 'console.error(req.user.id);' }),
+    withSessions({ opening: 'console.error(req.user?.id);' }),
+  ],
   sessionHook: [
     'process.exit(0)',
     withSessions({ options: 'onsessionclosed: () => process.exit(0),' }),

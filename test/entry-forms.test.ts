@@ -301,6 +301,7 @@ express().use(express.json()).post('/mcp', async (req, res) => {
   }
   res.status(400).json({ error: 'No session' });
 });`;
+const MAY_SET_USER = "app.use((req, res, next) => { if (req.get('x-key')) req.user = { id: 1 }; next(); });";
 const keyIf = (test) =>
   `app.use((req, res, next) => { if (${test} && !req.get('x-key')) return res.sendStatus(401); next(); });`;
 
@@ -352,6 +353,55 @@ test.each([
     'x-team',
   ],
   ['a key that the opening branch wants', withBranches("isInitializeRequest(req.body) && req.get('x-key')"), 'x-key'],
+  ...[
+    { opening: 'const { id } = req.user;' },
+    { opening: 'const user = req.user; console.error(user.id);' },
+    { opening: 'note(req);', head: 'function note({ user }) { console.error(user.id); }' },
+    { opening: "const owner = users.get(req.get('x-key')).name;", head: 'const users = new Map();' },
+    { opening: "const origin = new URL(req.get('origin'));" },
+    { made: 'transports.set(randomUUID(), { transport, user: req.user.id });' },
+    { top: "if (req.body.method === 'initialize') console.error(req.user.id);" },
+  ].map((parts) => [
+    `a TypeError for a stranger in ${parts.opening ?? parts.made ?? parts.top}`,
+    withSessions({ before: MAY_SET_USER, ...parts }),
+    parts.head?.includes('users') ? 'users.get' : 'may be missing',
+  ]),
+  ...["if (req.body.method === 'initialize')", "req.body.method === 'initialize' &&"].map((test) => [
+    `a TypeError for a stranger in middleware, after ${test}`,
+    withSessions({
+      before: `${MAY_SET_USER} app.use((req, res, next) => { ${test} console.error(req.user.id); next(); });`,
+    }),
+    'MCP method',
+  ]),
+  [
+    'a session id that a schema gives',
+    withSessions({
+      head: "import { HEADERS } from 'company-schemas';",
+      top: "const id = HEADERS.parse(req.headers)['mcp-session-id']; console.error('in');",
+    }).replace("get(req.get('mcp-session-id'))", 'get(id)'),
+    'HEADERS.parse',
+  ],
+  ...[
+    "typeof req.get('mcp-session-id') !== 'string'",
+    "req.get('mcp-session-id') === undefined",
+    '!idOf(req)',
+    "users[req.get('x-key')]?.jsonrpc !== '2.0'",
+  ].map((test) => [
+    `a refusal of a new client if ${test}`,
+    withSessions({
+      head: "const users = {}; function idOf(req) { const id = req.get('mcp-session-id'); if (id) return id; return null; }",
+      opening: `if (${test}) return res.sendStatus(401);`,
+    }),
+    test,
+  ]),
+  [
+    'a stream that admits one client',
+    withStream({ before: 'let last;' }).replace(
+      'const transport = new SSE',
+      'if (last) return res.sendStatus(409);\n  const transport = last = new SSE',
+    ),
+    'if (last)',
+  ],
   ['a check of the JSON-RPC id', withSessions({ before: keyIf('req.body.id === 0') }), 'MCP method or body'],
   ...['req.headers', '{ ...req.headers }'].map((headers) => [
     `a schema that is given ${headers}`,
@@ -462,6 +512,29 @@ ${withStream({ before: "app.use(expressjwt({ secret: 'k' }).unless({ method: 'PO
 test.each([
   ['a refusal below branches that return', withBranches('isInitializeRequest(req.body)')],
   ['a test of the JSON-RPC version', withBranches("req.body?.method === 'initialize' && req.body?.jsonrpc === '2.0'")],
+  ...[
+    {
+      before: MAY_SET_USER,
+      opening: 'console.error(req.user?.id, req.body.params.clientInfo.name, req.headers.host);',
+    },
+    { before: MAY_SET_USER, opening: 'if (req.user) console.error(req.user.id);' },
+    { before: MAY_SET_USER, top: 'if (!req.user) return res.sendStatus(401);', opening: 'console.error(req.user.id);' },
+    {
+      before: MAY_SET_USER,
+      opening: 'console.error(req.user.id);',
+      connect: 'await build(req.user.id).connect(transport);',
+    },
+    {
+      before:
+        "app.use((req, res, next) => { if (!req.get('x-key')) return res.end(); req.user = { id: 1 }; next(); });",
+      opening: 'console.error(req.user.id);',
+    },
+    {
+      head: "import { requireBearerAuth } from '@modelcontextprotocol/sdk/server/auth/middleware/bearerAuth.js';",
+      before: 'app.use(requireBearerAuth({ verifier: {} }));',
+      opening: 'console.error(req.auth.clientId);',
+    },
+  ].map((parts, index) => [`a log that fails for nobody who gets in, form ${index + 1}`, withSessions(parts)]),
   ['an app with a route that has no handler', withSessions({ before: "app.post('/mcp');" })],
   [
     'a transport that is filed under a random key until it has an id',

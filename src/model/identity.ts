@@ -136,11 +136,16 @@ function namesHeaderForLibrary(node: ts.Node): boolean {
   const isCustom = isText && /^x-/i.test(node.text);
   if (isInvocation(parent)) {
     const name = calledName(parent) ?? '';
-    return name === 'fromHeader' ? parent.arguments?.[0] === node : isCustom && !/^(?:set|append|disable|header)|Header$/.test(name);
+    return name === 'fromHeader'
+      ? parent.arguments?.[0] === node
+      : isCustom && !/^(?:set|append|disable|header)|Header$/.test(name);
   }
-  if (!ts.isObjectLiteralElement(parent) || valueOfProperty(parent as ts.ObjectLiteralElementLike) !== node) return false;
+  if (!ts.isObjectLiteralElement(parent) || valueOfProperty(parent as ts.ObjectLiteralElementLike) !== node)
+    return false;
   const key = nameOf(parent) ?? '';
-  return isText ? isCustom || /header(?:name)?$/i.test(key) : isInvocation(parent.parent.parent) && /^header$|headername$/i.test(key);
+  return isText
+    ? isCustom || /header(?:name)?$/i.test(key)
+    : isInvocation(parent.parent.parent) && /^header$|headername$/i.test(key);
 }
 
 function isFromEnvironment(value: Value): boolean {

@@ -56,6 +56,10 @@ const STOPS: Record<StopReason, (node: ts.Node) => Wording> = {
     'is part of the session code, which a 2026 request would skip, and is not known to be needed only for sessions',
     'Move it above the session code or into middleware if every request needs it. Otherwise remove it.',
   ),
+  mayBeMissing: stop(
+    'may be missing from a request. The session code then fails, and so refuses a caller whom the 2026 branch would let in',
+    'Refuse such a request above the session code. Or, if it may come in, read the value with ?. here.',
+  ),
   sessionHook: stop(
     'runs when a session opens, idles or closes, and a 2026 client has no session',
     'Keep only the table of transports and logs in the hooks. Do the rest for each request, or in the tools.',

@@ -19,13 +19,15 @@ import { effectsOf } from '../../src/model/effects.js';
 import { type Connection, connectionsOf } from '../../src/model/entries/entries.js';
 import { modernCalls } from '../../src/model/entries/entry-points.js';
 import { mountsOf } from '../../src/model/entries/mounts.js';
-import { continuation, divide, routesOf } from '../../src/model/entries/routes.js';
+import { continuation } from '../../src/analysis/syntax/control.js';
+import { divide, routesOf } from '../../src/model/entries/routes.js';
 import { buildOf, isBuilt } from '../../src/model/entries/server-build.js';
 import { SessionCode } from '../../src/model/entries/session-code.js';
 import { type Stop, isStop } from '../../src/model/entries/stops.js';
 import type { Model } from '../../src/model/model.js';
 import { supportCallee } from '../../src/model/sdk.js';
 import { stopsBefore } from './decide/route.js';
+import { lostFailures } from './decide/session.js';
 import { endpointsOf, stopsBeforeStream } from './decide/sse.js';
 import { SKIPPED_REFUSAL } from './rules.js';
 
@@ -98,7 +100,8 @@ function lostIn(model: Model, skipped: ts.Node[], modern: ts.Node): Report[] {
   const isCopy = (node: ts.Node): boolean =>
     (ts.isExpression(node) || ts.isStatement(node)) && !skipped.some((each) => contains(each, node));
   const copies = new Set(findAll(modern, isCopy).map(shapeOf));
-  return session.stops
+  const built = builds.flatMap((build) => (isStop(build) ? [] : [...build.code, ...directReachOf(model, build.code)]));
+  return [...session.stops, ...lostFailures(session, built)]
     .filter(({ node }) => !builds.some((build) => !isStop(build) && isBuilt(build, node)))
     .filter((stop) => !copies.has(shapeOf(stop.node)) && isRefusal(model, stop))
     .map(({ node }) => SKIPPED_REFUSAL.at(node, 'inSessionCode', node));
@@ -114,7 +117,7 @@ function isRefusal(model: Model, { node, reason }: Stop): boolean {
     isFunction(each) && /close|error|finish/.test(each.parent.getText().split(/=>|function|\{/)[0]!);
   if (reason === 'sessionHook' && ts.findAncestor(node, isClosingHook)) return false;
   const jumps = ts.isStatement(node) && findOwn(node, ts.isReturnStatement).length > 0;
-  return reason === 'interceptsTransport' || jumps || couldRefuse(model, node);
+  return reason === 'interceptsTransport' || reason === 'mayBeMissing' || jumps || couldRefuse(model, node);
 }
 
 /** Whether some code throws, answers the request, or calls a package that may throw. */

@@ -6,7 +6,7 @@ import type { Model } from '../../src/model/model.js';
 import { connectionsOf } from '../../src/model/entries/entries.js';
 import { mountsOf } from '../../src/model/entries/mounts.js';
 import { truthForPost } from '../../src/model/entries/paths.js';
-import { isAboutSession } from '../../src/model/entries/session-tests.js';
+import { isAboutSession } from '../../src/model/entries/session-parts.js';
 import { folderOf } from '../../src/model/packages.js';
 import { bindingOf } from '../../src/analysis/syntax/scope.js';
 import { isSessionId, isTransport, isTransportTable } from '../../src/model/state/sessions.js';

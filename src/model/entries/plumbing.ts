@@ -16,7 +16,8 @@ import type { Model } from '../model.js';
 import { ANY_SERVER, isSdk, supportCallee } from '../sdk.js';
 import { isTransport, isTransportTable } from '../state/sessions.js';
 import { containerSites, isKeyedByClient } from '../state/stashes.js';
-import { type Arguments, isSessionTest, makesId } from './session-tests.js';
+import type { Arguments } from './session-parts.js';
+import { isSessionTest, makesId } from './session-tests.js';
 
 /** A form on the list, with the parts of it that have to be plumbing too. */
 export interface Form {

@@ -1,9 +1,10 @@
 // Code that only logs. It may read anything, and a request may skip it.
 import { isExternal } from '../../analysis/flow/values.js';
-import { findOwn, isFunction, isInvocation } from '../../analysis/syntax/syntax.js';
+import { contains, findOwn, isFunction, isInvocation } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 import { effectsOf } from '../effects.js';
 import type { Model } from '../model.js';
+import { missingValues } from './missing-values.js';
 
 export function isLog(model: Model, node: ts.Node): boolean {
   if (!ts.isCallExpression(node) || !(effectsOf(model).onlyLogs(node) || isConsole(model, node))) return false;
@@ -51,7 +52,8 @@ export function isQuiet(model: Model, statement: ts.Node | undefined): boolean {
     ts.isIfStatement(statement) &&
     isQuiet(model, statement.thenStatement) &&
     isQuiet(model, statement.elseStatement) &&
-    isIdle(model, statement.expression)
+    isIdle(model, statement.expression) &&
+    missingValues(model, statement).every((value) => contains(statement.expression, value))
   );
 }
 

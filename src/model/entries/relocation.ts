@@ -14,7 +14,7 @@ import {
   unwrap,
 } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
-import type { Arguments } from './session-tests.js';
+import type { Arguments } from './session-parts.js';
 
 export interface Relocated {
   node: ts.Node;

@@ -23,6 +23,7 @@ import {
 } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 import type { Model } from '../model.js';
+import { missingValues } from './missing-values.js';
 import { isLog, isOnlyLogged } from './quiet.js';
 import { PRESENCE_COUNTS, type Role, STOP_REASONS, callRole, libraryRole, memberRole } from './request-roles.js';
 import type { Stop } from './stops.js';
@@ -202,5 +203,5 @@ function decidesOnWork(model: Model, test: ts.Node): boolean {
     (isInvocation(node) &&
       !isLog(model, node) &&
       !/^(?:slice|substring|toString|String)$/.test(calledName(node) ?? ''));
-  return arms.some((arm) => findOwn(arm, isWork).length > 0);
+  return arms.some((arm) => findOwn(arm, isWork).length + missingValues(model, arm).length > 0);
 }

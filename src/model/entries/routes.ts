@@ -1,5 +1,6 @@
 // The functions that serve a POST on Streamable HTTP, and where in them a 2026 request can part from the rest.
 import { directReachOf, isReached } from '../reach.js';
+import { continuation, leaves } from '../../analysis/syntax/control.js';
 import { bindingOf, declaredBindings } from '../../analysis/syntax/scope.js';
 import {
   type FunctionNode,
@@ -9,7 +10,6 @@ import {
   findOwn,
   isFunction,
   isInvocation,
-  isStatementList,
 } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 import type { Model } from '../model.js';
@@ -18,7 +18,8 @@ import { type Connection, connectionsOf, dispatchCalls, dispatchesOf, nearestRou
 import { mountsOf, takes } from './mounts.js';
 import { truthForPost } from './paths.js';
 import { isQuiet } from './quiet.js';
-import { isAboutSession, isSessionTest } from './session-tests.js';
+import { isAboutSession } from './session-parts.js';
+import { isSessionTest } from './session-tests.js';
 
 export interface Route {
   fn: FunctionNode;
@@ -80,20 +81,6 @@ export function isServing(model: Model, code: ts.Node): boolean {
   const reach = directReachOf(model, [code]);
   return [...steps, ...dispatchCalls(model), ...model.callsNamed(/^handlePostMessage$/)].some(
     (step) => contains(code, step) || isReached(reach, step),
-  );
-}
-
-export function leaves(statement: ts.Node | undefined, orBreaks = false): boolean {
-  if (!statement) return false;
-  if (ts.isBlock(statement)) return leaves(statement.statements.at(-1), orBreaks);
-  if (ts.isIfStatement(statement))
-    return [statement.thenStatement, statement.elseStatement].every((arm) => leaves(arm, orBreaks));
-  if (ts.isTryStatement(statement))
-    return (
-      leaves(statement.tryBlock, orBreaks) && (!statement.catchClause || leaves(statement.catchClause.block, orBreaks))
-    );
-  return (
-    ts.isReturnStatement(statement) || ts.isThrowStatement(statement) || (orBreaks && ts.isBreakStatement(statement))
   );
 }
 
@@ -167,16 +154,6 @@ export function divide(model: Model, { fn, connections }: Route): Division {
   if (ts.isBlock(fn.body!)) scan(fn.body.statements);
   else division.parts.push([fn.body!]);
   return division;
-}
-
-/** The statements that run after this one, once its own list has ended. */
-export function continuation(statement: ts.Node): ts.Statement[] {
-  const following: ts.Statement[] = [];
-  for (let node = statement; !isFunction(node) && !leaves(following.at(-1) ?? statement); node = node.parent) {
-    const siblings: readonly ts.Node[] = isStatementList(node.parent) ? node.parent.statements : [];
-    following.push(...(siblings.slice(siblings.indexOf(node) + 1) as ts.Statement[]));
-  }
-  return following;
 }
 
 /** The lists of statements that a request may enter whatever its session. Undefined for any other statement. */

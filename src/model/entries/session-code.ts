@@ -1,6 +1,7 @@
 // Proves that code is session plumbing, which a 2026 request may skip. Each form is on a closed list.
 import { indexOf } from '../../analysis/syntax/file-index.js';
 import { isExternal } from '../../analysis/flow/values.js';
+import { continuation, leaves } from '../../analysis/syntax/control.js';
 import { bindingOf, declaredBindings } from '../../analysis/syntax/scope.js';
 import {
   type FunctionNode,
@@ -20,13 +21,15 @@ import {
 import { ts } from '../../analysis/syntax/typescript.js';
 import type { Model } from '../model.js';
 import { isTransport } from '../state/sessions.js';
+import { missingAt, missingValues } from './missing-values.js';
 import { truthForPost } from './paths.js';
 import { type Form, callForm, storeForm } from './plumbing.js';
 import { isLog, isQuiet } from './quiet.js';
-import { type Arguments, isFreshId, isSessionTest, makesId, withArguments } from './session-tests.js';
+import { type Arguments, withArguments } from './session-parts.js';
+import { isFreshId, isSessionTest, makesId } from './session-tests.js';
 import { connectionsOf } from './entries.js';
-import { truthForNewClient } from './new-client.js';
-import { continuation, isServing, leaves, runs } from './routes.js';
+import { hangsOnSessions, truthForNewClient } from './new-client.js';
+import { isServing, runs } from './routes.js';
 import type { Stop, StopReason } from './stops.js';
 
 /** A call, with what the helpers around it were given. */
@@ -40,6 +43,8 @@ interface Context {
   /** Whether the request gets no further than this, so that an answer to it is a refusal for want of a session. */
   mayAnswer: boolean;
   isHook: boolean;
+  /** Whether a client that opens a session does not come this way. */
+  hasSession?: boolean;
 }
 
 export class SessionCode {
@@ -47,6 +52,8 @@ export class SessionCode {
   readonly connects: Reached[] = [];
   readonly dispatches: Reached[] = [];
   readonly transports: Reached<ts.NewExpression>[] = [];
+  /** The values that the code fails without, and that a request may lack. */
+  readonly missing: ts.Node[] = [];
   /** The statements and expressions that were read. */
   readonly read = new Set<ts.Node>();
   private readonly entered = new Set<FunctionNode>();
@@ -107,7 +114,8 @@ export class SessionCode {
   }
 
   private step(node: ts.Node | undefined, context: Context): void {
-    if (!node || isQuiet(this.model, node)) return;
+    if (!node) return;
+    if (isQuiet(this.model, node)) return void this.missing.push(...missingValues(this.model, node, context.given));
     this.read.add(node);
     if (ts.isBlock(node)) this.steps(node.statements, context);
     else if (ts.isIfStatement(node)) this.choice(node.expression, [node.thenStatement, node.elseStatement], context);
@@ -119,8 +127,8 @@ export class SessionCode {
       const clauses = node.caseBlock.clauses.flatMap((clause) => [...clause.statements]);
       this.choice(node.expression, clauses, context);
     } else if (ts.isVariableStatement(node)) {
-      if (!isEventStore(node))
-        node.declarationList.declarations.forEach((each) => this.value(each.initializer, context));
+      for (const { name, initializer } of isEventStore(node) ? [] : node.declarationList.declarations)
+        [initializer, name].forEach((each) => this.value(each, context));
     } else if (ts.isExpressionStatement(node) || ts.isReturnStatement(node)) this.value(node.expression, context);
     else if (ts.isThrowStatement(node) && context.mayAnswer) return;
     else if (!ts.isStatement(node)) this.value(node, context);
@@ -137,35 +145,42 @@ export class SessionCode {
     const serves = (arm: ts.Node): boolean => isServing(this.model, arm);
     const servesHere = arms.some((arm) => arm && serves(arm));
     // Past a check that is not plumbing, only the way to the transport is still of interest.
-    for (const arm of arms)
+    const forNew = ts.isIfStatement(test.parent) ? truthForNewClient(this.model, test, context.given) : undefined;
+    for (const [index, arm] of arms.entries()) {
+      const hasSession = context.hasSession || forNew === index > 0;
       if (arm && (servesHere || this.stops.at(-1)?.node !== test.parent))
-        this.step(arm, { ...context, mayAnswer: !serves(arm) });
+        this.step(arm, { ...context, hasSession, mayAnswer: !serves(arm) });
+    }
   }
 
-  /** Then the session id is a credential, which some other route gives out. */
-  private shutsOutNewClients(test: ts.Expression, { given, isHook, mayAnswer }: Context): boolean {
+  /** Then the session id is a credential that some other route gives out, or the server has room for few clients. */
+  private shutsOutNewClients(test: ts.Expression, { given, isHook, mayAnswer, hasSession }: Context): boolean {
     const { model } = this;
     const choice = test.parent;
-    const truth =
-      ts.isIfStatement(choice) && !isHook && !mayAnswer && this.connects.length === 0
-        ? truthForNewClient(model, test)
-        : undefined;
-    if (truth === undefined || !ts.isIfStatement(choice)) return false;
-    const [taken, other] = truth
-      ? [choice.thenStatement, choice.elseStatement]
-      : [choice.elseStatement, choice.thenStatement];
+    if (!ts.isIfStatement(choice) || isHook || mayAnswer || hasSession || this.connects.length > 0) return false;
     const opens = (arm: ts.Node | undefined): boolean =>
       arm !== undefined && connectionsOf(model).some(({ call }) => runs(model, arm, call));
-    const endsRequest = taken && (given.size === 0 ? leaves(taken) : findOwn(taken, ts.isThrowStatement).length > 0);
-    return (
-      (Boolean(endsRequest) && !isServing(model, taken!)) ||
-      (opens(other) && !opens(taken) && !continuation(choice).some(opens))
-    );
+    const refuses = (taken: ts.Node | undefined, other: ts.Node | undefined): boolean => {
+      const ends = taken && (given.size === 0 ? leaves(taken) : findOwn(taken, ts.isThrowStatement).length > 0);
+      return (
+        (Boolean(ends) && !isServing(model, taken!)) ||
+        (opens(other) && !opens(taken) && !continuation(choice).some(opens))
+      );
+    };
+    const [first, second] = [choice.thenStatement, choice.elseStatement];
+    const truth = truthForNewClient(model, test, given);
+    if (truth !== undefined) return truth ? refuses(first, second) : refuses(second, first);
+    const mayRefuse = (arm: ts.Node | undefined, other: ts.Node | undefined): boolean =>
+      arm !== undefined && !isServing(model, arm) && refuses(arm, other);
+    return hangsOnSessions(model, test, given) && (mayRefuse(first, second) || mayRefuse(second, first));
   }
 
   private value(expression: ts.Node | undefined, context: Context): void {
     const node = expression && unwrap(expression);
-    if (!node || ts.isTypeNode(node) || isLog(this.model, node)) return;
+    if (!node || ts.isTypeNode(node)) return;
+    if (isLog(this.model, node)) return void this.missing.push(...missingValues(this.model, node, context.given));
+    for (const each of isInvocation(node) ? [node, node.expression] : [node])
+      this.missing.push(...missingAt(this.model, each, context.given));
     if (isFunction(node)) return this.hook(node, context);
     if (isInvocation(node)) return this.call(node, context);
     if (isAssignment(node) || ts.isDeleteExpression(node) || isStep(node))

@@ -1,13 +1,10 @@
 // Expressions whose value depends on the session alone: its id, its transport, and whether the request opens one.
 // A refusal that only they decide is no check of the caller.
-import { argumentsOf } from '../../analysis/flow/arguments.js';
-import { parametersOf } from '../../analysis/syntax/calls.js';
 import { isExternal } from '../../analysis/flow/values.js';
 import { assignmentsTo, bindingOf, isUse } from '../../analysis/syntax/scope.js';
 import {
   type Access,
   type FunctionNode,
-  type Invocation,
   calledName,
   contains,
   enclosingFunction,
@@ -26,20 +23,12 @@ import { ts } from '../../analysis/syntax/typescript.js';
 import type { Model } from '../model.js';
 import { ANY_SERVER, isSdk } from '../sdk.js';
 import { isSessionId, isTransport, isTransportTable } from '../state/sessions.js';
-import { dispatchCalls } from './entries.js';
 import { isQuiet } from './quiet.js';
-
-/** What the parameters of helpers stand for, and by its function, what `this` does. */
-export type Arguments = ReadonlyMap<ts.Node, ts.Expression | undefined>;
+import { type Arguments, isBody, isOpeningTest, namesId, readsIdOffRequest, withArguments } from './session-parts.js';
 
 const OPERATORS = /^(?:&&|\|\||\?\?|[!=]==?|in|(?:\?\?|\|\|)?=)$/;
 const NEW_IDS =
   /^(?:crypto (?:randomUUID|randomBytes(?:\(\)\.toString)?)|global crypto\.randomUUID|uuid v[47]|nanoid nanoid)$/;
-
-export function withArguments(given: Arguments, fn: FunctionNode, call: Invocation): Arguments {
-  const passed = parametersOf(fn).map((each, index) => [each, argumentsOf(call)[index] ?? each.initializer] as const);
-  return new Map<ts.Node, ts.Expression | undefined>([...given, ...passed, [fn, receiverOf(call)]]);
-}
 
 export function makesId(model: Model, callee: ts.Node): boolean {
   const values = model.flow.values(callee);
@@ -75,7 +64,6 @@ export function isSessionTest(model: Model, expression: ts.Node, given: Argument
   if (ts.isBinaryExpression(node)) {
     if (isOpeningTest(model, node)) return true;
     const operator = node.operatorToken.getText();
-    if (/^[!=]==?$/.test(operator) && nameOf(unwrap(node.left)) === 'jsonrpc') return all(node.right);
     if (operator === 'in' && isBody(model, unwrap(node.right)))
       return /^.(?:method|id|jsonrpc).$/.test(node.left.getText());
     return operator === 'instanceof' ? all(node.left) : OPERATORS.test(operator) && all(node.left, node.right);
@@ -96,38 +84,18 @@ export function isSessionTest(model: Model, expression: ts.Node, given: Argument
     model.flow.values(node.expression).some((each) => isExternal(each, 'global', /^(?:String|Boolean|Array\.isArray)$/))
   )
     return all(...node.arguments);
+  const withItem = (fn: FunctionNode): Arguments => new Map(given).set(fn.parameters[0] ?? fn, receiver);
   const isCallbackSound = (callback: ts.Node): boolean =>
     isSdk(model.flow, callback, /^isInitializeRequest$/) ||
-    (isFunction(callback) && decidesBySession(model, callback, given, inner));
+    (isFunction(callback) && decidesBySession(model, callback, withItem(callback), inner));
   if (/^(?:some|find)$/.test(name)) return all(receiver) && node.arguments.every(isCallbackSound);
   return receiver !== undefined && /^(?:get|has|delete|toString|trim)$/.test(name) && all(receiver, ...node.arguments);
-}
-
-/** `isInitializeRequest(body)`, or `body.method === 'initialize'`. */
-export function isOpeningTest(model: Model, node: ts.Node): boolean {
-  if (ts.isCallExpression(node)) return isSdk(model.flow, node.expression, /^isInitializeRequest$/);
-  if (!ts.isBinaryExpression(node) || !/^[!=]==?$/.test(node.operatorToken.getText())) return false;
-  return [node.left, node.right].some((side) => ts.isStringLiteralLike(side) && side.text === 'initialize');
-}
-
-/** The session header, or the query parameter of an SSE message. */
-export function readsIdOffRequest(model: Model, node: ts.Node): boolean {
-  const key = ts.isCallExpression(node)
-    ? node.arguments[0]
-    : ts.isElementAccessExpression(node) && node.argumentExpression;
-  if (key && model.flow.strings(key).some((text) => /^mcp-session-id$/i.test(text))) return true;
-  const name = ts.isCallExpression(node) ? key && model.flow.strings(key)[0] : isAccess(node) && nameOf(node);
-  const owner = ts.isCallExpression(node) ? receiverOf(node) : isAccess(node) ? node.expression : undefined;
-  return /^session_?id$/i.test(name || '') && owner !== undefined && isQuery(owner);
-}
-
-function isQuery(node: ts.Node): boolean {
-  return /^(?:query|searchParams)$/.test(nameOf(unwrap(node)) ?? node.getText());
 }
 
 function readsSession(model: Model, access: Access, all: (...parts: ts.Node[]) => boolean): boolean {
   const name = nameOf(access);
   if (readsIdOffRequest(model, access)) return true;
+  if (name === 'jsonrpc') return all(access.expression);
   if (/^(?:headersSent|writableEnded|sent|method)$/.test(name ?? '')) return isOfExchange(access.expression);
   if (access.expression.kind === ts.SyntaxKind.ThisKeyword) return isHeld(model, access);
   if (ts.isElementAccessExpression(access) && !ts.isStringLiteralLike(access.argumentExpression))
@@ -154,16 +122,6 @@ function holdsTransport(model: Model, record: ts.Node): boolean {
   return model.flow.members(record, undefined).some((each) => isExternal(each, 'sdk', /Transport\(\)$/));
 }
 
-/** The whole body, of which session code asks only whether it is there and whether it is a batch. */
-function isBody(model: Model, node: ts.Node): boolean {
-  if (isAccess(node)) return nameOf(node) === 'body';
-  const binding = bindingOf(node);
-  return (
-    binding !== undefined &&
-    dispatchCalls(model).some((call) => call.arguments[2] && bindingOf(unwrap(call.arguments[2])) === binding)
-  );
-}
-
 /** The expressions that a name may have its value from. Undefined if it has nothing to do with the session. */
 function sourcesOf(model: Model, name: ts.Identifier, given: Arguments): (ts.Node | undefined)[] | undefined {
   const binding = bindingOf(name);
@@ -174,7 +132,7 @@ function sourcesOf(model: Model, name: ts.Identifier, given: Arguments): (ts.Nod
   const isOwn = isHeld(model, name) || isSessionId(model, name);
   if (ts.isBindingElement(declaration)) {
     const source = (ts.walkUpBindingElementsAndPatterns(declaration) as ts.VariableDeclaration).initializer;
-    if (source && isQuery(source) && /^session_?id$/i.test(nameOf(declaration) ?? '')) return assigned;
+    if (source && namesId(source, nameOf(declaration) ?? '') && !isInvocation(unwrapAwait(source))) return assigned;
     return isOwn ? [source, ...assigned] : undefined;
   }
   if (ts.isParameter(declaration) || !enclosingFunction(declaration.name!)) return isOwn ? [] : undefined;
@@ -198,17 +156,5 @@ function decidesBySession(model: Model, fn: FunctionNode, given: Arguments, seen
     [...choices.map(({ expression }) => expression), ...returnedExpressions(fn)].every((each) =>
       isSessionTest(model, each, given, seen),
     )
-  );
-}
-
-/** Whether an expression by itself is about the session. */
-export function isAboutSession(model: Model, node: ts.Node): boolean {
-  if (!isInvocation(node) && !isAccess(node) && !ts.isIdentifier(node) && !ts.isBinaryExpression(node)) return false;
-  return (
-    isOpeningTest(model, node) ||
-    readsIdOffRequest(model, node) ||
-    isSessionId(model, node) ||
-    isTransport(model, node) ||
-    isTransportTable(model, node)
   );
 }

@@ -14,6 +14,7 @@ export type StopReason =
   // In code that a 2026 request would skip.
   | 'skippedCheck'
   | 'skippedWork'
+  | 'mayBeMissing'
   | 'sessionHook'
   | 'interceptsTransport'
   | 'transportOptions'

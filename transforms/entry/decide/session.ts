@@ -1,4 +1,5 @@
 // Accounts for the code that a 2026 request would skip: it is plumbing, or it builds the server, or `handles` has it.
+import { spelling } from '../../../src/analysis/syntax/control.js';
 import { bindingOf, freeBindings } from '../../../src/analysis/syntax/scope.js';
 import {
   contains,
@@ -18,6 +19,7 @@ import { type Build, buildOf, isBuilt, repeatStops } from '../../../src/model/en
 import type { SessionCode } from '../../../src/model/entries/session-code.js';
 import { type Stop, isStop } from '../../../src/model/entries/stops.js';
 import type { Model } from '../../../src/model/model.js';
+import { directReachOf } from '../../../src/model/reach.js';
 import { supportCallee } from '../../../src/model/sdk.js';
 import {
   closingRoutine,
@@ -55,7 +57,13 @@ export function accountFor(model: Model, session: SessionCode, connections: Conn
   if (isStop(build)) return { stops: [...stops.filter(({ reason }) => reason !== 'skippedWork'), build, ...stops] };
   if (connection.hasSessions && connection.buildsServer) stops.push(...repeatStops(model, build.code));
   return {
-    stops: [...stops, ...unclear, ...unfiled, ...lostRefusals(model, session, build)],
+    stops: [
+      ...stops,
+      ...unclear,
+      ...unfiled,
+      ...lostRefusals(model, session, build),
+      ...lostFailures(session, [...build.code, ...directReachOf(model, build.code), ...own]),
+    ],
     serving: { connection, build, options, filing },
   };
 }
@@ -75,6 +83,12 @@ function lostRefusals(model: Model, session: SessionCode, build: Build): Stop[] 
         isRefusal(each) && effectsOf(model).summaryOf(build.code, 'now').calls.length > 0 && dependsOnRequest(build),
     );
   return [...answers, ...attempts].map((node) => ({ node, reason: 'skippedCheck' }));
+}
+
+/** A request that lacks a value fails in both eras only if the code that both run needs it too. */
+export function lostFailures({ missing }: SessionCode, kept: ts.Node[]): Stop[] {
+  const needed = new Set(missing.filter((node) => kept.some((part) => contains(part, node))).map(spelling));
+  return missing.filter((node) => !needed.has(spelling(node))).map((node) => ({ node, reason: 'mayBeMissing' }));
 }
 
 function dependsOnRequest({ code }: Build): boolean {

@@ -13,7 +13,7 @@ import { ts } from '../../../src/analysis/syntax/typescript.js';
 import { code, copyOf } from '../../../src/edit/code.js';
 import type { Draft } from '../../../src/edit/draft.js';
 import { styleOf } from '../../../src/edit/style.js';
-import { continuation } from '../../../src/model/entries/routes.js';
+import { continuation } from '../../../src/analysis/syntax/control.js';
 import type { Model } from '../../../src/model/model.js';
 import type { Branch, InPlace } from '../decide/decision.js';
 import { factoryFor } from './factory.js';
