@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { plan } from '../dist/index.js';
-import { compile, makeProject, migrate } from './helpers/project.js';
+import { compile, makeProject, migrate, readFiles } from './helpers/project.js';
 import { ERAS, connect, startHttp, stdio } from './helpers/servers.js';
 
 const manifest = JSON.stringify({
@@ -221,4 +221,40 @@ await new Client({ name: 'near', version: '1.0.0' }).connect(near);
     expect(readFileSync(join(project, 'index.ts'), 'utf8')).toContain('new Client(');
     expect(findings.map(({ rule }) => rule).filter((rule) => rule.startsWith('client'))).toEqual(notes);
   }
+});
+
+describe('a script that hands its client to a library', () => {
+  const SCRIPT = `import { mcpToTool } from '@google/genai';
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
+const client = new Client({ name: 'eval', version: '1' });
+await client.connect(new StdioClientTransport({ command: 'node', args: ['server.js'] }));
+console.log(mcpToTool(client));\n`;
+  const projectWith = (script) =>
+    makeProject({
+      'package.json': JSON.stringify({
+        type: 'module',
+        dependencies: { '@google/genai': '^2.0.1', '@modelcontextprotocol/sdk': '^1.32.0' },
+      }),
+      'eval.js': script,
+      'server.js': `import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
+await new McpServer({ name: 'judged', version: '1' }).connect(new StdioServerTransport());\n`,
+    });
+
+  test('stays on SDK 1 while the server moves', async () => {
+    const project = projectWith(SCRIPT);
+    const { serves, oneProcess, findings } = await migrate(project);
+    expect([serves, oneProcess]).toEqual([['2025-11-25', '2026-07-28'], []]);
+    expect(findings).toContainEqual(expect.objectContaining({ rule: 'sdk-kept', file: 'eval.js', line: 6 }));
+    const after = readFiles(project);
+    expect(after['eval.js']).toBe(SCRIPT);
+    expect(JSON.parse(after['package.json']).dependencies).toHaveProperty(['@modelcontextprotocol/sdk']);
+    expect((await migrate(project)).files).toEqual([]);
+  });
+
+  test('holds the package back if it exports that client', async () => {
+    const { oneProcess } = await migrate(projectWith(`${SCRIPT}export const tools = () => client.listTools();\n`));
+    expect(oneProcess).toEqual(['bridged-entry']);
+  });
 });

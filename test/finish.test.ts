@@ -3,6 +3,7 @@ import { check } from 'prettier';
 import { describe, expect, test } from 'vitest';
 import { plan } from '../dist/index.js';
 import { makeProject, migrate, readFiles } from './helpers/project.js';
+import { connect, stdio } from './helpers/servers.js';
 
 const SDK = '@modelcontextprotocol/sdk';
 const SERVER = '@modelcontextprotocol/server';
@@ -219,4 +220,32 @@ test.each([
   ['FROM node:22 AS a\nCOPY . .\nFROM node:22\nCOPY --from=a /app/index.js ./\n', ['Dockerfile:4']],
 ])('a Dockerfile %j', async (Dockerfile, expected) => {
   expect((await finished({ Dockerfile })).packaging).toEqual(expected);
+});
+
+describe('a package whose SDK is bundled through one file', () => {
+  const files = (section) => ({
+    'package.json': JSON.stringify({ type: 'module', [section]: { '@modelcontextprotocol/sdk': '^1.32.0' } }),
+    'src/vendor.js': `export { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+export { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
+export const clientInfo = 'taken';\n`,
+    'src/index.js': `import { McpServer, StdioServerTransport } from './vendor.js';
+const server = new McpServer({ name: 'vendored', version: '1' });
+server.registerTool('who', {}, () => ({ content: [{ type: 'text', text: server.server.getClientVersion().name }] }));
+await server.connect(new StdioServerTransport());\n`,
+  });
+
+  test('takes the support modules through that file too', async () => {
+    const project = makeProject(files('devDependencies'));
+    await migrate(project);
+    expect(readFiles(project)['src/index.js'].match(/(?<=from ').*(?=')/g)).toEqual(['./vendor.js']);
+    const party = await connect('2026', stdio(project, 'src/index.js'), { name: 'ann' });
+    expect(await party.call('who')).toBe('ann');
+    expect((await migrate(project)).files).toEqual([]);
+  });
+
+  test('imports them directly if the SDK is installed with it', async () => {
+    const project = makeProject(files('dependencies'));
+    await migrate(project);
+    expect(readFiles(project)['src/index.js']).toContain("from './mcp-stateless/connect-stdio.js'");
+  });
 });

@@ -23,14 +23,15 @@ function negotiate(code: PackageCode, { legacy }: Settings): Outcome {
   const { home } = code;
   const rejects2025 = legacy === 'reject';
   // A test's client has to change only if the server would refuse it.
-  const classes = clientClasses(code, rejects2025);
+  const all = clientClasses(code, rejects2025);
+  const stuck = all.filter((node) => node.getSourceFile().text.includes('@modelcontextprotocol/sdk/client'));
+  const reports = stuck.slice(0, 1).map((node) => (rejects2025 ? CLIENT_CUT_OFF : CLIENT_CODE).at(node, 'onSdk1'));
+  const classes =
+    declaredRange(home.manifest, CLIENT) || stuck.length === 0 ? all.filter((node) => !stuck.includes(node)) : [];
   const [first] = classes;
-  if (!first) return NOTHING;
-  const isOnSdk1 = (node: ts.Node): boolean => node.getSourceFile().text.includes('@modelcontextprotocol/sdk/');
-  const stuck = declaredRange(home.manifest, CLIENT) ? undefined : classes.find(isOnSdk1);
-  if (stuck) return { drafts: [], reports: [(rejects2025 ? CLIENT_CUT_OFF : CLIENT_CODE).at(stuck, 'onSdk1')] };
+  if (!first) return { drafts: [], reports };
   if (!rejects2025 && filesMatching(code, MOCKS_CLIENT).length > 0)
-    return { drafts: [], reports: [CLIENT_CODE.at(first, 'mocked')] };
+    return { drafts: [], reports: [...reports, CLIENT_CODE.at(first, 'mocked')] };
 
   const draft = new Draft(
     home.folder === '.' ? 'client' : `client:${home.folder}`,
@@ -40,7 +41,7 @@ function negotiate(code: PackageCode, { legacy }: Settings): Outcome {
   for (const node of classes) draft.replace(node, draft.support(node, 'negotiating-client', 'NegotiatingClient'));
   draft.notes.push('A client opens with 2025-11-25 as before, and speaks 2026-07-28 to a server that refuses that.');
   draft.ifSkipped.push((rejects2025 ? CLIENT_CUT_OFF : CLIENT_CODE).at(first, 'skipped'));
-  return { drafts: [draft], reports: [] };
+  return { drafts: [draft], reports };
 }
 
 /** `Client` in each `new Client(…)` and `extends Client` that has not chosen its era, and may meet a 2026 server. */

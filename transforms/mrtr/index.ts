@@ -18,7 +18,7 @@ import { NOTHING, type Outcome } from '../transform.js';
 import { returnableDeclaration, rewriteAsk } from './ask-edits.js';
 import { type Decision, type Verdict, decide } from './decide.js';
 import { describe, describeSteps, heldAt } from './findings.js';
-import { hookBlockers, rewriteHook } from './roots.js';
+import { hookBlockers, rewriteHook, waitForFloating } from './roots.js';
 import { HELD, LARGE_VALUE, LATE_CLEAN_UP, OUTSIDE, UNCONVERTED } from './rules.js';
 import { markStart, writeSteps } from './step-edits.js';
 import { completionNotices, rewriteUrlUse, urlErrors } from './url-mode.js';
@@ -161,6 +161,7 @@ function hookDrafts(model: Model, { hooks, verdicts }: Decision, setUp: SetUp): 
     setUp(draft, servers.length > 0 ? servers : serversOf(model));
     draft.ifSkipped.push(...[hook.node, ...hook.paths.asks].map((node) => UNCONVERTED.at(node, 'skipped')));
   }
+  waitForFloating(draft, hooks);
   draft.notes.push(
     'A 2026 client is asked for its roots before each call that depends on them, and your hook then runs.',
   );

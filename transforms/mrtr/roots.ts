@@ -1,5 +1,5 @@
 // Roots that are fetched when a client connects, or when it says that they changed.
-import { enclosingFunction, hasModifier } from '../../src/analysis/syntax/syntax.js';
+import { enclosingFunction, enclosingStatement, hasModifier } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Draft } from '../../src/edit/draft.js';
 import type { Report } from '../../src/edit/report.js';
@@ -8,6 +8,7 @@ import { MAY_ASK, asksOf } from '../../src/model/asks/asks.js';
 import { AskPaths } from '../../src/model/asks/paths.js';
 import { chainEnd, floatingStatement } from '../../src/model/asks/promises.js';
 import { effectsOf } from '../../src/model/effects.js';
+import { continuation } from '../../src/model/entries/routes.js';
 import type { Model } from '../../src/model/model.js';
 import {
   type Hook,
@@ -18,7 +19,6 @@ import {
 } from '../../src/model/servers/hooks.js';
 import { handlersOf } from '../../src/model/servers/servers.js';
 import { joinTools, toolsReaching } from '../../src/model/servers/tool-names.js';
-import { describe } from './findings.js';
 import { OUTSIDE, SHARED_ROOTS } from './rules.js';
 
 export interface RootsHook extends Hook {
@@ -47,22 +47,13 @@ export function rootsHooksOf(model: Model): RootsHook[] {
 export function hookBlockers(model: Model, hook: RootsHook): Report[] {
   const { paths } = hook;
   const questions = asksOf(model).filter(({ call, kind }) => kind !== 'listRoots' && paths.asks.has(call));
-  const unawaited = paths.links.filter(({ node }) => floatingStatement(node) && !mayWait(node, hook));
   const shared = (runsOverHttp(model, hook) ? paths.summary.writes : []).filter(
     ({ node, place }) => !/sessionId|sessionKey|clientKey/.test(node.getText()) && !isPerConnection(model, place),
   );
   return [
     ...questions.map(({ call }) => OUTSIDE.at(call, 'at-start')),
-    ...unawaited.flatMap((link) =>
-      paths.asksFrom(link).map((ask) => OUTSIDE.at(ask, 'not-awaited', describe(model, link.node))),
-    ),
     ...shared.map(({ node }) => SHARED_ROOTS.at(node, 'shared')),
   ];
-}
-
-function mayWait(call: ts.Node, hook: Hook): boolean {
-  const fn = enclosingFunction(call)!;
-  return hasModifier(fn, ts.SyntaxKind.AsyncKeyword) || (fn === hook.callback && !fn.type);
 }
 
 export function rewriteHook(model: Model, draft: Draft, hook: RootsHook): void {
@@ -75,16 +66,26 @@ export function rewriteHook(model: Model, draft: Draft, hook: RootsHook): void {
   }
   const tools = dependentTools(model, hook)?.map((name) => quoted(call, name));
   if (tools) draft.replaceRange(call, hook.callback.end, hook.callback.end, `, { tools: [${tools.join(', ')}] }`);
-  for (const { node } of hook.paths.links) if (floatingStatement(node)) waitFor(draft, node);
 }
 
-/** No call may act before the roots are in, so a hook must wait for what it used to leave running. */
-function waitFor(draft: Draft, call: ts.Node): void {
-  const [statement, fn] = [floatingStatement(call)!, enclosingFunction(call)!];
-  if (!hasModifier(fn, ts.SyntaxKind.AsyncKeyword)) draft.replaceRange(fn, fn.getStart(), fn.getStart(), 'async ');
-  if (ts.isVoidExpression(statement))
-    draft.replaceRange(statement, statement.getStart(), statement.expression.getStart(), 'await ');
-  else draft.wrap(chainEnd(call), 'await ', '');
+/** No call may act before the roots are in, so it must wait for what the hooks leave running. */
+export function waitForFloating(draft: Draft, hooks: RootsHook[]): void {
+  const calls = new Set(hooks.flatMap(({ paths }) => paths.links.map(({ node }) => node)));
+  const madeAsync = new Set<ts.Node>();
+  for (const call of calls) {
+    const [statement, fn] = [floatingStatement(call), enclosingFunction(call)!];
+    if (!statement || hooks.some(({ node }) => node === call)) continue;
+    // To await it anywhere else would hold up the code below it for a 2025 client.
+    const isLast = hooks.some(({ callback }) => callback === fn) && continuation(enclosingStatement(call)).length === 0;
+    const isAsync = hasModifier(fn, ts.SyntaxKind.AsyncKeyword);
+    const awaits = isLast && (isAsync || !fn.type);
+    if (awaits && !isAsync) madeAsync.add(fn);
+    if (ts.isVoidExpression(statement) && statement.expression === chainEnd(call))
+      draft.replaceRange(statement, statement.getStart(), statement.expression.getStart(), '');
+    if (awaits) draft.wrap(chainEnd(call), 'await ', '');
+    else draft.wrap(chainEnd(call), `${draft.support(call, 'roots', 'beforeCalls')}(`, ')');
+  }
+  for (const fn of madeAsync) draft.replaceRange(fn, fn.getStart(), fn.getStart(), 'async ');
 }
 
 /** The tools that read what the hook sets, when those are only some and nothing else reads it. */

@@ -9,7 +9,7 @@ import { REVIEW, SPLIT } from './rules.js';
 import { SDK_1 } from './symbols.js';
 
 /** Code that holds a server or a context. Plain types and clients cross freely. */
-const HOLDS_OBJECTS =
+export const HOLDS_OBJECTS =
   /modelcontextprotocol\/sdk\/(?:dist\/\w+\/)?(?:server|shared\/protocol)|\.(?:tool|registerTool|setRequestHandler)\s*\(|\bMcpError\b/;
 
 /** A package needs another that it imports from, and that one needs it, when both hold SDK objects. */

@@ -10,6 +10,7 @@ import { assumeAppContexts, assumeSdkObjects } from './assumptions.js';
 import { keepIssuerUnadvertised } from './auth-router.js';
 import { checkUnnamedFiles, linkPackages } from './boundaries.js';
 import { declareCapabilities } from './capabilities.js';
+import { keptScripts } from './client-scripts.js';
 import { moveContexts } from './context.js';
 import { moveErrors } from './errors.js';
 import { checkForeignServer } from './foreign-servers.js';
@@ -43,7 +44,7 @@ export function sdkV2(model: Model): Outcome {
   if (!model.files.some(isOnSdk1) && oldFrameworks(model).length === 0) return NOTHING;
   assumeSdkObjects(model.flowWithTests);
   if (!oldFrameworks(model).some(({ framework }) => framework === extApps)) assumeAppContexts(model.flowWithTests);
-  const migrations = packagesToMove(model).map(([home, files]) => migrate(new Migration(model, home, files)));
+  const migrations = packagesToMove(model).map(([home, files]) => movePackage(model, home, files));
   linkPackages(model, migrations);
   releaseRoot(model, migrations);
   return {
@@ -55,6 +56,20 @@ export function sdkV2(model: Model): Outcome {
       reports.filter(({ severity }) => severity === 'blocker').map((by) => ({ folder: home.folder, by })),
     ),
   };
+}
+
+function movePackage(model: Model, home: Package, files: ts.SourceFile[]): Migration {
+  const whole = migrate(new Migration(model, home, files));
+  const kept = keptScripts(whole);
+  if (kept.length === 0) return whole;
+  const rest = new Migration(
+    model,
+    home,
+    files.filter(({ fileName }) => !kept.some(({ path }) => path === fileName)),
+  );
+  rest.keepsSdk1 = true;
+  rest.reports.push(...kept);
+  return migrate(rest);
 }
 
 function migrate(migration: Migration): Migration {

@@ -214,6 +214,10 @@ export const KEPT = defineRule({
       message: `${name} needs SDK 1, so that package stays installed beside SDK 2.`,
       fix: 'Replace or upgrade it, then remove @modelcontextprotocol/sdk from package.json.',
     }),
+    script: ({ message, fix }: Wording): Wording => ({
+      message: `${message} So this script stays on SDK 1, which stays installed beside SDK 2.`,
+      fix,
+    }),
   },
 });
 

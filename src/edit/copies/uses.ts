@@ -53,7 +53,12 @@ export function usesIn(file: ts.SourceFile): UseInFile[] {
     const { text } = specifier;
     const module = supportModuleOf(text.startsWith('.') ? posix.join(posix.dirname(file.fileName), text) : text);
     if (!module) return [];
-    const names = importIn(ts.findAncestor(specifier, ts.isStatement)!)?.names.map(({ exported }) => exported) ?? [];
+    const { parent } = specifier;
+    const passedOn = ts.isExportDeclaration(parent) && parent.exportClause;
+    const names =
+      passedOn && ts.isNamedExports(passedOn)
+        ? passedOn.elements.map(({ propertyName, name }) => (propertyName ?? name).text)
+        : (importIn(ts.findAncestor(specifier, ts.isStatement)!)?.names.map(({ exported }) => exported) ?? []);
     return (names.length > 0 ? names : [WHOLE]).map((name) => ({ module, name, specifier }));
   });
 }

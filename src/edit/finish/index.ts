@@ -11,8 +11,16 @@ import { keepLintComments } from './lint-comments.js';
 import { publishNewFiles } from './published-files.js';
 import { followInRuntimes } from './runtimes.js';
 import { Shipment, changedPackages } from './shipment.js';
+import { importThroughVendorFile } from './vendor-file.js';
 
-const STEPS = [publishNewFiles, followInBundlers, followInRuntimes, checkDockerfiles, exemptSupportFolder];
+const STEPS = [
+  importThroughVendorFile,
+  publishNewFiles,
+  followInBundlers,
+  followInRuntimes,
+  checkDockerfiles,
+  exemptSupportFolder,
+];
 
 /** `start` is the project as the user has it. The reports' offsets are in that tree. */
 export async function finishTree(start: Model, migrated: Tree): Promise<{ tree: Tree; reports: Report[] }> {

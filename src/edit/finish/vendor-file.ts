@@ -1,0 +1,105 @@
+// A package that ships no dependencies may bundle just the one file that passes them on. New imports go through it too.
+import { posix } from 'node:path';
+import { supportModuleOf } from '../../analysis/sources.js';
+import { ts } from '../../analysis/syntax/typescript.js';
+import { getOrCreate } from '../../workspace/get-or-create.js';
+import { code } from '../code.js';
+import { packageName } from '../dependencies.js';
+import type { Draft } from '../draft.js';
+import { addImports, importsOf } from '../imports.js';
+import type { Report } from '../report.js';
+import { quoted } from '../style.js';
+import { supportHome } from '../support-files.js';
+import { SDK_1, type Shipment } from './shipment.js';
+
+const SERVER = '@modelcontextprotocol/server';
+const SERVER_MODULE = /^@modelcontextprotocol\/(?:sdk\/)?server\b/;
+
+export function importThroughVendorFile(shipment: Shipment): Report[] {
+  const path = vendorPath(shipment);
+  const vendor = path && shipment.mayEdit(path) && shipment.source(path);
+  if (!vendor) return [];
+  const { start } = shipment;
+  const top = posix.dirname(supportHome(start, path).folder);
+  const shipped = shipment.edited.filter(
+    (each) => each !== path && !posix.relative(top, each).startsWith('..') && !start.sources.isTest(each),
+  );
+  shipment.edit((draft) => {
+    const lines = new Map<string, Set<string>>();
+    for (const each of shipped.filter((file) => /\.m?[jt]sx?$/.test(file)))
+      redirect(shipment, draft, shipment.source(each)!, vendor, lines);
+    for (const [from, names] of lines)
+      draft.addAfter(
+        vendor.statements.findLast(ts.isExportDeclaration)!,
+        code(vendor)`export { ${[...names].sort().join(', ')} } from ${quoted(vendor, from)};`,
+      );
+  });
+  return [];
+}
+
+/** The file that passes on the server's classes, if no other loads them and the SDK is not installed with the package. */
+function vendorPath({ start, home: { manifest, folder } }: Shipment): string | undefined {
+  if (manifest.private || ![SDK_1, SERVER].some((name) => manifest.devDependencies?.[name])) return undefined;
+  if ([SDK_1, SERVER].some((name) => manifest.dependencies?.[name] ?? manifest.peerDependencies?.[name]))
+    return undefined;
+  const loads = (statement: ts.Statement): boolean =>
+    (ts.isImportDeclaration(statement) || ts.isExportDeclaration(statement)) &&
+    SERVER_MODULE.test(statement.moduleSpecifier?.getText().slice(1) ?? '') &&
+    !/^\w+ type\b/.test(statement.getText());
+  const statements = start.files
+    .filter(({ fileName }) => start.tree.packageOf(fileName).folder === folder && !supportModuleOf(fileName))
+    .filter(({ fileName }) => !start.sources.isTest(fileName))
+    .flatMap((file) => file.statements.filter(loads));
+  return statements.every(ts.isExportDeclaration) ? statements[0]?.getSourceFile().fileName : undefined;
+}
+
+/** `lines` gains, by specifier, what the vendor file has yet to pass on. */
+function redirect(
+  { start, added }: Shipment,
+  draft: Draft,
+  file: ts.SourceFile,
+  vendor: ts.SourceFile,
+  lines: Map<string, Set<string>>,
+): void {
+  const relative = (from: ts.SourceFile, to: string): string =>
+    posix.relative(posix.dirname(from.fileName), to).replace(/^(?!\.\.\/)/, './');
+  const own = importsOf(start.sources.file(start.tree, file.fileName)!).find(
+    ({ from }) => start.sources.resolve(file.fileName, from) === vendor.fileName,
+  );
+  const from =
+    own?.from ?? relative(file, vendor.fileName).replace(/\.\w+$/, supportHome(start, vendor.fileName).importedAs);
+  const requests = importsOf(file).flatMap(({ statement, from: source, list, isTypeOnly }) => {
+    const isSupport = source.startsWith('support:');
+    if (!ts.isImportDeclaration(statement) || isTypeOnly || !list) return [];
+    if (!isSupport && !added.includes(packageName(source))) return [];
+    const { text } = statement.moduleSpecifier as ts.StringLiteral;
+    const specifier = isSupport ? relative(vendor, posix.join(posix.dirname(file.fileName), text)) : text;
+    draft.remove(statement, { keepsComments: true });
+    return (list as ts.NodeArray<ts.ImportSpecifier>).map(({ propertyName, name: local, isTypeOnly: isType }) => {
+      const { text: wanted } = propertyName ?? local;
+      const name = passOn(vendor, specifier, wanted, isType, lines);
+      return { path: file.fileName, name, local: local.text, from, isType };
+    });
+  });
+  for (const edit of addImports(file, requests, false, (each) => each, file)) draft.edit(file.fileName, edit);
+}
+
+/** Returns the name under which the vendor file exports it. */
+function passOn(
+  vendor: ts.SourceFile,
+  from: string,
+  name: string,
+  isType: boolean,
+  lines: Map<string, Set<string>>,
+): string {
+  const naming = vendor.statements.filter((each) =>
+    new RegExp(`\\b${name}\\b`).test(each.getText().split(' from ')[0]!),
+  );
+  if (naming.some((each) => ts.isExportDeclaration(each) && each.moduleSpecifier?.getText().slice(1, -1) === from))
+    return name;
+  const alias = naming.length > 0 ? `mcp${name[0]!.toUpperCase()}${name.slice(1)}` : name;
+  getOrCreate(lines, from, () => new Set()).add(
+    `${isType ? 'type ' : ''}${name}${alias === name ? '' : ` as ${alias}`}`,
+  );
+  return alias;
+}
