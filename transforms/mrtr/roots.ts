@@ -1,4 +1,5 @@
 // Roots that are fetched when a client connects, or when it says that they changed.
+import { continuation } from '../../src/analysis/syntax/control.js';
 import { enclosingFunction, enclosingStatement, hasModifier } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Draft } from '../../src/edit/draft.js';
@@ -8,7 +9,6 @@ import { MAY_ASK, asksOf } from '../../src/model/asks/asks.js';
 import { AskPaths } from '../../src/model/asks/paths.js';
 import { chainEnd, floatingStatement } from '../../src/model/asks/promises.js';
 import { effectsOf } from '../../src/model/effects.js';
-import { continuation } from '../../src/model/entries/routes.js';
 import type { Model } from '../../src/model/model.js';
 import {
   type Hook,
