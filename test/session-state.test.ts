@@ -180,6 +180,39 @@ describe('exactly the tools that need their session take a handle', () => {
   );
 });
 
+test.each([
+  [
+    'a client of a service',
+    `server.registerResource('r', 'acme://me', {}, async () => await acme.me());`,
+    ['resources/read acme:'],
+  ],
+  ['a helper that the tools use too', `server.registerPrompt('p', {}, () => send('me'));`, ['prompts/get p']],
+  [
+    'a context that a package is given',
+    `server.registerPrompt('p', {}, (extra) => Acme.of(extra));`,
+    ['prompts/get p'],
+  ],
+  [
+    'the list of a template',
+    `new ResourceTemplate('a://{b}', { list: async () => await acme.all() });`,
+    ['resources/list'],
+  ],
+  ['a completion', `completable(Acme.text, async () => await acme.all());`, ['completion/complete']],
+  ['handlers that a package adds', 'Acme.extend(server);', 'all'],
+  ['a constant', `server.registerPrompt('p', {}, () => ({ messages: [] }));`, []],
+  ['a count of its own', `let n = 0; server.registerPrompt('p', {}, () => say(++n));`, []],
+])('what a bridge compares between sessions: %s', async (_name, more, expected) => {
+  const files = filesOf({
+    top: `import { Acme } from 'acme';
+import { completable } from '@modelcontextprotocol/sdk/server/completable.js';
+import { ResourceTemplate } from '@modelcontextprotocol/sdk/server/mcp.js';`,
+    setUp: 'const acme = new Acme(key); const send = async (what) => await acme.send(what);',
+    tools: { signIn: `await send('in')` },
+    more,
+  });
+  expect(sessionUseOf(await modelOf(files)).compare).toEqual(expected);
+});
+
 describe('findings', () => {
   const resource = (value) =>
     `server.registerResource('r', 'r://r', {}, async (uri, extra) => ({ contents: [{ uri: uri.href, text: ${value} }] }));`;
@@ -193,6 +226,13 @@ describe('findings', () => {
       {},
       'stash-outside-tools',
       /only a tool call/,
+    ],
+    [
+      'a resource that writes what a tool reads',
+      { setUp: OWN, tools: { see: 'own.n' }, more: resource('(own.n = uri.href)') },
+      {},
+      'stash-outside-tools',
+      /changes here what the session's tools read/,
     ],
     [
       'a resource that prints the id',
@@ -211,7 +251,7 @@ describe('findings', () => {
       },
       {},
       'stash-shared-with-tools',
-      /two sessions/,
+      /error if the answers differ/,
     ],
     [
       'two names, under --stateless',

@@ -20,7 +20,14 @@ import { META, post } from '../helpers/wire.js';
 import { listening, sessionRoute, startExpress } from './app.js';
 import { pantry, say } from './pantry.js';
 
-bridgeHttp({ handles: { tools: ['add'] }, asks: true, paramHeaders: true, sse: '/sse', streamable: true });
+bridgeHttp({
+  handles: { tools: ['add'] },
+  compare: ['resources/read look:'],
+  asks: true,
+  paramHeaders: true,
+  sse: '/sse',
+  streamable: true,
+});
 afterEach(() => vi.unstubAllEnvs());
 
 const call = (server, name, args, headers, more) =>
@@ -196,6 +203,48 @@ describe('checks', () => {
     expect([await statusWith('=?base64?c8O8ZA==?=', 'süd'), await statusWith('=?base64?c8O8ZA?=', 'süd')]).toEqual([
       200, 400,
     ]);
+  });
+});
+
+describe('a read that may depend on the tools', () => {
+  const read = async (server, name, headers) => {
+    const { result, error } = await post(server, 'resources/read', { uri: `look://${name}` }, headers);
+    return result?.contents[0].text ?? error.message;
+  };
+  const fill = async (server, headers) =>
+    call(server, 'add', { handle: await handleOf(server, headers), text: 'jam' }, headers);
+
+  test('is answered only if no handle of its caller makes a difference', async () => {
+    const server = await startExpress();
+    await handleOf(server);
+    expect(await read(server, 'shelf')).toBe('');
+    await fill(server);
+    expect(await read(server, 'shelf')).toMatch(/^The answer .* depends on what tools have done/);
+    expect(await read(server, 'sign')).toBe('Open');
+    expect(await read(server, 'clock')).toMatch(/^\d{4}-/);
+    expect(await read(server, 'nothing')).toMatch(/not found/);
+    expect(await read(server, 'shelf', { 'x-team': 'other' })).toBe('');
+    server.sessions.clear();
+    expect(await read(server, 'shelf')).toBe('');
+  });
+
+  test("meets its user's handles after a new token, and nobody else's", async () => {
+    const server = await startExpress({
+      before: [bearer({ old: { id: 'ada' }, new: { id: 'ada' }, bo: { id: 'bo' } })],
+    });
+    await fill(server, { authorization: 'old' });
+    expect(await read(server, 'shelf', { authorization: 'new' })).toMatch(/depends on what tools have done/);
+    expect(await read(server, 'shelf', { authorization: 'bo' })).toBe('');
+  });
+
+  test('is refused if the route refuses it in one of the sessions', async () => {
+    let left = 1;
+    const quota = (req, res, next) =>
+      req.body?.method === 'resources/read' && left-- <= 0 ? res.status(429).set('Retry-After', '5').end() : next();
+    const server = await startExpress({ before: [quota] });
+    await fill(server);
+    const { status, headers } = await post(server, 'resources/read', { uri: 'look://sign' });
+    expect([status, headers.get('retry-after')]).toEqual([429, '5']);
   });
 });
 

@@ -64,6 +64,13 @@ export function pantry(events = [], everyServer = new Set()) {
   mcp.registerTool('route', { inputSchema: { region: z.string().meta({ 'x-mcp-header': 'Region' }) } }, ({ region }) =>
     say(region),
   );
+  const reads = {
+    shelf: () => shelf,
+    clock: () => `${new Date().toISOString()}, ${process.uptime()} s`,
+    sign: () => 'Open',
+  };
+  for (const [name, read] of Object.entries(reads))
+    mcp.registerResource(name, `look://${name}`, {}, ({ href }) => ({ contents: [{ uri: href, text: `${read()}` }] }));
   mcp.registerPrompt('mouldy', {}, () => Promise.reject(Object.assign(new Error('Mouldy'), { code: -32020 })));
   return mcp;
 }

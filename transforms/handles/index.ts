@@ -67,7 +67,7 @@ function convert(model: Model, server: ServerSite, settings: Settings): Outcome 
   const reports: Report[] = [
     ...unservable,
     ...rekey(model, draft, server, connections, state, isShared),
-    ...(unservable.some(isBlocker) ? [] : unproven(model, state, options !== undefined)),
+    ...(unservable.length > 0 ? [] : unproven(model, state, options !== undefined)),
     ...(isShared ? prepareForRedis(model, draft, state) : []),
   ];
 

@@ -21,12 +21,16 @@ export const SESSION_STATE = defineRule({
 export const OUTSIDE_TOOLS = defineRule({
   id: 'stash-outside-tools',
   severity: 'blocker',
-  summary: "A list, a resource or a prompt reads what the session's tools wrote.",
+  summary: "A list, a resource or a prompt reads what the session's tools wrote, or writes what they read.",
   page,
   reasons: {
     written: (method: string) => ({
       message: `The ${method} handler reads here what the session's tools keep, and only a tool call can carry a handle.`,
       fix: 'Offer the same through a tool, or put an id of your own in the URI or the arguments.',
+    }),
+    writes: (method: string) => ({
+      message: `The ${method} handler changes here what the session's tools read, and only a tool call can carry a handle.`,
+      fix: 'Make this change in a tool.',
     }),
     mayBeWritten: (method: string, call: string) => ({
       message: `The ${method} handler uses an object of the session's that a tool may change by \`${call}\`, and only a tool call can carry a handle.`,
@@ -38,12 +42,13 @@ export const OUTSIDE_TOOLS = defineRule({
 export const SHARED_WITH_TOOLS = defineRule({
   id: 'stash-shared-with-tools',
   severity: 'warning',
-  summary: "A list, a resource or a prompt talks to a service through something that the session's tools use too.",
+  summary:
+    "A list, a resource or a prompt may depend on the session's tools, so the bridge reads it in each of a caller's sessions.",
   page,
   reasons: {
     service: (method: string) => ({
-      message: `The ${method} handler and the session's tools reach a service through this. Only a tool call carries a handle, so for a 2026 client the service sees two sessions.`,
-      fix: 'If the service keeps something for each session that this handler needs, offer the same through a tool.',
+      message: `The ${method} handler may depend here on what the session's tools did, and only a tool call carries a handle. So the bridge also runs it in the session of each handle that its caller has used, and gives an error if the answers differ.`,
+      fix: 'If tools can change its answer, offer the same through a tool.',
     }),
   },
 });

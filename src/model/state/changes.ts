@@ -81,11 +81,14 @@ function keysChanged(model: Model, { keys, made, given }: Origin, isKnown: boole
   return [...changed, ...[...given].map((parameter): [ts.Node, string] => [parameter, ANY])];
 }
 
+/** A trace that is lost may hide any change, besides those that it found. */
+export type Seen = { changes: Change[]; isLost: boolean };
+
 /** The changes that one who follows a path from a place may see. Past a `flat` field there is nothing to change. */
-export function changesSeen(model: Model, place: Place, path: Path, flat?: string): Change[] {
+export function changesSeen(model: Model, place: Place, path: Path, flat?: string): Seen {
   const upToFlat = (rest: Path): Path =>
     flat !== undefined && rest.includes(flat) ? [...rest.slice(0, rest.lastIndexOf(flat)), `=${flat}`] : rest;
-  if (isPrimitiveConstant(model, place)) return [];
+  if (isPrimitiveConstant(model, place)) return { changes: [], isLost: false };
   const to = changesOf(model);
   const origins =
     to.size === 0
@@ -100,11 +103,8 @@ export function changesSeen(model: Model, place: Place, path: Path, flat?: strin
       ),
     ),
   );
-  const [[[, first] = []] = []] = to.values();
-  // A trace that is lost may hide any change, besides those that it found.
-  const hidden = first && origins.some(isLost) ? [{ ...first, isKnown: false }] : [];
   const ofVariable = ts.isExpression(place) ? [] : (to.get(place) ?? []);
-  return [...new Set([...ofVariable, ...seen].map(([, change]) => change)), ...hidden];
+  return { changes: [...new Set([...ofVariable, ...seen].map(([, change]) => change))], isLost: origins.some(isLost) };
 }
 
 /** Nothing can change it, however far it was passed on its way here. */

@@ -13,7 +13,7 @@ import { effectsOf, isOurs } from '../effects.js';
 import type { Model } from '../model.js';
 import { ANY_SERVER, CONTEXT, isSdk } from '../sdk.js';
 import type { Handler } from '../servers/servers.js';
-import { type Change, changesSeen } from './changes.js';
+import { type Change, type Seen, changesSeen } from './changes.js';
 import { type Entry, entryAt, handedOver } from './keyed-entries.js';
 import { isOfSession, sessionCodeOf, sessionNamesIn } from './session-code.js';
 import { isSessionId, usesTransports } from './sessions.js';
@@ -39,7 +39,7 @@ const FLAT_TYPE = /^(?:string|number|boolean|undefined|null|Promise<|[>|\s])+$/;
 export function touchesOf(model: Model, handler: Handler): Touch[] {
   return getOrCreate(
     model.memo(touchesOf, () => new Map<ts.Node, Touch[]>()),
-    handler.registration,
+    handler.callback,
     () => {
       const code = effectsOf(model).summaryOf(handler);
       return [...ofPlaces(model, code), ...touchesOfId(model, code), ...unseen(model, handler, code)];
@@ -59,16 +59,18 @@ export function changesAt(touch: Touch): Entry['changes'] {
 
 function ofPlaces(model: Model, code: Summary): Touch[] {
   const effects = effectsOf(model);
-  const judged = model.memo(ofPlaces, () => new Map<Place, Map<string, { changes: Change[]; cause?: ts.Node }>>());
-  const judge = (place: Place, path: Path, flat?: string): { changes: Change[]; cause?: ts.Node } =>
+  const judged = model.memo(ofPlaces, () => new Map<Place, Map<string, Seen & { cause?: ts.Node }>>());
+  const judge = (place: Place, path: Path, flat?: string): Seen & { cause?: ts.Node } =>
     getOrCreate(
       getOrCreate(judged, place, () => new Map()),
       `${path.join()} ${flat}`,
       () => {
         // A primitive is changed by what sets it, and not by what later happens to the data that it was taken from.
-        const settings = flat === undefined ? [] : changesSeen(model, place, path, flat);
-        const changes = settings.length > 0 ? settings : changesSeen(model, place, path);
-        return { changes, cause: changes.length > 0 ? undefined : causeOfUniqueness(model, place, path) };
+        const settings = flat === undefined ? undefined : changesSeen(model, place, path, flat);
+        const seen = settings?.changes.length || settings?.isLost ? settings : changesSeen(model, place, path);
+        return seen.changes.length > 0 || seen.isLost
+          ? seen
+          : { ...seen, cause: causeOfUniqueness(model, place, path) };
       },
     );
 
@@ -92,7 +94,9 @@ function ofPlaces(model: Model, code: Summary): Touch[] {
       return [...(origin?.places ?? [[declaration!, [path]] as const])].flatMap(([place, paths]): Touch[] => {
         const verdicts = isOfSession(model, place) ? paths.map((each) => judge(place, each, flatFieldAt(name))) : [];
         const changes = verdicts.flatMap((each) => each.changes);
-        if (changes.length > 0) return [{ kind: 'changed', node, sinks: [sink], place, changes }];
+        const lost: Touch[] = verdicts.some((each) => each.isLost) ? [{ kind: 'unknown', node, sinks: [sink] }] : [];
+        if (changes.length > 0) return [{ kind: 'changed', node, sinks: [sink], place, changes }, ...lost];
+        if (lost.length > 0) return lost;
         const cause =
           verdicts.find((each) => each.cause)?.cause ?? (isKey(model, sink) ? tokenAt(model, place) : undefined);
         return cause ? [{ kind: 'unique', node, sinks: [sink], place, cause }] : [];

@@ -1,17 +1,27 @@
 // Lets each handle stand for one session of a bridged server. The handle says nothing of the session's id.
+import { ANONYMOUS } from '../requests/caller.js';
 import { type Fields, type McpRequest, currentRequest, toolError } from '../requests/request.js';
 import { onShutdown } from '../serving/shutdown.js';
 import { type HandleOptions, enableHandles, onHandleCreated, onHandleExpired } from '../state/handles.js';
 import { memoryStore } from '../state/memory-store.js';
 import { currentState } from '../state/state.js';
 import { type Next, UNKNOWN_SESSION, admit, inside, isLost, ping } from './bridge-admit.js';
-import { type Lease, type Pool, keyOf, lastUserOf } from './bridge-pool.js';
+import { type Compared, answerIfAlike, isCompared } from './bridge-compare.js';
+import { type Lease, type Pool, keyOf, lastUserOf, settingOf } from './bridge-pool.js';
 import { pathOf } from './jsonrpc-route.js';
+import type { Session } from './jsonrpc-session.js';
 import { type Endpoint, type Exchange, exchangeOf } from './jsonrpc.js';
 
-export function bridgeHandles(endpoint: Endpoint, pool: Pool, options: Omit<HandleOptions, 'store'>): void {
+export function bridgeHandles(
+  endpoint: Endpoint,
+  pool: Pool,
+  options: Omit<HandleOptions, 'store'>,
+  compared: Compared = [],
+): void {
   const { argument = 'handle', createTool = 'create_handle', tools } = options;
   const byHandle = new Map<unknown, Lease>();
+  /** Those in which a tool has run, each with the setting of its last call. */
+  const used = new WeakMap<Lease, string>();
   const expired = (): Fields =>
     toolError(`This handle is unknown or has expired, and its state is gone. Call ${createTool} to get a new one.`);
   // The server's own handler of a signal finds its sessions open, as it would with 2025 clients.
@@ -41,9 +51,22 @@ export function bridgeHandles(endpoint: Endpoint, pool: Pool, options: Omit<Hand
   };
   // The store may know a handle that belongs to another route, or whose session is lost.
   endpoint.inSession = async (request, next): Promise<Fields> => {
-    const handle = currentState()?.handle;
-    return handle && byHandle.get(handle)?.session !== exchangeOf(request).session ? expired() : next();
+    const [handle, exchange] = [currentState()?.handle, exchangeOf(request)];
+    if (isCompared(compared, request)) return answerIfAlike(request, next, () => conversationsOf(exchange));
+    if (!handle) return next();
+    const lease = byHandle.get(handle);
+    if (lease?.session !== exchange.session) return expired();
+    if (compared.length > 0) used.set(lease, settingOf(exchange));
+    return next();
   };
+
+  function conversationsOf(exchange: Exchange): Session[] {
+    const [key, user, setting] = [keyOf(exchange), lastUserOf(exchange), settingOf(exchange)];
+    const isOwn = (lease: Lease): boolean => lease.key === key || (user !== ANONYMOUS && lease.users.includes(user));
+    return [...byHandle.values()]
+      .filter((each) => used.get(each) === setting && isOwn(each))
+      .map(({ session }) => session);
+  }
 
   async function resume(lease: Lease, request: McpRequest, next: Next): Promise<Fields> {
     const exchange = exchangeOf(request);

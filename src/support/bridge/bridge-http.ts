@@ -33,7 +33,9 @@ export function bridgeHttp(options: HttpBridgeOptions = {}): void {
   // Two packages in one process: a tool that either of them lists keeps its handle.
   const all = [installed.options.handles, options.handles].flatMap((each) => each ?? []);
   const tools = all.some((each) => each.tools === 'all') ? 'all' : all.flatMap((each) => each.tools);
-  installed.options = { ...installed.options, ...options, ...(all[0] && { handles: { ...all[0], tools } }) };
+  const reads = [installed.options.compare, options.compare].flatMap((each) => each ?? []);
+  const compare = reads.includes('all') ? 'all' : reads;
+  installed.options = { ...installed.options, ...options, compare, ...(all[0] && { handles: { ...all[0], tools } }) };
   installed.bridge = createHttpBridge(installed.options);
 }
 

@@ -46,12 +46,20 @@ const keys = new WeakMap<Exchange, string>();
 
 /** Two requests are one caller's only if nothing that the server can see of them tells them apart. */
 export function keyOf(exchange: Exchange): string {
-  if (!keys.has(exchange)) {
-    const { url, peer, headers } = exchange.http!.route;
-    const own = Object.entries(headers).filter(([name]) => !NOT_PASSED.test(name) && !PER_REQUEST.test(name));
-    keys.set(exchange, JSON.stringify([url, peer, own.sort(), clientOf(exchange.request!)]));
-  }
+  if (!keys.has(exchange))
+    keys.set(exchange, JSON.stringify([exchange.http!.route.peer]) + marksOf(exchange, PER_REQUEST));
   return keys.get(exchange)!;
+}
+
+/** What stays the same in a conversation while its user gets a new token or a new address. */
+export function settingOf(exchange: Exchange): string {
+  return marksOf(exchange, PER_REQUEST, /^(?:authorization|cookie)$|forwarded|-ip$/);
+}
+
+function marksOf({ http, request }: Exchange, ...ignored: RegExp[]): string {
+  const { url, headers } = http!.route;
+  const own = Object.entries(headers).filter(([name]) => ![NOT_PASSED, ...ignored].some((each) => each.test(name)));
+  return JSON.stringify([url, own.sort(), clientOf(request!)]);
 }
 
 /** The user of the message that the route last answered. */

@@ -7,7 +7,8 @@ import type { Report } from '../../../src/edit/report.js';
 import { type Bridge, bridgesOf } from '../../../src/model/entries/bridges.js';
 import { connectionsOf } from '../../../src/model/entries/entries.js';
 import type { Model } from '../../../src/model/model.js';
-import { type SessionUse, sessionUseOf } from '../../handles/bridged.js';
+import { joinTools } from '../../../src/model/servers/tool-names.js';
+import { type SessionUse, UNKNOWN_USE, sessionUseOf } from '../../handles/bridged.js';
 import type { Settings } from '../../settings.js';
 import { taskOptions } from '../../tasks/bridged.js';
 import type { Outcome } from '../../transform.js';
@@ -30,8 +31,8 @@ export function overHttp(model: Model, settings: Settings, folder: string, sites
   const installed = bridgesOf(model).filter((each) => each.folder === folder && each.kind !== 'stdio');
   const places = installed.length > 0 ? { files: [], handlers: [] } : placesOf(model, filesIn(model, folder), sites);
   if ('rule' in places) return { drafts: [], reports: [places] };
-  const { tools, reports }: SessionUse = isBlocked ? { tools: 'all', reports: [] } : sessionUse(model, sites);
-  const options = httpOptions(model, settings, folder, sites, tools);
+  const use = isBlocked ? UNKNOWN_USE : sessionUse(model, sites);
+  const options = httpOptions(model, settings, folder, sites, use);
 
   const title =
     installed.length > 0
@@ -47,7 +48,7 @@ export function overHttp(model: Model, settings: Settings, folder: string, sites
       `2026 clients come at /mcp, or at the stream's own URL. Each passes the checks of ${options.sse}.`,
     );
   if (options.handles) draft.notes.push("A handle stands for one of the server's own sessions.");
-  return { drafts: draft.edits.size > 0 ? [draft] : [], reports };
+  return { drafts: draft.edits.size > 0 ? [draft] : [], reports: use.reports };
 }
 
 function placesOf(model: Model, files: ts.SourceFile[], sites: Site[]): Places | Report {
@@ -86,20 +87,24 @@ function fewestFiles(model: Model, own: ts.SourceFile[], files: ts.SourceFile[])
 function sessionUse(model: Model, sites: Site[]): SessionUse {
   const isHandRolled = ({ node }: Site): boolean => !ts.isNewExpression(node);
   if (sites.some((site) => isHandRolled(site) && (site.kind === 'sse' || model.mentions(/mcp-session-id/i))))
-    return { tools: 'all', reports: [] };
+    return UNKNOWN_USE;
   const connections = connectionsOf(model).filter(({ kind }) => kind !== 'stdio');
   const hasSessions = connections.length === 0 || connections.some((each) => each.hasSessions);
-  return hasSessions && !sites.every(isHandRolled) ? sessionUseOf(model) : { tools: [], reports: [] };
+  return hasSessions && !sites.every(isHandRolled) ? sessionUseOf(model) : { tools: [], compare: [], reports: [] };
 }
 
 /** Adds what keeps callers apart, such as a new tool that has state. What the user wrote there stays. */
-function update(draft: Draft, bridge: Bridge, { handles, asks, paramHeaders }: HttpOptions): void {
+function update(draft: Draft, bridge: Bridge, { handles, compare, asks, paramHeaders }: HttpOptions): void {
   const given = (name: string, object = bridge.options): ts.Node | undefined => {
     const property = object && propertyNamed(object, name);
     return property && unwrap(valueOfProperty(property));
   };
   if (bridge.options?.properties.some((each) => nameOf(each) === undefined)) return;
-  const missing = { ...(handles && !given('handles') && { handles }), asks: asks && !given('asks') };
+  const missing = {
+    ...(handles && !given('handles') && { handles }),
+    ...(compare && !given('compare') && { compare }),
+    asks: asks && !given('asks'),
+  };
   addOptions(
     draft,
     bridge,
@@ -107,9 +112,13 @@ function update(draft: Draft, bridge: Bridge, { handles, asks, paramHeaders }: H
   );
 
   const own = given('handles');
-  const list = own && ts.isObjectLiteralExpression(own) ? given('tools', own) : undefined;
-  if (!handles || !list || !ts.isArrayLiteralExpression(list) || !list.elements.every(ts.isStringLiteralLike)) return;
+  if (handles && own && ts.isObjectLiteralExpression(own)) extend(draft, given('tools', own), handles.tools);
+  if (compare) extend(draft, given('compare'), compare);
+}
+
+function extend(draft: Draft, list: ts.Node | undefined, more: string[] | 'all'): void {
+  if (!list || !ts.isArrayLiteralExpression(list) || !list.elements.every(ts.isStringLiteralLike)) return;
   const names = list.elements.map((each) => (each as ts.StringLiteral).text);
-  const all = handles.tools === 'all' ? 'all' : [...new Set([...names, ...handles.tools])];
+  const all = joinTools([names, more]);
   if (all === 'all' || all.length > names.length) draft.replace(list, printTools(list, all));
 }

@@ -5,6 +5,7 @@ import { ts } from '../../../src/analysis/syntax/typescript.js';
 import { quoted } from '../../../src/edit/style.js';
 import { connectionsOf } from '../../../src/model/entries/entries.js';
 import type { Model } from '../../../src/model/model.js';
+import type { SessionUse } from '../../handles/bridged.js';
 import { DEFAULT_NAMES, type HandleNames, handleNames } from '../../handles/names.js';
 import type { Settings } from '../../settings.js';
 import { bodyLimitIn } from './body-limit.js';
@@ -16,6 +17,7 @@ const ASKS = /elicitInput|createMessage\b|listRoots|elicitation\/create|sampling
 /** As `HttpBridgeOptions` of the support module. */
 export interface HttpOptions {
   handles?: { tools: string[] | 'all' } & HandleNames;
+  compare?: string[] | 'all';
   sse?: string;
   streamable?: boolean;
   sharedServer?: boolean;
@@ -24,13 +26,12 @@ export interface HttpOptions {
   maxBodyMib?: number;
 }
 
-/** `tools` are those that use what the server keeps for a session. */
 export function httpOptions(
   model: Model,
   settings: Settings,
   folder: string,
   sites: Site[],
-  tools: string[] | 'all',
+  { tools, compare }: SessionUse,
 ): HttpOptions {
   const stream = sites.find(({ kind }) => kind === 'sse');
   const isShared = connectionsOf(model).some(
@@ -39,7 +40,7 @@ export function httpOptions(
   );
   const maxBodyMib = bodyLimitIn(filesIn(model, folder));
   return {
-    ...(tools.length > 0 && { handles: { tools, ...handleNames(model, settings) } }),
+    ...(tools.length > 0 && { handles: { tools, ...handleNames(model, settings) }, compare }),
     ...(stream && {
       sse: ssePathOf(model, stream.node) ?? '/sse',
       streamable: sites.some(({ kind }) => kind === 'http'),
@@ -61,10 +62,11 @@ function isOnlyTransport({ node, kind }: Site): boolean {
 
 /** The entries of the options object, in the style of the file of `at`. */
 export function printOptions(at: ts.Node, options: HttpOptions): string[] {
-  const { handles, sse, maxBodyMib } = options;
+  const { handles, compare, sse, maxBodyMib } = options;
   const flags = (['streamable', 'sharedServer', 'asks', 'paramHeaders'] as const).filter((name) => options[name]);
   return [
     ...(handles ? [`handles: ${printHandles(at, handles)}`] : []),
+    ...(compare?.length ? [`compare: ${printTools(at, compare)}`] : []),
     ...(sse ? [`sse: ${quoted(at, sse)}`] : []),
     ...flags.map((name) => `${name}: true`),
     ...(maxBodyMib ? [`maxBodyBytes: ${maxBodyMib} * 1024 * 1024`] : []),
