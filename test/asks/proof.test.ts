@@ -150,7 +150,64 @@ const CASES = {
     ['limiter().allows()'],
   ],
   'a folder that is changed': [`const from = process.cwd(); await ask(from); process.chdir(id);`, ['process.cwd()']],
+  'a shared decoder of a stream': [
+    `const text = utf8.decode(Buffer.from(id), { stream: true }); await ask(text);`,
+    ['utf8.decode()'],
+  ],
+  'the same decoder, at the end of its stream': [`await ask(utf8.decode());`, ['utf8.decode()']],
+  'a decoder of whole texts': [`await ask(whole.decode(Buffer.from(id)));`, []],
+  'a sticky pattern in match': [`if (id.match(NEXT)) await ASK;`, ['id.match()']],
+  'a sticky pattern in replace': [`await ask(id.replace(NEXT, ''));`, ['id.replace()']],
+  'a replace that rewinds a pattern which is also tested': [`await ask(id.replace(RISKY, ''));`, ['id.replace()']],
+  'a pattern that only replaces and splits': [`await ask(id.replace(GAPS, ' ') + id.split(NEXT));`, []],
+  'the position of a pattern': [`const at = RISKY.lastIndex; await ASK; return at;`, /`RISKY.lastIndex`/],
+  "a pattern of the call's own": [
+    `const each = /\\w/g, first = each.exec(id); await ASK; return [first, each.exec(id)];`,
+    [],
+  ],
+  'a time without a date': [
+    `const at = dayjs('10:30', 'HH:mm').format(); await ASK; return at;`,
+    ["dayjs('10:30', 'HH:mm').format()"],
+  ],
+  'a format with a year': [`const at = DateTime.fromFormat(id, 'yyyy-MM-dd'); await ASK; return at.toISO();`, []],
+  'a text that may be only a time': [
+    `const at = DateTime.fromISO(id, { zone: 'utc' }); await ASK; return at.toISO();`,
+    ['DateTime.fromISO()'],
+  ],
+  'a text with a date': [`const at = DateTime.fromISO('2026-01-05'); await ASK; return at.toISO();`, []],
+  'a signature with a random part': [`const mark = sign(null, id, id); await ASK; return mark;`, ['sign()']],
+  'the name of this machine': [`const host = hostname(); await ASK; return host;`, ['hostname()']],
+  'a fetch with a time limit': [`await fetch(id, { signal: AbortSignal.timeout(5) }); await ASK;`, ['fetch()']],
+  'a shared signal that throws': [`stopping.signal.throwIfAborted(); await ASK;`, ['stopping.signal.throwIfAborted()']],
+  "a library's id as a replacer": [`await ask(id.replace('x', randomUUID));`, ['id.replace()']],
+  "a library's effect as another's callback": [`lodash.map([id], unlinkSync); await ASK;`, ['lodash.map()']],
+  'a valueOf that an operator runs': [
+    `const cost = rate * 2; await ASK; return cost;`,
+    [expect.stringContaining('rate')],
+  ],
+  "a class's getter that a library reads": [
+    `const at = lodash.get(new Watch(), 'now'); await ASK; return at;`,
+    /`new Watch\(\)`/,
+  ],
+  'an id of the request': [
+    `const trace = context.getStore().trace; await ASK; return trace;`,
+    /`context.getStore\(\)`/,
+  ],
+  'the user of the request': [`const user = context.getStore().name; await ASK; return user;`, []],
+  'a thenable that is only built': [`const query = new Query().where(id); await ASK; return query;`, []],
 
+  'a thenable that is awaited': [`await new Query().where(id); await ASK;`, /not followed/],
+  'a thenable that an async function returns': [`await (async () => new Query())(); await ASK;`, /not followed/],
+  'a thenable among others': [`await Promise.all([new Query()]); await ASK;`, /not followed/],
+  'a date that lacks its year': [
+    `const at = DateTime.fromObject({ hour: 9 }); await ASK; return at.toISO();`,
+    /not plain data/,
+  ],
+  'a deadline': [`const limit = AbortSignal.timeout(5); await ASK; return limit.aborted;`, /not plain data/],
+  "the call's own pattern in a step": [
+    `const each = /\\w/g; [id].forEach(async (path) => each.test(await readFile(path))); await ASK; return each.lastIndex;`,
+    /must happen in each round/,
+  ],
   'a getter that a pattern reads': [`const { now } = clock; await ASK; return now;`, /`clock`/],
   'a shared iterator that a pattern takes from': [`const [turn] = turns; await ASK; return turn;`, /`turns`/],
   'a shared iterator in a loop': [`for (const turn of turns) await ASK;`, /`turns`/],
@@ -222,7 +279,9 @@ const CASES = {
   "a library's callback": [`await odd.retry(() => ASK);`, /callback that `odd.retry\(\)`/],
 };
 
-const HEAD = `import { randomUUID } from 'node:crypto';
+const HEAD = `import { AsyncLocalStorage } from 'node:async_hooks';
+import { randomUUID, sign } from 'node:crypto';
+import { hostname } from 'node:os';
 import { existsSync, unlinkSync } from 'node:fs';
 import { appendFile, readFile, readdir, rm, stat, writeFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -232,6 +291,8 @@ import axios from 'axios';
 import Database from 'better-sqlite3';
 import dayjs from 'dayjs';
 import knex from 'knex';
+import lodash from 'lodash';
+import { DateTime } from 'luxon';
 import mongoose from 'mongoose';
 import odd from 'odd';
 import pg from 'pg';
@@ -253,6 +314,19 @@ const PRICES = { tea: 2 };
 const notes = new Map([['a', { title: 'A', done: false }]]);
 const RISKY = /drop|delete/gi;
 const WORD = /^[gy]+$/;
+const NEXT = /\\w+/y;
+const GAPS = /\\s+/g;
+const [utf8, whole, stopping] = [new TextDecoder(), new TextDecoder(), new AbortController()];
+const rate = { valueOf: () => Math.random() };
+const context = new AsyncLocalStorage();
+export const traced = (next) => context.run({ trace: randomUUID(), name: process.env.USER }, next);
+class Watch {
+  get now() { return Date.now(); }
+}
+class Query {
+  where(key) { this.key = key; return this; }
+  then(done, failed) { return rm(this.key).then(done, failed); }
+}
 const keyField = () => z.string().default(() => randomUUID());
 const SCHEMAS = { a: z.object({ key: keyField() }) };
 const NAME = z.string().refine((each) => each !== '');

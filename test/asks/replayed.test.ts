@@ -81,6 +81,16 @@ test("a later round gets a file's details and the time as the first did", async 
   expect([isHeld(first), seen[1], seen[0].slice(0, 3)]).toEqual([false, seen[0], [true, false, true]]);
 });
 
+test.each([
+  ['10:30', true],
+  [{ hour: 10 }, true],
+  ['2026-01-05T10:30', false],
+  [new Date(0), false],
+])('a call that takes the time %j is held: %s', async (time, expected) => {
+  const { call } = serve(enableReplay, (server) => (rememberNow('at', time), elicit(server, SURE)));
+  expect(isHeld(await call())).toBe(expected);
+});
+
 test("an answer after the ask's timeout rejects it", async () => {
   vi.useFakeTimers({ toFake: ['Date'] });
   const { call, answer } = serve(enableReplay, (server) =>

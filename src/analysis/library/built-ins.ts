@@ -59,8 +59,9 @@ export const GLOBALS: Library = {
       `String String.* Number Number.* Boolean BigInt BigInt.* Math.* Date.{parse,UTC} Symbol.for parse{Int,Float}
        is{NaN,Finite} {en,de}codeURI{,Component} atob btoa Array.isArray Object.{is,hasOwn,isFrozen} Reflect.has
        Object.prototype.{hasOwnProperty,toString}.call Buffer.{byteLength,isBuffer,compare} URL.canParse
-       process.{cwd,getuid,getgid} TextDecoder().decode Intl.*().{format,compare,select,of}`,
+       process.{cwd,getuid,getgid} Intl.*().{format,compare,select,of}`,
     ],
+    ['changes(this) returns(primitive)', 'TextDecoder().decode'],
     ['pure calls(now) returns(primitive)', 'JSON.stringify'],
     [
       'pure calls(now) gives(data) returns(data)',

@@ -68,6 +68,8 @@ export function declaredRow(call: Call): Row | undefined {
 
 /** Settles a row that depends on the call. */
 export function rowAt(flow: Flow, call: Call, row: Row, path: string): Row {
+  // Only with the option `stream` does it keep bytes for the next call.
+  if (path === 'TextDecoder().decode' && operandsOf(call, [1]).length === 0) return { ...row, changes: [] };
   if (row.dependsOn === 'clock') return argumentsIn(call).length > 0 ? { ...row, outside: 'none' } : row;
   if (row.dependsOn === 'http')
     return argumentsIn(call).every((each, index) => onlyGets(flow, each, index === 0))

@@ -56,7 +56,7 @@ export const PACKAGES: Library[] = [
   {
     modules: 'dayjs moment moment-timezone luxon',
     rows: [
-      ['clock returns(new)', '. utc DateTime.{local,utc}'],
+      ['clock returns(new)', '. utc DateTime.{local,utc} DateTime.from{ISO,SQL,Format,Object}'],
       ['fresh returns(new)', 'DateTime.now now tz *.diffNow'],
       [
         'fresh returns(primitive)',

@@ -24,7 +24,8 @@ import type { Model } from '../model.js';
 import { isSdk } from '../sdk.js';
 import { type Changes, changesOf } from './changes.js';
 import { hasHiddenState, isStatus, mayReadClock } from './hidden.js';
-import { hooksOf, isIterator } from './implicit.js';
+import { hooksOf, isIterator, isOperand, startsThenable } from './implicit.js';
+import { patternsAt } from './patterns.js';
 
 export interface Hazard {
   node: ts.Node;
@@ -92,16 +93,33 @@ export class Hazards {
   setOffBy(node: ts.Node): Omit<Hazard, 'node' | 'chain'>[] {
     const isValue = ts.isIdentifier(node) || isAccess(node) || isCall(node) || node.kind === ts.SyntaxKind.ThisKeyword;
     const outer = outermost(node);
-    const depth = isValue ? this.depthRead(outer) : undefined;
+    if ((isValue || ts.isObjectLiteralExpression(node)) && startsThenable(this.model, node))
+      return [{ kind: 'unknown', unknown: { node, reason: 'unsupported' } }];
+    const depth = isValue ? (this.depthRead(outer) ?? (isOperand(outer) && 'items')) : undefined;
     if (!depth) return [];
     const { parent } = outer;
     const isStored = ts.isObjectLiteralElement(parent) || ts.isArrayLiteralExpression(parent);
     if (!isStored && isIterator(this.effects, node) && this.isShared(node, [])) return [{ kind: 'stores' }];
-    // Only a pattern reads the getters of a class.
-    const isConverted = isStored || ts.isTemplateSpan(parent) || (isCall(parent) && this.effects.callAt(parent).row);
+    // Only a pattern and a package read the getters of a class.
+    const isBuiltIn = (call: Call): boolean =>
+      this.model.flow
+        .values(calleeOf(call))
+        .every(
+          (each) =>
+            each.kind === 'external' &&
+            /^(?:global|builtin|sdk|support) (?!Reflect)/.test(`${each.module} ${each.path}`),
+        );
+    const isConverted =
+      isStored || ts.isTemplateSpan(parent) || isOperand(outer) || (isCall(parent) && isBuiltIn(parent));
     return hooksOf(this.model, node, depth === 'all')
       .filter((hook) => !(isConverted && ts.isGetAccessor(hook) && ts.isClassLike(hook.parent)))
       .flatMap((hook) => this.ofHook(hook));
+  }
+
+  /** The calls in some code that move a pattern which the handler makes outside it. Each round must do that itself. */
+  movesOwnPatterns({ calls, scope }: Summary): ts.Node[] {
+    const isOwn = (site: ts.Node): boolean => this.call.scope.has(site) && !scope.has(site);
+    return calls.filter(({ node }) => patternsAt(this.model, node).sites.some(isOwn)).map(({ node }) => node);
   }
 
   private ofHook(hook: ts.Node): Omit<Hazard, 'node' | 'chain'>[] {
@@ -153,16 +171,28 @@ export class Hazards {
 
   /** A library's function that is handed to `map` or `then` has no call of its own. */
   private ofCallback(call: Call): Omit<Hazard, 'node' | 'chain'>[] {
-    const name = nameOf(unwrap(calleeOf(call)));
-    const runsCallback = builtInRow(name)?.callbacks === 'now' && !name?.startsWith('replace');
-    const callback = argumentsIn(call)[name === 'from' ? 1 : 0];
-    if (!callback || !(runsCallback || name === 'from') || isFunction(unwrap(callback))) return [];
     const { row } = this.effects.callAt(call);
-    if (row?.callbacks !== 'now' || row.outside !== 'none' || this.effects.functionsAt(callback).length > 0) return [];
-    return this.effects.rowsOfFunction(callback).flatMap((each): Omit<Hazard, 'node' | 'chain'>[] => {
-      if (!each || each.changes.length > 0) return [{ kind: 'unknown', unknown: { node: callback, reason: 'no-row' } }];
-      return /^(?:none|logs)$/.test(each.outside) ? [] : [{ kind: each.outside === 'writes' ? 'acts' : 'varies' }];
-    });
+    if (row?.callbacks !== 'now' || row.outside !== 'none') return [];
+    const name = nameOf(unwrap(calleeOf(call)));
+    const isFirst = builtInRow(name)?.callbacks === 'now' && !name?.startsWith('replace');
+    // Elsewhere, what has no row is more likely to be a library's data.
+    const surely = argumentsIn(call)[name === 'from' ? 1 : isFirst ? 0 : -1];
+    return argumentsIn(call)
+      .filter((callback) => this.effects.functionsAt(callback).length === 0)
+      .filter(
+        (callback) =>
+          callback === surely ||
+          this.model.flow.values(callback).every((each) => each.kind === 'external' && !each.site),
+      )
+      .flatMap((callback) =>
+        this.effects.rowsOfFunction(callback).flatMap((each): Omit<Hazard, 'node' | 'chain'>[] => {
+          if (each ? each.changes.length > 0 : callback === surely)
+            return [{ kind: 'unknown', unknown: { node: callback, reason: 'no-row' } }];
+          return !each || /^(?:none|logs)$/.test(each.outside)
+            ? []
+            : [{ kind: each.outside === 'writes' ? 'acts' : 'varies' }];
+        }),
+      );
   }
 
   private ofMutation(mutation: Mutation): Omit<Hazard, 'node' | 'chain'>[] {
@@ -179,6 +209,12 @@ export class Hazards {
     if (isAssignment(outer.parent) && outer.parent.left === outer) return false;
     if (!ts.isIdentifier(node) && !isAccess(node) && node.kind !== ts.SyntaxKind.ThisKeyword && !isCall(node))
       return false;
+    const { sites, isGuess } = patternsAt(this.model, node);
+    if (
+      sites.some((site) => isGuess || !this.call.scope.has(site)) &&
+      (!isCall(node) || this.effects.callAt(node).row?.outside === 'none')
+    )
+      return true;
     if (isAccess(node) && isSdk(flow, node, /^Context\.mcpReq\.id$/)) return true;
     // A server that is kept in a `let` is still the one that serves this call.
     const { values } = flow.trace(node);
@@ -253,10 +289,7 @@ export class Hazards {
         : ts.isBinaryExpression(parent) && /^(?:\?\?|\|\||&&)$/.test(parent.operatorToken.getText())
     )
       return this.depthRead(outermost(parent));
-    const isOperand =
-      ts.isPrefixUnaryExpression(parent) ||
-      (ts.isBinaryExpression(parent) && /^(?:[<>]=?|-)$/.test(parent.operatorToken.getText()));
-    if (isOperand && this.model.flow.values(outer).some((each) => isExternal(each, 'global', /^Date\(\)$/)))
+    if (isOperand(outer) && this.model.flow.values(outer).some((each) => isExternal(each, 'global', /^Date\(\)$/)))
       return 'all';
     if (ts.isAwaitExpression(parent)) return this.depthRead(outermost(parent));
     if (ts.isBinaryExpression(parent))

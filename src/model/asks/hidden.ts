@@ -1,8 +1,11 @@
 // Library calls that the table takes for pure, but that depend on how their receiver was made or on the process.
+import { ownerOf } from '../../analysis/effects/scope.js';
 import { isPure } from '../../analysis/effects/summary.js';
+import { DEEP } from '../../analysis/effects/trace.js';
 import { declarationsOf } from '../../analysis/flow/declarations.js';
 import type { Flow } from '../../analysis/flow/flow.js';
 import { type Value, isExternal, siteOf } from '../../analysis/flow/values.js';
+import { isCall } from '../../analysis/library/call-row.js';
 import type { Row } from '../../analysis/library/row.js';
 import { bindingOf } from '../../analysis/syntax/scope.js';
 import {
@@ -12,6 +15,8 @@ import {
   isAccess,
   isFunction,
   nameOf,
+  outermost,
+  propertyNamed,
   receiverOf,
   unwrap,
 } from '../../analysis/syntax/syntax.js';
@@ -21,12 +26,15 @@ import type { Model } from '../model.js';
 import { supportCallee } from '../sdk.js';
 
 const PARSES = /^(?:(?:safeP|p)arse(?:Async)?|validate(?:Sync)?)$/;
-/** These start at the beginning of the text, wherever the pattern last matched. */
-const REWINDS = /^(?:replace(?:All)?|match(?:All)?|search|split)$/;
+/** One value does as well as another for a session, but a second round would not get the first one's. */
+const DIFFERS =
+  /^(?:os (?:hostname|networkInterfaces)|(?:crypto|global) (?:.*\.)?(?:sign|encrypt|wrapKey)|global .*(?:AbortSignal\.timeout|\.deref|\.throwIfAborted))$/;
+const PARSES_TEXT = /^from(?:ISO|SQL)$/;
+const READS_FOLDER = /^(?:cwd|resolve|relative|pathToFileURL)$/;
 
 /** What a client, a pool, a process or a signal says of itself. The library changes these, and no code of the project. */
 const STATUS =
-  /^(?:aborted|status|readyState|connected|is(?:Open|Ready)|open|closed|destroyed|killed|exitCode|inTransaction|\w+Count)$/;
+  /^(?:aborted|reason|status|readyState|connected|is(?:Open|Ready)|open|closed|destroyed|killed|exitCode|inTransaction|\w+Count)$/;
 
 /** Whether a property is the status of a library's object, which matters if that outlives the call. */
 export function isStatus(flow: Flow, node: ts.Node): boolean {
@@ -42,42 +50,73 @@ export function isStatus(flow: Flow, node: ts.Node): boolean {
 export function hasHiddenState(model: Model, call: ts.CallExpression): boolean {
   const { flow } = model;
   const name = calledName(call) ?? '';
-  const receiver = receiverOf(call);
-  if (receiver && /^(?:test|exec)$/.test(name)) return mayKeepPosition(model, receiver);
+  if (
+    flow.values(call.expression).some((each) => each.kind === 'external' && DIFFERS.test(`${each.module} ${each.path}`))
+  )
+    return true;
+  if (name === 'getStore') return holdsFreshValue(model, call);
   if (PARSES.test(name) && flow.values(call.expression).some(isOfSchemas))
     return impureCallbackIn(model, [call.expression, ...call.arguments.slice(0, -1)]) !== undefined;
-  const readsFolder = (each: Value): boolean => isExternal(each, 'path', /^resolve$/) || name === 'cwd';
-  return /^(?:cwd|resolve)$/.test(name) && flow.values(call.expression).some(readsFolder) && changesFolder(model);
+  const readsFolder = (each: Value): boolean => isExternal(each, 'path', /./) || !name.startsWith('re');
+  return READS_FOLDER.test(name) && flow.values(call.expression).some(readsFolder) && changesFolder(model);
 }
 
-/** `dayjs(when)` and `format(when)` take the present time if `when` is undefined, and `Date(when)` always does. */
+/** Each round is a request, for which a middleware may put a new id or the time in an `AsyncLocalStorage`. */
+function holdsFreshValue(model: Model, read: ts.CallExpression): boolean {
+  const [{ flow }, effects] = [model, effectsOf(model)];
+  const own = flow.values(receiverOf(read) ?? read);
+  const { parent } = outermost(read);
+  const path = [(isAccess(parent) && nameOf(parent)) || [], DEEP].flat();
+  const isFresh = (node: ts.Node): boolean => isCall(node) && effects.callAt(node).row?.outside === 'fresh';
+  return model.callsNamed(/^(?:run|enterWith)$/).some((call) => {
+    const [store, owner] = [call.arguments?.[0], ts.isCallExpression(call) && receiverOf(call)];
+    if (!store || !owner || !flow.values(owner).some((each) => own.includes(each))) return false;
+    return [...effects.sourcesOf(store, effects.summaryOf(ownerOf(call)).scope, path).through].some(isFresh);
+  });
+}
+
+/** A date takes from the clock what it is not given: `dayjs(when)` all if `when` is undefined, and `10:30` its day. */
 export function mayReadClock(flow: Flow, call: ts.CallExpression, { dependsOn }: Row): boolean {
+  if (dependsOn !== 'clock') return false;
+  const name = calledName(call) ?? '';
+  const isText = PARSES_TEXT.test(name);
   const isGiven = (argument: ts.Node): boolean => {
     const node = unwrap(argument);
     const declaration = bindingOf(node)?.declaration;
     if (declaration && ts.isVariableDeclaration(declaration) && declaration.parent.flags & ts.NodeFlags.Const)
       return declaration.initializer !== undefined && declaration.end <= node.pos && isGiven(declaration.initializer);
+    if (ts.isCallExpression(node) && supportCallee(flow, node) === 'rememberNow') return true;
+    if (ts.isObjectLiteralExpression(node)) return propertyNamed(node, 'year') !== undefined;
+    if (isText) return /^['"`]\d{4}-/.test(node.getText());
     if (ts.isBinaryExpression(node))
       return /^(?:\?\?|\|\|)$/.test(node.operatorToken.getText())
         ? isGiven(node.right)
         : /^[-+*/]$/.test(node.operatorToken.getText());
-    if (ts.isCallExpression(node) && supportCallee(flow, node) === 'rememberNow') return true;
     return (
       ts.isLiteralExpression(node) || ts.isTemplateExpression(node) || ts.isNewExpression(node) || makesDate(flow, node)
     );
   };
-  return dependsOn === 'clock' && (call.expression.getText() === 'Date' || !isGiven(call.arguments[0]!));
+  const [time, format] = call.arguments;
+  if (format && (name === 'fromFormat' || (makesDate(flow, call) && !isText))) {
+    const { values, unknowns } = flow.traceStrings(format);
+    if (unknowns.length > 0 || !values.every((each) => /[yY]{2}|^[xX]$/.test(each))) return true;
+  }
+  return call.expression.getText() === 'Date' || (name !== 'fromFormat' && !isGiven(time!));
 }
 
-/** `dayjs()` and `moment()`, which also take the time as a number. */
+/** `dayjs()`, `moment()` and `DateTime.fromISO()`, which can be given their first argument through `rememberNow`. */
 export function makesDate(flow: Flow, node: ts.Node): node is ts.CallExpression {
   const callees = ts.isCallExpression(node) ? flow.values(node.expression) : [];
-  return (
-    callees.length > 0 &&
-    callees.every(
-      (each) => each.kind === 'external' && /^(?:dayjs|moment)/.test(each.module) && /^(?:utc)?$/.test(each.path),
-    )
-  );
+  const isMaker = (each: Value): boolean =>
+    each.kind === 'external' &&
+    /^(?:(?:dayjs|moment)\S* (?:utc)?|luxon DateTime\.from(?:ISO|SQL))$/.test(`${each.module} ${each.path}`);
+  return callees.length > 0 && callees.every(isMaker);
+}
+
+/** Whether that is all it takes. A format may leave out the date. */
+export function takesTimeOnly(flow: Flow, node: ts.Node): boolean {
+  if (!makesDate(flow, node) || node.arguments.some(ts.isSpreadElement)) return false;
+  return node.arguments.length < 2 || PARSES_TEXT.test(calledName(node) ?? '');
 }
 
 /** A `default`, a `transform` or a refinement in some schemas that does more than compute. */
@@ -101,7 +140,11 @@ export function impureCallbackIn(model: Model, schemas: readonly ts.Node[]): ts.
     const isFresh = flow
       .values(each)
       .some((value) => value.kind === 'external' && /(?:random\w*|now|uuid\w*|v4|nanoid)$/i.test(value.path));
-    return isFresh || !isPure(effectsOf(model).summaryOf(flow.functions(each)));
+    return (
+      isFresh ||
+      /\.(?:min|max|greater|less)\(.now.\)$/.test(each.parent.getText()) ||
+      !isPure(effectsOf(model).summaryOf(flow.functions(each)))
+    );
   });
 }
 
@@ -112,29 +155,6 @@ function isOfSchemas(value: Value): boolean {
 function wholeChain(node: ts.Node): ts.Node {
   const { parent } = node;
   return (isAccess(parent) || ts.isCallExpression(parent)) && parent.expression === node ? wholeChain(parent) : node;
-}
-
-/** With the flag `g` or `y`, a pattern goes on from its last match, so the same test can pass and then fail. */
-function mayKeepPosition(model: Model, pattern: ts.Node): boolean {
-  if (isPattern(unwrap(pattern))) return false;
-  const made = declarationsOf(model, pattern).map((each) =>
-    ts.isVariableDeclaration(each) && each.parent.flags & ts.NodeFlags.Const ? each.initializer : undefined,
-  );
-  if (made.length > 0 && made.every((each) => each && isPattern(each))) return made.some((each) => isSticky(each!));
-  // The flow does not tell patterns apart, so this may be any that the program keeps.
-  const isKept = (node: ts.Node): boolean =>
-    isSticky(node) && !(ts.isCallExpression(node.parent) && REWINDS.test(calledName(node.parent) ?? ''));
-  return model.memo(mayKeepPosition, () => [...model.flow.files].some((file) => findAll(file, isKept).length > 0));
-}
-
-function isPattern(node: ts.Node): boolean {
-  return ts.isRegularExpressionLiteral(node) || (ts.isNewExpression(node) && calledName(node) === 'RegExp');
-}
-
-function isSticky(node: ts.Node): boolean {
-  if (ts.isRegularExpressionLiteral(node)) return /[gy]\w*$/.test(node.text);
-  const flags = isPattern(node) ? (node as ts.NewExpression).arguments?.[1] : undefined;
-  return flags !== undefined && (!ts.isStringLiteralLike(flags) || /[gy]/.test(flags.text));
 }
 
 function changesFolder({ flow }: Model): boolean {

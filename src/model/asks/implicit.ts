@@ -1,15 +1,26 @@
-// What looking into a value sets off, though no call is written: its `toJSON`, `toString` or getters, or an iterator's next step.
+// What looking into a value sets off, though no call is written: its `toJSON`, `then` or getters, or an iterator's next step.
 import { classesOf } from '../../analysis/effects/calls.js';
 import type { Effects } from '../../analysis/effects/summaries.js';
 import { type Value, isContainer, siteOf } from '../../analysis/flow/values.js';
-import { type FunctionNode, calledName, isFunction, nameOf, receiverOf } from '../../analysis/syntax/syntax.js';
+import {
+  type FunctionNode,
+  calledName,
+  enclosingFunction,
+  hasModifier,
+  isAccess,
+  isFunction,
+  nameOf,
+  outermost,
+  receiverOf,
+} from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 import { effectsOf } from '../effects.js';
 import type { Model } from '../model.js';
 
-const HOOKS = ['toJSON', 'toString', 'valueOf', 'next'];
+const HOOKS = ['toJSON', 'toString', 'toLocaleString', 'valueOf', 'next'];
 const MENTIONS_HOOK =
-  /(?<!\.)\b(?:toJSON|toString|valueOf)\b|\.(?:toJSON|toString|valueOf)\s*=[^=]|Symbol\.(?:toPrimitive|iterator)|\bget\s+[\w$]+\s*\(/;
+  /(?<!\.)\b(?:toJSON|to(?:Locale)?String|valueOf)\b|\.(?:toJSON|to(?:Locale)?String|valueOf)\s*=[^=]|\[(?:Symbol\.|[\w.]*inspect)|\bget\s+[\w$]+\s*\(/;
+const MENTIONS_THEN = /(?<!\.)\bthen\s*[(:=<]|\.then\s*=[^=]|[{,]\s*then\s*[,}]/;
 const MAKES_ITERATOR = /^(?:values|keys|entries|matchAll|iterate|from)$|Symbol\.iterator/;
 const MAX_OBJECTS = 300;
 
@@ -39,6 +50,27 @@ export function hooksOf(model: Model, node: ts.Node, isDeep: boolean): FunctionN
   });
 }
 
+/** Whether a value may be an object with a `then` of the project's, at a place where a promise may run that. */
+export function startsThenable(model: Model, node: ts.Node): boolean {
+  const { flow } = model;
+  if (!model.memo(startsThenable, () => [...flow.files].some(({ text }) => MENTIONS_THEN.test(text)))) return false;
+  const { parent } = outermost(node);
+  const fn = ts.isReturnStatement(parent) ? enclosingFunction(parent) : parent;
+  const isPlainResult = fn && ts.isMethodDeclaration(fn) && !hasModifier(fn, ts.SyntaxKind.AsyncKeyword);
+  if (isAccess(parent) || ts.isVariableDeclaration(parent) || isPlainResult) return false;
+  const hasThen = (value: Value): boolean =>
+    /^(?:object|instance)$/.test(value.kind) && flow.memberOf(value, 'then').some(({ kind }) => kind === 'function');
+  return flow.values(node).some(hasThen);
+}
+
+/** Whether an operator or a key turns a value into a number or a text. */
+export function isOperand(outer: ts.Node): boolean {
+  const { parent } = outer;
+  if (ts.isPrefixUnaryExpression(parent)) return parent.operator !== ts.SyntaxKind.ExclamationToken;
+  if (ts.isElementAccessExpression(parent)) return parent.argumentExpression === outer;
+  return ts.isBinaryExpression(parent) && /^(?:[-/%&|^]|\*+|[<>]+)=?$/.test(parent.operatorToken.getText());
+}
+
 /** Whether taking items from a value uses them up. */
 export function isIterator({ flow }: Effects, node: ts.Node): boolean {
   const { values, unknowns } = flow.trace(node);
@@ -63,5 +95,5 @@ function isOwnObject(value: Value): boolean {
 
 function isKeyedBySymbol(member: ts.Node): boolean {
   const { name } = member as ts.NamedDeclaration;
-  return name !== undefined && nameOf(member) === undefined && /Symbol\.(?:toPrimitive|iterator)/.test(name.getText());
+  return name !== undefined && nameOf(member) === undefined && /Symbol\.|inspect/.test(name.getText());
 }

@@ -17,7 +17,7 @@ import {
 import { ts } from '../../analysis/syntax/typescript.js';
 import { type Setting, canCopy, givesIterator } from './copies.js';
 import type { Hazard } from './hazards.js';
-import { makesDate } from './hidden.js';
+import { takesTimeOnly } from './hidden.js';
 import { guards, narrowedUses, narrowsLater } from './narrowing.js';
 import { chainEnd, isDiscarded, waitFor } from './promises.js';
 
@@ -60,11 +60,7 @@ export function stepAround(around: Surroundings, source: ts.Node): Step | Obstac
     obstacle ??= step;
     if (step === 'tangled') break;
   }
-  if (
-    makesDate(around.effects.flow, source) &&
-    source.arguments.length < 2 &&
-    !source.arguments.some(ts.isSpreadElement)
-  ) {
+  if (takesTimeOnly(around.effects.flow, source)) {
     const hazards = around.hazards.at(source);
     const step = { node: source, keepsValue: true, isCallOnly: true, isFloating: false, mayBeLarge: false, hazards };
     if (hazards.every(({ kind }) => kind === 'varies')) return { ...step, isTimeOnly: true };
@@ -103,6 +99,7 @@ function stepAt(around: Surroundings, node: ts.Node): Step | Obstacle {
     ...links.filter((link) => contains(node, link)),
     ...findOwn(node, ts.isYieldExpression),
     ...localChanges(around, summary),
+    ...around.hazards.movesOwnPatterns(summary),
   ];
   const narrowed = narrowedUses(node);
   const args = ts.isCallExpression(node) && !ts.isOptionalChain(node) ? node.arguments : [];

@@ -14,9 +14,18 @@ export function remember<T>(name: string, compute: () => T): T {
   return step(name, compute, true) as T;
 }
 
-/** For `dayjs` and `moment`, whose dates cannot be copied: the time that is given, or else that of the first round. */
-export function rememberNow<T = undefined>(name: string, given?: T): Exclude<T, undefined> | number {
-  return given === undefined ? remember(name, Date.now) : (given as Exclude<T, undefined>);
+/**
+ * For a library's dates, which cannot be copied: the time that is given, or else that of the first round. A time that
+ * may lack its date would get another in a later round, so that call is held.
+ */
+export function rememberNow<T = undefined>(
+  name: string,
+  given?: T,
+): Exclude<T, undefined> | (undefined extends T ? number : never) {
+  const isInParts = Array.isArray(given) || (given as object | undefined)?.constructor === Object;
+  if (isInParts || (typeof given === 'string' && /^\d\d(?::|$)|^\d{4,6}[.,Z+]/.test(given)))
+    branches.getStore()?.round.uncarried.add(name);
+  return (given === undefined ? remember(name, Date.now) : given) as never;
 }
 
 /** `once` for one call of `target` or of its method, when the arguments must be worked out in each round. */
