@@ -1,11 +1,12 @@
 // Each reason for bridging an entry point names an edit. After that edit, the entry point is rewritten.
+import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { plan } from '../dist/index.js';
 import { BRIDGED_ENTRY } from '../transforms/entry/rules.js';
 import { migrate } from './helpers/project.js';
-import { BUILD, IMPORTS, projectOf, withSessions, withStream } from './helpers/routes.js';
+import { BUILD, IMPORTS, projectOf, withSessions, withSharedServer, withStream } from './helpers/routes.js';
 import { connect, startHttp } from './helpers/servers.js';
 
 const CHECK = "if (req.get('x-key') !== 'open') return res.status(401).end();";
@@ -73,6 +74,11 @@ const ADVICE = {
     withSessions({ opening: "res.setHeader('x-served-by', 'teams');" }),
     withSessions({ top: "res.setHeader('x-served-by', 'teams');" }),
   ],
+  sessionCap: [
+    'transports.size',
+    withSessions({ opening: 'if (transports.size >= 100) return res.sendStatus(503);' }),
+    withSessions({ opening: '// mcp-stateless-neutral\nif (transports.size >= 100) return res.sendStatus(503);' }),
+  ],
   mayBeMissing: [
     'req.user',
     withSessions({ opening: 'console.error(req.user.id);' }),
@@ -92,7 +98,10 @@ const ADVICE = {
   ],
   transportOptions: [
     'hosts',
-    withSessions({ opening: 'const { hosts } = app.locals;', options: 'allowedHosts: hosts,' }),
+    withSessions({
+      opening: 'const { hosts } = app.locals;',
+      options: 'enableDnsRebindingProtection: true, allowedHosts: hosts,',
+    }),
     withSessions({ before: 'const limits = { allowedHosts: app.locals.hosts };', options: '...limits,' }),
   ],
   buildOutOfReach: [
@@ -168,6 +177,19 @@ test('a later run removes the bridge once the advice is followed, and the check 
   const member = await connect('2026', server, { headers: { 'x-key': 'open', 'x-team': 'red' } });
   expect(await member.call('team')).toBe('red');
   await expect(connect('2026', server)).rejects.toThrow(/401/);
+});
+
+test('an onclose that ends the process runs when an SSE client leaves, and not after a 2026 request', async () => {
+  const project = projectOf(withSharedServer('if (!process.env.STAY) { await server.close(); process.exit(7); }'));
+  expect((await migrate(project)).oneProcess).toEqual([]);
+  const server = await startHttp(project, 'index.js');
+  const old = await connect('2025', { url: server.url.replace('/mcp', '/sse') });
+  const modern = await connect('2026', server);
+  for (const party of [modern, modern, old]) expect(await party.call('team')).toBe('undefined');
+
+  const exit = once(server.child, 'exit');
+  await old.client.close();
+  expect(await exit).toEqual([7, null]);
 });
 
 test('a session id that another route gives out is a credential', async () => {

@@ -1,7 +1,7 @@
 // Ordinary servers are rewritten, and the same servers with a check that tells the eras apart are not.
 import { describe, expect, test } from 'vitest';
 import { plan } from '../dist/index.js';
-import { BUILD, IMPORTS, projectOf, withSessions, withStream } from './helpers/routes.js';
+import { BUILD, IMPORTS, PLUMBING, projectOf, withSessions, withSharedServer, withStream } from './helpers/routes.js';
 
 const DEPENDENCIES = { express: '^5.1.0', koa: '^3.0.0', fastify: '^5.6.0', hono: '^4.9.0' };
 const SESSIONLESS = `
@@ -402,6 +402,33 @@ test.each([
     ),
     'if (last)',
   ],
+  ...[
+    'if (transports.size > 0)',
+    'if ([...transports.values()].length === 5)',
+    'const first = transports.values().next().value; const isFull = Boolean(first); if (isFull)',
+    '// mcp-stateless-neutral\nif (!req.get("x-key"))',
+  ].map((test) => [`a refusal with ${test}`, withSessions({ opening: `${test} return res.sendStatus(503);` }), 'if (']),
+  [
+    'a line that goes to a file and not to the console',
+    withSessions({
+      head: "import { appendFileSync } from 'node:fs';",
+      opening: "const line = String(req.ip); appendFileSync('bill.txt', line); console.error('Billed');",
+    }),
+    'appendFileSync',
+  ],
+  ...[
+    'streams.delete(transport.sessionId);',
+    'app.locals.user = undefined; if (process.env.STAY) return; process.exit(0);',
+  ].map((onclose) => [`a shared server that closes with ${onclose}`, withSharedServer(onclose), 'server.onclose']),
+  [
+    "a timer of the factory's that only the session's onclose stops",
+    withSessions({
+      connect: `const server = build();
+    server.server.onclose = () => { transports.delete(transport.sessionId); clearInterval(server.timer); };
+    await server.connect(transport);`,
+    }).replace('  return server;', 'server.timer = setInterval(() => {}, 1000); return server;'),
+    'one more timer',
+  ],
   ['a check of the JSON-RPC id', withSessions({ before: keyIf('req.body.id === 0') }), 'MCP method or body'],
   ...['req.headers', '{ ...req.headers }'].map((headers) => [
     `a schema that is given ${headers}`,
@@ -535,6 +562,7 @@ test.each([
       opening: 'console.error(req.auth.clientId);',
     },
   ].map((parts, index) => [`a log that fails for nobody who gets in, form ${index + 1}`, withSessions(parts)]),
+  ...Object.entries(PLUMBING),
   ['an app with a route that has no handler', withSessions({ before: "app.post('/mcp');" })],
   [
     'a transport that is filed under a random key until it has an id',

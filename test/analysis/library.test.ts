@@ -46,6 +46,7 @@ describe('the table', () => {
     ['global', 'globalThis.Math.random', 'fresh'],
     ['global', 'Math.max', 'none'],
     ['global', 'window.console.log', 'logs'],
+    ['global', 'console[]', 'logs'],
     ['process', 'stderr.write', 'logs'],
     ['process', 'stdout.write', 'writes'],
     ['pino', '().child().info', 'logs'],

@@ -68,3 +68,66 @@ export function projectOf(files, dependencies = { express: '^5.1.0' }) {
     ...(typeof files === 'string' ? { 'index.js': files } : files),
   });
 }
+
+const ID_HELPER = `function idOf(req) {
+  const given = req.headers['mcp-session-id'];
+  if (Array.isArray(given)) return given[0] ?? null;
+  return typeof given === 'string' && given.length > 0 ? given : null;
+}`;
+const FILE_LOGGER = `import { appendFileSync } from 'node:fs';
+function log(level, text) {
+  const line = \`[\${level}] \${text}\`;
+  appendFileSync('server.log', \`\${line}\\n\`);
+  console[level](line);
+}`;
+
+/** Session code as servers commonly write it. */
+export const PLUMBING = {
+  'a helper that gives the session id, and a refusal of an unknown one': withSessions({
+    head: ID_HELPER,
+    top: `const id = idOf(req);
+  if (id) {
+    const known = transports.get(id);
+    if (!known) return res.sendStatus(404);
+    return known.handleRequest(req, res, req.body);
+  }`,
+  }),
+  'a batch that may open a session': withSessions({
+    opening: `const batch = Array.isArray(req.body) ? req.body : [req.body];
+    if (!batch.some((each) => each.jsonrpc === '2.0' && isInitializeRequest(each))) return res.sendStatus(400);`,
+  }),
+  'an id from chance and the clock': withSessions({}).replace(
+    'randomUUID(),',
+    "'s-' + Date.now().toString(36) + Math.random().toString(36).slice(2),",
+  ),
+  'a logger that copies its lines to a file': withSessions({ head: FILE_LOGGER, opening: "log('error', 'Opening');" }),
+  "a server's hooks that log and forget its session": withSessions({
+    opening: 'const id = randomUUID();',
+    connect: `const server = build(req.get('x-team'));
+    server.server.oninitialized = () => console.error(id);
+    server.server.onclose = () => transports.delete(id);
+    await server.connect(transport);`,
+  }).replace('() => randomUUID()', '() => id'),
+  'a stream with a heartbeat, whose messages name it in several ways or not at all': withStream({
+    before: 'app.use(express.json());',
+  })
+    .replace('  await build()', '  setInterval(() => res.write(`event: beat\\ndata: ${Date.now()}\\n\\n`), 9000);\n$&')
+    .replace(
+      /\(req, res\) => streams\.get.*/,
+      `async (req, res) => {
+  let id = req.headers['x-mcp-session-id'];
+  if (!id) id = req.query.sessionId ?? req.body?.sessionId;
+  if (streams.size === 0) return res.sendStatus(400);
+  const transport = streams.get(id) ?? streams.values().next().value;
+  await transport.handlePostMessage(req, res, req.body);
+});`,
+    ),
+};
+
+/** One server for all streams, whose route gives it an `onclose`. */
+export function withSharedServer(onclose) {
+  return withStream({ before: 'const server = build().server;' }).replace(
+    'await build().connect(transport);',
+    `await server.connect(transport);\n  server.onclose = async () => { ${onclose} };`,
+  );
+}

@@ -52,6 +52,10 @@ const STOPS: Record<StopReason, (node: ts.Node) => Wording> = {
     'is a check inside the session code, which a 2026 request would skip',
     'Make it a check of its own, above the session code or in middleware, so that every request passes it.',
   ),
+  sessionCap: stop(
+    'limits the number of sessions. A 2026 client opens none, so any number of those could come',
+    `If the limit only bounds the memory that sessions take, ${VOUCH}.`,
+  ),
   skippedWork: stop(
     'is part of the session code, which a 2026 request would skip, and is not known to be needed only for sessions',
     'Move it above the session code or into middleware if every request needs it. Otherwise remove it.',

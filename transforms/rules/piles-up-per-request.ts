@@ -8,17 +8,9 @@ import { triggersOf } from '../../src/model/servers/chains.js';
 import { connectionsOf } from '../../src/model/entries/entries.js';
 import type { Model } from '../../src/model/model.js';
 import { ANY_SERVER, isSdk } from '../../src/model/sdk.js';
+import { requestCloseHooks } from '../../src/model/servers/hooks.js';
 import { servingOf } from '../../src/model/servers/serving.js';
-import {
-  type FunctionNode,
-  calledName,
-  findAll,
-  findOwn,
-  isAccess,
-  isAssignment,
-  nameOf,
-  receiverOf,
-} from '../../src/analysis/syntax/syntax.js';
+import { type FunctionNode, calledName, findOwn, receiverOf } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import { isExternal } from '../../src/analysis/flow/values.js';
 
@@ -49,7 +41,9 @@ export function pilesUpPerRequest(model: Model): Report[] {
   if (withSessions.length === 0 || !buildsMoreOften(model)) return [];
   const hooks = [...triggersOf(model)].flatMap(([fn, trigger]) => (trigger === 'ready' ? [fn] : []));
   const perRequest = new Set([...factories, ...directReachOf(model, hooks)]);
-  const undoing = [...reachOf(model, closeHooks(model))].flatMap((fn) =>
+  // A 2026 request's server is closed when it has answered. The hooks of the session's transport do not run.
+  const closing = requestCloseHooks(model).flatMap(({ functions }) => functions);
+  const undoing = [...reachOf(model, closing)].flatMap((fn) =>
     findOwn(fn, ts.isCallExpression).map((call) => calledName(call) ?? ''),
   );
   return [...perRequest]
@@ -89,15 +83,4 @@ function startedBy(
   if (/^(?:on|once|addListener|addEventListener)$/.test(name)) return isLasting() ? 'listener' : undefined;
   const keepsServer = /^(?:add|push)$/.test(name) && call.arguments.some((each) => isSdk(model.flow, each, ANY_SERVER));
   return keepsServer && isLasting() ? 'entry in a collection' : undefined;
-}
-
-/** A 2026 request's server is closed when it has answered. The hooks of the session's transport do not run. */
-function closeHooks(model: Model): FunctionNode[] {
-  return [...model.flow.files]
-    .filter(({ text }) => text.includes('onclose'))
-    .flatMap((file) => findAll(file, isAssignment))
-    .filter(
-      ({ left }) => isAccess(left) && nameOf(left) === 'onclose' && isSdk(model.flow, left.expression, ANY_SERVER),
-    )
-    .flatMap(({ right }) => model.flow.functions(right));
 }

@@ -40,7 +40,7 @@ export const METHODS: Library['rows'] = [
 export const GLOBALS: Library = {
   modules: 'global',
   rows: [
-    ['logs returns(primitive)', 'console.* process.stderr.write process.emitWarning'],
+    ['logs returns(primitive)', 'console.* console[] process.stderr.write process.emitWarning'],
     ['clock returns(new)', 'Date'],
     ['clock returns(primitive)', 'Intl.DateTimeFormat().format'],
     ['clock returns(data)', 'Intl.DateTimeFormat().formatToParts'],

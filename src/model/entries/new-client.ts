@@ -38,6 +38,8 @@ export function hangsOnSessions(model: Model, test: ts.Node, given: Arguments): 
   if (ts.isPrefixUnaryExpression(node)) return hangsOnSessions(model, node.operand, given);
   if (ts.isBinaryExpression(node) && /^(?:&&|\|\|)$/.test(node.operatorToken.getText()))
     return [node.left, node.right].some((each) => hangsOnSessions(model, each, given));
+  const source = (bindingOf(node)?.declaration as ts.VariableDeclaration | undefined)?.initializer;
+  if (source && source.end <= node.pos && hangsOnSessions(model, source, given)) return true;
   const code = [node, ...directReachOf(model, [node])];
   return code.some(
     (part) => findOwn(part, (each) => isAboutSession(model, each) && !isOpeningTest(model, each)).length > 0,

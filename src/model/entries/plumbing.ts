@@ -5,7 +5,11 @@ import {
   type Invocation,
   calledName,
   enclosingFunction,
+  findAll,
+  findOwn,
   isAccess,
+  isFunction,
+  isInvocation,
   nameOf,
   receiverOf,
   unwrap,
@@ -14,8 +18,12 @@ import {
 import { ts } from '../../analysis/syntax/typescript.js';
 import type { Model } from '../model.js';
 import { ANY_SERVER, isSdk, supportCallee } from '../sdk.js';
+import { sessionIdsIn } from '../state/lifecycle.js';
 import { isTransport, isTransportTable } from '../state/sessions.js';
 import { containerSites, isKeyedByClient } from '../state/stashes.js';
+import { assignedHooks, forgetsSession } from '../servers/hooks.js';
+import { type Connection, connectionsOf } from './entries.js';
+import { isLog, isQuiet } from './quiet.js';
 import type { Arguments } from './session-parts.js';
 import { isSessionTest, makesId } from './session-tests.js';
 
@@ -61,6 +69,9 @@ export function callForm(model: Model, call: Invocation, given: Arguments): Form
   if (isSession(call) || makesId(model, call.expression) || isGlobal(BUILT_INS))
     return { parts: parts.filter(isPlain) };
   if (/^(?:sessionKey|handleOr|clientKey)$/.test(supportCallee(model.flow, call) ?? '')) return { parts };
+  // An `oninitialized` that only logs the session's id.
+  if (supportCallee(model.flow, call) === 'onClientArrives' && logsSessionId(model, args[1]))
+    return { hooks: args.slice(1, 2) };
   if (isGlobal(/^set(?:Timeout|Interval)$/)) return { hooks: args.slice(0, 1), parts: args.slice(1) };
   if (/^(?:unref|refresh)$/.test(name)) return { parts };
   if (isGlobal(/^Response(?:\.json)?$/) || isNext(call)) return { answers: true, parts };
@@ -72,6 +83,11 @@ export function callForm(model: Model, call: Invocation, given: Arguments): Form
   if (name === 'set' && args.length === 2 && !isExchange(receiver) && isSession(args[0]))
     return isBookkeeping(model, receiver, args[1]!, given) ? { parts } : undefined;
   return isExchange(receiver) ? exchangeForm(model, call, name) : undefined;
+}
+
+function logsSessionId(model: Model, hook: ts.Node | undefined): boolean {
+  const body = hook && isFunction(hook) ? hook.body! : undefined;
+  return body !== undefined && (isQuiet(model, body) || isLog(model, body)) && sessionIdsIn(model, body).length > 0;
 }
 
 /** A callback that `isSessionTest` has read needs no second reading. */
@@ -90,7 +106,7 @@ function exchangeForm(model: Model, call: Invocation, name: string): Form | unde
   const tendsStream =
     /^(?:hijack|flushHeaders|setTimeout|setKeepAlive|setNoDelay)$/.test(name) ||
     (/^(?:setHeader|set|header)$/.test(name) && STREAM_HEADER.test(key)) ||
-    (name === 'write' && key.startsWith(':'));
+    (name === 'write' && /^(?::|event:)/.test(key || args[0]?.getText().slice(1) || ''));
   if (readsHeader || tendsStream) return { parts };
   return ANSWERS.test(name) ? { answers: true, parts } : undefined;
 }
@@ -134,7 +150,11 @@ export function storeForm(model: Model, node: ts.Node, given: Arguments): Form |
   const parts = [owner, key, value];
   if (isTransport(model, owner))
     return value && /^on(?:close|error)$/.test(name) ? { hooks: [value] } : { intercepts: true };
-  if (isSdk(model.flow, owner, ANY_SERVER)) return value && name === 'onerror' ? { hooks: [value] } : undefined;
+  if (isSdk(model.flow, owner, ANY_SERVER)) {
+    if (endsProcessWithStream(model, node)) return {};
+    const isHook = value && (name === 'onerror' || forgetsSession(model, node));
+    return isHook ? { hooks: [value] } : undefined;
+  }
   if (isBySession && (!value || isTransportTable(model, owner))) return { parts };
   if (isBySession) return isBookkeeping(model, owner, value!, given) ? { parts } : undefined;
   if (isTransport(model, target) && !key) return { parts };
@@ -146,6 +166,30 @@ export function storeForm(model: Model, node: ts.Node, given: Arguments): Form |
     : /^(?:status|statusCode|body)$/.test(name)
       ? { answers: true, parts }
       : undefined;
+}
+
+/**
+ * Whether the route of an SSE stream gives the process's one server an `onclose` that only shuts the process down.
+ * A 2026 client has no stream that could close, so its server goes without that hook.
+ */
+export function endsProcessWithStream(model: Model, node: ts.Node): boolean {
+  const shutsDown = (code: ts.Node | undefined): boolean => {
+    if (!code || isQuiet(model, code) || isLog(model, code)) return true;
+    if (ts.isBlock(code)) return exits(code.statements.at(-1)) || code.statements.every(shutsDown);
+    if (!ts.isIfStatement(code)) return exits(code);
+    return (
+      findAll(code.expression, isInvocation).length === 0 && [code.thenStatement, code.elseStatement].every(shutsDown)
+    );
+  };
+  const exits = (code: ts.Node | undefined): boolean => {
+    const call = code && ts.isExpressionStatement(code) ? code.expression : code;
+    const isAlways = code !== undefined && findOwn(code.parent, ts.isReturnStatement).length === 0;
+    return isAlways && call !== undefined && ts.isCallExpression(call) && call.expression.getText() === 'process.exit';
+  };
+  const { functions = [] } = assignedHooks(model, 'onclose').find((hook) => hook.node === node) ?? {};
+  const isBeside = ({ kind, buildsServer, call }: Connection): boolean =>
+    kind === 'sse' && !buildsServer && enclosingFunction(call) === enclosingFunction(node);
+  return functions.length > 0 && connectionsOf(model).some(isBeside) && functions.every(({ body }) => shutsDown(body));
 }
 
 /** Whether a variable is made anew for each session, as those beside its transport are. */

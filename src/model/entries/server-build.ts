@@ -21,7 +21,7 @@ import { ts } from '../../analysis/syntax/typescript.js';
 import { effectsOf } from '../effects.js';
 import type { Model } from '../model.js';
 import { ANY_SERVER, isSdk, supportCallee } from '../sdk.js';
-import { assignedHooks, supportHooks } from '../servers/hooks.js';
+import { requestCloseHooks, supportHooks } from '../servers/hooks.js';
 import { containerSites, isKeyedByClient } from '../state/stashes.js';
 import { type Relocated, definitionsOf, meansTheSameAt, relocate } from './relocation.js';
 import type { Reached, SessionCode } from './session-code.js';
@@ -120,7 +120,7 @@ export function repeatStops(model: Model, code: ts.Node[]): Stop[] {
     isInvocation(node) &&
     (isSdk(model.flow, node.expression, /Server\(\)/) || supportCallee(model.flow, node) !== undefined);
   // The rule `piles-up-per-request` holds a server to stopping, when it closes, what it has started.
-  const hooks = [...assignedHooks(model, 'onclose'), ...supportHooks(model, /^onSessionEnd$/)];
+  const hooks = [...requestCloseHooks(model), ...supportHooks(model, /^onSessionEnd$/)];
   const isStopped = (node: ts.Node): boolean =>
     isInvocation(node) &&
     hooks.length > 0 &&

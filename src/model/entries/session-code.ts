@@ -20,7 +20,7 @@ import {
 } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 import type { Model } from '../model.js';
-import { isTransport } from '../state/sessions.js';
+import { isSessionCount, isTransport } from '../state/sessions.js';
 import { missingAt, missingValues } from './missing-values.js';
 import { truthForPost } from './paths.js';
 import { type Form, callForm, storeForm } from './plumbing.js';
@@ -30,7 +30,7 @@ import { isFreshId, isSessionTest, makesId } from './session-tests.js';
 import { connectionsOf } from './entries.js';
 import { hangsOnSessions, truthForNewClient } from './new-client.js';
 import { isServing, runs } from './routes.js';
-import type { Stop, StopReason } from './stops.js';
+import { type Stop, type StopReason, hasVoucher } from './stops.js';
 
 /** A call, with what the helpers around it were given. */
 export interface Reached<T extends ts.Node = ts.CallExpression> {
@@ -139,9 +139,17 @@ export class SessionCode {
   private choice(test: ts.Expression, arms: (ts.Node | undefined)[], context: Context): void {
     const truth = arms.length === 2 && ts.isIfStatement(test.parent) ? truthForPost(test) : undefined;
     if (truth !== undefined) return this.step(arms[truth ? 0 : 1], context);
-    if (isSessionTest(this.model, test, context.given) && !this.shutsOutNewClients(test, context))
+    const whole = ts.isStatement(test.parent) ? test.parent : test;
+    const comparison = unwrap(test);
+    if (
+      ts.isBinaryExpression(comparison) &&
+      /^[<>!=]=*$/.test(comparison.operatorToken.getText()) &&
+      isSessionCount(this.model, comparison.left)
+    ) {
+      if (!hasVoucher(whole) && !this.findsNoStream(comparison)) this.stop(whole, context, 'sessionCap');
+    } else if (isSessionTest(this.model, test, context.given) && !this.shutsOutNewClients(test, context))
       this.value(test, context);
-    else this.stop(ts.isStatement(test.parent) ? test.parent : test, context, 'skippedCheck');
+    else this.stop(whole, context, 'skippedCheck');
     const serves = (arm: ts.Node): boolean => isServing(this.model, arm);
     const servesHere = arms.some((arm) => arm && serves(arm));
     // Past a check that is not plumbing, only the way to the transport is still of interest.
@@ -151,6 +159,13 @@ export class SessionCode {
       if (arm && (servesHere || this.stops.at(-1)?.node !== test.parent))
         this.step(arm, { ...context, hasSession, mayAnswer: !serves(arm) });
     }
+  }
+
+  /** The route of SSE messages may ask whether there is any stream. A client that has one is not refused for that. */
+  private findsNoStream(test: ts.BinaryExpression): boolean {
+    const home = enclosingFunction(test)!;
+    const reaches = (name: RegExp): boolean => this.model.callsNamed(name).some((call) => runs(this.model, home, call));
+    return test.right.getText() === '0' && reaches(/^handlePostMessage$/) && !reaches(/ServerTransport$/);
   }
 
   /** Then the session id is a credential that some other route gives out, or the server has room for few clients. */

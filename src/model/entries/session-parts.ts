@@ -47,7 +47,8 @@ export function readsIdOffRequest(model: Model, node: ts.Node): boolean {
 export function namesId(owner: ts.Node, name: string): boolean {
   const place = nameOf(unwrap(owner)) ?? owner.getText();
   return (
-    /^(?:x-)?mcp-session-id$/i.test(name) || (/^session_?id$/i.test(name) && /^(?:query|searchParams)$/.test(place))
+    /^(?:x-)?mcp-session-id$/i.test(name) ||
+    (/^session_?id$/i.test(name) && /^(?:query|searchParams|body)$/.test(place))
   );
 }
 

@@ -22,13 +22,16 @@ import {
 import { ts } from '../../analysis/syntax/typescript.js';
 import type { Model } from '../model.js';
 import { ANY_SERVER, isSdk } from '../sdk.js';
-import { isSessionId, isTransport, isTransportTable } from '../state/sessions.js';
+import { isSessionCount, isSessionId, isTransport, isTransportTable } from '../state/sessions.js';
 import { isQuiet } from './quiet.js';
 import { type Arguments, isBody, isOpeningTest, namesId, readsIdOffRequest, withArguments } from './session-parts.js';
+import { hasVoucher } from './stops.js';
 
-const OPERATORS = /^(?:&&|\|\||\?\?|[!=]==?|in|(?:\?\?|\|\|)?=)$/;
+const OPERATORS = /^(?:&&|\|\||\?\?|[!=]==?|in|\+|(?:\?\?|\|\|)?=)$/;
 const NEW_IDS =
-  /^(?:crypto (?:randomUUID|randomBytes(?:\(\)\.toString)?)|global crypto\.randomUUID|uuid v[47]|nanoid nanoid)$/;
+  /^(?:crypto (?:randomUUID|randomBytes(?:\(\)\.toString)?)|global (?:crypto\.randomUUID|Math\.random|Date\.now)|uuid v[47]|nanoid nanoid)$/;
+/** Methods that look into a table, or work on the text of an id. */
+const METHODS = /^(?:get|has|delete|values|entries|next|at|toString|trim|slice|substr(?:ing)?)$/;
 
 export function makesId(model: Model, callee: ts.Node): boolean {
   const values = model.flow.values(callee);
@@ -59,14 +62,16 @@ export function isSessionTest(model: Model, expression: ts.Node, given: Argument
   if (ts.isLiteralExpression(node) || /^(?:true|false|null|undefined)$/.test(node.getText())) return true;
   if (ts.isPrefixUnaryExpression(node)) return all(node.operand);
   if (ts.isTemplateExpression(node)) return all(...node.templateSpans.map((span) => span.expression));
-  if (ts.isTypeOfExpression(node) || ts.isVoidExpression(node)) return all(node.expression);
+  if (ts.isArrayLiteralExpression(node)) return all(...node.elements);
+  if (ts.isTypeOfExpression(node) || ts.isVoidExpression(node) || ts.isSpreadElement(node)) return all(node.expression);
   if (ts.isConditionalExpression(node)) return all(node.condition, node.whenTrue, node.whenFalse);
   if (ts.isBinaryExpression(node)) {
     if (isOpeningTest(model, node)) return true;
     const operator = node.operatorToken.getText();
     if (operator === 'in' && isBody(model, unwrap(node.right)))
       return /^.(?:method|id|jsonrpc).$/.test(node.left.getText());
-    return operator === 'instanceof' ? all(node.left) : OPERATORS.test(operator) && all(node.left, node.right);
+    const isOfLeft = operator === 'instanceof' || (operator === '>' && node.right.getText() === '0');
+    return isOfLeft ? all(node.left) : OPERATORS.test(operator) && all(node.left, node.right);
   }
   // What else a session's record holds is judged where it is read.
   if (ts.isObjectLiteralExpression(node)) return isTransportTable(model, node) || holdsTransport(model, node);
@@ -81,7 +86,9 @@ export function isSessionTest(model: Model, expression: ts.Node, given: Argument
     return callees.every((fn) => decidesBySession(model, fn, withArguments(given, fn, node), inner));
   if (isOpeningTest(model, node) || makesId(model, node.expression) || readsIdOffRequest(model, node)) return true;
   if (
-    model.flow.values(node.expression).some((each) => isExternal(each, 'global', /^(?:String|Boolean|Array\.isArray)$/))
+    model.flow
+      .values(node.expression)
+      .some((each) => isExternal(each, 'global', /^(?:String|Boolean|Array\.(?:isArray|from)|Object\.values)$/))
   )
     return all(...node.arguments);
   const withItem = (fn: FunctionNode): Arguments => new Map(given).set(fn.parameters[0] ?? fn, receiver);
@@ -89,13 +96,13 @@ export function isSessionTest(model: Model, expression: ts.Node, given: Argument
     isSdk(model.flow, callback, /^isInitializeRequest$/) ||
     (isFunction(callback) && decidesBySession(model, callback, withItem(callback), inner));
   if (/^(?:some|find)$/.test(name)) return all(receiver) && node.arguments.every(isCallbackSound);
-  return receiver !== undefined && /^(?:get|has|delete|toString|trim)$/.test(name) && all(receiver, ...node.arguments);
+  return receiver !== undefined && METHODS.test(name) && all(receiver, ...node.arguments);
 }
 
 function readsSession(model: Model, access: Access, all: (...parts: ts.Node[]) => boolean): boolean {
   const name = nameOf(access);
   if (readsIdOffRequest(model, access)) return true;
-  if (name === 'jsonrpc') return all(access.expression);
+  if (/^(?:jsonrpc|length)$/.test(name ?? '')) return !isSessionCount(model, access) && all(access.expression);
   if (/^(?:headersSent|writableEnded|sent|method)$/.test(name ?? '')) return isOfExchange(access.expression);
   if (access.expression.kind === ts.SyntaxKind.ThisKeyword) return isHeld(model, access);
   if (ts.isElementAccessExpression(access) && !ts.isStringLiteralLike(access.argumentExpression))
@@ -149,7 +156,7 @@ function sourcesOf(model: Model, name: ts.Identifier, given: Arguments): (ts.Nod
 
 /** Whether all that a helper returns, and every choice that it makes, depends on the session alone. */
 function decidesBySession(model: Model, fn: FunctionNode, given: Arguments, seen: Set<ts.Node>): boolean {
-  const choices = findOwn(fn, ts.isIfStatement).filter((each) => !isQuiet(model, each));
+  const choices = findOwn(fn, ts.isIfStatement).filter((each) => !isQuiet(model, each) && !hasVoucher(each));
   const hasOtherChoices = findOwn(fn, (each) => ts.isSwitchStatement(each) || ts.isIterationStatement(each, false));
   return (
     hasOtherChoices.length === 0 &&

@@ -22,14 +22,13 @@ import type { Role } from './request-roles.js';
 import { RequestUses, type Scope } from './request-uses.js';
 import { isForOtherVerbs } from './routes.js';
 import { fastifyExtensions, pathRewrites, requestListeners } from './side-code.js';
-import type { Stop } from './stops.js';
+import { type Stop, hasVoucher } from './stops.js';
 
 const HEADERS: [RegExp, Role][] = [
   [/^(?:mcp-session-id|last-event-id|mcp-)$/i, 'session'],
   [/^mcp-protocol-version$/i, 'version'],
   [/^mcp-(?:method|name)$/i, 'method'],
 ];
-const VOUCHED = /\/[/*]\s*mcp-stateless-neutral\b/;
 
 export interface SharedCode extends Omit<Scope, 'wrapped'> {
   passed: Passed[];
@@ -169,8 +168,5 @@ function keysOf(node: ts.Node): ts.Node[] {
 }
 
 function isVouchedFor(node: ts.Node): boolean {
-  const { text } = node.getSourceFile();
-  const vouches = (each: ts.Node): boolean =>
-    !ts.isSourceFile(each) && VOUCHED.test(text.slice(each.pos, each.getStart()));
-  return VOUCHED.test(text) && ts.findAncestor(node, vouches) !== undefined;
+  return ts.findAncestor(node, (each) => !ts.isSourceFile(each) && hasVoucher(each)) !== undefined;
 }

@@ -13,6 +13,7 @@ export type StopReason =
   | 'requestEscapes'
   // In code that a 2026 request would skip.
   | 'skippedCheck'
+  | 'sessionCap'
   | 'skippedWork'
   | 'mayBeMissing'
   | 'sessionHook'
@@ -34,4 +35,9 @@ export interface Stop {
 
 export function isStop(result: object): result is Stop {
   return 'reason' in result;
+}
+
+/** Whether the user has put `// mcp-stateless-neutral` right above a node. */
+export function hasVoucher(node: ts.Node): boolean {
+  return /\/[/*]\s*mcp-stateless-neutral\b/.test(node.getSourceFile().text.slice(node.pos, node.getStart()));
 }

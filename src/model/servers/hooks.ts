@@ -4,10 +4,11 @@ import type { Place } from '../../analysis/effects/trace.js';
 import type { Mutation } from '../../analysis/effects/calls.js';
 import { fillsSingleton } from '../../analysis/effects/lazy.js';
 import { effectsOf, isOurs } from '../effects.js';
-import { connectionsOf } from '../entries/entries.js';
+import { type Connection, connectionsOf } from '../entries/entries.js';
 import { indexOf } from '../../analysis/syntax/file-index.js';
 import type { Model } from '../model.js';
 import { LOW_LEVEL_SERVER, isSdk, supportCallee } from '../sdk.js';
+import { usesTransports } from '../state/sessions.js';
 import { serversAt } from './servers.js';
 import {
   type FunctionNode,
@@ -37,6 +38,22 @@ export function assignedHooks(model: Model, property: string): Hook[] {
         return [];
       return [{ node, server: left.expression, callback: right, functions: model.flow.functions(right) }];
     });
+}
+
+/**
+ * Whether session code sets an `onclose` that tends the table of transports, on a server of the session's own. A 2026
+ * request's server goes without it. One that all clients share would run it after each request.
+ */
+export function forgetsSession(model: Model, assignment: ts.Node): boolean {
+  const hook = assignedHooks(model, 'onclose').find(({ node }) => node === assignment);
+  const isBeside = ({ call, buildsServer }: Connection): boolean =>
+    buildsServer && enclosingFunction(call) === enclosingFunction(assignment);
+  return hook !== undefined && connectionsOf(model).some(isBeside) && usesTransports(model, hook.callback);
+}
+
+/** The hooks that run when a 2026 request's server closes. */
+export function requestCloseHooks(model: Model): Hook[] {
+  return assignedHooks(model, 'onclose').filter(({ node }) => !forgetsSession(model, node));
 }
 
 export function notificationHooks(model: Model, method: string): Hook[] {

@@ -9,7 +9,7 @@ import { effectsOf } from '../effects.js';
 import type { Model } from '../model.js';
 import { ANY_SERVER, isSdk } from '../sdk.js';
 import { sessionCodeOf } from './session-code.js';
-import { isTransport, isTransportTable } from './sessions.js';
+import { isSessionCount, isTransport, isTransportTable } from './sessions.js';
 
 export function limitsOnSessions(model: Model): { node: ts.Node; kind: 'cap' | 'idle' }[] {
   const effects = effectsOf(model);
@@ -20,11 +20,7 @@ export function limitsOnSessions(model: Model): { node: ts.Node; kind: 'cap' | '
       .flatMap(({ target }) => declarationsOf(model, target))
       .filter((each) => !setUp.scope.has(each)),
   );
-  const isCount = (node: ts.Node): boolean =>
-    (isAccess(node) &&
-      /^(?:size|length)$/.test(nameOf(node) ?? '') &&
-      findAll(node, (each) => isTransportTable(model, each)).length > 0) ||
-    counters.has(node);
+  const isCount = (node: ts.Node): boolean => isSessionCount(model, node) || counters.has(node);
   const caps = [...scope.parts]
     .flatMap((part) =>
       sessionCodeOf(model).whole.scope.parts.has(part) && !setUp.scope.parts.has(part)

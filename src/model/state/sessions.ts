@@ -3,7 +3,7 @@ import { ANY_TRANSPORT, connectionsOf, transportOption } from '../entries/entrie
 import type { Model } from '../model.js';
 import { isUse } from '../../analysis/syntax/scope.js';
 import { isSdk } from '../sdk.js';
-import { isAccess, valueOfProperty, walk } from '../../analysis/syntax/syntax.js';
+import { findAll, isAccess, nameOf, valueOfProperty, walk } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 import { type Value, isExternal } from '../../analysis/flow/values.js';
 
@@ -47,6 +47,15 @@ export function isTransportTable(model: Model, node: ts.Node): boolean {
       /^(?:object|array|external)$/.test(value.kind) &&
       model.flow.memberOf(value, undefined).some((each) => holds(each, depth + 1)));
   return isReference(node) && !isTransport(model, node) && model.flow.values(node).some((value) => holds(value, 0));
+}
+
+/** `transports.size`, or `Object.keys(transports).length`. */
+export function isSessionCount(model: Model, node: ts.Node): boolean {
+  return (
+    isAccess(node) &&
+    /^(?:size|length)$/.test(nameOf(node) ?? '') &&
+    findAll(node, (each) => isTransportTable(model, each)).length > 0
+  );
 }
 
 export function usesTransports(model: Model, root: ts.Node, except: (node: ts.Node) => boolean = () => false): boolean {

@@ -26,11 +26,11 @@ const METHODS = [
   'completion/complete',
 ];
 
-const builders = new WeakMap<object, () => AnyServer>();
+const builders = new WeakMap<object, (hasOnclose: boolean) => AnyServer>();
 
-/** A new server with all the set-up that `shared` has had. */
-export function newConnection<T extends AnyServer>(shared: T): T {
-  return builders.get(shared)!() as T;
+/** A new server with all the set-up that `shared` has had. With `onclose: false`, it closes without that hook. */
+export function newConnection<T extends AnyServer>(shared: T, { onclose = true } = {}): T {
+  return builders.get(shared)!(onclose) as T;
 }
 
 /** Stands for all the servers. Inside a handler it is the one that serves the request. */
@@ -50,8 +50,11 @@ export function perConnection<T extends AnyServer>(create: () => T): T {
     if (early.length < MAX_EARLY_MESSAGES) early.push(message);
   };
 
-  function build(): AnyServer {
+  const withoutOnclose = new WeakSet<AnyServer>();
+
+  function build(hasOnclose = true): AnyServer {
     const server: AnyServer = create();
+    if (!hasOnclose) withoutOnclose.add(server);
     const inner = lowLevel(server);
     for (const method of METHODS) inner.use(method, (request, ctx, next) => serving.run(server, next, request, ctx));
     inner.use('initialize', async (request, ctx, next) => {
@@ -103,7 +106,9 @@ export function perConnection<T extends AnyServer>(create: () => T): T {
     let inner: object | undefined;
     const proxy: object = new Proxy(locate(template), {
       set(_target, key, value): boolean {
-        note((server) => (locate(server)[key] = value));
+        note((server) => {
+          if (key !== 'onclose' || !withoutOnclose.has(server)) locate(server)[key] = value;
+        });
         return true;
       },
       get(target, key): unknown {
@@ -133,7 +138,7 @@ export function perConnection<T extends AnyServer>(create: () => T): T {
         };
       },
     });
-    builders.set(proxy, () => locate(build()) as unknown as AnyServer);
+    builders.set(proxy, (hasOnclose) => locate(build(hasOnclose)) as unknown as AnyServer);
     return proxy;
   }
 

@@ -25,7 +25,12 @@ export function optionsOf(
 ): { options: Option[]; stops: Stop[] } {
   const all = transports.map(({ node, given }) => {
     const object = node.arguments?.[isSdk(model.flow, node, /^SSE/) ? 2 : 0];
-    return (object ? settingsIn(object) : []).map(([name, value]) => optionFor(name, value, { ...move, given }));
+    const settings = object ? settingsIn(object) : [];
+    // The lists of hosts and origins do nothing without the protection.
+    const mayProtect = settings.some(([name]) => name === undefined || name === 'enableDnsRebindingProtection');
+    return settings
+      .filter(([name]) => mayProtect || !name!.startsWith('allowed'))
+      .map(([name, value]) => optionFor(name, value, { ...move, given }));
   });
   const [options = []] = all;
   const text = (list: Option[]): string => list.map(({ name, value }) => `${name}: ${value.node.getText()}`).join();

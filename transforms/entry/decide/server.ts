@@ -5,6 +5,7 @@ import type { LibraryCall } from '../../../src/analysis/effects/summary.js';
 import { ts } from '../../../src/analysis/syntax/typescript.js';
 import { effectsOf } from '../../../src/model/effects.js';
 import type { Connection } from '../../../src/model/entries/entries.js';
+import { endsProcessWithStream } from '../../../src/model/entries/plumbing.js';
 import { repeatStops } from '../../../src/model/entries/server-build.js';
 import type { Stop } from '../../../src/model/entries/stops.js';
 import type { Model } from '../../../src/model/model.js';
@@ -16,7 +17,8 @@ export function serverStops(model: Model, connection: Connection): Stop[] {
   const { servers, hasSessions, buildsServer, call, setUp } = connection;
   const effects = effectsOf(model);
   const closedEachTime = !hasSessions && isReached(setUp, call);
-  const lastActs = assignedHooks(model, 'onclose').filter(({ server, functions }) => {
+  const lastActs = assignedHooks(model, 'onclose').filter(({ node, server, functions }) => {
+    if (connection.kind === 'sse' && endsProcessWithStream(model, node)) return false;
     if (closedEachTime || !serversAt(model, server).some((each) => servers.includes(each))) return false;
     return functions.length === 0 || effects.summaryOf(functions, 'now').calls.some(outlivesServer);
   });

@@ -94,7 +94,7 @@ export function lostFailures({ missing }: SessionCode, kept: ts.Node[]): Stop[] 
 function dependsOnRequest({ code }: Build): boolean {
   return code.some((part) =>
     [...freeBindings(part)].some(
-      ({ declaration }) => ts.isParameter(declaration) || enclosingFunction(declaration.name!),
+      ({ declaration }) => enclosingFunction(declaration.name!) && !code.some((each) => contains(each, declaration)),
     ),
   );
 }

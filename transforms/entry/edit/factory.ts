@@ -15,6 +15,8 @@ import { ts } from '../../../src/analysis/syntax/typescript.js';
 import { code, copyOf } from '../../../src/edit/code.js';
 import { copyWithComments, startWithComments } from '../../../src/edit/draft.js';
 import { newName } from '../../../src/edit/new-name.js';
+import { endsProcessWithStream } from '../../../src/model/entries/plumbing.js';
+import { assignedHooks } from '../../../src/model/servers/hooks.js';
 import { type Build, isNarrowed } from '../../../src/model/entries/server-build.js';
 import { isWorthReusing } from '../../support/serving-options.js';
 import type { Decision, Filing } from '../decide/decision.js';
@@ -43,7 +45,12 @@ export function factoryFor(
     const name = freeName(at.getSourceFile(), 'server');
     [before, server] = [code(at)`const ${name} = ${server};`, name];
   }
-  if (isShared) server = `${draft.support(at, 'per-connection', 'newConnection')}(${server})`;
+  if (isShared) {
+    const exits = assignedHooks(model, 'onclose').some(({ node }) => endsProcessWithStream(model, node));
+    server = `${draft.support(at, 'per-connection', 'newConnection')}(${server}${exits ? ', { onclose: false }' : ''})`;
+    if (exits)
+      draft.notes.push('`onclose` still ends the process when an SSE client leaves. A 2026 client never ends it.');
+  }
   if (filing) {
     const once = model.mentions(/perRequest: true/) ? '' : ', { once: true }';
     server = `${draft.support(at, 'state', 'withSessionData')}(${server}, ${moveFiling(place, filing)}${once})`;
