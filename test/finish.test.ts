@@ -198,6 +198,7 @@ test.each([
   ['wrangler.toml', 'name = "a"\ncompatibility_date = "2025-06-01"\n\n[env.b]\ncompatibility_flags = ["x"]\n', 2],
   ['wrangler.jsonc', '{\n  // A Worker.\n  "name": "a",\n  "env": { "b": { "compatibility_flags": [] } }\n}\n', 2],
   ['wrangler.json', '{ "compatibility_flags": ["nodejs_compat"] }', 1],
+  ['wrangler.toml', 'name = "a"\ncompatibility_date = "2025-06-01"\nnode_compat = true\n', 1],
 ])('%s has the flag for the modules of Node', async (path, text, count) => {
   const source = `import { McpServer } from '${SDK}/server/mcp.js';
 import { WebStandardStreamableHTTPServerTransport } from '${SDK}/server/webStandardStreamableHttp.js';
@@ -210,7 +211,9 @@ export default {
     return transport.handleRequest(request);
   },
 };\n`;
-  expect((await finished({ 'index.js': source, [path]: text }, {}))[path].match(/"nodejs_\w+"/g)).toHaveLength(count);
+  const config = (await finished({ 'index.js': source, [path]: text }, {}))[path];
+  expect(config.match(/"nodejs_\w+"/g)).toHaveLength(count);
+  expect(config, 'Wrangler refuses both at once').not.toContain('node_compat = true');
 });
 
 test.each([

@@ -53,7 +53,11 @@ function allowNodeModules(shipment: Shipment): void {
   const configs = ['toml', 'json', 'jsonc'].map((ending) => shipment.path(`wrangler.${ending}`));
   for (const path of configs.filter((each) => tree.text(each) !== undefined && shipment.mayEdit(each))) {
     const add = path.endsWith('.toml') ? withTomlFlag : withJsonFlag;
-    shipment.rewrite(path, add(tree.text(path)!, flag, isEnough));
+    const text = tree.text(path)!;
+    // Wrangler refuses any of the flags beside its old polyfills. From this date `nodejs_compat` brings them too.
+    const unfilled = text.replace(/(?<=\bnode_compat"?\s*[:=]\s*)true/g, 'false');
+    const isEarly = (/compatibility_date\D*([\d-]+)/.exec(text)?.[1] ?? '') < '2024-09-23';
+    shipment.rewrite(path, add(unfilled, unfilled === text ? flag : `nodejs_compat${isEarly ? '_v2' : ''}`, isEnough));
   }
 }
 
