@@ -37,7 +37,10 @@ export async function connectStdio(server: McpServer | Server, options: stdio.Se
   await server.connect(link);
   // `serveStdio` replaces the transport's hooks, so those that it had are called from the link.
   const { onmessage, onclose, onerror } = wire;
-  const serving = stdio.serveStdio(standIn, { onerror: inTurn(onerror, link.onerror), ...options, transport: wire });
+  // To refuse a version is part of agreeing on one, and many servers exit on any error.
+  const report = (error: Error): void => (Reflect.get(error, 'code') === -32022 ? undefined : link.onerror?.(error));
+  const serving = stdio.serveStdio(standIn, { onerror: report, ...options, transport: wire });
+  wire.onerror = inTurn(onerror, wire.onerror);
   wire.onmessage = inTurn(onmessage, wire.onmessage);
   wire.onclose = inTurn(onclose, wire.onclose, link.onclose);
 }
