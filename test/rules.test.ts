@@ -88,6 +88,14 @@ describe('list-per-connection', () => {
        server.registerTool('a', {}, whoAmI);
        ${lister('[await whoAmI()]')}`,
     ],
+    ...['user ??= await me();', 'if (user === undefined) { user = await me(); }'].map((fill) => [
+      `a getter with ${fill}`,
+      `let user;
+       const me = async () => (await fetch('/me')).json();
+       async function whoAmI() { ${fill} return user; }
+       server.registerTool('a', {}, whoAmI);
+       ${lister('[await whoAmI()]')}`,
+    ]),
     [
       'a wrapper that a question has too',
       `const logged = (work) => async () => work();

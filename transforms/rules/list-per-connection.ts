@@ -3,6 +3,7 @@ import { isReached } from '../../src/model/reach.js';
 import type { Report } from '../../src/edit/report.js';
 import { type Wording, defineRule } from '../../src/edit/rule.js';
 import { isCounting } from '../../src/analysis/effects/calls.js';
+import { lazyTargets } from '../../src/analysis/effects/lazy.js';
 import type { Summary } from '../../src/analysis/effects/summary.js';
 import type { Callback } from '../../src/analysis/effects/summaries.js';
 import { effectsOf, isGateway } from '../../src/model/effects.js';
@@ -24,7 +25,6 @@ import {
   enclosingFunction,
   isAccess,
   isAssignment,
-  isFunction,
   isInvocation,
   nameOf,
 } from '../../src/analysis/syntax/syntax.js';
@@ -137,7 +137,7 @@ function judgeLister(model: Model, lister: Callback, list: string): Report[] {
     const ofSession = isKeyed ? readers : readers.filter((read) => isPerSession(model, own, read));
     return mutations
       .filter(({ node }) => ofSession.length > 0 || changesSessionObject(model, own, node))
-      .filter(({ node }) => !fillsOwnCache(own, node, readers) && isByCall(node))
+      .filter(({ node }) => !fillsOwnCache(model, own, node, readers) && isByCall(node))
       .map(({ node }) => ({ change: node, readers: ofSession.length > 0 ? ofSession : readers }));
   });
   // What a gateway's list also does for itself, it does in its own session too.
@@ -159,22 +159,16 @@ function judgeLister(model: Model, lister: Callback, list: string): Report[] {
   return at ? [DIFFERS.at(at, reason!, list)] : [];
 }
 
-/** A getter that starts with `if (kept) return kept`, takes nothing, and is the list's only way to `kept`. */
-function fillsOwnCache(own: Summary, change: ts.Node, readers: ts.Node[]): boolean {
-  if (!isAssignment(change) || isCounting(change)) return false;
-  const kept = change.left.getText();
-  const isGuard = (statement: ts.Statement): boolean =>
-    ts.isIfStatement(statement) &&
-    statement.end <= change.pos &&
-    statement.expression.getText() === kept &&
-    statement.thenStatement.getText().replace(/[{};\s]/g, '') === `return${kept}`;
-  const body = ts.findAncestor(
-    change,
-    (node) => ts.isBlock(node) && isFunction(node.parent) && node.statements.some(isGuard),
-  );
-  const getter = body?.parent as FunctionNode | undefined;
+/** A getter that fills something in on first use, takes nothing, and is the list's only way to it. */
+function fillsOwnCache(model: Model, own: Summary, change: ts.Node, readers: ts.Node[]): boolean {
+  const getter = enclosingFunction(change);
   return (
-    getter?.parameters.length === 0 && own.scope.runs(getter) && readers.every((reader) => contains(getter, reader))
+    isAssignment(change) &&
+    !isCounting(change) &&
+    lazyTargets(effectsOf(model), change).includes(change.left) &&
+    getter?.parameters.length === 0 &&
+    own.scope.runs(getter) &&
+    readers.every((reader) => contains(getter, reader))
   );
 }
 

@@ -4,34 +4,85 @@ import {
   contains,
   enclosingFunction,
   findAll,
+  findOwn,
   hasModifier,
   isAccess,
   isAssignment,
+  outermost,
   rootOf,
   unwrap,
+  unwrapAwait,
 } from '../syntax/syntax.js';
 import { ts } from '../syntax/typescript.js';
+import { type Mutation, isCounting } from './calls.js';
 import type { Effects } from './summaries.js';
 
-/** For code in `x ??= …`, `if (!x) { x = … }` or `if (x) return x; x = …`, what is filled in. */
-export function lazyTargets(effects: Effects, node: ts.Node): ts.Expression[] {
-  for (let current = node; !ts.isFunctionLike(current) && current.parent; current = current.parent) {
-    if (isAssignment(current) && (/^(?:\?\?|\|\|)=$/.test(current.operatorToken.getText()) || isReturnedIfSet(current)))
-      return [current.left];
-    const { parent } = current;
-    if (!ts.isIfStatement(parent) || parent.thenStatement !== current) continue;
-    const test = unwrap(parent.expression);
-    const isNegation = ts.isPrefixUnaryExpression(test) && test.operator === ts.SyntaxKind.ExclamationToken;
-    const isNullCheck =
-      ts.isBinaryExpression(test) &&
-      /^===? (?:null|undefined)$/.test(`${test.operatorToken.getText()} ${test.right.getText()}`);
-    if (!isNegation && !isNullCheck) continue;
-    const tested = findAll(test, (each) => ts.isIdentifier(each) || isAccess(each)).map((each) => each.getText());
-    const targets = effects.bodyOf(current).mutations.map(({ target }) => target);
-    const filled = targets.filter((target) => tested.includes(target.getText()) && contains(current, rootOf(target)));
-    if (filled.length > 0) return filled;
+export interface FirstUse {
+  /** What fills it in. */
+  change: Mutation;
+  /** The code that runs only while it is missing, with its test first. */
+  code: readonly ts.Node[];
+  /** It is assigned whenever it is missing, and only then. */
+  isCertain: boolean;
+  /** Where it is not missing, the function returns something else, so its callers can tell. */
+  isNoticed: boolean;
+}
+
+/** For code in `x ??= …`, in `if (!x) { x = … }`, or below the test in `if (x) return x; x = …`. */
+export function firstUsesAround(effects: Effects, node: ts.Node): FirstUse[] {
+  for (let part = node; !ts.isFunctionLike(part) && part.parent; part = part.parent) {
+    if (isAssignment(part) && /^(?:\?\?|\|\|)=$/.test(part.operatorToken.getText()))
+      return [{ change: effects.mutationAt(part)!, code: [part], isCertain: true, isNoticed: false }];
+    const { parent } = part;
+    const tests = ts.isBlock(parent) ? parent.statements.filter(({ end }) => end <= part.pos) : [parent];
+    const found = tests.filter(ts.isIfStatement).flatMap((test) => firstUsesBy(effects, test, part));
+    if (found.length > 0) return found;
   }
   return [];
+}
+
+function firstUsesBy(effects: Effects, test: ts.IfStatement, part: ts.Node): FirstUse[] {
+  const { thenStatement, elseStatement, parent } = test;
+  const [tested, ifSet] = testOf(unwrap(test.expression));
+  const branch: readonly ts.Statement[] = ts.isBlock(thenStatement) ? thenStatement.statements : [thenStatement];
+  const exit = branch.length === 1 ? branch.find((each) => ts.isReturnStatement(each)) : undefined;
+  if (ifSet ? !exit || elseStatement || part.parent !== parent : part !== thenStatement) return [];
+  const rest = ifSet ? (parent as ts.Block).statements.filter(({ pos }) => pos >= test.end) : [];
+  // In `!cache.has(key)` it is the receiver.
+  const names = ifSet ? [tested] : findAll(tested, (each) => ts.isIdentifier(each) || isAccess(each));
+  const changes = ifSet
+    ? rest.flatMap((each) => findOwn(each, isAssignment)).map((each) => effects.mutationAt(each)!)
+    : effects.bodyOf(thenStatement).mutations;
+  return changes
+    .filter(({ target }) => names.some((each) => each.getText() === target.getText()))
+    .map((change) => ({
+      change,
+      code: [test, ...rest],
+      isCertain:
+        !elseStatement &&
+        !isCounting(change.node) &&
+        change.target.getText() === tested.getText() &&
+        (ifSet ? rest : branch).includes(outermost(change.node).parent as ts.Statement),
+      isNoticed:
+        ifSet && exit!.expression !== undefined && unwrapAwait(exit!.expression).getText() !== tested.getText(),
+    }));
+}
+
+/** What a condition tests, and whether it holds when that is set. */
+function testOf(condition: ts.Node): [ts.Node, boolean] {
+  if (ts.isPrefixUnaryExpression(condition) && condition.operator === ts.SyntaxKind.ExclamationToken)
+    return [unwrap(condition.operand), false];
+  if (!ts.isBinaryExpression(condition)) return [condition, true];
+  const [, sign] =
+    /^([!=])==? (?:null|undefined)$/.exec(`${condition.operatorToken.getText()} ${condition.right.getText()}`) ?? [];
+  return sign ? [unwrap(condition.left), sign === '!'] : [condition, true];
+}
+
+/** What some code is there to fill in. Below a test that returns, only the assignment itself counts. */
+export function lazyTargets(effects: Effects, node: ts.Node): ts.Expression[] {
+  return firstUsesAround(effects, node)
+    .filter(({ change, code, isNoticed }) => !isNoticed && (code.length === 1 || contains(change.node, node)))
+    .map(({ change }) => change.target);
 }
 
 /** Whether code fills in a variable of a module or a static field. It runs once, whoever calls it. */
@@ -45,18 +96,6 @@ export function fillsSingleton(effects: Effects, node: ts.Node): boolean {
       return !isKeyed && hasModifier(enclosingFunction(node) ?? node, ts.SyntaxKind.StaticKeyword);
     return !isKeyed && declaration !== undefined && ts.isSourceFile(scopeOf(declaration));
   });
-}
-
-function isReturnedIfSet({ left, parent, operatorToken }: ts.BinaryExpression): boolean {
-  if (operatorToken.kind !== ts.SyntaxKind.EqualsToken || !ts.isBlock(parent.parent)) return false;
-  const name = left.getText();
-  return parent.parent.statements.some(
-    (guard) =>
-      guard.end <= parent.pos &&
-      ts.isIfStatement(guard) &&
-      guard.expression.getText().replace(/\s*!==?\s*(?:null|undefined)$/, '') === name &&
-      guard.thenStatement.getText().replace(/[{};\s]/g, '') === `return${name}`,
-  );
 }
 
 /** Whether code only fills in something lasting that its function then returns. Running that again does nothing. */

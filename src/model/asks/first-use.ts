@@ -1,4 +1,5 @@
 // State that is set up on first use. Each process must do that for itself, so no round may skip it and then rely on it.
+import { firstUsesAround } from '../../analysis/effects/lazy.js';
 import type { Effects } from '../../analysis/effects/summaries.js';
 import type { Summary } from '../../analysis/effects/summary.js';
 import { isCall } from '../../analysis/library/call-row.js';
@@ -11,7 +12,6 @@ import {
   isAccess,
   isAssignment,
   isAwait,
-  isFunction,
   nameOf,
   returnedExpressions,
   unwrap,
@@ -20,13 +20,6 @@ import { ts } from '../../analysis/syntax/typescript.js';
 import { leaves, loopsAround, triesAround } from './order.js';
 import type { AskPaths } from './paths.js';
 import type { Step } from './steps.js';
-
-/** Code that runs only while something is not set, and that sets it. */
-interface SetUp {
-  assignment: ts.BinaryExpression;
-  /** With its test. */
-  code: readonly ts.Node[];
-}
 
 /** Whether a call does nothing but set the process up, once and for good, so that each round may make it. */
 export function onlySetsUp(effects: Effects, call: Summary, node: ts.Node): boolean {
@@ -47,7 +40,7 @@ export function relianceOn(effects: Effects, paths: AskPaths, steps: Step[]): ts
     .flatMap(({ hazards }) => hazards.filter(({ kind }) => kind === 'stores'))
     .flatMap(({ node }) => {
       const owner = enclosingFunction(node);
-      const isInSetUp = owner && setUpsIn(owner).some(({ code }) => code.some((each) => contains(each, node)));
+      const isInSetUp = owner && firstUsesAround(effects, node).length > 0;
       return isInSetUp && isAssignment(node) && isOfProcess(node.left) ? [{ owner, target: unwrap(node.left) }] : [];
     });
   for (const { owner, target } of setUps) {
@@ -71,19 +64,21 @@ export function relianceOn(effects: Effects, paths: AskPaths, steps: Step[]): ts
 }
 
 function isSetUpAlone(effects: Effects, call: Summary, fn: FunctionNode): boolean {
-  const [setUp] = setUpsIn(fn);
+  const setUp = findOwn(fn, isAssignment)
+    .flatMap((each) => firstUsesAround(effects, each))
+    .find(({ change, isCertain }) => isCertain && isAssignment(change.node));
   if (!setUp || fn.parameters.some(({ initializer }) => initializer)) return false;
-  const { assignment, code } = setUp;
-  const target = unwrap(assignment.left);
+  const { change, code } = setUp;
+  const target = unwrap(change.target);
   const isValue = (node: ts.Node): boolean => {
     const inner = unwrap(node);
-    return isAwait(inner) ? isValue(inner.expression!) : inner === assignment || isSame(inner, target);
+    return isAwait(inner) ? isValue(inner.expression!) : inner === change.node || isSame(inner, target);
   };
   const isPlain = (statement: ts.Statement): boolean =>
     code.includes(statement) ||
     ts.isReturnStatement(statement) ||
     (ts.isExpressionStatement(statement) && isValue(statement.expression));
-  const { places, made, unknowns } = call.changedBy(effects.mutationAt(assignment)!);
+  const { places, made, unknowns } = call.changedBy(change);
   return (
     (!ts.isBlock(fn.body!) || fn.body.statements.every(isPlain)) &&
     returnedExpressions(fn).every(isValue) &&
@@ -107,39 +102,6 @@ function isSetOnce({ flow }: Effects, target: ts.Node): boolean {
   const isFirstValue = (each: ts.Node): boolean => ts.isConstructorDeclaration(enclosingFunction(each) ?? each);
   const name = isAccess(target) ? nameOf(target) : undefined;
   return name !== undefined && flow.program.targetsNamed(name).filter((each) => !isFirstValue(each)).length === 1;
-}
-
-/** `x ??= …`, `if (!x) { x = … }` and `if (x) return; x = …`. */
-function setUpsIn(fn: ts.Node): SetUp[] {
-  const settersIn = (statements: readonly ts.Node[], tested: ts.Node): ts.BinaryExpression[] =>
-    statements
-      .flatMap((each) => (ts.isExpressionStatement(each) || ts.isReturnStatement(each) ? (each.expression ?? []) : []))
-      .map(unwrap)
-      .filter((each) => isAssignment(each))
-      .filter(({ left, operatorToken }) => operatorToken.getText() === '=' && isSame(unwrap(left), tested));
-  return findOwn(fn, (node) => !isFunction(node) && (ts.isIfStatement(node) || isAssignment(node))).flatMap(
-    (node): SetUp[] => {
-      if (isAssignment(node))
-        return /^(?:\?\?|\|\|)=$/.test(node.operatorToken.getText()) ? [{ assignment: node, code: [node] }] : [];
-      const { expression, thenStatement, elseStatement, parent } = node as ts.IfStatement;
-      const [tested, ifSet] = testOf(unwrap(expression));
-      const branch = ts.isBlock(thenStatement) ? thenStatement.statements : [thenStatement];
-      if (elseStatement || !ts.isBlock(parent)) return [];
-      if (!ifSet) return settersIn(branch, tested).map((assignment) => ({ assignment, code: [node] }));
-      const rest = parent.statements.filter(({ pos }) => pos >= node.pos);
-      const returns = branch.length === 1 && ts.isReturnStatement(branch[0]!);
-      return returns ? settersIn(rest, tested).map((assignment) => ({ assignment, code: rest })) : [];
-    },
-  );
-}
-
-/** What a condition tests, and whether it holds when that is set. */
-function testOf(condition: ts.Node): [ts.Node, boolean] {
-  if (ts.isPrefixUnaryExpression(condition) && condition.operator === ts.SyntaxKind.ExclamationToken)
-    return [unwrap(condition.operand), false];
-  if (!ts.isBinaryExpression(condition) || !/^(?:null|undefined)$/.test(condition.right.getText()))
-    return [condition, true];
-  return [unwrap(condition.left), condition.operatorToken.getText().startsWith('!')];
 }
 
 function isSame(node: ts.Node, target: ts.Node): boolean {
