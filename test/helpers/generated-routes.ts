@@ -90,6 +90,10 @@ const FORMS = {
   chosen: (words, key, when) =>
     `switch (${when ? `${when} ? ${key} : KEY` : key}) { case KEY: break; default: return ${words.refuse(401)}; }`,
   conditional: (_words, key, when) => `${when ?? 'KEY'} ? admit(${key}) : undefined;`,
+  // A stranger has no entry, so these throw a TypeError.
+  unguarded: (_words, key, when) => `${when ? `if (${when}) ` : ''}console.error(MEMBERS.get(${key}).name);`,
+  unpacked: (_words, key, when) =>
+    `if (${when ?? 'KEY'}) { const { name } = MEMBERS.get(${key}); console.error(name); }`,
   library: (_words, key, when) => `${when ? `if (${when}) ` : ''}assert.equal(${key}, KEY);`,
 };
 
@@ -144,7 +148,7 @@ const STYLES = {
 };
 
 const PLACES = ['before', 'own', 'top', 'between', 'existing', 'opening', 'hook', 'factory', 'last'];
-const CANNOT_ANSWER = /^(?:thrown|awaited|operator|declared|logged|conditional|library)$/;
+const CANNOT_ANSWER = /^(?:unguarded|unpacked|thrown|awaited|operator|declared|logged|conditional|library)$/;
 
 export const guardedRoute = fc
   .record({
@@ -178,6 +182,7 @@ import { isInitializeRequest } from '@modelcontextprotocol/sdk/types.js';
 ${imports[framework]}
 
 const KEY = '${KEY}';
+const MEMBERS = new Map([[KEY, { name: 'Ada' }]]);
 const sessions = new Map();
 const isKey = (key) => key === KEY;
 const isPublic = (body) => !body || /^(initialize|notifications|tools.list)/.test(body.method);

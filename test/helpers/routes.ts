@@ -92,6 +92,9 @@ export const PLUMBING = {
     return known.handleRequest(req, res, req.body);
   }`,
   }),
+  'a test of the session that only a GET meets': withSessions({
+    top: "const id = req.get('mcp-session-id');\n  if (req.method === 'GET' && !id) return res.sendStatus(405);",
+  }),
   'a batch that may open a session': withSessions({
     opening: `const batch = Array.isArray(req.body) ? req.body : [req.body];
     if (!batch.some((each) => each.jsonrpc === '2.0' && isInitializeRequest(each))) return res.sendStatus(400);`,

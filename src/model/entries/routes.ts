@@ -58,6 +58,8 @@ export function isForOtherVerbs(node: ts.Node): boolean {
     const { parent } = each;
     if (ts.isCaseClause(each))
       return /^['"](?:GET|DELETE|OPTIONS)['"]$/.test(each.expression.getText()) && !isFallenInto(each);
+    if (ts.isBinaryExpression(each) && each.operatorToken.getText() === '&&')
+      return truthForPost(each.left) === false && !contains(each.left, node);
     if (!parent || !ts.isIfStatement(parent) || each === parent.expression) return false;
     return truthForPost(parent.expression) === (each !== parent.thenStatement);
   };
