@@ -3,6 +3,7 @@ import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { build } from 'esbuild';
 import { globbySync } from 'globby';
+import { cacheScripts, moveChunksToScripts } from './code-cache.js';
 import { licencesOf } from './licences.js';
 import { parserOnly } from './parser.js';
 import { buildSupportModules } from './support-modules.js';
@@ -12,7 +13,7 @@ rmSync('dist', { recursive: true, force: true });
 // What every run loads is a development dependency and is bundled, since Node is slow to load many small files.
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8')) as { dependencies: Record<string, string> };
 const { metafile } = await build({
-  entryPoints: { cli: 'src/cli/main.ts', index: 'src/index.ts', 'jscodeshift-worker': 'src/jscodeshift/worker.ts' },
+  entryPoints: { cli: 'src/cli/main.ts', index: 'src/index.ts', 'jscodeshift-worker': 'src/jscodeshift/worker.ts', 'run-script': 'src/build/run-script.ts' },
   outdir: 'dist',
   bundle: true,
   splitting: true,
@@ -41,7 +42,9 @@ await build({
   bundle: true,
   minify: true,
 });
-await buildSupportModules('src/support', 'dist/support');
+await buildSupportModules('src/support', 'dist/support', 'dist/outlines');
+moveChunksToScripts('dist');
+await cacheScripts('dist', globbySync('fixtures/examples/*', { onlyDirectories: true }));
 
 if (!process.argv.includes('--no-types')) {
   const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');

@@ -4,6 +4,7 @@ import { basename, join } from 'node:path';
 import { globbySync } from 'globby';
 import { format, version } from 'prettier';
 import stripTypes from 'ts-blank-space';
+import { outlineOf } from './outline.js';
 
 const CACHE = 'node_modules/.cache/support-modules';
 
@@ -11,8 +12,8 @@ const CACHE = 'node_modules/.cache/support-modules';
  * Writes each support module as TypeScript, ESM and CommonJS, with its comments and blank lines.
  * The sources are in folders by job, and a migrated server has its copies in one folder.
  */
-export async function buildSupportModules(from: string, to: string): Promise<void> {
-  mkdirSync(to, { recursive: true });
+export async function buildSupportModules(from: string, to: string, outlines: string): Promise<void> {
+  for (const folder of [to, outlines]) mkdirSync(folder, { recursive: true });
   for (const file of globbySync('**/*.ts', { cwd: from })) {
     const target = join(to, basename(file, '.ts'));
     if (existsSync(`${target}.ts`)) throw new Error(`${file}: another support module has this name`);
@@ -21,9 +22,11 @@ export async function buildSupportModules(from: string, to: string): Promise<voi
       '',
     );
     const esm = await tidy(stripTypes(withoutTypeComments(source)));
-    writeFileSync(`${target}.ts`, source);
-    writeFileSync(`${target}.mjs`, esm);
-    writeFileSync(`${target}.cjs`, await tidy(toCommonJs(esm)));
+    for (const [form, text] of Object.entries({ ts: source, mjs: esm, cjs: await tidy(toCommonJs(esm)) })) {
+      const path = `${target}.${form}`;
+      writeFileSync(path, text);
+      writeFileSync(join(outlines, `${basename(path)}.json`), JSON.stringify(outlineOf(path, text)));
+    }
   }
 }
 

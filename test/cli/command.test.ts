@@ -88,7 +88,7 @@ test('list names every transform, and explain prints a page', () => {
 test('only planning loads the parser, and only --transform loads jscodeshift', () => {
   const dist = readFiles(join(ROOT, 'dist'));
   const parser = Object.keys(dist).find((name) => dist[name].includes('function createSourceFile('));
-  const marks = { parser: `dist/${parser}`, jscodeshift: 'node_modules/jscodeshift/' };
+  const marks = { parser: `dist/${parser.replace('script', 'chunk')}`, jscodeshift: 'node_modules/jscodeshift/' };
   const loaded = (...args) => {
     const env = { ...ENV, NODE_DEBUG: 'module,esm' };
     const options = { cwd: serverProject(), env, encoding: 'utf8', maxBuffer: 2 ** 28 };

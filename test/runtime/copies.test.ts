@@ -5,7 +5,7 @@ import { applyPatch } from 'diff';
 import { format } from 'prettier';
 import { describe, expect, test } from 'vitest';
 import { fingerprint } from '../../src/edit/copies/fingerprint.js';
-import { shake } from '../../src/edit/copies/shake.js';
+import { isDeclared, shake } from '../../src/edit/copies/shake.js';
 import { isSupportFile } from '../../src/edit/support-files.js';
 import { plan } from '../../dist/index.js';
 import {
@@ -110,7 +110,7 @@ describe('a server that version 0.1.0 migrated', () => {
   test('finds all that the release wrote into its own files, or showed in its docs', () => {
     const exports = JSON.parse(readFileSync(join(FIXTURES, 'runtime/released-exports.json'), 'utf8'));
     const uses = Object.entries(exports).flatMap(([module, names]) => names.map((name) => ({ module, name })));
-    expect(shake('ts', uses).unknown).toEqual([]);
+    expect(uses.filter((use) => !isDeclared('ts', use))).toEqual([]);
   });
 });
 
@@ -172,7 +172,7 @@ test('each export compiles with only what it brings', () => {
   for (const module of readdirSync(folder).flatMap((name) => /^(.*)\.ts$/.exec(name)?.[1] ?? [])) {
     const source = readFileSync(join(folder, `${module}.ts`), 'utf8');
     for (const [, name] of source.matchAll(/^export (?:async )?(?:function|const|class) (\w+)/gm)) {
-      const text = shake('ts', [{ module, name }]).texts.get(module);
+      const text = shake('ts', [{ module, name }]).get(module);
       // Its imports lead to whole modules, so that one run of the compiler checks them all.
       if (!seen.has(text)) files[`${module}-${name}.ts`] = text;
       seen.add(text);
