@@ -62,9 +62,13 @@ function followingRounds(context: ServerContext, call: AskingCall, held: HeldCal
     QUESTION_METHODS.includes(args[0].method)
       ? sendQuestion(call, ...args)
       : Reflect.apply(context.mcpReq.send, undefined, args);
+  const controller = new AbortController();
+  const abort = (): void => controller.abort(held.signal.reason);
+  if (held.signal.aborted) abort();
+  held.signal.addEventListener('abort', abort);
   const mcpReq: ServerContext['mcpReq'] = {
     ...context.mcpReq,
-    signal: held.signal,
+    signal: controller.signal,
     send: send as ServerContext['mcpReq']['send'],
     notify: (notification) => held.notify(notification),
     log: async (...args) => held.round?.context.mcpReq.log(...args),

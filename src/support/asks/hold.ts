@@ -1,5 +1,6 @@
 // Lets a handler wait at its ask, as it does for a 2025 client. The call is parked in this process and answers
 // `input_required`; the retry brings the answer, and waits for the next ask or for the result. Nothing runs twice.
+import { Cancellation, type Signal } from '../requests/cancellation.js';
 import { type Fields, type McpRequest, rpcError } from '../requests/request.js';
 import { type Outcome, isHeldRetry, keepOutcome, park, takePlace, unpark } from './parked.js';
 import { type Question, missingCapability, modernQuestion } from './questions.js';
@@ -15,7 +16,7 @@ export interface Notification {
 /** One request of a call: the first, or a retry. */
 export interface OpenRound {
   /** Aborts if the client cancels this request. */
-  signal?: AbortSignal | undefined;
+  signal?: Signal | undefined;
   notify(notification: Notification): unknown;
 }
 
@@ -46,7 +47,6 @@ export async function holdCall<Round extends OpenRound>(
 }
 
 export class HeldCall<Round extends OpenRound = OpenRound> {
-  private readonly controller = new AbortController();
   private readonly asks = new Map<string, { question: Question; settle(outcome: Outcome): void }>();
   private count = 0;
   private shown: string[] = [];
@@ -59,7 +59,7 @@ export class HeldCall<Round extends OpenRound = OpenRound> {
   private markEnded!: () => void;
 
   /** Aborts if the client cancels the round that is open. */
-  readonly signal: AbortSignal = this.controller.signal;
+  readonly signal = new Cancellation();
   /** Settles once the handler has returned and no ask is left. */
   readonly ended = new Promise<void>((resolve) => (this.markEnded = resolve));
   hasEnded = false;
@@ -97,7 +97,7 @@ export class HeldCall<Round extends OpenRound = OpenRound> {
 
   /** For when the client is gone. */
   cancel(reason: unknown): void {
-    this.controller.abort(reason);
+    this.signal.abort(reason);
     for (const { settle } of this.asks.values()) settle({ error: new Unanswered('ended', 'Connection closed') });
   }
 

@@ -7,6 +7,7 @@ import { Lines, StdioSession } from './jsonrpc-stdio-session.js';
 
 /** How long the end of the input waits for the requests before it to reach the server. */
 const END_WAIT_MS = 5000;
+const EMPTY = Buffer.alloc(0);
 
 /** Call it before the server starts to read stdin. Only the first call counts. */
 export function bridgeStdio(options: BridgeOptions = {}): void {
@@ -47,7 +48,7 @@ function tapInput(session: StdioSession): void {
     if ((hasHeaders ??= /^content-/i.test(String(chunk)))) return push(chunk);
     if (chunk === null) return (end(Date.now() + END_WAIT_MS), false);
     // An empty chunk tells the stream that this read is over, so that it starts another.
-    push(Buffer.alloc(0));
+    push(EMPTY);
     for (const line of lines.add(chunk)) session.receive(line, toServer);
     return hasRoom;
   };

@@ -43,11 +43,12 @@ function askedIn(session: Session): Asked {
 export function holdQuestions(endpoint: Endpoint): void {
   endpoint.hold = (request, next): Promise<Fields> => (isCall(request.method) ? serveRound(request, next) : next());
   endpoint.listeners.push(hear);
-  addLayer(endpoint, 'roots', async (request, next) => {
+  addLayer(endpoint, 'roots', (request, next) => {
     const held = helds.get(exchangeOf(request));
     if (!held) return next();
-    await catchUp(held);
-    return withPagesOpened(held, next);
+    const { lacksRoots, backlog } = askedIn(held.first.session);
+    const run = (): Promise<Fields> => withPagesOpened(held, next);
+    return lacksRoots || backlog.size > 0 ? catchUp(held).then(run) : run();
   });
 }
 

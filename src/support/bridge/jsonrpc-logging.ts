@@ -22,15 +22,14 @@ export function relayLogs(endpoint: Endpoint, options: { setLevel?: boolean } = 
   });
   if (!options.setLevel) return;
   const lowest = new WeakMap<Session, number>();
-  addLayer(endpoint, 'ready', async (request, next) => {
+  addLayer(endpoint, 'ready', (request, next) => {
     const exchange = exchangeOf(request);
     const level = request.envelope[`${META}logLevel`];
     const isLower = LEVELS.includes(level) && LEVELS.indexOf(level) < (lowest.get(exchange.session) ?? Infinity);
     if (!isLower || request.method === 'server/discover' || !capabilitiesOf(exchange)['logging']) return next();
-    await callOwnCode(exchange, 'logging/setLevel', { level }).catch((error: unknown) => {
+    const told = callOwnCode(exchange, 'logging/setLevel', { level }).catch((error: unknown) => {
       if (error instanceof Refusal) throw error;
     });
-    lowest.set(exchange.session, LEVELS.indexOf(level));
-    return next();
+    return told.then(() => lowest.set(exchange.session, LEVELS.indexOf(level))).then(next);
   });
 }

@@ -15,7 +15,7 @@ export function serve2026(endpoint: Endpoint, options: { legacy?: 'serve' | 'rej
   endpoint.answer = answer;
   if (options.legacy === 'reject') endpoint.refuse = refuse2025;
 
-  async function greeted(request: McpRequest, next: () => Promise<Fields>): Promise<Fields> {
+  function greeted(request: McpRequest, next: () => Promise<Fields>): Promise<Fields> {
     if (!exchangeOf(request).http) return greetOnce(request).then(next);
     // These two have no other way through the route's own checks.
     const isAnsweredHere = request.method === 'server/discover' || request.method === 'subscriptions/listen';
@@ -99,21 +99,22 @@ async function nothingToHear(request: McpRequest): Promise<Fields> {
 /** The server's code gets the parameters without what only 2026 knows. */
 function describe({ method = '', params: received = {} }: Message, exchange: Exchange): McpRequest {
   const { _meta, requestState, inputResponses, ...params } = received;
-  const meta = Object.entries(_meta as Fields);
-  const own = meta.filter(([key]) => !key.startsWith(META));
+  const own = Object.entries(_meta as Fields).filter(([key]) => !key.startsWith(META));
+  const envelope = { ...(_meta as Fields) };
+  for (const [key] of own) delete envelope[key];
   const caller = exchange.http?.route.caller;
-  return {
+  const request = {
     method,
     // A hand-rolled route is handed these very objects, and may change them.
     received: exchange.endpoint.isBridge ? received : (JSON.parse(JSON.stringify(received)) as Fields),
     params: own.length > 0 ? { ...params, _meta: Object.fromEntries(own) } : params,
-    envelope: Object.fromEntries(meta.filter(([key]) => key.startsWith(META))),
-    get user(): string {
-      return (exchange.user ??= caller ? userOf(caller) : ANONYMOUS);
-    },
+    envelope,
+    user: ANONYMOUS,
     caller,
     requestState,
     inputResponses: inputResponses as Fields | undefined,
     context: exchange,
   };
+  // The server's own middleware has yet to say who is calling.
+  return caller ? Object.defineProperty(request, 'user', { get: () => (exchange.user ??= userOf(caller)) }) : request;
 }

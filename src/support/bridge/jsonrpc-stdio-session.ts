@@ -1,4 +1,5 @@
 // The one session of a stdio process. What the server's code writes to a 2025 client passes untouched.
+import { Cancellation } from '../requests/cancellation.js';
 import { Session, isOwnId } from './jsonrpc-session.js';
 import {
   type Endpoint,
@@ -16,7 +17,7 @@ export class StdioSession extends Session {
   isModern = false;
   private readonly write: (line: string) => unknown;
   private toServer: (line: string) => unknown = () => {};
-  private readonly requests = new Map<unknown, { exchange: Exchange; cancel: AbortController }>();
+  private readonly requests = new Map<unknown, { exchange: Exchange; cancel: Cancellation }>();
   /** The `initialize` of a client that probed for 2026 and chose 2025. */
   private fallback: Message | undefined;
   private unfinished = '';
@@ -78,10 +79,10 @@ export class StdioSession extends Session {
 
   private async serve(message: Message): Promise<void> {
     const { endpoint, requests } = this;
-    const cancel = new AbortController();
-    const isOpen = (): boolean => requests.get(message.id)?.cancel === cancel && !cancel.signal.aborted;
+    const cancel = new Cancellation();
+    const isOpen = (): boolean => requests.get(message.id)?.cancel === cancel && !cancel.aborted;
     const notify = (notification: Message): void => void (isOpen() && this.toClient(notification));
-    const exchange: Exchange = { endpoint, id: message.id, session: this, signal: cancel.signal, notify };
+    const exchange: Exchange = { endpoint, id: message.id, session: this, signal: cancel, notify };
     requests.set(message.id, { exchange, cancel });
     const failed = (error: Error): Message => errorResponse(message.id, -32603, error.message);
     notify(await endpoint.answer!(message, exchange).catch(failed));
@@ -109,17 +110,21 @@ export class StdioSession extends Session {
   }
 }
 
+const NEWLINE = 10;
+
 /** Cuts chunks into lines. */
 export class Lines {
   private parts: Buffer[] = [];
 
   /** The lines that this chunk completes. */
   add(chunk: string | Uint8Array): string[] {
-    const bytes = Buffer.from(chunk as string);
-    const end = bytes.lastIndexOf('\n');
-    const whole = end < 0 ? undefined : Buffer.concat([...this.parts.splice(0), bytes.subarray(0, end)]);
-    this.parts.push(bytes.subarray(end + 1));
-    return whole?.toString().split('\n') ?? [];
+    const bytes = Buffer.isBuffer(chunk) ? chunk : Buffer.from(chunk as string);
+    const end = bytes.lastIndexOf(NEWLINE);
+    const start = end < 0 ? [] : this.parts.splice(0);
+    if (end + 1 < bytes.length) this.parts.push(Buffer.from(bytes.subarray(end + 1)));
+    if (end < 0) return [];
+    const text = start.length > 0 ? Buffer.concat([...start, bytes.subarray(0, end)]).toString() : bytes.toString('utf8', 0, end);
+    return text.split('\n');
   }
 
   takeRest(): Buffer {

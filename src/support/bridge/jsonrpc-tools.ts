@@ -12,17 +12,19 @@ export function checkParamHeaders(endpoint: Endpoint, { onlyIfKnown = false } = 
   endpoint.listeners.push(({ method }, _exchange, { audience }) => {
     if (method === 'notifications/tools/list_changed') delete audience.tools;
   });
-  addLayer(endpoint, 'ready', async (request, next) => {
+  addLayer(endpoint, 'ready', (request, next) => {
     const exchange = exchangeOf(request);
-    if (request.method === 'tools/list') return remember(exchange, await next());
+    if (request.method === 'tools/list') return next().then((list) => remember(exchange, list));
     const route = exchange.http?.route;
-    if (request.method !== 'tools/call' || !route) return next();
+    return request.method === 'tools/call' && route ? check(request, route).then(next) : next();
+  });
+
+  async function check(request: McpRequest, route: Route): Promise<void> {
     const mustList = !onlyIfKnown || Object.keys(route.headers).some((name) => name.startsWith('mcp-param-'));
     const tool = await toolOf(request, mustList);
     const wrong = tool && wrongHeader(route, tool['inputSchema'], request.params['arguments']);
     if (wrong) throw rpcError(HEADER_MISMATCH, mismatchOf(wrong));
-    return next();
-  });
+  }
 }
 
 function remember({ session: { audience } }: Exchange, list: Fields): Fields {

@@ -1,4 +1,5 @@
 // An endpoint stands between 2026 clients and code that speaks 2025: a hand-rolled dispatcher, or a bridged entry.
+import type { Signal } from '../requests/cancellation.js';
 import type { Fields, Layer, McpRequest } from '../requests/request.js';
 import type { HeaderMap, Reply, Route } from './jsonrpc-route.js';
 import type { Session } from './jsonrpc-session.js';
@@ -70,7 +71,7 @@ export interface Exchange {
   /** Sends the client a notification ahead of the response. */
   notify(message: Message): void;
   /** Aborted when the client cancels. */
-  signal: AbortSignal;
+  signal: Signal;
   request?: McpRequest;
   /** Who is calling, once the server's own middleware has said so. */
   user?: string;
