@@ -3,7 +3,7 @@ import type { Cell } from '../solver/cell.js';
 import { type OfClass, basesOf } from '../solver/classes.js';
 import { Graph, subjectOf } from '../solver/graph.js';
 import { ITERATED } from '../solver/keys.js';
-import { addMember } from '../solver/members.js';
+import { MANY_OWNERS, addMember } from '../solver/members.js';
 import { moduleAt } from '../solver/modules.js';
 import { isScratch } from '../solver/moves.js';
 import type { Program } from '../solver/program.js';
@@ -108,6 +108,11 @@ export class Flow {
   members(node: ts.Node, name: string | undefined): Value[] {
     const owners = this.trace(node).values;
     if (owners.length === 1) return this.memberOf(owners[0]!, name);
+    if (owners.length > MANY_OWNERS) {
+      const { graph } = this;
+      const fill = (_: Graph, out: Cell<Value>): void => graph.addMembers(out, graph.values(node), name);
+      return this.view(graph.keyed('asked members', node, name, node, fill)).found;
+    }
     return [...new Set(owners.flatMap((owner) => this.memberOf(owner, name)))];
   }
 

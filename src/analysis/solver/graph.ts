@@ -11,7 +11,7 @@ import { Cell } from './cell.js';
 import { fillAncestors, fillDescendants, fillInherited } from './classes.js';
 import { fillValues } from './expressions.js';
 import type { Key } from './keys.js';
-import { addMember, fillMember } from './members.js';
+import { fillMember, memberAdder } from './members.js';
 import type { Move, Write } from './moves.js';
 import type { Program } from './program.js';
 import { fillReads, sortUses } from './reads.js';
@@ -55,7 +55,7 @@ export class Graph {
 
   /** Adds a property or the items of whatever the owner may be. */
   addMembers(out: Values, owners: Values, key: Key): void {
-    out.from(owners, (owner) => addMember(this, out, owner, key));
+    out.from(owners, memberAdder(this, out, owners, key));
   }
 
   member(owner: Value, key: Key): Values {
@@ -73,8 +73,8 @@ export class Graph {
   }
 
   /** The same, where only one cell needs it. */
-  addStored(out: Values, owner: Value, key: Key): void {
-    fillStored(this, out, owner, key);
+  addStored(out: Values, owner: Value, key: Key, seen?: Set<Write>): void {
+    fillStored(this, out, owner, key, seen);
   }
 
   /** What runs when a node is called: the project's functions, and external values. */

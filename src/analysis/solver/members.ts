@@ -20,13 +20,18 @@ import { addClassMember, addMatchingMembers } from './classes.js';
 import type { Graph, Values } from './graph.js';
 import { ENTRY, ITEM, ITERATED, KEYS, type Key, isItem } from './keys.js';
 import { addExported } from './modules.js';
+import type { Write } from './moves.js';
+
+export const MANY_OWNERS = 48;
 
 export function addAccess(graph: Graph, out: Values, access: Access): void {
   const name = nameOf(access);
   if (name === 'exports' && isExportsObject(access)) return out.add(valueOf('module', access.getSourceFile()));
   if (ts.isElementAccessExpression(access) && addWellKnown(graph, out, access.argumentExpression)) return;
   const isCalled = name !== undefined && callOf(access) !== undefined;
-  out.from(graph.values(access.expression), (owner) => {
+  const owners = graph.values(access.expression);
+  const addMemberOf = memberAdder(graph, out, owners, name);
+  out.from(owners, (owner) => {
     const method = isCalled ? builtInMethod(owner, name) : undefined;
     if (method) out.add(method);
     if (isCalled && (owner.kind === 'data' || owner.kind === 'primitive' || owner.kind === 'string')) {
@@ -35,7 +40,7 @@ export function addAccess(graph: Graph, out: Values, access: Access): void {
     } else if (owner.kind === 'instance' && name === undefined) addMatchingMembers(graph, out, owner, access);
     else if (access.expression.kind === ts.SyntaxKind.SuperKeyword && owner.kind !== 'external')
       out.include(graph.inherited(owner, name));
-    else addMember(graph, out, owner, name);
+    else addMemberOf(owner);
   });
 }
 
@@ -74,6 +79,27 @@ function declares(owner: Value, name: string): boolean {
   return members.some((member) => nameOf(member) === name);
 }
 
+/**
+ * A write to the rows of a table may hit any of them, so a cell for each row would hold all that is written, and hand
+ * it to each reader again. Many literals therefore share one cell.
+ */
+export function memberAdder(graph: Graph, out: Values, owners: Values, key: Key): (owner: Value) => void {
+  let literals = 0;
+  return (owner) => {
+    if (!isLiteral(owner) || ++literals <= MANY_OWNERS) return addMember(graph, out, owner, key);
+    if (literals === MANY_OWNERS + 1) out.include(graph.keyed('rows', owners, key === ITERATED ? ITEM : key, owners.at, fillRows));
+  };
+}
+
+function fillRows(graph: Graph, out: Values, owners: Values, key: Key): void {
+  const seen = new Set<Write>();
+  owners.each((owner) => isLiteral(owner) && fillMember(graph, out, owner, key, seen));
+}
+
+function isLiteral({ kind }: Value): boolean {
+  return kind === 'object' || kind === 'array';
+}
+
 /** Values that hold nothing of the project's need no cell. */
 export function addMember(graph: Graph, out: Values, owner: Value, wanted: Key): void {
   const key = wanted === ITERATED && !isMap(owner) ? ITEM : wanted;
@@ -85,7 +111,7 @@ export function addMember(graph: Graph, out: Values, owner: Value, wanted: Key):
   } else out.include(graph.member(owner, key));
 }
 
-export function fillMember(graph: Graph, out: Values, owner: Value, key: Key): void {
+export function fillMember(graph: Graph, out: Values, owner: Value, key: Key, seen?: Set<Write>): void {
   if (owner.kind === 'class' || owner.kind === 'instance') return addClassMember(graph, out, owner, key);
   if (owner.kind === 'module') {
     if (key !== undefined && indexOf(owner.node).exportObjects.length > 0) out.include(graph.stored(owner, key));
@@ -94,7 +120,7 @@ export function fillMember(graph: Graph, out: Values, owner: Value, key: Key): v
   const isList = owner.kind === 'array' || owner.kind === 'derived' || owner.kind === 'data';
   if (isList && (key === 'length' || key === KEYS)) return out.add(PRIMITIVE);
   if (owner.kind === 'external') out.include(graph.stored(owner, key));
-  else if (key !== ITEM || owner.kind !== 'object') graph.addStored(out, owner, key);
+  else if (key !== ITEM || owner.kind !== 'object') graph.addStored(out, owner, key, seen);
   switch (owner.kind) {
     case 'data':
       return out.add(owner);

@@ -18,8 +18,11 @@ const ALL_NAMES = '.';
 const ANY_PROPERTY = '*';
 const ITEMS = '[]';
 
-export function fillStored(graph: Graph, out: Values, owner: Value, key: Key): void {
+/** `seen` has the writes that the cell already takes for other owners. */
+export function fillStored(graph: Graph, out: Values, owner: Value, key: Key, seen?: Set<Write>): void {
   const add = (write: Write): void => {
+    if (seen?.has(write)) return;
+    seen?.add(write);
     if (!('to' in write)) return void (overlaps(nameOf(write), key) && addWritten(graph, out, write));
     const { from, to } = write;
     if (to.step === 'sameKey' || (to.step === 'member' && overlaps(to.key, key))) addFrom(graph, out, from, key);

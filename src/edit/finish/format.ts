@@ -13,6 +13,7 @@ import { lineEdits } from './line-edits.js';
 
 /** Another version of Prettier, or Biome, prints a few lines in its own way. Past this share, the file is unformatted. */
 const MAX_ODD_SHARE = 0.1;
+const SAMPLE_LENGTH = 20_000;
 const COMMON_WIDTHS = [80, 100, 120];
 
 type Format = (text: string) => Promise<string | undefined>;
@@ -24,7 +25,9 @@ export async function keepFormat(start: Model, tree: Tree): Promise<Tree> {
     const isFormatted = SOURCE_FILE.test(path) || /(?<!\bpackage)\.jsonc?$/.test(path);
     if (before === undefined || after === undefined || !isOwn || !isFormatted) continue;
     const options = formatterOf(start, path)?.options;
-    if (options) edits.set(path, await formatEdits(path, before, after, [options, ...guesses(start, path, options)]));
+    if (!options) continue;
+    const candidates = await likely(start, path, [options, ...guesses(start, path, options)]);
+    edits.set(path, await formatEdits(path, before, after, candidates));
   }
   return tree.with(edits);
 }
@@ -46,6 +49,20 @@ function guesses({ sources, tree }: Model, path: string, known: Options): Option
   return widths.map((printWidth) => ({ ...shown, ...known, printWidth }));
 }
 
+/** Prettier takes seconds over a large file, so settings that its first statements are far from are not tried on it. */
+async function likely({ sources, tree }: Model, path: string, candidates: Options[]): Promise<Options[]> {
+  const file = SOURCE_FILE.test(path) ? sources.file(tree, path) : undefined;
+  const end = file?.statements.find((each) => each.end > SAMPLE_LENGTH)?.end;
+  if (!end || end > file.text.length / 3) return candidates;
+  const sample = `${file.text.slice(0, end)}${file.text.includes('\r\n') ? '\r\n' : '\n'}`;
+  const texts = await Promise.all(candidates.map((options) => formatted(path, sample, options)));
+  return candidates.filter((_, index) => oddShare(sample, texts[index] ?? sample) < MAX_ODD_SHARE * 2);
+}
+
+function oddShare(text: string, formattedText: string): number {
+  return lineEdits(text, formattedText).reduce((sum, { start, end }) => sum + end - start, 0) / text.length;
+}
+
 async function formatEdits(path: string, before: string, after: string, candidates: Options[]): Promise<TextEdit[]> {
   let nearest: { format: Format; share: number } | undefined;
   for (const options of candidates) {
@@ -53,7 +70,7 @@ async function formatEdits(path: string, before: string, after: string, candidat
     const old = await format(before);
     if (old === undefined) return [];
     if (old === before) return lineEdits(after, (await format(after)) ?? after);
-    const share = lineEdits(before, old).reduce((sum, { start, end }) => sum + end - start, 0) / before.length;
+    const share = oddShare(before, old);
     if (share < (nearest?.share ?? MAX_ODD_SHARE)) nearest = { format, share };
     // Guesses are for settings that are wholly wrong.
     if (share < MAX_ODD_SHARE / 5) break;
