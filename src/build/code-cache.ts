@@ -39,6 +39,7 @@ ${exports}`,
 /** V8 compiles a function when it first runs, so the examples are planned before the code is kept. */
 export async function cacheScripts(folder: string, examples: string[]): Promise<void> {
   const load = <T>(name: string): Promise<T> => import(pathToFileURL(resolve(folder, name)).href);
+  for (const name of readdirSync(folder)) if (name.startsWith('script-')) await load(name.replace('script', 'chunk'));
   const { plan, formatDiff } = await load<typeof Library>('index.js');
   for (const cwd of examples) formatDiff(await plan({ cwd }));
   for (const [path, script] of (await load<typeof Loader>('run-script.js')).scripts)

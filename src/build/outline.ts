@@ -2,6 +2,7 @@
 import { parse } from '../analysis/syntax/parse.js';
 import { type Binding, assignmentsTo, declaredBindings, freeBindings } from '../analysis/syntax/scope.js';
 import { ts } from '../analysis/syntax/typescript.js';
+import { partsOf } from '../edit/copies/fingerprint.js';
 import type { Outline, Statement } from '../edit/copies/shake.js';
 import { importIn } from '../edit/copies/uses.js';
 
@@ -10,10 +11,11 @@ const HEADER = /^(?:'use strict';\n\n)?(?:\/\/.*\n)*/;
 export function outlineOf(path: string, source: string): Outline {
   const header = HEADER.exec(source)![0];
   const { file } = parse(path, source.slice(header.length)) as { file: ts.SourceFile };
-  return { header, statements: file.statements.map(describe) };
+  const statements = file.statements.map(describe).map((each) => ({ ...each, parts: partsOf(path, each.text) }));
+  return { header, headerParts: partsOf(path, header), statements };
 }
 
-function describe(node: ts.Statement): Statement {
+function describe(node: ts.Statement): Omit<Statement, 'parts'> {
   const full = node.getFullText();
   const gap = (node.pos === 0 ? /^\n/ : /^\n\n/).test(full) ? '\n' : '';
   const found = importIn(node);

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import { globbySync } from 'globby';
 import { format, version } from 'prettier';
 import stripTypes from 'ts-blank-space';
@@ -25,7 +26,7 @@ export async function buildSupportModules(from: string, to: string, outlines: st
     for (const [form, text] of Object.entries({ ts: source, mjs: esm, cjs: await tidy(toCommonJs(esm)) })) {
       const path = `${target}.${form}`;
       writeFileSync(path, text);
-      writeFileSync(join(outlines, `${basename(path)}.json`), JSON.stringify(outlineOf(path, text)));
+      writeFileSync(join(outlines, `${basename(path)}.json.gz`), gzipSync(JSON.stringify(outlineOf(path, text))));
     }
   }
 }

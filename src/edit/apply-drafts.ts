@@ -18,6 +18,8 @@ import { supportHome, supportSpecifier } from './support-files.js';
 
 type Edits = Map<string, TextEdit[]>;
 
+/** In characters. */
+const LARGE_FILE = 10_000;
 const SERVER_PACKAGE = '@modelcontextprotocol/server';
 
 /** The tree that some drafts of one transform lead to: their edits, then the imports and files that those need. */
@@ -47,6 +49,13 @@ export function applyDrafts(model: Model, drafts: Draft[]): Tree {
     const asRequire = usesRequire(before, tree.packageOf(path).manifest.type);
     const head = model.sources.parse(path, headOf(tree.text(path)!));
     return addImports('file' in head ? head.file : parsed(path), own, asRequire, specifier, before);
+  });
+  // Most of the imports that go are plain to see, and dropping those first spares a large file a second parse.
+  tree = eachFile((path) => {
+    const text = tree.text(path)!;
+    const head = text.length > LARGE_FILE ? model.sources.parse(path, headOf(text)) : undefined;
+    if (!head || !('file' in head)) return [];
+    return dropUnusedImports(model.sources.file(model.tree, path), head.file, text.slice(head.file.end));
   });
   tree = eachFile((path) => {
     const [before, after] = [model.sources.file(model.tree, path), parsed(path)];

@@ -195,14 +195,14 @@ function droppable(file: ts.SourceFile): ImportStatement[] {
   return [...eager, ...lazy.filter(({ from }) => /^(?:@modelcontextprotocol\/|support:)/.test(from))];
 }
 
-/** Imports that were unused before the edits are the author's business, and stay. */
-export function dropUnusedImports(before: ts.SourceFile | undefined, after: ts.SourceFile): TextEdit[] {
+/** Imports that were unused before the edits are the author's business, and stay. `rest` is any text below `after`. */
+export function dropUnusedImports(before: ts.SourceFile | undefined, after: ts.SourceFile, rest = ''): TextEdit[] {
   const bindingsBefore = (before ? droppable(before) : []).flatMap(({ bindings }) => bindings);
   const unusedBefore = new Set(
     bindingsBefore.filter(({ references }) => references.length === 0).map(({ name }) => name),
   );
   return droppable(after).flatMap(({ statement, list, bindings }) => {
-    const unused = bindings.filter(({ name, references }) => references.length === 0 && !unusedBefore.has(name));
+    const unused = bindings.filter(({ name, references }) => references.length === 0 && !unusedBefore.has(name) && !rest.includes(name));
     if (unused.length === 0) return [];
     if (unused.length === bindings.length) return [statementRemoval(statement, startWithDirective(statement))];
     const items = list?.filter((item) => unused.some(({ declaration }) => declaration === item)) ?? [];

@@ -5,6 +5,7 @@ import { applyPatch } from 'diff';
 import { format } from 'prettier';
 import { describe, expect, test } from 'vitest';
 import { fingerprint } from '../../src/edit/copies/fingerprint.js';
+import { copiesFor } from '../../src/edit/copies/update.js';
 import { isDeclared, shake } from '../../src/edit/copies/shake.js';
 import { isSupportFile } from '../../src/edit/support-files.js';
 import { plan } from '../../dist/index.js';
@@ -165,6 +166,14 @@ test.each([
   expect(fingerprint('a.js', one)).not.toBe(fingerprint('a.js', other));
 });
 
+test.each(['ts', 'mjs', 'cjs'])('the fingerprints that the build prepares for %s are those of the text', (form) => {
+  const home = { folder: '.', form, extension: `.${form}`, importedAs: '' };
+  const modules = readdirSync(join(ROOT, 'dist/support')).flatMap((name) => /^(.*)\.ts$/.exec(name)?.[1] ?? []);
+  const uses = [modules.map((module) => ({ module, name: '*' })), [{ module: 'bridge-stdio', name: 'bridgeStdio' }]];
+  for (const [path, text] of uses.flatMap((each) => [...copiesFor(home, each)]))
+    expect(fingerprint(path, text), path).toBe(fingerprint(path, `${text}\n`));
+});
+
 test('each export compiles with only what it brings', () => {
   const folder = join(ROOT, 'dist/support');
   const files = {};
@@ -172,7 +181,7 @@ test('each export compiles with only what it brings', () => {
   for (const module of readdirSync(folder).flatMap((name) => /^(.*)\.ts$/.exec(name)?.[1] ?? [])) {
     const source = readFileSync(join(folder, `${module}.ts`), 'utf8');
     for (const [, name] of source.matchAll(/^export (?:async )?(?:function|const|class) (\w+)/gm)) {
-      const text = shake('ts', [{ module, name }]).get(module);
+      const text = shake('ts', [{ module, name }]).get(module).text;
       // Its imports lead to whole modules, so that one run of the compiler checks them all.
       if (!seen.has(text)) files[`${module}-${name}.ts`] = text;
       seen.add(text);

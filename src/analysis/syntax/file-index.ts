@@ -1,7 +1,7 @@
 // One walk over a file, for all who would otherwise search it. It is kept for as long as the file is not edited.
 import { getOrCreate } from '../../workspace/get-or-create.js';
 import { thisScopeOf } from './calls.js';
-import { type Access, type Invocation, isAccess, isAssignment, outermost } from './syntax.js';
+import { type Access, type Invocation, isAccess, isAssignment, outermost, walk } from './syntax.js';
 import { ts } from './typescript.js';
 
 export interface FileIndex {
@@ -32,11 +32,7 @@ export function indexOf(file: ts.SourceFile): FileIndex {
       keywords: new Map(),
       exportObjects: [],
     };
-    const visit = (node: ts.Node): void => {
-      note(index, node);
-      ts.forEachChild(node, visit);
-    };
-    visit(file);
+    walk(file, (node) => note(index, node));
     return index;
   });
 }

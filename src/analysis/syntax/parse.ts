@@ -12,6 +12,9 @@ export interface ParseFailure {
   isGenerated?: boolean;
 }
 
+/** A file's nodes in source order, each with the index of the first node that is not below it. */
+export type ListedFile = ts.SourceFile & { listing?: { nodes: ts.Node[]; ends: number[] } };
+
 export type Parsed = { file: ts.SourceFile } | ParseFailure;
 
 export function parse(path: string, text: string): Parsed {
@@ -25,7 +28,7 @@ export function parse(path: string, text: string): Parsed {
       problem: `does not parse (${ts.flattenDiagnosticMessageText(fault.messageText, ' ').replace(/\.$/, '')})`,
       offset: fault.start,
     };
-  return linkParents(file, 0, () => file) ? tooDeep : { file };
+  return linkParents(file) ? { file } : tooDeep;
 }
 
 /** Undefined when the parser runs out of stack. */
@@ -43,16 +46,28 @@ function syntaxTree(path: string, text: string): ts.SourceFile | undefined {
 }
 
 /**
- * Also spares `getSourceFile` its walk up the tree, which took a tenth of a run. Returns true at the first node that
- * lies too deep for our recursive analyses.
+ * Also spares `getSourceFile` its walk up the tree, which took a tenth of a run, and lists the nodes for `walk`.
+ * False if a node lies too deep for our recursive analyses.
  */
-function linkParents(parent: ts.Node, depth: number, getFile: () => ts.SourceFile): boolean | undefined {
-  if (depth > MAX_NESTING) return true;
-  return ts.forEachChild(parent, (child) => {
-    (child as { parent: ts.Node }).parent = parent;
-    child.getSourceFile = getFile;
-    return linkParents(child, depth + 1, getFile);
-  });
+function linkParents(file: ListedFile): boolean {
+  const { nodes, ends } = (file.listing = { nodes: [] as ts.Node[], ends: [] as number[] });
+  const getFile = (): ts.SourceFile => file;
+  let parent: ts.Node | undefined;
+  let depth = 0;
+  const isTooDeep = (node: ts.Node): boolean => {
+    const index = nodes.push(node) - 1;
+    const outer = parent;
+    ends.push(0);
+    (node as { parent?: ts.Node }).parent = outer;
+    node.getSourceFile = getFile;
+    parent = node;
+    if (depth++ > MAX_NESTING || ts.forEachChild(node, isTooDeep)) return true;
+    depth--;
+    parent = outer;
+    ends[index] = nodes.length;
+    return false;
+  };
+  return !isTooDeep(file);
 }
 
 export function isBundle(text: string): boolean {

@@ -122,8 +122,8 @@ function namesIn(file: ts.SourceFile): Set<string> {
 function bind(file: ts.SourceFile): Set<string> {
   const byName = new Map<string, Map<ts.Node, Binding>>();
   const uses: Bound[] = [];
-  const visit = (node: ts.Node): void => {
-    if (node.kind !== Kind.Identifier) return void ts.forEachChild(node, visit);
+  walk(file, (node) => {
+    if (node.kind !== Kind.Identifier) return;
     const identifier = node as Bound;
     const declaration = node.parent as ts.NamedDeclaration;
     if (DECLARATIONS.has(declaration.kind) && declaration.name === node) {
@@ -140,8 +140,7 @@ function bind(file: ts.SourceFile): Set<string> {
         getOrCreate(redeclaredByFile, file, () => []).push(name);
       identifier.binding = binding;
     } else if (isUse(identifier)) uses.push(identifier);
-  };
-  visit(file);
+  });
 
   const names = new Set(byName.keys());
   for (const use of uses) {

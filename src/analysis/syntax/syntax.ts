@@ -1,5 +1,6 @@
 // Questions about the shape of code, whatever it means.
 import { getOrCreate } from '../../workspace/get-or-create.js';
+import type { ListedFile } from './parse.js';
 import { ts } from './typescript.js';
 
 export type FunctionNode =
@@ -77,6 +78,12 @@ export function outermostAwait(node: ts.Node): ts.Node {
 
 /** Visits `root` and everything below it. Returning false skips a node's children. */
 export function walk(root: ts.Node, visit: (node: ts.Node) => boolean | void): void {
+  const { listing } = root as ListedFile;
+  if (listing) {
+    const { nodes, ends } = listing;
+    for (let index = 0; index < nodes.length; ) index = visit(nodes[index]!) === false ? ends[index]! : index + 1;
+    return;
+  }
   const step = (node: ts.Node): void => {
     if (visit(node) !== false) ts.forEachChild(node, step);
   };

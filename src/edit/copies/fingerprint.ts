@@ -12,21 +12,44 @@ const KIND_NAMES = new Map(
 );
 const MAY_OPEN_COMMENT = /[\s/#]/;
 const fingerprints = new Map<string, string>();
+const knownParts = new Map<string, () => Parts[]>();
+
+/** What counts in a text. A module's parts are those of its statements, one after another. */
+export interface Parts {
+  code: string;
+  imports: string[];
+  words: string[];
+}
 
 /**
  * A hash of a module's syntax tree and of the words in its comments. Spacing, quotes, semicolons, commas, needless
  * parentheses and braces, and the order and extensions of imports make no difference.
  */
 export function fingerprint(path: string, text: string): string {
-  const language = path.endsWith('ts') ? 'ts' : 'js';
-  return getOrCreate(fingerprints, `${language} ${text}`, () => {
-    const parsed = parse(`copy.${language}`, text);
-    const parts = 'file' in parsed ? partsOf(parsed.file) : [text];
-    return createHash('sha256').update(parts.join('\0')).digest('hex').slice(0, 16);
+  return getOrCreate(fingerprints, `${languageOf(path)} ${text}`, () => {
+    const parts = knownParts.get(text)?.() ?? [partsOf(path, text)];
+    const all = [
+      ...parts.flatMap(({ code }) => code || []),
+      ...[...new Set(parts.flatMap(({ imports }) => imports))].sort(),
+      ...parts.flatMap(({ words }) => words).sort(),
+    ];
+    return createHash('sha256').update(all.join('\0')).digest('hex').slice(0, 16);
   });
 }
 
-function partsOf(file: ts.SourceFile): string[] {
+/** For a text that is put together from pieces whose parts the build has worked out. It then need not be parsed. */
+export function noteParts(text: string, parts: () => Parts[]): void {
+  knownParts.set(text, parts);
+}
+
+function languageOf(path: string): string {
+  return path.endsWith('ts') ? 'ts' : 'js';
+}
+
+export function partsOf(path: string, text: string): Parts {
+  const parsed = parse(`copy.${languageOf(path)}`, text);
+  if (!('file' in parsed)) return { code: text, imports: [], words: [] };
+  const { file } = parsed;
   const code: string[] = [];
   const imports: string[] = [];
   const comments = new Map<number, string>();
@@ -56,7 +79,7 @@ function partsOf(file: ts.SourceFile): string[] {
 
   visit(file);
   const words = [...comments.values()].join(' ').match(/\w+/g) ?? [];
-  return [...code, ...[...new Set(imports)].sort(), ...words.sort()];
+  return { code: code.join('\0'), imports, words };
 }
 
 /** Undefined for a node that a formatter may add or take away. */

@@ -1,8 +1,10 @@
 // The support modules as a server receives them: only the declarations that its imports lead to.
 import { existsSync, readFileSync } from 'node:fs';
+import { gunzipSync } from 'node:zlib';
 import { assetPath } from '../../workspace/assets.js';
 import { getOrCreate } from '../../workspace/get-or-create.js';
 import type { SupportHome } from '../support-files.js';
+import { type Parts, partsOf } from './fingerprint.js';
 import { type Use, WHOLE } from './uses.js';
 
 const EXPORTS = /^module\.exports = \{([^}]*)\};$/;
@@ -11,6 +13,7 @@ const LINE_WIDTH = 120;
 /** Of one module in one language. The build makes it. */
 export interface Outline {
   header: string;
+  headerParts: Parts;
   statements: Statement[];
 }
 
@@ -19,16 +22,22 @@ export interface Statement {
   gap: string;
   /** With its comments. */
   text: string;
+  parts: Parts;
   declares: string[];
   needs: string[];
   /** For an import: the support module that it names, if any, and the items of its list. */
   imports?: { sibling?: string; names: { local: string; exported: string; text: string }[] };
 }
 
+interface Shaken {
+  text: string;
+  parts(): Parts[];
+}
+
 const outlines = new Map<string, Outline | undefined>();
 
-/** The text of each module. Their imports of one another end in `.js`. */
-export function shake(form: SupportHome['form'], uses: Use[]): Map<string, string> {
+/** By module. Their imports of one another end in `.js`. */
+export function shake(form: SupportHome['form'], uses: Use[]): Map<string, Shaken> {
   const kept = new Map<string, Set<string>>();
   const need = (module: string, name: string): void => {
     const { statements } = moduleOf(module, form)!;
@@ -45,7 +54,7 @@ export function shake(form: SupportHome['form'], uses: Use[]): Map<string, strin
     }
   };
   for (const use of uses) if (isDeclared(form, use)) need(use.module, use.name);
-  return new Map([...kept].map(([name, names]) => [name, textOf(moduleOf(name, form)!, names)]));
+  return new Map([...kept].map(([name, names]) => [name, shaken(moduleOf(name, form)!, form, names)]));
 }
 
 export function isDeclared(form: SupportHome['form'], { module, name }: Use): boolean {
@@ -56,7 +65,8 @@ export function hasModule(name: string): boolean {
   return existsSync(assetPath('dist', 'support', `${name}.ts`));
 }
 
-function textOf({ header, statements }: Outline, kept: Set<string>): string {
+function shaken({ header, headerParts, statements }: Outline, form: string, kept: Set<string>): Shaken {
+  const pieces: (Parts | string)[] = [headerParts];
   let text = header;
   let gap = '';
   for (const statement of statements) {
@@ -65,8 +75,9 @@ function textOf({ header, statements }: Outline, kept: Set<string>): string {
     if (own === undefined) continue;
     text += `${gap}${own}\n`;
     gap = '';
+    pieces.push(own === statement.text ? statement.parts : own);
   }
-  return text;
+  return { text, parts: () => pieces.map((piece) => (typeof piece === 'string' ? partsOf(form, piece) : piece)) };
 }
 
 function keptText({ text, declares, imports }: Statement, kept: Set<string>): string | undefined {
@@ -86,7 +97,7 @@ function keptText({ text, declares, imports }: Statement, kept: Set<string>): st
 
 function moduleOf(name: string, form: SupportHome['form']): Outline | undefined {
   return getOrCreate(outlines, `${name}.${form}`, () => {
-    const path = assetPath('dist', 'outlines', `${name}.${form}.json`);
-    return existsSync(path) ? (JSON.parse(readFileSync(path, 'utf8')) as Outline) : undefined;
+    const path = assetPath('dist', 'outlines', `${name}.${form}.json.gz`);
+    return existsSync(path) ? (JSON.parse(gunzipSync(readFileSync(path)).toString()) as Outline) : undefined;
   });
 }

@@ -9,7 +9,7 @@ import { sharedIdsOf } from '../../model/shared-ids.js';
 import { getOrCreate } from '../../workspace/get-or-create.js';
 import type { Tree } from '../../workspace/tree.js';
 import { IDENTITY_MODULE, type SupportHome } from '../support-files.js';
-import { fingerprint } from './fingerprint.js';
+import { fingerprint, noteParts } from './fingerprint.js';
 import { filesOnDisk, homeOf } from './folders.js';
 import { RECORD_FILE, readRecord, recordText, releasedFingerprints } from './record.js';
 import { hasModule, isDeclared, shake } from './shake.js';
@@ -39,11 +39,12 @@ export function copiesFor(home: SupportHome, uses: Use[]): Map<string, string> {
     ? shake(home.form, [...uses, { module: IDENTITY_MODULE, name: WHOLE }])
     : first;
   return new Map(
-    [...texts].map(([module, text]) => [
-      posix.join(home.folder, module + home.extension),
-      (module === IDENTITY_MODULE ? '' : NOTICE) +
-        text.replace(/(?<=(?:from |import |require\()'\.\/[\w-]+)\.js(?=')/g, home.importedAs),
-    ]),
+    [...texts].map(([module, { text, parts }]) => {
+      const notice = module === IDENTITY_MODULE ? '' : NOTICE;
+      const copy = notice + text.replace(/(?<=(?:from |import |require\()'\.\/[\w-]+)\.js(?=')/g, home.importedAs);
+      noteParts(copy, () => [{ code: '', imports: [], words: notice.match(/\w+/g) ?? [] }, ...parts()]);
+      return [posix.join(home.folder, module + home.extension), copy];
+    }),
   );
 }
 
