@@ -12,7 +12,6 @@ export function makePlan(paths: string[], flags: PlanFlags): Promise<Plan> {
   return withProgress(async (onProgress) => {
     onProgress('loading the parser');
     const { plan } = await import('../plan/plan.js');
-    tuneForShortRun();
     const transforms = await customTransforms(flags.transform ?? []);
     return plan({
       paths,
@@ -26,7 +25,7 @@ export function makePlan(paths: string[], flags: PlanFlags): Promise<Plan> {
       handleName,
       cacheTtl,
       transforms,
-      onProgress,
+      onProgress: (step) => (tuneForShortRun(), onProgress(step)),
     });
   });
 }
