@@ -10,6 +10,7 @@ const Kind = ts.SyntaxKind;
 const KIND_NAMES = new Map(
   Object.entries(Kind).flatMap(([name, kind]) => (/^(?:First|Last|\d)/.test(name) ? [] : [[kind, name] as const])),
 );
+const END = 'EndOfFileToken \0)';
 const MAY_OPEN_COMMENT = /[\s/#]/;
 const fingerprints = new Map<string, string>();
 const knownParts = new Map<string, () => Parts[]>();
@@ -30,6 +31,7 @@ export function fingerprint(path: string, text: string): string {
     const parts = knownParts.get(text)?.() ?? [partsOf(path, text)];
     const all = [
       ...parts.flatMap(({ code }) => code || []),
+      END,
       ...[...new Set(parts.flatMap(({ imports }) => imports))].sort(),
       ...parts.flatMap(({ words }) => words).sort(),
     ];
@@ -86,6 +88,7 @@ export function partsOf(path: string, text: string): Parts {
 function labelOf(node: ts.Node): string | undefined {
   if (ts.isParenthesizedExpression(node) || ts.isParenthesizedTypeNode(node) || ts.isEmptyStatement(node))
     return undefined;
+  if (node.kind === Kind.EndOfFileToken) return undefined;
   if (ts.isSourceFile(node) || (ts.isUnionTypeNode(node) && node.types.length === 1)) return undefined;
   if (ts.isBlock(node) && node.statements.length === 1 && ts.isStatement(node.parent)) return undefined;
   const isKey = (node.parent as ts.NamedDeclaration | undefined)?.name === node;
