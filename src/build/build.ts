@@ -13,7 +13,12 @@ rmSync('dist', { recursive: true, force: true });
 // What every run loads is a development dependency and is bundled, since Node is slow to load many small files.
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8')) as { dependencies: Record<string, string> };
 const { metafile } = await build({
-  entryPoints: { cli: 'src/cli/main.ts', index: 'src/index.ts', 'jscodeshift-worker': 'src/jscodeshift/worker.ts', 'run-script': 'src/build/run-script.ts' },
+  entryPoints: {
+    cli: 'src/cli/main.ts',
+    index: 'src/index.ts',
+    'jscodeshift-worker': 'src/jscodeshift/worker.ts',
+    'run-script': 'src/build/run-script.ts',
+  },
   outdir: 'dist',
   bundle: true,
   splitting: true,

@@ -202,7 +202,9 @@ export function dropUnusedImports(before: ts.SourceFile | undefined, after: ts.S
     bindingsBefore.filter(({ references }) => references.length === 0).map(({ name }) => name),
   );
   return droppable(after).flatMap(({ statement, list, bindings }) => {
-    const unused = bindings.filter(({ name, references }) => references.length === 0 && !unusedBefore.has(name) && !rest.includes(name));
+    const unused = bindings.filter(
+      ({ name, references }) => references.length === 0 && !unusedBefore.has(name) && !rest.includes(name),
+    );
     if (unused.length === 0) return [];
     if (unused.length === bindings.length) return [statementRemoval(statement, startWithDirective(statement))];
     const items = list?.filter((item) => unused.some(({ declaration }) => declaration === item)) ?? [];

@@ -61,9 +61,18 @@ test('a long chain needs no deep stack', async () => {
   expect(flow.traceStrings(files[0].statements.at(-1).expression)).toEqual({ values: ['end'], unknowns: [] });
 });
 
-/** Each object may be the `next` of each. */
+test('the rows of a table that is written to cost steps in proportion to their number', async () => {
+  const rows = Array.from({ length: 1000 }, (_, index) => `{ list: ['${index}'] }`);
+  const source = `${SERVER}for (const row of [${rows}]) {\n  row.list = row.list || ['none'];\n  row.list[0];\n}`;
+  const { flow, files, sources } = await modelOf({ 'index.js': source });
+  const { values, unknowns } = flow.traceStrings(files[0].statements.at(-1).statement.statements[1].expression);
+  expect([values.length, unknowns]).toEqual([1001, []]);
+  expect(sources.budget.used).toBeLessThan(500_000);
+});
+
+/** Each class may be the `next` of each. */
 function tangle(size) {
-  const links = Array.from({ length: size }, (_, index) => `link({ n: ${index}, run() {} });`);
+  const links = Array.from({ length: size }, (_, index) => `link(class C${index} { static run() {} });`);
   return `export function link(any) {\n  any.next = any;\n  return any.next.next;\n}\n${links.join('\n')}\n`;
 }
 

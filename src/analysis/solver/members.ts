@@ -87,7 +87,8 @@ export function memberAdder(graph: Graph, out: Values, owners: Values, key: Key)
   let literals = 0;
   return (owner) => {
     if (!isLiteral(owner) || ++literals <= MANY_OWNERS) return addMember(graph, out, owner, key);
-    if (literals === MANY_OWNERS + 1) out.include(graph.keyed('rows', owners, key === ITERATED ? ITEM : key, owners.at, fillRows));
+    if (literals === MANY_OWNERS + 1)
+      out.include(graph.keyed('rows', owners, key === ITERATED ? ITEM : key, owners.at, fillRows));
   };
 }
 

@@ -81,7 +81,7 @@ export function walk(root: ts.Node, visit: (node: ts.Node) => boolean | void): v
   const { listing } = root as ListedFile;
   if (listing) {
     const { nodes, ends } = listing;
-    for (let index = 0; index < nodes.length; ) index = visit(nodes[index]!) === false ? ends[index]! : index + 1;
+    for (let index = 0; index < nodes.length;) index = visit(nodes[index]!) === false ? ends[index]! : index + 1;
     return;
   }
   const step = (node: ts.Node): void => {

@@ -123,7 +123,8 @@ export class Lines {
     const start = end < 0 ? [] : this.parts.splice(0);
     if (end + 1 < bytes.length) this.parts.push(Buffer.from(bytes.subarray(end + 1)));
     if (end < 0) return [];
-    const text = start.length > 0 ? Buffer.concat([...start, bytes.subarray(0, end)]).toString() : bytes.toString('utf8', 0, end);
+    const text =
+      start.length > 0 ? Buffer.concat([...start, bytes.subarray(0, end)]).toString() : bytes.toString('utf8', 0, end);
     return text.split('\n');
   }
 
