@@ -9,6 +9,7 @@ import { InMemoryEventStore } from '@modelcontextprotocol/sdk/examples/shared/in
 import { SSEServerTransport } from '@modelcontextprotocol/sdk/server/sse.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import { WebStandardStreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js';
+import { ListPromptsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import express from 'express';
 import Fastify from 'fastify';
 import { Hono } from 'hono';
@@ -22,7 +23,7 @@ import { pantry, say } from './pantry.js';
 
 bridgeHttp({
   handles: { tools: ['add'] },
-  compare: ['resources/read look:'],
+  compare: ['resources/read look:', 'prompts/list'],
   asks: true,
   paramHeaders: true,
   sse: '/sse',
@@ -226,6 +227,24 @@ describe('a read that may depend on the tools', () => {
     expect(await read(server, 'shelf', { 'x-team': 'other' })).toBe('');
     server.sessions.clear();
     expect(await read(server, 'shelf')).toBe('');
+  });
+
+  test('may be a list whose order and cursors are those of its session', async () => {
+    let count = 0;
+    const build = () => {
+      const [mcp, cursor] = [pantry(), randomUUID()];
+      const names = count++ % 2 ? ['a', 'b'] : ['b', 'a'];
+      mcp.server.setRequestHandler(ListPromptsRequestSchema, ({ params }) =>
+        params?.cursor === cursor
+          ? { prompts: [{ name: 'last' }] }
+          : { prompts: names.map((name) => ({ name })), nextCursor: cursor },
+      );
+      return mcp;
+    };
+    const server = await startExpress({ build });
+    await fill(server);
+    const { nextCursor } = (await post(server, 'prompts/list')).result;
+    expect((await post(server, 'prompts/list', { cursor: nextCursor })).result.prompts).toEqual([{ name: 'last' }]);
   });
 
   test("meets its user's handles after a new token, and nobody else's", async () => {
