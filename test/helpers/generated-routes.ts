@@ -158,7 +158,10 @@ export const guardedRoute = fc
     form: fc.constantFrom(...Object.keys(FORMS)),
     when: fc.oneof(fc.constant('always'), fc.constantFrom(...Object.keys(WHEN))),
   })
-  .filter(({ place, form }) => place !== 'hook' || CANNOT_ANSWER.test(form));
+  .filter(({ place, form }) => place !== 'hook' || CANNOT_ANSWER.test(form))
+  // No request would meet such a check.
+  .filter(({ place, when }) => !(/^(?:opening|hook)$/.test(place) && /^(?:calls|unlessPublic)$/.test(when)))
+  .filter(({ place, when }) => place !== 'existing' || /^(?:always|calls|unlessPublic)$/.test(when));
 
 /** A module that listens on a free port, and prints its name and that port. */
 export function sourceOf(name, { framework, style, place, form, when }) {
