@@ -23,9 +23,12 @@ async function driveAll(
   for (const launch of server.launches) {
     const recording = join(project, `../before-${digest(JSON.stringify([launch, server.env, server.script]))}.json`);
     if (mode === 'record' && existsSync(recording)) continue;
-    const options = { [mode]: recording, script, era };
-    const faults = await drive(project, { ...launch, env: { ...server.env, ...launch.env } }, options);
-    if (faults.length > 0) throw new Error([`${mode}, ${launch.route ?? 'stdio'}:`, ...faults].join('\n  '));
+    const eras = launch.oneClient && mode === 'compare' && !era ? (['2025', '2026'] as const) : [era];
+    for (const each of eras) {
+      const options = { [mode]: recording, script, era: each };
+      const faults = await drive(project, { ...launch, env: { ...server.env, ...launch.env } }, options);
+      if (faults.length > 0) throw new Error([`${mode}, ${launch.route ?? 'stdio'}:`, ...faults].join('\n  '));
+    }
   }
 }
 

@@ -7,6 +7,8 @@ export interface Launch {
   /** Where 2025 clients connect, when that is another route. */
   legacyRoute?: string;
   env?: Record<string, string>;
+  /** It serves one client in its life, so it is started once for each era. */
+  oneClient?: boolean;
 }
 
 /** An entry of servers.json. */

@@ -14,8 +14,12 @@ const STRANGERS: Rule = {
   transform: 'entry',
 };
 
-/** How far a 2025 client without credentials gets. */
-export function admissionOf2025(target: Target): Promise<Admission | undefined> {
+/** How far a 2025 client without credentials gets, on a server that has served the one with them. */
+export async function admissionOf2025(target: Target): Promise<Admission | undefined> {
+  const { http } = target;
+  // A second visit by the same client could only meet a limit on sessions.
+  if (http && Object.keys(http.headers).length === 0 && http.legacyUrls.every((url) => !/[?@]/.test(url)))
+    return 'served';
   return asStranger(target, async (stranger): Promise<Admission> => {
     const connection = await connect(stranger, '2025', { onQuestion: () => ({}) }).catch(() => undefined);
     if (!connection) return 'refused';
