@@ -15,6 +15,8 @@ const SET_UP = `setObjectAllocator({
   getSourceFileConstructor: () => SourceFileObject,
 });`;
 
+const KIND_TEST = /^function (is\w+)\(node\) \{\s+return node\.kind === (\d+) \/\* \w+ \*\/;\s+\}/gm;
+
 /** Stands in for `ts-morph` with a module whose `ts` has the members that some source files name. */
 export function parserOnly(sources: string[]): Plugin {
   const fromTsMorph = createRequire(import.meta.resolve('ts-morph'));
@@ -25,8 +27,9 @@ export function parserOnly(sources: string[]): Plugin {
       build.onResolve({ filter: /^ts-morph$/ }, ({ path }) => ({ path, namespace: 'parser' }));
       build.onLoad({ filter: /./, namespace: 'parser' }, () => ({ contents: shake(compiler, membersUsed(sources)) }));
       const own = new Set(globbySync(sources, { absolute: true }).map((path) => resolve(path)));
+      const tests = new Map([...compiler.matchAll(KIND_TEST)].map(([, name, kind]) => [name!, kind!]));
       build.onLoad({ filter: /\.ts$/, namespace: 'file' }, ({ path }) =>
-        own.has(path) ? { contents: boundEarly(readFileSync(path, 'utf8')), loader: 'ts' } : undefined,
+        own.has(path) ? { contents: boundEarly(inlined(readFileSync(path, 'utf8'), tests)), loader: 'ts' } : undefined,
       );
     },
   };
@@ -40,6 +43,13 @@ function boundEarly(text: string): string {
   return text
     .replace(/^import \{ ts \} from '[./\w]+\/typescript\.js';$/m, "import * as ts from 'ts-morph';")
     .replace(kinds, (whole, name: keyof typeof ts.SyntaxKind) => String(ts.SyntaxKind[name] ?? whole));
+}
+
+/** A test such as `ts.isBlock` sees every shape of node, which makes its one line slow. Most of its callers see few. */
+function inlined(text: string, tests: Map<string, string>): string {
+  return text.replace(/\bts\.(is\w+)\(([\w.!]+)\)/g, (whole, name: string, node: string) =>
+    tests.has(name) ? `(${node}.kind === ${tests.get(name)})` : whole,
+  );
 }
 
 function membersUsed(sources: string[]): string[] {
