@@ -1,7 +1,7 @@
 import { setFlagsFromString } from 'node:v8';
 
 /** In microseconds of CPU time. */
-const SHORT_RUN = 2_000_000;
+const SHORT_RUN = 4_000_000;
 
 /**
  * Node 20 has only its costly optimising compiler, and starts it for code that a run is nearly done with. Waiting
