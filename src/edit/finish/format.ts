@@ -49,12 +49,14 @@ function guesses({ sources, tree }: Model, path: string, known: Options): Option
   return widths.map((printWidth) => ({ ...shown, ...known, printWidth }));
 }
 
-/** Prettier takes seconds over a large file, so settings that its first statements are far from are not tried on it. */
+/** Prettier takes seconds over a large file, so settings that a sample of its statements is far from are not tried on it. */
 async function likely({ sources, tree }: Model, path: string, candidates: Options[]): Promise<Options[]> {
   const file = SOURCE_FILE.test(path) ? sources.file(tree, path) : undefined;
-  const end = file?.statements.find((each) => each.end > SAMPLE_LENGTH)?.end;
-  if (!end || end > file.text.length / 3) return candidates;
-  const sample = `${file.text.slice(0, end)}${file.text.includes('\r\n') ? '\r\n' : '\n'}`;
+  if (!file || file.text.length < SAMPLE_LENGTH * 5) return candidates;
+  let sample = '';
+  for (const { pos, end } of file.statements)
+    if (sample.length + end - pos < SAMPLE_LENGTH) sample += file.text.slice(pos, end);
+  if (sample.length < SAMPLE_LENGTH / 2) return candidates;
   const texts = await Promise.all(candidates.map((options) => formatted(path, sample, options)));
   return candidates.filter((_, index) => oddShare(sample, texts[index] ?? sample) < MAX_ODD_SHARE * 2);
 }
