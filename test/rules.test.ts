@@ -88,7 +88,11 @@ describe('list-per-connection', () => {
        server.registerTool('a', {}, whoAmI);
        ${lister('[await whoAmI()]')}`,
     ],
-    ...['user ??= await me();', 'if (user === undefined) { user = await me(); }'].map((fill) => [
+    ...[
+      'user ??= await me();',
+      'if (user === undefined) { user = await me(); }',
+      'if (user) return user; await me().then((got) => { user = got; });',
+    ].map((fill) => [
       `a getter with ${fill}`,
       `let user;
        const me = async () => (await fetch('/me')).json();

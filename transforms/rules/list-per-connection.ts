@@ -3,7 +3,7 @@ import { isReached } from '../../src/model/reach.js';
 import type { Report } from '../../src/edit/report.js';
 import { type Wording, defineRule } from '../../src/edit/rule.js';
 import { isCounting } from '../../src/analysis/effects/calls.js';
-import { lazyTargets } from '../../src/analysis/effects/lazy.js';
+import { firstUsesAround } from '../../src/analysis/effects/lazy.js';
 import type { Summary } from '../../src/analysis/effects/summary.js';
 import type { Callback } from '../../src/analysis/effects/summaries.js';
 import { effectsOf, isGateway } from '../../src/model/effects.js';
@@ -161,14 +161,14 @@ function judgeLister(model: Model, lister: Callback, list: string): Report[] {
 
 /** A getter that fills something in on first use, takes nothing, and is the list's only way to it. */
 function fillsOwnCache(model: Model, own: Summary, change: ts.Node, readers: ts.Node[]): boolean {
-  const getter = enclosingFunction(change);
+  if (!isAssignment(change) || isCounting(change)) return false;
+  // A promise that the getter starts may make the change.
+  const guarded = ts.findAncestor(change, (node) =>
+    firstUsesAround(effectsOf(model), node).some((use) => use.change.node === change && !use.isNoticed),
+  );
+  const getter = guarded && enclosingFunction(guarded);
   return (
-    isAssignment(change) &&
-    !isCounting(change) &&
-    lazyTargets(effectsOf(model), change).includes(change.left) &&
-    getter?.parameters.length === 0 &&
-    own.scope.runs(getter) &&
-    readers.every((reader) => contains(getter, reader))
+    getter?.parameters.length === 0 && own.scope.runs(getter) && readers.every((reader) => contains(getter, reader))
   );
 }
 

@@ -4,7 +4,6 @@ import {
   contains,
   enclosingFunction,
   findAll,
-  findOwn,
   hasModifier,
   isAccess,
   isAssignment,
@@ -51,7 +50,7 @@ function firstUsesBy(effects: Effects, test: ts.IfStatement, part: ts.Node): Fir
   // In `!cache.has(key)` it is the receiver.
   const names = ifSet ? [tested] : findAll(tested, (each) => ts.isIdentifier(each) || isAccess(each));
   const changes = ifSet
-    ? rest.flatMap((each) => findOwn(each, isAssignment)).map((each) => effects.mutationAt(each)!)
+    ? rest.flatMap((each) => findAll(each, isAssignment)).map((each) => effects.mutationAt(each)!)
     : effects.bodyOf(thenStatement).mutations;
   return changes
     .filter(({ target }) => names.some((each) => each.getText() === target.getText()))
