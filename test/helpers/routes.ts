@@ -95,6 +95,10 @@ export const PLUMBING = {
   'a test of the session that only a GET meets': withSessions({
     top: "const id = req.get('mcp-session-id');\n  if (req.method === 'GET' && !id) return res.sendStatus(405);",
   }),
+  'a helper that calls itself with the session id': withSessions({
+    head: 'function first(id) { return Array.isArray(id) ? first(id[0]) : id; }',
+    opening: "if (first(req.get('mcp-session-id'))) return res.sendStatus(404);",
+  }),
   'a batch that may open a session': withSessions({
     opening: `const batch = Array.isArray(req.body) ? req.body : [req.body];
     if (!batch.some((each) => each.jsonrpc === '2.0' && isInitializeRequest(each))) return res.sendStatus(400);`,

@@ -37,18 +37,33 @@ const GIVES_VALUE =
   /^(?:String|stringify|parse|verify|slice|substring|split|join|trim|replace|status|code|type|writeHead|set(?:Header)?|to[A-Z]\w+)$/;
 const NEEDS_VALUE = /^(?:URL|BigInt|atob|decodeURI\w*|JSON\.parse|Array\.from|(?:Object|Buffer)\.\w+)$/;
 
+/** The work on one question is bounded. Past the bound, any value may be missing. */
+const MAX_STEPS = 2000;
+let steps = 0;
+
 /** The values that some code fails without, and that a request may lack. With those of the helpers that it calls. */
 export function missingValues(model: Model, code: ts.Node, given: Arguments = new Map()): ts.Node[] {
+  steps = 0;
+  return missingIn(model, code, given);
+}
+
+function missingIn(model: Model, code: ts.Node, given: Arguments): ts.Node[] {
+  if (steps > MAX_STEPS) return [code];
   return findOwn(code, () => true).flatMap((node) => {
-    const own = missingAt(model, node, given);
+    const own = lacking(model, node, given);
     if (!isInvocation(node) || !node.arguments?.some((each) => presence(model, each, given) !== APART)) return own;
     const helpers = model.flow.callees(node).filter((fn) => !given.has(fn));
-    return [...own, ...helpers.flatMap((fn) => missingValues(model, fn, withArguments(given, fn, node)))];
+    return [...own, ...helpers.flatMap((fn) => missingIn(model, fn, withArguments(given, fn, node)))];
   });
 }
 
 /** The same for one node, without its parts. */
 export function missingAt(model: Model, node: ts.Node, given: Arguments): ts.Node[] {
+  steps = 0;
+  return lacking(model, node, given);
+}
+
+function lacking(model: Model, node: ts.Node, given: Arguments): ts.Node[] {
   const value = neededBy(node);
   return value && presence(model, value, given) === DOUBTFUL ? [value] : [];
 }
@@ -68,6 +83,7 @@ function neededBy(node: ts.Node): ts.Node | undefined {
 function presence(model: Model, expression: ts.Node, given: Arguments, seen = new Set<ts.Node>()): number {
   const node = unwrapAwait(expression);
   if (seen.has(node) || ts.isFunctionLike(node) || ts.isLiteralExpression(node)) return APART;
+  if (++steps > MAX_STEPS) return DOUBTFUL;
   const inner = new Set(seen).add(node);
   const most = (parts: readonly (ts.Node | undefined)[]): number =>
     Math.max(APART, ...parts.map((part) => (part ? presence(model, part, given, inner) : APART)));
@@ -141,6 +157,8 @@ function handlersOf(model: Model): Set<FunctionNode> {
 /** Whether every route to a read of `req.user` has middleware that calls `next()` only after it has set that. */
 function isSetByMiddleware(model: Model, read: ts.Node, hasValue: (value: ts.Node) => boolean): boolean {
   const [name, home] = [nameOf(read), enclosingFunction(read)];
+  // Finding the middleware takes far more work than a step.
+  if ((steps += 100) > MAX_STEPS) return false;
   const sets = (fn: FunctionNode): boolean => {
     const passes = findAll(fn, ts.isCallExpression).filter(
       (call) => call.arguments.length === 0 && bindingOf(call.expression)?.declaration.parent === fn,

@@ -26,7 +26,17 @@ import {
 /** `missing` is the session id, and whatever is looked up by it. Undefined where it cannot be told. */
 type Outcome = boolean | 'missing' | undefined;
 
+/** Names and helpers may lead back to themselves, so the work on one test is bounded. */
+const MAX_STEPS = 400;
+let steps = 0;
+
 export function truthForNewClient(model: Model, test: ts.Node, given: Arguments): boolean | undefined {
+  steps = 0;
+  const truth = truthOf(model, test, given);
+  return steps > MAX_STEPS ? undefined : truth;
+}
+
+function truthOf(model: Model, test: ts.Node, given: Arguments): boolean | undefined {
   const outcome = outcomeOf(model, test, given);
   return outcome === 'missing' ? false : outcome;
 }
@@ -48,9 +58,9 @@ export function hangsOnSessions(model: Model, test: ts.Node, given: Arguments): 
 
 function outcomeOf(model: Model, expression: ts.Node | undefined, given: Arguments): Outcome {
   const node = expression && unwrapAwait(expression);
-  if (!node) return undefined;
+  if (!node || ++steps > MAX_STEPS) return undefined;
   const of = (part: ts.Node | undefined): Outcome => outcomeOf(model, part, given);
-  const truth = (part: ts.Node): boolean | undefined => truthForNewClient(model, part, given);
+  const truth = (part: ts.Node): boolean | undefined => truthOf(model, part, given);
   const ifMissing = (parts: (ts.Node | undefined)[], outcome: Outcome): Outcome =>
     parts.some((part) => of(part) === 'missing') ? outcome : undefined;
 
@@ -131,7 +141,7 @@ function isPassedBy(model: Model, code: ts.Node, given: Arguments): boolean {
     const { parent } = node;
     if (!parent || ts.isFunctionLike(node)) return 'quit';
     if (!ts.isIfStatement(parent) || node === parent.expression) return false;
-    return truthForNewClient(model, parent.expression, given) === (node !== parent.thenStatement);
+    return truthOf(model, parent.expression, given) === (node !== parent.thenStatement);
   };
   return ts.findAncestor(code, isOtherArm) !== undefined;
 }
@@ -144,9 +154,7 @@ function resultOf(model: Model, body: ts.Node, given: Arguments): Outcome {
     outcomes.add(exit.expression ? outcomeOf(model, exit.expression, given) : 'missing');
     const { parent } = ts.isBlock(exit.parent) ? exit.parent : exit;
     const isSure =
-      ts.isIfStatement(parent) &&
-      parent.parent === body &&
-      truthForNewClient(model, parent.expression, given) !== undefined;
+      ts.isIfStatement(parent) && parent.parent === body && truthOf(model, parent.expression, given) !== undefined;
     if (isSure) break;
   }
   return outcomes.size > 1 ? undefined : outcomes.size === 0 ? 'missing' : [...outcomes][0];
