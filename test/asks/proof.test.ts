@@ -121,6 +121,7 @@ const CASES = {
   ],
   'a shared list that is added to a text': [`let text = ''; text += tags; await ASK; return text;`, ['tags']],
   'a cache that is filled on first use': [`const plan = await load(); await ask(\`\${plan.name}\`);`, []],
+  'a first use that may find nothing': [`await findKey(); await ASK;`, ['findKey()']],
   'a connection that is opened on first use': [`await connect(); await ASK; await link.go(id);`, []],
   'a read that connects for itself': [`await ask(await lookUp(id)); await lookUp(id);`, ['lookUp()']],
   'a field that a helper only reads': [`const guest = guests.at(0); await ask(shout(guest.name));`, ['guests.at()']],
@@ -356,7 +357,9 @@ async function sweep() {
   await odd.sweep();
   isSweeping = false;
 }
-let cache;
+let cache, key;
+const fetchKey = async () => ((await fetch('/key', { method: 'POST' })).ok ? 'key' : null);
+const findKey = async () => (key ??= await fetchKey());
 const load = async () => (cache ??= JSON.parse(await readFile('plan.json', 'utf8')));
 const turns = ['a', 'b'].values();
 const [asked, took] = [new Counter({}), new Histogram({})];

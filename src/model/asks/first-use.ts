@@ -9,6 +9,7 @@ import {
   contains,
   enclosingFunction,
   findOwn,
+  hasModifier,
   isAccess,
   isAssignment,
   isAwait,
@@ -85,8 +86,39 @@ function isSetUpAlone(effects: Effects, call: Summary, fn: FunctionNode): boolea
     places.size > 0 &&
     made.size + unknowns.length === 0 &&
     isOfProcess(target) &&
-    isSetOnce(effects, target)
+    isSetOnce(effects, target) &&
+    !mayBeEmpty(effects, (change.node as ts.BinaryExpression).right)
   );
+}
+
+/** Whether the code shows a way to a value that counts as missing, after which the set-up would run in each round. */
+function mayBeEmpty(effects: Effects, value: ts.Node, isAwaited = false, seen = new Set<ts.Node>()): boolean {
+  const node = unwrap(value);
+  const via = (part: ts.Node | undefined): boolean => !part || mayBeEmpty(effects, part, isAwaited, seen);
+  if (seen.has(node) || !seen.add(node)) return false;
+  if (isAwait(node)) return mayBeEmpty(effects, node.expression!, true, seen);
+  if (ts.isConditionalExpression(node)) return via(node.whenTrue) || via(node.whenFalse);
+  if (ts.isBinaryExpression(node)) return !/^(?:\?\?|\|\||\+|=)$/.test(node.operatorToken.getText()) || via(node.right);
+  const declaration = bindingOf(node)?.declaration;
+  if (declaration && ts.isVariableDeclaration(declaration)) return via(declaration.initializer);
+  if (!ts.isCallExpression(node)) return /^(?:null|undefined|false|0|''|""|void .*|!.*)$/.test(node.getText());
+  const { functions, row } = effects.callAt(node);
+  const givesNothing = (fn: FunctionNode): boolean =>
+    ts.isBlock(fn.body!) &&
+    (!alwaysLeaves(fn.body) || findOwn(fn, ts.isReturnStatement).some((each) => !each.expression));
+  return (
+    /^(?:primitive|item)$/.test(row?.returns ?? '') ||
+    (row?.returns === 'data' && row.outside !== 'none') ||
+    functions
+      .filter((fn) => fn.body && (isAwaited || !hasModifier(fn, ts.SyntaxKind.AsyncKeyword)))
+      .some((fn) => givesNothing(fn) || returnedExpressions(fn).some(via))
+  );
+}
+
+function alwaysLeaves(block: ts.Block): boolean {
+  const last = block.statements.at(-1);
+  if (!last || !ts.isTryStatement(last)) return leaves(block);
+  return alwaysLeaves(last.tryBlock) && (!last.catchClause || alwaysLeaves(last.catchClause.block));
 }
 
 /** A variable or a service's own field, unlike the field of a record or a session's state. */
