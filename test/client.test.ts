@@ -230,13 +230,14 @@ import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 const client = new Client({ name: 'eval', version: '1' });
 await client.connect(new StdioClientTransport({ command: 'node', args: ['server.js'] }));
 console.log(mcpToTool(client));\n`;
-  const projectWith = (script) =>
+  const projectWith = (script, more) =>
     makeProject({
       'package.json': JSON.stringify({
         type: 'module',
         dependencies: { '@google/genai': '^2.0.1', '@modelcontextprotocol/sdk': '^1.32.0' },
       }),
       'eval.js': script,
+      ...more,
       'server.js': `import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 await new McpServer({ name: 'judged', version: '1' }).connect(new StdioServerTransport());\n`,
@@ -251,6 +252,13 @@ await new McpServer({ name: 'judged', version: '1' }).connect(new StdioServerTra
     expect(after['eval.js']).toBe(SCRIPT);
     expect(JSON.parse(after['package.json']).dependencies).toHaveProperty(['@modelcontextprotocol/sdk']);
     expect((await migrate(project)).files).toEqual([]);
+  });
+
+  test('holds the package back if it runs a helper that would move', async () => {
+    const helper = `import { McpError } from '@modelcontextprotocol/sdk/types.js';
+export const isOurs = (error) => error instanceof McpError;\n`;
+    const script = `import { isOurs } from './errors.js';\n${SCRIPT}await client.ping().catch(isOurs);\n`;
+    expect((await migrate(projectWith(script, { 'errors.js': helper }))).oneProcess).toEqual(['bridged-entry']);
   });
 
   test('holds the package back if it exports that client', async () => {

@@ -231,16 +231,19 @@ describe('a package whose SDK is bundled through one file', () => {
     'src/vendor.js': `export { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 export { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 export const clientInfo = 'taken';\n`,
+    'src/who.js': `export const who = (server) => server.server.getClientVersion().name;\n`,
     'src/index.js': `import { McpServer, StdioServerTransport } from './vendor.js';
+import { who } from './who.js';
 const server = new McpServer({ name: 'vendored', version: '1' });
-server.registerTool('who', {}, () => ({ content: [{ type: 'text', text: server.server.getClientVersion().name }] }));
+server.registerTool('who', {}, () => ({ content: [{ type: 'text', text: who(server) }] }));
 await server.connect(new StdioServerTransport());\n`,
   });
 
   test('takes the support modules through that file too', async () => {
     const project = makeProject(files('devDependencies'));
     await migrate(project);
-    expect(readFiles(project)['src/index.js'].match(/(?<=from ').*(?=')/g)).toEqual(['./vendor.js']);
+    const sourcesOf = (path) => readFiles(project)[path].match(/(?<=from ').*(?=')/g);
+    expect(['src/index.js', 'src/who.js'].map(sourcesOf)).toEqual([['./vendor.js', './who.js'], ['./vendor.js']]);
     const party = await connect('2026', stdio(project, 'src/index.js'), { name: 'ann' });
     expect(await party.call('who')).toBe('ann');
     expect((await migrate(project)).files).toEqual([]);

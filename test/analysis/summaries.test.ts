@@ -37,6 +37,12 @@ describe('a write is found', () => {
     ['through a local list', '', 'const all = []; all.push(state); for (const each of all) each.count = 1;'],
     ['through a spread copy', '', 'const copy = { ...state }; copy.items.push(1);'],
     ['through a callback', '', '[state].forEach((each) => { each.count = 1; });'],
+    ['through a list of hooks', 'const hooks = [() => state.count++];', 'hooks.forEach((hook) => hook());'],
+    [
+      'through a promise of a hook',
+      'const load = async () => () => state.count++;',
+      'await load().then((hook) => hook());',
+    ],
     ['through a filter', '', 'state.items.filter(Boolean)[0].done = true;'],
     ['through entries', '', 'for (const [, list] of Object.entries(state)) list.length = 0;'],
     ['through rest arguments', 'function add(...all) { all[0].count = 1; }', 'add(state);'],

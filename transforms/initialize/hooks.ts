@@ -3,6 +3,7 @@ import type { Draft } from '../../src/edit/draft.js';
 import { setHookThrough } from '../../src/edit/install.js';
 import type { Report } from '../../src/edit/report.js';
 import { asksOf } from '../../src/model/asks/asks.js';
+import { isOpenEndedLoop, waitFor } from '../../src/model/asks/promises.js';
 import { effectsOf } from '../../src/model/effects.js';
 import { type Hook, isPerConnection, lastingChanges, runsOverHttp } from '../../src/model/servers/hooks.js';
 import type { Model } from '../../src/model/model.js';
@@ -20,7 +21,19 @@ export function rewriteHook(model: Model, draft: Draft, hook: Hook): Report[] {
       ? 'For a 2026 client the initialized hook runs on server/discover, which a client may skip.'
       : "For a 2026 client the initialized hook runs before its connection's first request. Over HTTP that is every request.",
   );
-  return remembers ? [...reports, ...repeated.map((effect) => NOT_CONVERTED.at(effect, 'repeatsEffect'))] : [];
+  return [
+    ...loopsWaitedFor(model, hook).map((loop) => NOT_CONVERTED.at(loop, 'mayNotEnd')),
+    ...(remembers ? [...reports, ...repeated.map((effect) => NOT_CONVERTED.at(effect, 'repeatsEffect'))] : []),
+  ];
+}
+
+/** A 2026 request waits for the hook, where a 2025 one did not. */
+function loopsWaitedFor(model: Model, { functions }: Hook): ts.Node[] {
+  const waited = new Set<ts.Node>(functions);
+  for (const fn of waited)
+    for (const call of findOwn(fn, isInvocation).filter(waitFor))
+      for (const callee of model.flow.callees(call)) waited.add(callee);
+  return [...waited].flatMap((fn) => findOwn(fn, isOpenEndedLoop));
 }
 
 /** What it would mean to run a hook for each HTTP request. */

@@ -40,6 +40,10 @@ export const NOT_CONVERTED = defineRule({
       message: `${NEVER_SENT}, and this answer to it is worked out, so discovery cannot give the same.`,
       fix: 'Return an object literal, or pass the name, capabilities and instructions to the constructor.',
     },
+    mayNotEnd: {
+      message: 'The initialized hook waits for this loop, which may never end, and a 2026 request waits for the hook.',
+      fix: 'Start the loop without awaiting it.',
+    },
     repeatsEffect: {
       message: `${NEVER_SENT}. What it started would have to run for each HTTP request, and would repeat this effect.`,
       fix: 'Move the effect to start-up, or into the tools that need it.',

@@ -1,15 +1,16 @@
 // Roots that are fetched when a client connects, or when it says that they changed.
 import { continuation } from '../../src/analysis/syntax/control.js';
-import { enclosingFunction, enclosingStatement, hasModifier } from '../../src/analysis/syntax/syntax.js';
+import { calledName, enclosingFunction, findOwn, hasModifier } from '../../src/analysis/syntax/syntax.js';
 import { ts } from '../../src/analysis/syntax/typescript.js';
 import type { Draft } from '../../src/edit/draft.js';
 import type { Report } from '../../src/edit/report.js';
 import { quoted } from '../../src/edit/style.js';
 import { MAY_ASK, asksOf } from '../../src/model/asks/asks.js';
 import { AskPaths } from '../../src/model/asks/paths.js';
-import { chainEnd, floatingStatement } from '../../src/model/asks/promises.js';
+import { chainEnd, floatingStatement, isOpenEndedLoop, waitFor } from '../../src/model/asks/promises.js';
 import { effectsOf } from '../../src/model/effects.js';
 import type { Model } from '../../src/model/model.js';
+import { directReachOf } from '../../src/model/reach.js';
 import {
   type Hook,
   isPerConnection,
@@ -52,6 +53,11 @@ export function hookBlockers(model: Model, hook: RootsHook): Report[] {
   );
   return [
     ...questions.map(({ call }) => OUTSIDE.at(call, 'at-start')),
+    ...[...paths.functions]
+      .flatMap((fn) => [...directReachOf(model, [fn])])
+      .flatMap((fn) => findOwn(fn, isOpenEndedLoop))
+      .slice(0, 1)
+      .map((loop) => OUTSIDE.at(loop, 'may-not-end')),
     ...shared.map(({ node }) => SHARED_ROOTS.at(node, 'shared')),
   ];
 }
@@ -73,15 +79,18 @@ export function waitForFloating(draft: Draft, hooks: RootsHook[]): void {
   const calls = new Set(hooks.flatMap(({ paths }) => paths.links.map(({ node }) => node)));
   const madeAsync = new Set<ts.Node>();
   for (const call of calls) {
-    const [statement, fn] = [floatingStatement(call), enclosingFunction(call)!];
-    if (!statement || hooks.some(({ node }) => node === call)) continue;
+    const [floating, fn] = [floatingStatement(call), enclosingFunction(call)!];
+    // What a callback of `forEach` returns is dropped.
+    const isDropped = ts.isCallExpression(fn.parent) && calledName(fn.parent) === 'forEach';
+    if ((waitFor(call) && !isDropped) || hooks.some(({ node }) => node === call)) continue;
     // To await it anywhere else would hold up the code below it for a 2025 client.
-    const isLast = hooks.some(({ callback }) => callback === fn) && continuation(enclosingStatement(call)).length === 0;
+    const statement = floating && ts.findAncestor(floating, (each) => each === fn || ts.isStatement(each))!;
+    const isLast = hooks.some(({ callback }) => callback === fn) && statement && continuation(statement).length === 0;
     const isAsync = hasModifier(fn, ts.SyntaxKind.AsyncKeyword);
     const awaits = isLast && (isAsync || !fn.type);
     if (awaits && !isAsync) madeAsync.add(fn);
-    if (ts.isVoidExpression(statement) && statement.expression === chainEnd(call))
-      draft.replaceRange(statement, statement.getStart(), statement.expression.getStart(), '');
+    if (floating && ts.isVoidExpression(floating) && floating.expression === chainEnd(call))
+      draft.replaceRange(floating, floating.getStart(), floating.expression.getStart(), '');
     if (awaits) draft.wrap(chainEnd(call), 'await ', '');
     else draft.wrap(chainEnd(call), `${draft.support(call, 'roots', 'beforeCalls')}(`, ')');
   }

@@ -116,6 +116,10 @@ export const OUTSIDE = defineRule({
       message: `Nothing waits for ${start}, so its call may have ended before this asks.`,
       fix: 'Await it in the handler.',
     }),
+    'may-not-end': {
+      message: 'The work that fetches the roots goes on in this loop, and a 2026 call would wait for its end.',
+      fix: 'Fetch the roots once in the hook, and start the loop apart from that.',
+    },
     'at-start': {
       message: 'This asks when a client connects, and a 2026 client can be asked only in reply to a call.',
       fix: 'Ask in the first call that needs the answer.',

@@ -32,6 +32,8 @@ export interface Edge {
   isGuess?: boolean;
   /** For a parameter that is called or handed on, its function, whose own caller knows better what was passed. */
   parameterOf?: ts.Node;
+  /** Whether a library gives the targets their arguments, from a list or a promise, so that no call shows them. */
+  fillsParameters?: boolean;
 }
 
 /** A value that is put into an object. */
@@ -157,6 +159,7 @@ export class Body {
       isNow,
       isGuess: unknown !== undefined,
       parameterOf: parameterAt(argument)?.parent,
+      fillsParameters: row !== undefined && row.gives !== 'data',
     }));
     return [
       { node: call, targets: functions, isNow: true, parameterOf: calledParameter(call)?.parent },

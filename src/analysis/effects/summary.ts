@@ -53,7 +53,8 @@ export class Summary {
     this.known = known;
     this.bodyOf = bodyOf;
     const { reachedBy } = this;
-    const waiting: [ts.Node, Edge][] = [];
+    const waiting = new Map<Edge, ts.Node>();
+    const filled = new Set<ts.Node>();
     const queue = new Set(roots);
     const open = [...queue];
     const take = (from: ts.Node, { node, targets }: Edge): void => {
@@ -67,14 +68,18 @@ export class Summary {
     while (open.length > 0) {
       for (const part of open) {
         for (const edge of bodyOf(part).edges) {
-          if (edge.parameterOf && when === 'ever') waiting.push([part, edge]);
+          if (edge.fillsParameters) for (const target of edge.targets) filled.add(target);
+          if (edge.parameterOf && when === 'ever') waiting.set(edge, part);
           else if (isTaken(edge, when)) take(part, edge);
         }
       }
       open.length = 0;
-      for (const [from, edge] of waiting.splice(0)) {
+      for (const [edge, from] of waiting) {
         const owner = edge.parameterOf!;
-        if ((!queue.has(owner) || roots.includes(owner)) && !bound.includes(owner)) take(from, edge);
+        const hasOwnCaller = (queue.has(owner) && !roots.includes(owner)) || bound.includes(owner);
+        if (hasOwnCaller && !filled.has(owner)) continue;
+        waiting.delete(edge);
+        take(from, edge);
       }
     }
     this.scope = new Scope(queue, roots, bodyOf);

@@ -5,7 +5,6 @@ import { ts } from '../../analysis/syntax/typescript.js';
 import { getOrCreate } from '../../workspace/get-or-create.js';
 import { code } from '../code.js';
 import { packageName } from '../dependencies.js';
-import type { Draft } from '../draft.js';
 import { addImports, importsOf } from '../imports.js';
 import type { Report } from '../report.js';
 import { quoted } from '../style.js';
@@ -24,10 +23,9 @@ export function importThroughVendorFile(shipment: Shipment): Report[] {
   const shipped = shipment.edited.filter(
     (each) => each !== path && !posix.relative(top, each).startsWith('..') && !start.sources.isTest(each),
   );
+  const lines = new Map<string, Set<string>>();
+  for (const each of shipped.filter((file) => /\.m?[jt]sx?$/.test(file))) redirect(shipment, each, vendor, lines);
   shipment.edit((draft) => {
-    const lines = new Map<string, Set<string>>();
-    for (const each of shipped.filter((file) => /\.m?[jt]sx?$/.test(file)))
-      redirect(shipment, draft, shipment.source(each)!, vendor, lines);
     for (const [from, names] of lines)
       draft.addAfter(
         vendor.statements.findLast(ts.isExportDeclaration)!,
@@ -54,13 +52,10 @@ function vendorPath({ start, home: { manifest, folder } }: Shipment): string | u
 }
 
 /** `lines` gains, by specifier, what the vendor file has yet to pass on. */
-function redirect(
-  { start, added }: Shipment,
-  draft: Draft,
-  file: ts.SourceFile,
-  vendor: ts.SourceFile,
-  lines: Map<string, Set<string>>,
-): void {
+function redirect(shipment: Shipment, path: string, vendor: ts.SourceFile, lines: Map<string, Set<string>>): void {
+  const { start, added } = shipment;
+  const file = shipment.source(path)!;
+  const replaced: ts.Statement[] = [];
   const relative = (from: ts.SourceFile, to: string): string =>
     posix.relative(posix.dirname(from.fileName), to).replace(/^(?!\.\.\/)/, './');
   const own = importsOf(start.sources.file(start.tree, file.fileName)!).find(
@@ -74,14 +69,21 @@ function redirect(
     if (!isSupport && !added.includes(packageName(source))) return [];
     const { text } = statement.moduleSpecifier as ts.StringLiteral;
     const specifier = isSupport ? relative(vendor, posix.join(posix.dirname(file.fileName), text)) : text;
-    draft.remove(statement, { keepsComments: true });
+    replaced.push(statement);
     return (list as ts.NodeArray<ts.ImportSpecifier>).map(({ propertyName, name: local, isTypeOnly: isType }) => {
       const { text: wanted } = propertyName ?? local;
       const name = passOn(vendor, specifier, wanted, isType, lines);
       return { path: file.fileName, name, local: local.text, from, isType };
     });
   });
-  for (const edit of addImports(file, requests, false, (each) => each, file)) draft.edit(file.fileName, edit);
+  shipment.edit((draft) => {
+    for (const edit of addImports(file, requests, false, (each) => each, file)) draft.edit(path, edit);
+  });
+  const texts = replaced.map((each) => each.getText());
+  shipment.edit((draft) => {
+    for (const each of shipment.source(path)!.statements)
+      if (texts.includes(each.getText())) draft.remove(each, { keepsComments: true });
+  });
 }
 
 /** Returns the name under which the vendor file exports it. */

@@ -1,6 +1,7 @@
 // What becomes of the promise or the value that a call returns.
 import {
   calledName,
+  findOwn,
   isAccess,
   isAssignment,
   isAwait,
@@ -56,6 +57,13 @@ export function isDiscarded(node: ts.Node): boolean {
     ts.isVoidExpression(parent) ||
     (ts.isForStatement(parent) && parent.incrementor === node)
   );
+}
+
+/** A loop that waits in each turn and has no list or count to end it, as one that polls does. */
+export function isOpenEndedLoop(node: ts.Node): boolean {
+  if (ts.isForOfStatement(node)) return node.awaitModifier !== undefined;
+  const isOpen = ts.isWhileStatement(node) || ts.isDoStatement(node) || (ts.isForStatement(node) && !node.condition);
+  return isOpen && findOwn(node, isAwait).length > 0;
 }
 
 /** Whether a call is `then`, `catch` or `finally`. */

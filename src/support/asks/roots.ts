@@ -52,9 +52,10 @@ export function onRootsChanged(server: Server, hook: Listener, options: Options 
 }
 
 /** For work that a hook starts and does not wait for. A 2026 call waits for it, since it brings the roots. */
-export function beforeCalls(work: unknown): void {
+export function beforeCalls<T>(work: T): T {
   const branch = branches.getStore();
   if (branch) started.get(branch)?.push(work);
+  return work;
 }
 
 async function adopt(server: Server, request: McpRequest, connection: object, hook: () => unknown): Promise<void> {
