@@ -79,6 +79,15 @@ const ADVICE = {
     withSessions({ opening: 'if (transports.size >= 100) return res.sendStatus(503);' }),
     withSessions({ opening: '// mcp-stateless-neutral\nif (transports.size >= 100) return res.sendStatus(503);' }),
   ],
+  watchesSessions: [
+    'transports.size',
+    withSessions({ before: 'setInterval(() => { if (transports.size === 0) process.exit(0); }, 9000);' }),
+    withSessions({
+      before: `let requests = 0;
+app.use((req, res, next) => { requests++; next(); });
+setInterval(() => { if (requests === 0) process.exit(0); requests = 0; }, 9000);`,
+    }),
+  ],
   mayBeMissing: [
     'req.user',
     withSessions({ opening: 'console.error(req.user.id);' }),

@@ -409,16 +409,17 @@ test.each([
     '// mcp-stateless-neutral\nif (!req.get("x-key"))',
   ].map((test) => [`a refusal with ${test}`, withSessions({ opening: `${test} return res.sendStatus(503);` }), 'if (']),
   [
-    'a line that goes to a file and not to the console',
+    'a line that goes to a file as well as to the console',
     withSessions({
       head: "import { appendFileSync } from 'node:fs';",
-      opening: "const line = String(req.ip); appendFileSync('bill.txt', line); console.error('Billed');",
+      opening: "const line = String(req.ip); appendFileSync('bill.txt', line); console.error(line);",
     }),
     'appendFileSync',
   ],
   ...[
     'streams.delete(transport.sessionId);',
     'app.locals.user = undefined; if (process.env.STAY) return; process.exit(0);',
+    "(await import('node:fs')).writeFileSync('notes.json', '[]'); process.exit(0);",
   ].map((onclose) => [`a shared server that closes with ${onclose}`, withSharedServer(onclose), 'server.onclose']),
   [
     "a timer of the factory's that only the session's onclose stops",
@@ -429,6 +430,60 @@ test.each([
     }).replace('  return server;', 'server.timer = setInterval(() => {}, 1000); return server;'),
     'one more timer',
   ],
+  [
+    'a shared server whose exit saves data',
+    `import { writeFileSync } from 'node:fs';
+process.on('exit', () => writeFileSync('notes.json', '[]'));
+${withSharedServer('process.exit(0);')}`,
+    'server.onclose',
+  ],
+  ...['idle.refresh()', 'clearTimeout(idle)'].map((call) => [
+    `${call} on a timer of the process`,
+    withSessions({ before: 'const idle = setTimeout(() => process.exit(0), 9000);', opening: `${call};` }),
+    call,
+  ]),
+  ...[
+    'if (transports.size === 0) process.exit(0);',
+    'if (count() === 0) return; app.locals.polls++;',
+    'const { size } = transports; size || process.exit(0);',
+    'let isIdle = true; for (const each of transports) isIdle = false; if (isIdle) process.exit(0);',
+    'if (Date.now() - Math.max(...seen.values()) > 9000) process.exit(0);',
+  ].map((tick) => [
+    `a timer that runs ${tick}`,
+    withSessions({
+      before: `const seen = new Map(); const count = () => transports.size; setInterval(() => { ${tick} }, 1000);`,
+    }).replace('transports.set(id, transport),', '{ transports.set(id, transport); seen.set(id, Date.now()); },'),
+    'which sessions there are',
+  ]),
+  [
+    'a timer that asks whether the one stream is there',
+    withStream({ before: 'let current; setInterval(() => { if (!current) process.exit(0); }, 1000);' })
+      .replace('streams.set(transport.sessionId, transport)', 'current = transport')
+      .replace('streams.get(req.query.sessionId)', 'current'),
+    'which sessions there are',
+  ],
+  ...["flags.set('ready', true)", "flags.delete('config')", 'flags[key] = true'].map((store) => [
+    `${store} in the session code`,
+    withSessions({ before: 'const flags = new Map();', opening: `const key = 'ready'; ${store};` }),
+    store,
+  ]),
+  [
+    'a limit on streams that counts a copy of their table',
+    withStream({}).replace(
+      '  const transport = new SSE',
+      'const live = Array.from(streams.values()); if (live.length > 0) return res.sendStatus(429);\n$&',
+    ),
+    'if (live.length',
+  ],
+  ...[
+    "if (req.query.sessionId !== 'secret') return res.sendStatus(401);",
+    "const { sessionId } = req.query; const key = 'secret'; if (key != sessionId?.trim()) return res.sendStatus(401);",
+    "switch (req.query.sessionId) { case 'secret': break; default: return res.sendStatus(401); }",
+  ].map((check) => [
+    `a session id that is a password: ${check}`,
+    withSessions({}).replace('  if (!transport) {', `if (transport) { ${check} }\n$&`),
+    'is a check inside the session code',
+  ]),
   ['a check of the JSON-RPC id', withSessions({ before: keyIf('req.body.id === 0') }), 'MCP method or body'],
   ...['req.headers', '{ ...req.headers }'].map((headers) => [
     `a schema that is given ${headers}`,

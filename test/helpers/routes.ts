@@ -74,12 +74,6 @@ const ID_HELPER = `function idOf(req) {
   if (Array.isArray(given)) return given[0] ?? null;
   return typeof given === 'string' && given.length > 0 ? given : null;
 }`;
-const FILE_LOGGER = `import { appendFileSync } from 'node:fs';
-function log(level, text) {
-  const line = \`[\${level}] \${text}\`;
-  appendFileSync('server.log', \`\${line}\\n\`);
-  console[level](line);
-}`;
 
 /** Session code as servers commonly write it. */
 export const PLUMBING = {
@@ -107,7 +101,6 @@ export const PLUMBING = {
     'randomUUID(),',
     "'s-' + Date.now().toString(36) + Math.random().toString(36).slice(2),",
   ),
-  'a logger that copies its lines to a file': withSessions({ head: FILE_LOGGER, opening: "log('error', 'Opening');" }),
   "a server's hooks that log and forget its session": withSessions({
     opening: 'const id = randomUUID();',
     connect: `const server = build(req.get('x-team'));
@@ -115,6 +108,29 @@ export const PLUMBING = {
     server.server.onclose = () => transports.delete(id);
     await server.connect(transport);`,
   }).replace('() => randomUUID()', '() => id'),
+  'time stamps, a sweep of idle sessions, a health reply and a shutdown that closes them': withSessions({
+    before: `const seen = new Map();
+const count = () => transports.size;
+app.get('/health', (req, res) => { const sessions = count(); res.json({ sessions, ids: [...transports.keys()] }); });
+setInterval(() => {
+  let closed = 0;
+  for (const [id, time] of seen) {
+    if (Date.now() - time < 9000) continue;
+    transports.get(id)?.close();
+    seen.delete(id);
+    closed++;
+  }
+  if (closed > 0) console.error(closed, transports.size);
+}, 1000);
+process.on('SIGINT', async () => {
+  await Promise.all([...transports.values()].map((each) => each.close()));
+  transports.forEach((each) => each.close());
+  process.exit(0);
+});`,
+  }).replace('transports.set(id, transport),', '{ transports.set(id, transport); seen.set(id, Date.now()); },'),
+  "a timer of the session's own": withSessions({
+    made: 'const idle = setTimeout(() => transport.close(), 9000).unref(); transport.onclose = () => clearTimeout(idle);',
+  }),
   'a stream with a heartbeat, whose messages name it in several ways or not at all': withStream({
     before: 'app.use(express.json());',
   })

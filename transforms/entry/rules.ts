@@ -56,6 +56,10 @@ const STOPS: Record<StopReason, (node: ts.Node) => Wording> = {
     'limits the number of sessions. A 2026 client opens none, so any number of those could come',
     `If the limit only bounds the memory that sessions take, ${VOUCH}.`,
   ),
+  watchesSessions: stop(
+    'acts on which sessions there are, and a 2026 client is never among them',
+    `Count requests in middleware instead. Or, if only 2025 clients are concerned, ${VOUCH}.`,
+  ),
   skippedWork: stop(
     'is part of the session code, which a 2026 request would skip, and is not known to be needed only for sessions',
     'Move it above the session code or into middleware if every request needs it. Otherwise remove it.',

@@ -2,7 +2,7 @@
 import { getOrCreate } from '../../workspace/get-or-create.js';
 import type { Flow } from '../flow/flow.js';
 import { bindingOf } from '../syntax/scope.js';
-import { type Invocation, calledName, findAll, nameOf, receiverOf, unwrap, valueOfProperty } from '../syntax/syntax.js';
+import { type Invocation, calledName, nameOf, receiverOf, unwrap, valueOfProperty } from '../syntax/syntax.js';
 import { ts } from '../syntax/typescript.js';
 import { type Operand, type Row, parseRow } from './row.js';
 
@@ -70,7 +70,6 @@ export function declaredRow(call: Call): Row | undefined {
 export function rowAt(flow: Flow, call: Call, row: Row, path: string): Row {
   // Only with the option `stream` does it keep bytes for the next call.
   if (path === 'TextDecoder().decode' && operandsOf(call, [1]).length === 0) return { ...row, changes: [] };
-  if (/\bappendFile(?:Sync)?$/.test(path) && repeatsConsole(call)) return { ...row, outside: 'logs', isCounted: true };
   if (row.dependsOn === 'clock') return argumentsIn(call).length > 0 ? { ...row, outside: 'none' } : row;
   if (row.dependsOn === 'http')
     return argumentsIn(call).every((each, index) => onlyGets(flow, each, index === 0))
@@ -79,16 +78,6 @@ export function rowAt(flow: Flow, call: Call, row: Row, path: string): Row {
   if (row.dependsOn !== 'sql') return row;
   const statements = statementsOf(flow, /(?:prepare|query)\(\)/.test(path) ? preparationOf(call) : call);
   return statements.length > 0 && statements.every(onlySelects) ? { ...row, outside: 'reads', changes: [] } : row;
-}
-
-/** Whether a file is given a line that the same function makes and writes to the console, and nothing else. */
-function repeatsConsole(call: Call): boolean {
-  const text = argumentsIn(call)[1];
-  const [name, other] = text ? findAll(text, ts.isIdentifier) : [];
-  const line = name && !other ? bindingOf(name) : undefined;
-  const isPrinted = ({ parent }: ts.Node): boolean =>
-    ts.isCallExpression(parent) && parent.arguments.length === 1 && /^console\b/.test(parent.expression.getText());
-  return line !== undefined && ts.isVariableDeclaration(line.declaration) && line.references.some(isPrinted);
 }
 
 function onlyGets(flow: Flow, argument: ts.Node, mayBeUrl: boolean, seen = new Set<ts.Node>()): boolean {

@@ -22,10 +22,11 @@ import { sessionIdsIn } from '../state/lifecycle.js';
 import { isTransport, isTransportTable } from '../state/sessions.js';
 import { containerSites, isKeyedByClient } from '../state/stashes.js';
 import { assignedHooks, forgetsSession } from '../servers/hooks.js';
+import { onlyCloses } from './closing.js';
 import { type Connection, connectionsOf } from './entries.js';
 import { isLog, isQuiet } from './quiet.js';
 import type { Arguments } from './session-parts.js';
-import { isSessionTest, makesId } from './session-tests.js';
+import { isSessionKey, isSessionTest, makesId } from './session-tests.js';
 
 /** A form on the list, with the parts of it that have to be plumbing too. */
 export interface Form {
@@ -39,10 +40,15 @@ export interface Form {
   /** It answers the request. */
   answers?: boolean;
   intercepts?: boolean;
+  /** A table or a variable in which it files something of a session's. */
+  table?: ts.Node;
+  startsTimer?: boolean;
+  /** A timer that it stops or puts off. */
+  timer?: ts.Node;
 }
 
 const BUILT_INS =
-  /^(?:String|Boolean|Number|Date(?:\.now|\(\)\.\w+)?|Array\.isArray|JSON\.stringify|Object\.(?:keys|values)|URL|\w*Error|Promise\.resolve|clear(?:Timeout|Interval))$/;
+  /^(?:String|Boolean|Number|Date(?:\.now|\(\)\.\w+)?|Array\.isArray|JSON\.stringify|Object\.(?:keys|values)|URL|\w*Error|Promise\.resolve)$/;
 const ANSWERS =
   /^(?:status|sendStatus|code|json|send|end|writeHead|text|body|type|set|header|setHeader|throw|notFound)$/;
 const STREAM_HEADER = /^(?:mcp-session-id|content-type|cache-control|connection|x-accel-buffering|transfer-encoding)$/i;
@@ -72,16 +78,18 @@ export function callForm(model: Model, call: Invocation, given: Arguments): Form
   // An `oninitialized` that only logs the session's id.
   if (supportCallee(model.flow, call) === 'onClientArrives' && logsSessionId(model, args[1]))
     return { hooks: args.slice(1, 2) };
-  if (isGlobal(/^set(?:Timeout|Interval)$/)) return { hooks: args.slice(0, 1), parts: args.slice(1) };
-  if (/^(?:unref|refresh)$/.test(name)) return { parts };
+  if (isGlobal(/^set(?:Timeout|Interval)$/)) return { hooks: args.slice(0, 1), parts: args.slice(1), startsTimer: true };
+  if (isGlobal(/^clear(?:Timeout|Interval)$/)) return { parts, timer: args[0] };
+  if (/^(?:unref|refresh)$/.test(name)) return { parts, timer: receiver };
   if (isGlobal(/^Response(?:\.json)?$/) || isNext(call)) return { answers: true, parts };
   if (!receiver) return undefined;
 
   if (/^(?:set|add|push|delete|splice|indexOf|filter)$/.test(name) && isTransportTable(model, receiver))
-    return name === 'set' && !isSession(args[0]) ? undefined : { parts };
-  if (name === 'delete' && isSession(args[0])) return { parts };
-  if (name === 'set' && args.length === 2 && !isExchange(receiver) && isSession(args[0]))
-    return isBookkeeping(model, receiver, args[1]!, given) ? { parts } : undefined;
+    return name === 'set' && !isSession(args[0]) ? undefined : { parts, table: receiver };
+  const isBySession = args[0] !== undefined && isSessionKey(model, args[0], given);
+  if (name === 'delete' && isBySession) return { parts };
+  if (name === 'set' && args.length === 2 && !isExchange(receiver) && isBySession)
+    return isBookkeeping(model, receiver, args[1]!, given) ? { parts, table: receiver } : undefined;
   return isExchange(receiver) ? exchangeForm(model, call, name) : undefined;
 }
 
@@ -141,12 +149,14 @@ export function storeForm(model: Model, node: ts.Node, given: Arguments): Form |
       ts.findAncestor(node, (each) => each === enclosingFunction(declaration.name!));
     const isOwn =
       isLocal && (isInRoute(model, declaration) || enclosingFunction(node) === enclosingFunction(declaration.name!));
-    return isOwn || isTransport(model, target) || isTransportTable(model, target) ? { parts: [value] } : undefined;
+    if (isOwn) return { parts: [value] };
+    return isTransport(model, target) || isTransportTable(model, target) ? { parts: [value], table: target } : undefined;
   }
 
   const [name, owner] = [nameOf(target) ?? '', target.expression];
   const key = ts.isElementAccessExpression(target) ? target.argumentExpression : undefined;
-  const isBySession = key !== undefined && !ts.isLiteralExpression(key) && isSessionTest(model, key, given);
+  const isKey = isTransportTable(model, owner) ? isSessionTest : isSessionKey;
+  const isBySession = key !== undefined && !ts.isLiteralExpression(key) && isKey(model, key, given);
   const parts = [owner, key, value];
   if (isTransport(model, owner))
     return value && /^on(?:close|error)$/.test(name) ? { hooks: [value] } : { intercepts: true };
@@ -155,9 +165,9 @@ export function storeForm(model: Model, node: ts.Node, given: Arguments): Form |
     const isHook = value && (name === 'onerror' || forgetsSession(model, node));
     return isHook ? { hooks: [value] } : undefined;
   }
-  if (isBySession && (!value || isTransportTable(model, owner))) return { parts };
-  if (isBySession) return isBookkeeping(model, owner, value!, given) ? { parts } : undefined;
-  if (isTransport(model, target) && !key) return { parts };
+  if (isBySession && !value) return { parts };
+  if (isBySession) return isTransportTable(model, owner) || isBookkeeping(model, owner, value!, given) ? { parts, table: owner } : undefined;
+  if (isTransport(model, target) && !key) return { parts, table: target };
   if (isTransportTable(model, owner) && !key)
     return !value || isBookkeeping(model, undefined, value, given) ? { parts } : undefined;
   if (!isExchange(owner)) return undefined;
@@ -175,7 +185,10 @@ export function storeForm(model: Model, node: ts.Node, given: Arguments): Form |
 export function endsProcessWithStream(model: Model, node: ts.Node): boolean {
   const shutsDown = (code: ts.Node | undefined): boolean => {
     if (!code || isQuiet(model, code) || isLog(model, code)) return true;
-    if (ts.isBlock(code)) return exits(code.statements.at(-1)) || code.statements.every(shutsDown);
+    if (ts.isBlock(code)) {
+      const mayClose = exits(code.statements.at(-1));
+      return code.statements.every((each) => shutsDown(each) || (mayClose && onlyCloses(model, [each])));
+    }
     if (!ts.isIfStatement(code)) return exits(code);
     return (
       findAll(code.expression, isInvocation).length === 0 && [code.thenStatement, code.elseStatement].every(shutsDown)
@@ -189,7 +202,15 @@ export function endsProcessWithStream(model: Model, node: ts.Node): boolean {
   const { functions = [] } = assignedHooks(model, 'onclose').find((hook) => hook.node === node) ?? {};
   const isBeside = ({ kind, buildsServer, call }: Connection): boolean =>
     kind === 'sse' && !buildsServer && enclosingFunction(call) === enclosingFunction(node);
-  return functions.length > 0 && connectionsOf(model).some(isBeside) && functions.every(({ body }) => shutsDown(body));
+  const actsOnExit = ({ expression, arguments: args }: Invocation): boolean =>
+    /^process\.\w+ .exit.$/.test(`${expression.getText()} ${args?.[0]?.getText()}`) &&
+    !onlyCloses(model, model.flow.functions(args!.at(-1)!));
+  return (
+    functions.length > 0 &&
+    connectionsOf(model).some(isBeside) &&
+    functions.every(({ body }) => shutsDown(body)) &&
+    !model.callsNamed(/^(?:on|once|addListener)$/).some(actsOnExit)
+  );
 }
 
 /** Whether a variable is made anew for each session, as those beside its transport are. */

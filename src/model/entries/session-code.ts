@@ -26,10 +26,10 @@ import { truthForPost } from './paths.js';
 import { type Form, callForm, storeForm } from './plumbing.js';
 import { isLog, isQuiet } from './quiet.js';
 import { type Arguments, withArguments } from './session-parts.js';
-import { isFreshId, isSessionTest, makesId } from './session-tests.js';
+import { comesFromId, isFreshId, isSessionTest, makesId } from './session-tests.js';
 import { connectionsOf } from './entries.js';
 import { hangsOnSessions, truthForNewClient } from './new-client.js';
-import { isServing, runs } from './routes.js';
+import { isForMessages, isServing, runs } from './routes.js';
 import { type Stop, type StopReason, hasVoucher } from './stops.js';
 
 /** A call, with what the helpers around it were given. */
@@ -56,6 +56,10 @@ export class SessionCode {
   readonly missing: ts.Node[] = [];
   /** The statements and expressions that were read. */
   readonly read = new Set<ts.Node>();
+  /** Where the code files things of a session's. */
+  readonly tables: ts.Node[] = [];
+  private readonly startedTimers = new Set<ts.Node | undefined>();
+  private readonly timerUses: { node: ts.Node; timer: ts.Node }[] = [];
   private readonly entered = new Set<FunctionNode>();
 
   constructor(private readonly model: Model) {}
@@ -89,6 +93,15 @@ export class SessionCode {
     ];
     const read = [...this.read];
     return this.prove(others.filter((node) => !read.some((each) => contains(each, node))));
+  }
+
+  /** The calls that stop or put off a timer which other code has started, such as one that ends an idle process. */
+  foreignTimers(): ts.Node[] {
+    const isOwn = (timer: ts.Node): boolean => {
+      const made = this.model.flow.values(timer).filter((each) => each.kind === 'external');
+      return made.length > 0 && made.every(({ site }) => this.startedTimers.has(site));
+    };
+    return this.timerUses.filter(({ timer }) => !isOwn(timer)).map(({ node }) => node);
   }
 
   usesTransport(code: ts.Node): boolean {
@@ -125,6 +138,7 @@ export class SessionCode {
       this.step(node.finallyBlock, context);
     } else if (ts.isSwitchStatement(node)) {
       const clauses = node.caseBlock.clauses.flatMap((clause) => [...clause.statements]);
+      if (comesFromId(this.model, node.expression, context.given, 'some')) this.stop(node, context, 'skippedCheck');
       this.choice(node.expression, clauses, context);
     } else if (ts.isVariableStatement(node)) {
       for (const { name, initializer } of isEventStore(node) ? [] : node.declarationList.declarations)
@@ -146,7 +160,9 @@ export class SessionCode {
       /^[<>!=]=*$/.test(comparison.operatorToken.getText()) &&
       isSessionCount(this.model, comparison.left)
     ) {
-      if (!hasVoucher(whole) && !this.findsNoStream(comparison)) this.stop(whole, context, 'sessionCap');
+      // The route of SSE messages may ask whether there is any stream. A client that has one is not refused for that.
+      const findsNoStream = comparison.right.getText() === '0' && isForMessages(this.model, test);
+      if (!hasVoucher(whole) && !findsNoStream) this.stop(whole, context, 'sessionCap');
     } else if (isSessionTest(this.model, test, context.given) && !this.shutsOutNewClients(test, context))
       this.value(test, context);
     else this.stop(whole, context, 'skippedCheck');
@@ -159,13 +175,6 @@ export class SessionCode {
       if (arm && (servesHere || this.stops.at(-1)?.node !== test.parent))
         this.step(arm, { ...context, hasSession, mayAnswer: !serves(arm) });
     }
-  }
-
-  /** The route of SSE messages may ask whether there is any stream. A client that has one is not refused for that. */
-  private findsNoStream(test: ts.BinaryExpression): boolean {
-    const home = enclosingFunction(test)!;
-    const reaches = (name: RegExp): boolean => this.model.callsNamed(name).some((call) => runs(this.model, home, call));
-    return test.right.getText() === '0' && reaches(/^handlePostMessage$/) && !reaches(/ServerTransport$/);
   }
 
   /** Then the session id is a credential that some other route gives out, or the server has room for few clients. */
@@ -240,6 +249,9 @@ export class SessionCode {
     if (!form || (form.answers && !context.mayAnswer)) return this.stop(node, context);
     if (form.intercepts) return void this.stops.push({ node, reason: 'interceptsTransport' });
     if (form.role) this[form.role].push({ node: node as ts.CallExpression, given: context.given });
+    if (form.table) this.tables.push(form.table);
+    if (form.startsTimer) this.startedTimers.add(node);
+    if (form.timer) this.timerUses.push({ node, timer: form.timer });
     for (const part of form.parts ?? []) this.value(part, context);
     for (const hook of form.hooks ?? []) this.hook(hook, context);
     for (const next of form.next ?? []) this.callback(next, context);

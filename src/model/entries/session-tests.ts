@@ -24,6 +24,7 @@ import type { Model } from '../model.js';
 import { ANY_SERVER, isSdk } from '../sdk.js';
 import { isSessionCount, isSessionId, isTransport, isTransportTable } from '../state/sessions.js';
 import { isQuiet } from './quiet.js';
+import { isForMessages } from './routes.js';
 import { type Arguments, isBody, isOpeningTest, namesId, readsIdOffRequest, withArguments } from './session-parts.js';
 import { hasVoucher } from './stops.js';
 
@@ -31,7 +32,7 @@ const OPERATORS = /^(?:&&|\|\||\?\?|[!=]==?|in|\+|(?:\?\?|\|\|)?=)$/;
 const NEW_IDS =
   /^(?:crypto (?:randomUUID|randomBytes(?:\(\)\.toString)?)|global (?:crypto\.randomUUID|Math\.random|Date\.now)|uuid v[47]|nanoid nanoid)$/;
 /** Methods that look into a table, or work on the text of an id. */
-const METHODS = /^(?:get|has|delete|values|entries|next|at|toString|trim|slice|substr(?:ing)?)$/;
+const METHODS = /^(?:get|has|delete|next|at|toString|trim|slice|substr(?:ing)?)$/;
 
 export function makesId(model: Model, callee: ts.Node): boolean {
   const values = model.flow.values(callee);
@@ -63,13 +64,15 @@ export function isSessionTest(model: Model, expression: ts.Node, given: Argument
   if (ts.isPrefixUnaryExpression(node)) return all(node.operand);
   if (ts.isTemplateExpression(node)) return all(...node.templateSpans.map((span) => span.expression));
   if (ts.isArrayLiteralExpression(node)) return all(...node.elements);
-  if (ts.isTypeOfExpression(node) || ts.isVoidExpression(node) || ts.isSpreadElement(node)) return all(node.expression);
+  if (ts.isTypeOfExpression(node) || ts.isVoidExpression(node)) return all(node.expression);
+  if (ts.isSpreadElement(node)) return isForMessages(model, node) && all(node.expression);
   if (ts.isConditionalExpression(node)) return all(node.condition, node.whenTrue, node.whenFalse);
   if (ts.isBinaryExpression(node)) {
     if (isOpeningTest(model, node)) return true;
     const operator = node.operatorToken.getText();
     if (operator === 'in' && isBody(model, unwrap(node.right)))
       return /^.(?:method|id|jsonrpc).$/.test(node.left.getText());
+    if (/^[!=]==?$/.test(operator) && checksId(model, node, given)) return false;
     const isOfLeft = operator === 'instanceof' || (operator === '>' && node.right.getText() === '0');
     return isOfLeft ? all(node.left) : OPERATORS.test(operator) && all(node.left, node.right);
   }
@@ -85,18 +88,74 @@ export function isSessionTest(model: Model, expression: ts.Node, given: Argument
   if (callees.length > 0)
     return callees.every((fn) => decidesBySession(model, fn, withArguments(given, fn, node), inner));
   if (isOpeningTest(model, node) || makesId(model, node.expression) || readsIdOffRequest(model, node)) return true;
-  if (
-    model.flow
-      .values(node.expression)
-      .some((each) => isExternal(each, 'global', /^(?:String|Boolean|Array\.(?:isArray|from)|Object\.values)$/))
-  )
-    return all(...node.arguments);
+  const isGlobal = (path: RegExp): boolean =>
+    model.flow.values(node.expression).some((each) => isExternal(each, 'global', path));
+  if (isGlobal(/^(?:String|Boolean|Array\.isArray)$/)) return all(...node.arguments);
+  // Anywhere else, a look at all the sessions may be a limit on them.
+  if (isGlobal(/^(?:Array\.from|Object\.values)$/)) return isForMessages(model, node) && all(...node.arguments);
+  if (/^(?:values|entries)$/.test(name)) return receiver !== undefined && isForMessages(model, node) && all(receiver);
   const withItem = (fn: FunctionNode): Arguments => new Map(given).set(fn.parameters[0] ?? fn, receiver);
   const isCallbackSound = (callback: ts.Node): boolean =>
     isSdk(model.flow, callback, /^isInitializeRequest$/) ||
     (isFunction(callback) && decidesBySession(model, callback, withItem(callback), inner));
   if (/^(?:some|find)$/.test(name)) return all(receiver) && node.arguments.every(isCallbackSound);
   return receiver !== undefined && METHODS.test(name) && all(receiver, ...node.arguments);
+}
+
+/** Whether a key is a session's own, as its id is, and so names nothing that other code files under a constant. */
+export function isSessionKey(model: Model, key: ts.Node, given: Arguments): boolean {
+  return isSessionTest(model, key, given) && comesFromId(model, key, given, 'every');
+}
+
+/** An id that is compared with anything but another id, or nothing, is a password. */
+function checksId(model: Model, { left, right }: ts.BinaryExpression, given: Arguments): boolean {
+  const isId = (side: ts.Node): boolean => comesFromId(model, side, given, 'some');
+  const isConstant = (side: ts.Node): boolean => !isBlank(side) && !comesFromId(model, side, given, 'every');
+  return (isId(left) && isConstant(right)) || (isId(right) && isConstant(left));
+}
+
+function isBlank(node: ts.Node): boolean {
+  return /^(?:(['"]?)(?:undefined|null|)\1|0)$/.test(unwrap(node).getText());
+}
+
+/** Whether some or all of the values that an expression may have are made of a session's id, transport or server. */
+export function comesFromId(
+  model: Model,
+  expression: ts.Node,
+  given: Arguments,
+  howMany: 'some' | 'every',
+  seen = new Set<ts.Node>(),
+): boolean {
+  const node = unwrapAwait(expression);
+  if (seen.has(node)) return howMany === 'every';
+  const inner = new Set(seen).add(node);
+  const isId = (part: ts.Node, bound = given): boolean => comesFromId(model, part, bound, howMany, inner);
+  const among = (choices: (ts.Node | undefined)[], bound = given): boolean =>
+    choices.filter((each) => each && !isBlank(each))[howMany]((each) => isId(each!, bound));
+
+  if (readsIdOffRequest(model, node)) return true;
+  if (ts.isTemplateExpression(node)) return node.templateSpans.some((span) => isId(span.expression));
+  if (ts.isConditionalExpression(node)) return among([node.whenTrue, node.whenFalse]);
+  if (ts.isBinaryExpression(node)) {
+    const operator = node.operatorToken.getText();
+    if (operator === '+') return isId(node.left) || isId(node.right);
+    if (/^(?:&&|=)$/.test(operator)) return isId(node.right);
+    return /^(?:\|\||\?\?)=?$/.test(operator) && among([node.left, node.right]);
+  }
+  if (ts.isIdentifier(node)) {
+    const sources = sourcesOf(model, node, given);
+    const declaration = bindingOf(node)?.declaration;
+    const isGivenId = declaration && !ts.isVariableDeclaration(declaration) && !given.has(declaration);
+    if (sources && (isGivenId || sources.length === 0)) return true;
+    return sources !== undefined && among(sources);
+  }
+  if (isSessionId(model, node) || isTransport(model, node) || isSdk(model.flow, node, ANY_SERVER)) return true;
+  if (isAccess(node)) return (howMany === 'some' || nameOf(node) !== 'length') && isId(node.expression);
+  if (!ts.isCallExpression(node)) return false;
+  const callees = model.flow.callees(node);
+  if (callees.length > 0) return callees[howMany]((fn) => among(returnedExpressions(fn), withArguments(given, fn, node)));
+  const text = calledName(node) === 'String' ? node.arguments[0] : receiverOf(node);
+  return makesId(model, node.expression) || (text !== undefined && isId(text));
 }
 
 function readsSession(model: Model, access: Access, all: (...parts: ts.Node[]) => boolean): boolean {

@@ -22,7 +22,7 @@ import type { Role } from './request-roles.js';
 import { RequestUses, type Scope } from './request-uses.js';
 import { isForOtherVerbs } from './routes.js';
 import { fastifyExtensions, pathRewrites, requestListeners } from './side-code.js';
-import { type Stop, hasVoucher } from './stops.js';
+import { type Stop, isVouchedFor } from './stops.js';
 
 const HEADERS: [RegExp, Role][] = [
   [/^(?:mcp-session-id|last-event-id|mcp-)$/i, 'session'],
@@ -165,8 +165,4 @@ function keysOf(node: ts.Node): ts.Node[] {
     return [node.left, node.right].filter(ts.isStringLiteralLike);
   const reads = /^(?:get|has|header|getHeader|hasOwn\w*|includes|indexOf|startsWith)$/;
   return ts.isCallExpression(node) && reads.test(calledName(node) ?? '') ? node.arguments.slice(-1) : [];
-}
-
-function isVouchedFor(node: ts.Node): boolean {
-  return ts.findAncestor(node, (each) => !ts.isSourceFile(each) && hasVoucher(each)) !== undefined;
 }

@@ -1,5 +1,5 @@
 // Why the proof that an entry point can be rewritten came to a stop.
-import type { ts } from '../../analysis/syntax/typescript.js';
+import { ts } from '../../analysis/syntax/typescript.js';
 
 export type StopReason =
   // In code that both eras run.
@@ -19,6 +19,8 @@ export type StopReason =
   | 'sessionHook'
   | 'interceptsTransport'
   | 'transportOptions'
+  // Anywhere in the project.
+  | 'watchesSessions'
   // In the building of a server.
   | 'buildOutOfReach'
   | 'buildHasEffects'
@@ -40,4 +42,8 @@ export function isStop(result: object): result is Stop {
 /** Whether the user has put `// mcp-stateless-neutral` right above a node. */
 export function hasVoucher(node: ts.Node): boolean {
   return /\/[/*]\s*mcp-stateless-neutral\b/.test(node.getSourceFile().text.slice(node.pos, node.getStart()));
+}
+
+export function isVouchedFor(node: ts.Node): boolean {
+  return ts.findAncestor(node, (each) => !ts.isSourceFile(each) && hasVoucher(each)) !== undefined;
 }

@@ -18,6 +18,7 @@ import { definitionsOf, meansTheSameAt, relocate } from '../../../src/model/entr
 import { type Build, buildOf, isBuilt, repeatStops } from '../../../src/model/entries/server-build.js';
 import type { SessionCode } from '../../../src/model/entries/session-code.js';
 import { type Stop, isStop } from '../../../src/model/entries/stops.js';
+import { watchersOf } from '../../../src/model/entries/table-reads.js';
 import type { Model } from '../../../src/model/model.js';
 import { directReachOf } from '../../../src/model/reach.js';
 import { supportCallee } from '../../../src/model/sdk.js';
@@ -50,7 +51,8 @@ export function accountFor(model: Model, session: SessionCode, connections: Conn
   const { taken, filing, stops: unfiled } = lifecycleOf(model, connection, session, at);
 
   const own = [...taken, ...options.filter(({ name }) => name !== undefined).map(({ value }) => value.node)];
-  const stops = session.stops.filter(
+  const timers = session.foreignTimers().map((node): Stop => ({ node, reason: 'skippedWork' }));
+  const stops = [...session.stops, ...timers].filter(
     ({ node }) => !own.some((each) => contains(each, node)) && (isStop(build) || !isBuilt(build, node)),
   );
   if (second) stops.unshift({ node: second.node, reason: 'severalBuilds' });
@@ -61,6 +63,7 @@ export function accountFor(model: Model, session: SessionCode, connections: Conn
       ...stops,
       ...unclear,
       ...unfiled,
+      ...watchersOf(model, session.tables).map((node): Stop => ({ node, reason: 'watchesSessions' })),
       ...lostRefusals(model, session, build),
       ...lostFailures(session, [...build.code, ...directReachOf(model, build.code), ...own]),
     ],
