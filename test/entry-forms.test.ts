@@ -468,6 +468,14 @@ ${withSharedServer('process.exit(0);')}`,
     store,
   ]),
   [
+    'a lock that is released when any session closes',
+    withSessions({
+      before: 'const locks = new Map();',
+      made: "transport.onclose = () => { transports.delete(transport.sessionId); locks.delete('db'); };",
+    }),
+    "locks.delete('db')",
+  ],
+  [
     'a limit on streams that counts a copy of their table',
     withStream({}).replace(
       '  const transport = new SSE',

@@ -78,7 +78,8 @@ export function callForm(model: Model, call: Invocation, given: Arguments): Form
   // An `oninitialized` that only logs the session's id.
   if (supportCallee(model.flow, call) === 'onClientArrives' && logsSessionId(model, args[1]))
     return { hooks: args.slice(1, 2) };
-  if (isGlobal(/^set(?:Timeout|Interval)$/)) return { hooks: args.slice(0, 1), parts: args.slice(1), startsTimer: true };
+  if (isGlobal(/^set(?:Timeout|Interval)$/))
+    return { hooks: args.slice(0, 1), parts: args.slice(1), startsTimer: true };
   if (isGlobal(/^clear(?:Timeout|Interval)$/)) return { parts, timer: args[0] };
   if (/^(?:unref|refresh)$/.test(name)) return { parts, timer: receiver };
   if (isGlobal(/^Response(?:\.json)?$/) || isNext(call)) return { answers: true, parts };
@@ -150,7 +151,9 @@ export function storeForm(model: Model, node: ts.Node, given: Arguments): Form |
     const isOwn =
       isLocal && (isInRoute(model, declaration) || enclosingFunction(node) === enclosingFunction(declaration.name!));
     if (isOwn) return { parts: [value] };
-    return isTransport(model, target) || isTransportTable(model, target) ? { parts: [value], table: target } : undefined;
+    return isTransport(model, target) || isTransportTable(model, target)
+      ? { parts: [value], table: target }
+      : undefined;
   }
 
   const [name, owner] = [nameOf(target) ?? '', target.expression];
@@ -166,7 +169,10 @@ export function storeForm(model: Model, node: ts.Node, given: Arguments): Form |
     return isHook ? { hooks: [value] } : undefined;
   }
   if (isBySession && !value) return { parts };
-  if (isBySession) return isTransportTable(model, owner) || isBookkeeping(model, owner, value!, given) ? { parts, table: owner } : undefined;
+  if (isBySession)
+    return isTransportTable(model, owner) || isBookkeeping(model, owner, value!, given)
+      ? { parts, table: owner }
+      : undefined;
   if (isTransport(model, target) && !key) return { parts, table: target };
   if (isTransportTable(model, owner) && !key)
     return !value || isBookkeeping(model, undefined, value, given) ? { parts } : undefined;

@@ -153,7 +153,8 @@ export function comesFromId(
   if (isAccess(node)) return (howMany === 'some' || nameOf(node) !== 'length') && isId(node.expression);
   if (!ts.isCallExpression(node)) return false;
   const callees = model.flow.callees(node);
-  if (callees.length > 0) return callees[howMany]((fn) => among(returnedExpressions(fn), withArguments(given, fn, node)));
+  if (callees.length > 0)
+    return callees[howMany]((fn) => among(returnedExpressions(fn), withArguments(given, fn, node)));
   const text = calledName(node) === 'String' ? node.arguments[0] : receiverOf(node);
   return makesId(model, node.expression) || (text !== undefined && isId(text));
 }

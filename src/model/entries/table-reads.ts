@@ -103,7 +103,8 @@ class Uses {
     const { parent } = node;
     if (isFunction(parent)) return this.isHarmlessResult(parent);
     if (ts.isReturnStatement(parent)) return this.isHarmlessResult(enclosingFunction(parent)!);
-    if (ts.isVariableDeclaration(parent)) return findAll(parent.name, ts.isIdentifier).every((each) => this.keeps(each));
+    if (ts.isVariableDeclaration(parent))
+      return findAll(parent.name, ts.isIdentifier).every((each) => this.keeps(each));
     if (ts.isStatement(parent)) return this.onlyTends(parent);
     if (ts.isClassElement(parent)) return false;
     const isWork = isInvocation(parent) || ts.isConditionalExpression(parent) || ts.isBinaryExpression(parent);
@@ -131,7 +132,8 @@ class Uses {
       ? [...model.flow.files]
           .flatMap((file) => findAll(file, isRead))
           .filter((each) => declarationsOf(model, each).includes(fn))
-      : ts.isCallExpression(holder) && /^(?:map|flatMap|filter|reduce|some|every|find|then)$/.test(calledName(holder) ?? '')
+      : ts.isCallExpression(holder) &&
+          /^(?:map|flatMap|filter|reduce|some|every|find|then)$/.test(calledName(holder) ?? '')
         ? [holder]
         : model.flow.callersOf(fn);
     // A helper's own work is judged where it stands.
@@ -142,8 +144,10 @@ class Uses {
   private onlyTends(code: ts.Node): boolean {
     const { model } = this;
     if (isLog(model, code)) return true;
-    const exits = ts.isStatement(code) ? findOwn(code, (each) => ts.isReturnStatement(each) || ts.isThrowStatement(each)) : [];
-    const decided = exits.length > 0 ? [code, ...continuation(code as ts.Statement)] : [code];
+    const exits = ts.isStatement(code)
+      ? findOwn(code, (each) => ts.isReturnStatement(each) || ts.isThrowStatement(each))
+      : [];
+    const decided = exits.length > 0 && enclosingFunction(code) ? [code, ...continuation(code)] : [code];
     const { calls, mutations, scope } = effectsOf(model).summaryOf(decided, 'now');
     const tends = (call: LibraryCall): boolean =>
       isInert(model, call) || this.isReply(call.node) || this.isToSession(call.node);

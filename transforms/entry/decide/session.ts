@@ -9,7 +9,7 @@ import {
   isInvocation,
   rootOf,
 } from '../../../src/analysis/syntax/syntax.js';
-import type { LibraryCall } from '../../../src/analysis/effects/summary.js';
+import type { LibraryCall, Write } from '../../../src/analysis/effects/summary.js';
 import { ts } from '../../../src/analysis/syntax/typescript.js';
 import { effectsOf } from '../../../src/model/effects.js';
 import type { Connection } from '../../../src/model/entries/entries.js';
@@ -17,11 +17,12 @@ import { mayThrow } from '../../../src/model/entries/quiet.js';
 import { definitionsOf, meansTheSameAt, relocate } from '../../../src/model/entries/relocation.js';
 import { type Build, buildOf, isBuilt, repeatStops } from '../../../src/model/entries/server-build.js';
 import type { SessionCode } from '../../../src/model/entries/session-code.js';
+import { isAboutSession } from '../../../src/model/entries/session-parts.js';
 import { type Stop, isStop } from '../../../src/model/entries/stops.js';
 import { watchersOf } from '../../../src/model/entries/table-reads.js';
 import type { Model } from '../../../src/model/model.js';
 import { directReachOf } from '../../../src/model/reach.js';
-import { supportCallee } from '../../../src/model/sdk.js';
+import { ANY_SERVER, isSdk, supportCallee } from '../../../src/model/sdk.js';
 import {
   closingRoutine,
   connectionParts,
@@ -29,6 +30,7 @@ import {
   openingRoutine,
   sessionIdsIn,
 } from '../../../src/model/state/lifecycle.js';
+import { isOfSession } from '../../../src/model/state/session-code.js';
 import { containerSites, isKeyedByClient } from '../../../src/model/state/stashes.js';
 import type { Filing, Option } from './decision.js';
 import { optionsOf } from './options.js';
@@ -154,8 +156,11 @@ function lifecycleOf(
     : { taken, filing: { statements, ids }, stops: [] };
 }
 
-/** Clean-up that only drops entries has nothing to do where there was no session. */
+/** Clean-up that only drops a session's own entries has nothing to do where there was no session. */
 function onlyForgets(model: Model, statement: ts.Node): boolean {
   const { writes, unknowns, outside } = effectsOf(model).summaryOf(statement, 'now');
-  return unknowns.length === 0 && outside !== 'writes' && writes.every(({ kind }) => kind === 'removes');
+  const namesSession = (node: ts.Node): boolean => isAboutSession(model, node) || isSdk(model.flow, node, ANY_SERVER);
+  const dropsOwn = ({ kind, node, place }: Write): boolean =>
+    kind === 'removes' && (isOfSession(model, place) || findAll(node, namesSession).length > 0);
+  return unknowns.length === 0 && outside !== 'writes' && writes.every(dropsOwn);
 }
