@@ -204,10 +204,3 @@ function callsSessionHelper(model: Model, statement: ts.Statement): boolean {
   const helpers = findOwn(statement, isInvocation).length > 0 ? [...directReachOf(model, [statement])] : [];
   return helpers.some((helper) => findOwn(helper, (node) => isAboutSession(model, node)).length > 0);
 }
-
-/** Whether code is in a function that takes SSE messages, and opens no session. */
-export function isForMessages(model: Model, node: ts.Node): boolean {
-  const home = enclosingFunction(node);
-  const reaches = (name: RegExp): boolean => model.callsNamed(name).some((call) => runs(model, home!, call));
-  return home !== undefined && reaches(/^handlePostMessage$/) && !reaches(/ServerTransport$/);
-}

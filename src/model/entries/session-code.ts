@@ -25,11 +25,11 @@ import { missingAt, missingValues } from './missing-values.js';
 import { truthForPost } from './paths.js';
 import { type Form, callForm, storeForm } from './plumbing.js';
 import { isLog, isQuiet } from './quiet.js';
-import { type Arguments, withArguments } from './session-parts.js';
+import { type Arguments, isForMessages, withArguments } from './session-parts.js';
 import { comesFromId, isFreshId, isSessionTest, makesId } from './session-tests.js';
 import { connectionsOf } from './entries.js';
 import { hangsOnSessions, truthForNewClient } from './new-client.js';
-import { isForMessages, isServing, runs } from './routes.js';
+import { isServing, runs } from './routes.js';
 import { type Stop, type StopReason, hasVoucher } from './stops.js';
 
 /** A call, with what the helpers around it were given. */

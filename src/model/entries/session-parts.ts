@@ -7,6 +7,8 @@ import {
   type FunctionNode,
   type Invocation,
   calledName,
+  contains,
+  enclosingFunction,
   isAccess,
   isInvocation,
   nameOf,
@@ -16,6 +18,7 @@ import {
 } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 import type { Model } from '../model.js';
+import { directReachOf, isReached } from '../reach.js';
 import { isSdk } from '../sdk.js';
 import { isSessionId, isTransport, isTransportTable } from '../state/sessions.js';
 import { dispatchCalls } from './entries.js';
@@ -79,4 +82,14 @@ export function isAboutSession(model: Model, node: ts.Node): boolean {
     isTransport(model, node) ||
     isTransportTable(model, node)
   );
+}
+
+/** Whether code is in a function that takes SSE messages, and opens no session. */
+export function isForMessages(model: Model, node: ts.Node): boolean {
+  const home = enclosingFunction(node);
+  if (!home) return false;
+  const reach = directReachOf(model, [home]);
+  const reaches = (name: RegExp): boolean =>
+    model.callsNamed(name).some((call) => contains(home, call) || isReached(reach, call));
+  return reaches(/^handlePostMessage$/) && !reaches(/ServerTransport$/);
 }

@@ -24,8 +24,15 @@ import type { Model } from '../model.js';
 import { ANY_SERVER, isSdk } from '../sdk.js';
 import { isSessionCount, isSessionId, isTransport, isTransportTable } from '../state/sessions.js';
 import { isQuiet } from './quiet.js';
-import { isForMessages } from './routes.js';
-import { type Arguments, isBody, isOpeningTest, namesId, readsIdOffRequest, withArguments } from './session-parts.js';
+import {
+  type Arguments,
+  isBody,
+  isForMessages,
+  isOpeningTest,
+  namesId,
+  readsIdOffRequest,
+  withArguments,
+} from './session-parts.js';
 import { hasVoucher } from './stops.js';
 
 const OPERATORS = /^(?:&&|\|\||\?\?|[!=]==?|in|\+|(?:\?\?|\|\|)?=)$/;

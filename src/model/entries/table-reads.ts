@@ -27,7 +27,8 @@ import { anyHandlersOf } from '../servers/servers.js';
 import { isSessionId, isTransport, isTransportTable } from '../state/sessions.js';
 import { isInert } from './closing.js';
 import { isLog, isOnlyLogged } from './quiet.js';
-import { isForMessages, isServing } from './routes.js';
+import { isServing } from './routes.js';
+import { isForMessages } from './session-parts.js';
 import { isVouchedFor } from './stops.js';
 
 const WHOLE = /^(?:size|length|keys|values|entries|forEach|map|flatMap|filter|reduce|some|every|find|slice|at|0)$/;
