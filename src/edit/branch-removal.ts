@@ -1,5 +1,6 @@
 // Takes a method's branch out of a hand-rolled dispatcher.
-import { type Branch, leaves } from '../model/hand-rolled/branches.js';
+import { leaves } from '../analysis/syntax/control.js';
+import type { Branch } from '../model/hand-rolled/branches.js';
 import type { Model } from '../model/model.js';
 import { bindingOf } from '../analysis/syntax/scope.js';
 import { findAll, isStatementList, nameOf, outermost } from '../analysis/syntax/syntax.js';
@@ -45,7 +46,7 @@ function removeProperty(draft: Draft, property: ts.Node): void {
 
 function removeClause(draft: Draft, clause: ts.CaseClause): boolean {
   const previous = clause.parent.clauses[clause.parent.clauses.indexOf(clause) - 1];
-  const isFallenInto = previous && !leaves(previous.statements.at(-1));
+  const isFallenInto = previous && !leaves(previous.statements.at(-1), true);
   if (clause.statements.length === 0 || !isFallenInto) draft.remove(clause);
   else if (previous.statements.length === 0) draft.replaceRange(clause, previous.end, clause.statements.pos, '');
   else return false;

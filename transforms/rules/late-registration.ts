@@ -2,6 +2,7 @@
 import { isReached } from '../../src/model/reach.js';
 import type { Report } from '../../src/edit/report.js';
 import { defineRule } from '../../src/edit/rule.js';
+import { floatingStatement } from '../../src/model/asks/promises.js';
 import { type Chain, chainsTo, iterationOf } from '../../src/model/servers/chains.js';
 import { listChangesOf } from '../../src/model/notifications/list-changes.js';
 import type { Model } from '../../src/model/model.js';
@@ -47,7 +48,7 @@ function isLate(model: Model, { steps }: Chain): boolean {
     hasWaited ||= name === 'then';
     const isLeft = /^set(?:Timeout|Immediate)$/.test(name ?? '')
       ? !ts.findAncestor(call, isAwait)
-      : hasWaited && isDiscarded(call);
+      : hasWaited && call.parent !== undefined && floatingStatement(call) !== undefined;
     const isOwnCall =
       name !== undefined ? name === 'then' || iterationOf(step) !== undefined || name.startsWith('set') : true;
     hasWaited ||= findOwn(enclosingFunction(step) ?? step, isAwait).some((each) => each.end <= step.end);
@@ -55,10 +56,3 @@ function isLate(model: Model, { steps }: Chain): boolean {
   });
 }
 
-/** Whether nothing waits for a promise, or for what is chained to it. */
-function isDiscarded(node: ts.Node): boolean {
-  const { parent } = outermost(node);
-  if (!parent) return false;
-  if (ts.isPropertyAccessExpression(parent) && ts.isCallExpression(parent.parent)) return isDiscarded(parent.parent);
-  return ts.isExpressionStatement(parent) || ts.isVoidExpression(parent);
-}

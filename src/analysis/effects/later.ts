@@ -1,5 +1,6 @@
 // The work that some code starts and does not wait for.
 import { type Call, isCall } from '../library/call-row.js';
+import { isChained } from '../syntax/calls.js';
 import { bindingOf } from '../syntax/scope.js';
 import { findOwn, hasModifier, isAccess, isAwait, isFunction, nameOf, outermost } from '../syntax/syntax.js';
 import { ts } from '../syntax/typescript.js';
@@ -27,14 +28,6 @@ export function workAfter(effects: Effects, code: Summary): Summary {
           );
     });
   return effects.summaryOf(started);
-}
-
-function isChained(node: ts.Node): boolean {
-  return (
-    ts.isCallExpression(node) &&
-    isAccess(node.expression) &&
-    /^(?:then|catch|finally)$/.test(nameOf(node.expression) ?? '')
-  );
 }
 
 /** Whether nothing in its function waits for a call's result, or hands it on to what might. */

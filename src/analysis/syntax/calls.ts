@@ -97,3 +97,8 @@ export function thisScopeOf(node: ts.Node): ts.Node | undefined {
   );
   return scope && node.kind !== ts.SyntaxKind.Identifier && isAsyncBody(scope) ? thisScopeOf(scope) : scope;
 }
+
+/** Whether a call is `then`, `catch` or `finally`. */
+export function isChained(node: ts.Node): boolean {
+  return ts.isCallExpression(node) && isAccess(node.expression) && /^(?:then|catch|finally)$/.test(calledName(node) ?? '');
+}

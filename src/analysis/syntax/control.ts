@@ -1,19 +1,24 @@
 // Where control goes from a statement, and what is known on the way to one.
-import { isAccess, isFunction, isStatementList, unwrap } from './syntax.js';
+import { findAll, isAccess, isFunction, isStatementList, unwrap } from './syntax.js';
 import { ts } from './typescript.js';
 
-export function leaves(statement: ts.Node | undefined, orBreaks = false): boolean {
+/** Whether control never runs past the end of a statement. With `orJumps`, it may leave by `break` or `continue`. */
+export function leaves(statement: ts.Node | undefined, orJumps = false): boolean {
   if (!statement) return false;
-  if (ts.isBlock(statement)) return leaves(statement.statements.at(-1), orBreaks);
+  if (ts.isBlock(statement)) return leaves(statement.statements.at(-1), orJumps);
   if (ts.isIfStatement(statement))
-    return [statement.thenStatement, statement.elseStatement].every((arm) => leaves(arm, orBreaks));
+    return [statement.thenStatement, statement.elseStatement].every((arm) => leaves(arm, orJumps));
   if (ts.isTryStatement(statement))
     return (
-      leaves(statement.tryBlock, orBreaks) && (!statement.catchClause || leaves(statement.catchClause.block, orBreaks))
+      leaves(statement.tryBlock, orJumps) && (!statement.catchClause || leaves(statement.catchClause.block, orJumps))
     );
-  return (
-    ts.isReturnStatement(statement) || ts.isThrowStatement(statement) || (orBreaks && ts.isBreakStatement(statement))
-  );
+  if (ts.isSwitchStatement(statement)) {
+    const { clauses } = statement.caseBlock;
+    const breaks = findAll(statement, ts.isBreakStatement).length > 0;
+    return !breaks && clauses.some(ts.isDefaultClause) && leaves(clauses.at(-1)!.statements.at(-1), orJumps);
+  }
+  const isExit = ts.isReturnStatement(statement) || ts.isThrowStatement(statement);
+  return isExit || (orJumps && ts.isBreakOrContinueStatement(statement));
 }
 
 /** The statements that run after this one, once its own list has ended. */

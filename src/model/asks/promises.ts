@@ -1,4 +1,5 @@
 // What becomes of the promise or the value that a call returns.
+import { isChained } from '../../analysis/syntax/calls.js';
 import {
   calledName,
   findOwn,
@@ -6,14 +7,11 @@ import {
   isAssignment,
   isAwait,
   isFunction,
-  nameOf,
   outermost,
   outermostAwait,
   receiverOf,
 } from '../../analysis/syntax/syntax.js';
 import { ts } from '../../analysis/syntax/typescript.js';
-
-const CHAINS = /^(?:then|catch|finally)$/;
 
 /** `Promise.all` and its kin. */
 function isCombinator(node: ts.Node): boolean {
@@ -27,9 +25,7 @@ function isCombinator(node: ts.Node): boolean {
 /** The end of a `.then` chain. */
 export function chainEnd(node: ts.Node): ts.Node {
   const outer = outermost(node);
-  const isChained =
-    isAccess(outer.parent) && CHAINS.test(nameOf(outer.parent) ?? '') && ts.isCallExpression(outer.parent.parent);
-  return isChained ? chainEnd(outer.parent.parent) : outer;
+  return isAccess(outer.parent) && isChained(outer.parent.parent) ? chainEnd(outer.parent.parent) : outer;
 }
 
 /** The statement that starts a promise and does not wait for it, if that is what happens to this one. */
@@ -64,11 +60,6 @@ export function isOpenEndedLoop(node: ts.Node): boolean {
   if (ts.isForOfStatement(node)) return node.awaitModifier !== undefined;
   const isOpen = ts.isWhileStatement(node) || ts.isDoStatement(node) || (ts.isForStatement(node) && !node.condition);
   return isOpen && findOwn(node, isAwait).length > 0;
-}
-
-/** Whether a call is `then`, `catch` or `finally`. */
-export function isChained(call: ts.Node): boolean {
-  return ts.isCallExpression(call) && CHAINS.test(calledName(call) ?? '');
 }
 
 /** How its function waits for a promise: alone, in a `Promise.all`, or in no way that is understood. */

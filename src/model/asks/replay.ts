@@ -2,7 +2,7 @@
 // Whatever is not understood stops the proof, and the handler's asks are then held.
 import type { Unknown } from '../../analysis/effects/calls.js';
 import type { Effects } from '../../analysis/effects/summaries.js';
-import { asyncBodyOf } from '../../analysis/syntax/calls.js';
+import { asyncBodyOf, isChained } from '../../analysis/syntax/calls.js';
 import { calleeOf, isCall } from '../../analysis/library/call-row.js';
 import {
   type FunctionNode,
@@ -26,7 +26,7 @@ import { onlySetsUp, relianceOn } from './first-use.js';
 import { type Hazard, Hazards, ownExpressions } from './hazards.js';
 import { mayPrecede } from './order.js';
 import type { AskPaths, Link } from './paths.js';
-import { chainEnd, isChained, waitFor } from './promises.js';
+import { chainEnd, waitFor } from './promises.js';
 import { type Obstacle, type Step, type Surroundings, stepAround } from './steps.js';
 
 export type Cause =

@@ -2,6 +2,7 @@
 import { reachOf } from '../reach.js';
 import { getOrCreate } from '../../workspace/get-or-create.js';
 import type { Model } from '../model.js';
+import { leaves } from '../../analysis/syntax/control.js';
 import { bindingOf } from '../../analysis/syntax/scope.js';
 import { isSdk } from '../sdk.js';
 import {
@@ -123,22 +124,7 @@ function handlersIn(model: Model, value: ts.Node): ts.Node[] {
 
 function statementsFrom(clause: ts.CaseOrDefaultClause): ts.Node[] {
   const next = clause.parent.clauses[clause.parent.clauses.indexOf(clause) + 1];
-  return [...clause.statements, ...(next && !leaves(clause.statements.at(-1)) ? statementsFrom(next) : [])];
-}
-
-/** Whether control never runs past the end of a statement. */
-export function leaves(statement: ts.Node | undefined): boolean {
-  if (!statement) return false;
-  if (ts.isBlock(statement)) return leaves(statement.statements.at(-1));
-  if (ts.isIfStatement(statement)) return leaves(statement.thenStatement) && leaves(statement.elseStatement);
-  if (ts.isTryStatement(statement))
-    return leaves(statement.tryBlock) && leaves(statement.catchClause?.block ?? statement.tryBlock);
-  if (ts.isSwitchStatement(statement)) {
-    const { clauses } = statement.caseBlock;
-    const breaks = findAll(statement, ts.isBreakStatement).length > 0;
-    return !breaks && clauses.some(ts.isDefaultClause) && leaves(clauses.at(-1)!.statements.at(-1));
-  }
-  return ts.isReturnStatement(statement) || ts.isThrowStatement(statement) || ts.isBreakOrContinueStatement(statement);
+  return [...clause.statements, ...(next && !leaves(clause.statements.at(-1), true) ? statementsFrom(next) : [])];
 }
 
 /** The code that may run because a test has the given value. */
@@ -155,7 +141,7 @@ function guardedBy(test: ts.Node, value: boolean): ts.Node[] {
   if (value) return [parent.thenStatement];
   if (parent.elseStatement) return [parent.elseStatement];
   // Only `if (method !== 'x') return` leaves the rest to that method alone.
-  if (!leaves(parent.thenStatement) || !isStatementList(parent.parent) || !isSoleTest(parent, test)) return [];
+  if (!leaves(parent.thenStatement, true) || !isStatementList(parent.parent) || !isSoleTest(parent, test)) return [];
   return parent.parent.statements.slice(parent.parent.statements.indexOf(parent) + 1);
 }
 
