@@ -1,11 +1,11 @@
 // Projects as people really keep them. Faults in the middle of a write are in cli/write-faults.test.ts.
-import fs, { chmodSync, lstatSync, readFileSync, readdirSync, statSync, symlinkSync } from 'node:fs';
-import { syncBuiltinESMExports } from 'node:module';
+import { spawnSync } from 'node:child_process';
+import { chmodSync, lstatSync, readFileSync, readdirSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { transformSync } from 'esbuild';
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { plan } from '../dist/index.js';
-import { SERVER, cli, commitAll, git, serverProject, treeOf } from './cli/run.js';
+import { BIN, SERVER, cli, commitAll, git, serverProject, treeOf } from './cli/run.js';
 import { FIXTURES, makeProject, migrate, readFiles, writeFiles } from './helpers/project.js';
 
 const BOTH_ERAS = ['2025-11-25', '2026-07-28'];
@@ -272,17 +272,19 @@ describe('a file that is skipped', () => {
   });
 
   // Modes would not do: they keep nothing from root.
-  test('a file that cannot be read may hold anything, so it is a blocker', async () => {
+  test('a file that cannot be read may hold anything, so it is a blocker', () => {
     const project = serverProject({ 'locked.js': '' });
-    const read = fs.readFileSync;
-    const spy = vi.spyOn(fs, 'readFileSync').mockImplementation((path, options) => {
-      if (String(path).endsWith('locked.js')) throw Object.assign(new Error('denied'), { code: 'EACCES' });
-      return read(path, options);
-    });
-    syncBuiltinESMExports();
-    onTestFinished(() => (spy.mockRestore(), syncBuiltinESMExports()));
-    expect(skippedIn(await plan({ cwd: project }))).toEqual([
-      ['blocker', 'locked.js', expect.stringContaining('EACCES')],
-    ]);
+    // File modes do not stop root, whom CI runs as.
+    const deny = `import fs from 'node:fs';
+      import { syncBuiltinESMExports } from 'node:module';
+      const read = fs.readFileSync;
+      fs.readFileSync = (path, options) => {
+        if (String(path).endsWith('locked.js')) throw Object.assign(new Error('denied'), { code: 'EACCES' });
+        return read(path, options);
+      };
+      syncBuiltinESMExports();`;
+    const args = ['--import', `data:text/javascript,${encodeURIComponent(deny)}`, BIN, '--format', 'json'];
+    const { stdout } = spawnSync(process.execPath, args, { cwd: project, encoding: 'utf8' });
+    expect(skippedIn(JSON.parse(stdout))).toEqual([['blocker', 'locked.js', expect.stringContaining('EACCES')]]);
   });
 });

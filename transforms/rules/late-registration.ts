@@ -55,4 +55,3 @@ function isLate(model: Model, { steps }: Chain): boolean {
     return isLeft && isOwnCall && isReached(servingOf(model).factories, step);
   });
 }
-

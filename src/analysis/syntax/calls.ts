@@ -100,5 +100,7 @@ export function thisScopeOf(node: ts.Node): ts.Node | undefined {
 
 /** Whether a call is `then`, `catch` or `finally`. */
 export function isChained(node: ts.Node): boolean {
-  return ts.isCallExpression(node) && isAccess(node.expression) && /^(?:then|catch|finally)$/.test(calledName(node) ?? '');
+  return (
+    ts.isCallExpression(node) && isAccess(node.expression) && /^(?:then|catch|finally)$/.test(calledName(node) ?? '')
+  );
 }
