@@ -437,6 +437,14 @@ process.on('exit', () => writeFileSync('notes.json', '[]'));
 ${withSharedServer('process.exit(0);')}`,
     'server.onclose',
   ],
+  [
+    'a deadline for each request',
+    withSessions({}).replace(
+      'await transport.handleRequest',
+      "const late = setTimeout(() => transport.close(), 9000); res.on('close', () => clearTimeout(late)); $&",
+    ),
+    'clearTimeout(late)',
+  ],
   ...['idle.refresh()', 'clearTimeout(idle)'].map((call) => [
     `${call} on a timer of the process`,
     withSessions({ before: 'const idle = setTimeout(() => process.exit(0), 9000);', opening: `${call};` }),

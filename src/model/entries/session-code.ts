@@ -6,6 +6,7 @@ import { bindingOf, declaredBindings } from '../../analysis/syntax/scope.js';
 import {
   type FunctionNode,
   type Invocation,
+  calledName,
   contains,
   enclosingFunction,
   findAll,
@@ -95,13 +96,18 @@ export class SessionCode {
     return this.prove(others.filter((node) => !read.some((each) => contains(each, node))));
   }
 
-  /** The calls that stop or put off a timer which other code has started, such as one that ends an idle process. */
+  /**
+   * The calls that stop or put off a timer which other code has started, such as one that ends an idle process,
+   * and those that lift a request's deadline. Neither timer is the session's.
+   */
   foreignTimers(): ts.Node[] {
     const isOwn = (timer: ts.Node): boolean => {
       const made = this.model.flow.values(timer).filter((each) => each.kind === 'external');
       return made.length > 0 && made.every(({ site }) => this.startedTimers.has(site));
     };
-    return this.timerUses.filter(({ timer }) => !isOwn(timer)).map(({ node }) => node);
+    return this.timerUses
+      .filter(({ node, timer }) => !isOwn(timer) || liftsDeadline(node, timer))
+      .map(({ node }) => node);
   }
 
   usesTransport(code: ts.Node): boolean {
@@ -313,4 +319,18 @@ function isEventStore(statement: ts.VariableStatement): boolean {
   return declaredBindings(statement).every(
     ({ references }) => references.length > 0 && references.every(({ parent }) => nameOf(parent) === 'eventStore'),
   );
+}
+
+/** A timeout in a variable beside `handleRequest`, which is cleared when the reply has gone. */
+function liftsDeadline(use: ts.Node, timer: ts.Node): boolean {
+  const declaration = bindingOf(timer)?.declaration;
+  const route = declaration && enclosingFunction(declaration);
+  if (!route || calledName(use as Invocation) !== 'clearTimeout') return false;
+  const dispatch = findOwn(route, isInvocation).find((call) => calledName(call) === 'handleRequest');
+  const listener = ts.findAncestor(use.parent, isInvocation);
+  const isAfterReply =
+    enclosingFunction(use) === route
+      ? dispatch !== undefined && use.pos >= dispatch.end
+      : listener !== undefined && /^(?:on|once|then|finally)$/.test(calledName(listener) ?? '');
+  return dispatch !== undefined && isAfterReply;
 }
