@@ -48,7 +48,8 @@ async function migrate(server: Server, project: string): Promise<Result> {
     writeFileSync(passed, '');
   }
   if (blockers.length > 0) return { server, outcome: 'blocked', details: [...new Set(blockers)] };
-  return { server, outcome: 'migrated', details: [...new Set(migration.changes.map(({ transform }) => transform))] };
+  const outcome = migration.oneProcess.includes('bridged-entry') ? 'bridged' : 'migrated';
+  return { server, outcome, details: [...new Set(migration.changes.map(({ transform }) => transform))] };
 }
 
 /** A server that does not work untouched says nothing about the migration, so it has no result. */

@@ -9,8 +9,8 @@ const BETWEEN_MARKS = /(?<=<!-- results -->)[^]*(?=<!-- end of results -->)/;
 
 export function summarize(results: Result[]): string {
   const count = (wanted: Result['outcome']): number => results.filter(({ outcome }) => outcome === wanted).length;
-  const share = Math.floor((100 * count('migrated')) / results.length);
-  return `Of ${results.length} servers: ${count('migrated')} migrated (${share}%), ${count('blocked')} blocked, ${count('broken')} broken.`;
+  const outcomes = ['migrated', 'bridged', 'blocked', 'broken'] as const;
+  return `Of ${results.length} servers: ${outcomes.map((each) => `${count(each)} ${each}`).join(', ')}.`;
 }
 
 export async function writeTable(results: Result[]): Promise<void> {

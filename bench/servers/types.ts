@@ -27,7 +27,7 @@ export interface Server {
 
 export interface Result {
   server: Server;
-  outcome: 'migrated' | 'blocked' | 'broken';
+  outcome: 'migrated' | 'bridged' | 'blocked' | 'broken';
   /** The transforms that changed it, the rules that block it, or what went wrong. */
   details: string[];
 }
