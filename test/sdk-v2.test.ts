@@ -187,6 +187,7 @@ describe('the manifest', () => {
     ['zod 3', { zod: '~3.22.4' }, {}, '~3.25.28', true],
     ['no zod', {}, {}, '^4.2.0', false],
     ['no zod and an old SDK', { '@modelcontextprotocol/sdk': '1.12.0' }, {}, '^3.25.28', true],
+    ['no zod and an install', {}, { 'node_modules/zod/package.json': '{ "version": "3.25.76" }' }, '^3.25.28', true],
     ['no zod and a lockfile', {}, { 'package-lock.json': lock }, '^3.25.28', true],
   ])('with %s', async (_title, dependencies, files, range, isAdapted) => {
     const project = makeProject({ 'package.json': manifest(dependencies), 'index.js': TOOL, ...files });

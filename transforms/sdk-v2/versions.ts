@@ -41,8 +41,12 @@ function majorOf(model: Model, home: Package, range: string | undefined): 3 | 4 
   const allows = (versions: string): boolean =>
     !range || !semver.validRange(range) || semver.intersects(range, versions);
   if (allows('<4.0.0-0') !== allows('>=4.0.0')) return allows('>=4.0.0') ? 4 : 3;
-  const locked = lockedVersion(model, home, 'zod');
-  if (locked) return locked.startsWith('3') ? 3 : 4;
+  // Without a lockfile, only the install shows whether another dependency has put its zod 3 at the top.
+  const installed = foldersAbove(model.tree, home.folder)
+    .map((folder) => model.tree.text(posix.join(folder, 'node_modules/zod/package.json')))
+    .find(Boolean);
+  const inUse = lockedVersion(model, home, 'zod') ?? /"version":\s*"([^"]+)/.exec(installed ?? '')?.[1];
+  if (inUse) return inUse.startsWith('3') ? 3 : 4;
   return !range && hasSdkBefore(model, home, FIRST_WITH_ZOD_4) ? 3 : 4;
 }
 
