@@ -238,6 +238,7 @@ console.log(mcpToTool(client));\n`;
       }),
       'eval.js': script,
       ...more,
+      'schemas.js': `export { objectFromShape } from '@modelcontextprotocol/sdk/server/zod-compat.js';\n`,
       'server.js': `import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 await new McpServer({ name: 'judged', version: '1' }).connect(new StdioServerTransport());\n`,
@@ -251,7 +252,7 @@ await new McpServer({ name: 'judged', version: '1' }).connect(new StdioServerTra
     const after = readFiles(project);
     expect(after['eval.js']).toBe(SCRIPT);
     expect(JSON.parse(after['package.json']).dependencies).toHaveProperty(['@modelcontextprotocol/sdk']);
-    expect((await migrate(project)).files).toEqual([]);
+    expect((await migrate(project)).changes).toEqual([]);
   });
 
   test('holds the package back if it runs a helper that would move', async () => {

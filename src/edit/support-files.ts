@@ -28,9 +28,11 @@ export function supportHome(model: Model, path: string): SupportHome {
   const { folder } = tree.packageOf(path);
   const isCompiled = (file: string): boolean =>
     TYPESCRIPT_FILE.test(file) || tree.workspace.tsconfig(posix.dirname(file))?.allowJs === true;
+  const kindOf = (file: string): string =>
+    !isCompiled(file) ? 'plain' : scriptFolders(model, folder).has(topOf(folder, file)) ? 'scripts' : 'compiled';
   const isPeer = (file: string): boolean =>
-    tree.packageOf(file).folder === folder && (model.sources.isTest(path) || isCompiled(file) === isCompiled(path));
-  return model.memo(`supportHome:${folder}:${model.sources.isTest(path) ? 'tests' : isCompiled(path)}`, () => {
+    tree.packageOf(file).folder === folder && (model.sources.isTest(path) || kindOf(file) === kindOf(path));
+  return model.memo(`supportHome:${folder}:${model.sources.isTest(path) ? 'tests' : kindOf(path)}`, () => {
     const all = model.files.filter((file) => isPeer(file.fileName) && !file.isDeclarationFile);
     const own = all.filter((file) => !model.sources.isTest(file.fileName));
     const serving = own.filter((file) => /\b(?:new|extends) [\w.]*Server\b|['"]tools\/call['"]/.test(file.text));
@@ -39,7 +41,7 @@ export function supportHome(model: Model, path: string): SupportHome {
       (isTypeScript(file) ? 0 : 100) + (/(?:^|\/)src\//.test(file.fileName) ? 0 : 50) + file.fileName.split('/').length;
     const first = candidates.toSorted((a, b) => weight(a) - weight(b))[0]!;
 
-    const top = posix.join(folder, posix.relative(folder, posix.dirname(first.fileName)).split('/')[0]!);
+    const top = topOf(folder, first.fileName);
     const rootDir = tree.workspace.tsconfig(posix.dirname(first.fileName))?.rootDir ?? '';
     const parent = first.fileName.startsWith(`${rootDir}/`) && rootDir.length > top.length ? rootDir : top;
     const earlier = tree.workspace.sources.find((file) => supportModuleOf(file) && isPeer(file));
@@ -49,6 +51,26 @@ export function supportHome(model: Model, path: string): SupportHome {
       folder: home,
       ...(isTypeScript(first) ? typeScriptForm(first, own) : javaScriptForm(isCommonJs, tree.packageOf(`${home}/x`))),
     };
+  });
+}
+
+function topOf(folder: string, path: string): string {
+  return posix.join(folder, posix.relative(folder, posix.dirname(path)).split('/')[0]!);
+}
+
+/** The folders that import by `.ts` where the server does not. Node runs them as they are, so they need their own home. */
+function scriptFolders(model: Model, folder: string): Set<string> {
+  return model.memo(`scriptFolders:${folder}`, () => {
+    const own = model.files.filter(
+      ({ fileName }) => model.tree.packageOf(fileName).folder === folder && !model.sources.isTest(fileName),
+    );
+    const topsWith = (pattern: RegExp): string[] =>
+      own.filter(({ text }) => pattern.test(text)).map(({ fileName }) => topOf(folder, fileName));
+    const direct = new Set(topsWith(/from ['"]\.[^'"]*\.[cm]?ts(?=['"])/));
+    const serving = direct.size > 0 ? topsWith(/\b(?:new|extends) (?:Mcp)?Server\b/) : [];
+    const compiled = serving.length > 0 ? topsWith(/from ['"]\.[^'"]*\.[cm]?js['"]/) : [];
+    const isApart = serving.length > 0 && serving.every((top) => !direct.has(top) && compiled.includes(top));
+    return isApart ? direct : new Set<string>();
   });
 }
 

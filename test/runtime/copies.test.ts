@@ -222,3 +222,24 @@ server.connect(new StdioServerTransport());\n`,
   );
   expect((await migrate(project)).files).toEqual([]);
 });
+
+test('scripts that Node runs as TypeScript get copies of their own, beside a server that is compiled', async () => {
+  const project = makeProject({
+    'package.json': JSON.stringify({ type: 'module', dependencies: { '@modelcontextprotocol/sdk': '^1.32.0' } }),
+    'src/name.ts': `export const name = 'compiled';\n`,
+    'src/index.ts': `import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
+import { name } from './name.js';
+await new McpServer({ name, version: '1' }).connect(new StdioServerTransport());\n`,
+    'scripts/command.ts': `export const command = 'server';\n`,
+    'scripts/list.ts': `import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
+import { command } from './command.ts';
+await new Client({ name: 'list', version: '1' }).connect(new StdioClientTransport({ command }));\n`,
+  });
+  await migrate(project);
+  const after = readFiles(project);
+  expect(after['src/index.ts']).toContain("'./mcp-stateless/connect-stdio.js'");
+  expect(after['scripts/list.ts']).toContain("'./mcp-stateless/negotiating-client.ts'");
+  expect((await migrate(project)).changes).toEqual([]);
+});

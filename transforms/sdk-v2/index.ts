@@ -69,7 +69,7 @@ function movePackage(model: Model, home: Package, files: ts.SourceFile[]): Migra
   );
   rest.keepsSdk1 = true;
   rest.reports.push(...kept);
-  return migrate(rest);
+  return rest.files.some(isOnSdk1) ? migrate(rest) : rest;
 }
 
 function migrate(migration: Migration): Migration {
