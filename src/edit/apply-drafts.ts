@@ -10,7 +10,15 @@ import { SOURCE_FILE } from '../workspace/workspace.js';
 import { isNewFolder, usesByFolder } from './copies/folders.js';
 import { copiesFor, updateOf } from './copies/update.js';
 import { finish } from './code.js';
-import { type DependencyEdit, VERSIONS, allowsBelow, editManifest, packageName, pinnedLike } from './dependencies.js';
+import {
+  type DependencyEdit,
+  SERVER_PACKAGE,
+  VERSIONS,
+  allowsBelow,
+  editManifest,
+  packageName,
+  pinnedLike,
+} from './dependencies.js';
 import type { Draft } from './draft.js';
 import { addImports, dropUnusedImports, usesRequire } from './imports.js';
 import { lineEndingAt } from './style.js';
@@ -20,7 +28,6 @@ type Edits = Map<string, TextEdit[]>;
 
 /** In characters. */
 const LARGE_FILE = 10_000;
-const SERVER_PACKAGE = '@modelcontextprotocol/server';
 
 /** The tree that some drafts of one transform lead to: their edits, then the imports and files that those need. */
 export function applyDrafts(model: Model, drafts: Draft[]): Tree {

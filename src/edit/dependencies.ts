@@ -3,6 +3,8 @@ import semver from 'semver';
 import { type DependencySection, type Manifest, declaredRange, parseManifest } from '../workspace/manifest.js';
 import { lineEnding } from './style.js';
 
+export const SERVER_PACKAGE = '@modelcontextprotocol/server';
+
 /**
  * What generated code may import. The server package is held to one minor version, because the support modules use
  * its middleware hook, which the SDK marks as experimental. Its adapters are held to one release, since even a patch

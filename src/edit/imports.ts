@@ -77,8 +77,13 @@ function existingLocal(file: ts.SourceFile, name: string, from: string, isType: 
     ?.name.getText();
 }
 
+/** For a name that is taken. */
+export function aliasFor(name: string): string {
+  return `mcp${name[0]!.toUpperCase()}${name.slice(1)}`;
+}
+
 export function requestImport(file: ts.SourceFile, name: string, from: string, isType: boolean): ImportRequest {
-  const alias = isNameTaken(file, name) ? freeName(file, `mcp${name[0]!.toUpperCase()}${name.slice(1)}`) : name;
+  const alias = isNameTaken(file, name) ? freeName(file, aliasFor(name)) : name;
   return { path: file.fileName, name, from, isType, local: existingLocal(file, name, from, isType) ?? alias };
 }
 

@@ -99,7 +99,11 @@ function javaScriptForm(isCommonJs: boolean, { manifest }: Package): Form {
 }
 
 export function supportSpecifier(home: SupportHome, importer: string, module: string): string {
-  const relative = posix.relative(posix.dirname(importer), posix.join(home.folder, module + home.importedAs));
+  return relativeSpecifier(importer, posix.join(home.folder, module + home.importedAs));
+}
+
+export function relativeSpecifier(importer: string, target: string): string {
+  const relative = posix.relative(posix.dirname(importer), target);
   return relative.startsWith('..') ? relative : `./${relative}`;
 }
 

@@ -26,10 +26,9 @@ function negotiate(code: PackageCode, { legacy }: Settings): Outcome {
   const all = clientClasses(code, rejects2025);
   const stuck = all.filter((node) => node.getSourceFile().text.includes('@modelcontextprotocol/sdk/client'));
   const reports = stuck.slice(0, 1).map((node) => (rejects2025 ? CLIENT_CUT_OFF : CLIENT_CODE).at(node, 'onSdk1'));
-  const classes =
-    declaredRange(home.manifest, CLIENT) || stuck.length === 0 ? all.filter((node) => !stuck.includes(node)) : [];
+  const classes = all.filter((node) => !stuck.includes(node));
   const [first] = classes;
-  if (!first) return { drafts: [], reports };
+  if (!first || (stuck.length > 0 && !declaredRange(home.manifest, CLIENT))) return { drafts: [], reports };
   if (!rejects2025 && filesMatching(code, MOCKS_CLIENT).length > 0)
     return { drafts: [], reports: [...reports, CLIENT_CODE.at(first, 'mocked')] };
 

@@ -15,9 +15,10 @@ import { SDK_1 } from './symbols.js';
 /** If all the blockers are in such scripts, the findings that say why those stay. */
 export function keptScripts(migration: Migration): Report[] {
   const blockers = migration.reports.filter(({ severity }) => severity === 'blocker');
-  const mayStay = ({ path }: Report): boolean =>
+  const paths = [...new Set(blockers.map(({ path }) => path))];
+  const mayStay = (path: string): boolean =>
     migration.files.some((file) => file.fileName === path && isClientScript(migration, file));
-  return migration.hasServer && blockers.every(mayStay) ? blockers.map((each) => KEPT.in(each, 'script', each)) : [];
+  return migration.hasServer && paths.every(mayStay) ? blockers.map((each) => KEPT.in(each, 'script', each)) : [];
 }
 
 function isClientScript({ model, flow, draft }: Migration, file: ts.SourceFile): boolean {

@@ -41,13 +41,17 @@ function majorOf(model: Model, home: Package, range: string | undefined): 3 | 4 
   const allows = (versions: string): boolean =>
     !range || !semver.validRange(range) || semver.intersects(range, versions);
   if (allows('<4.0.0-0') !== allows('>=4.0.0')) return allows('>=4.0.0') ? 4 : 3;
-  // Without a lockfile, only the install shows whether another dependency has put its zod 3 at the top.
-  const installed = foldersAbove(model.tree, home.folder)
-    .map((folder) => model.tree.text(posix.join(folder, 'node_modules/zod/package.json')))
-    .find(Boolean);
-  const inUse = lockedVersion(model, home, 'zod') ?? /"version":\s*"([^"]+)/.exec(installed ?? '')?.[1];
+  const inUse = lockedVersion(model, home, 'zod') ?? installedZod(model, home);
   if (inUse) return inUse.startsWith('3') ? 3 : 4;
   return !range && hasSdkBefore(model, home, FIRST_WITH_ZOD_4) ? 3 : 4;
+}
+
+/** Without a lockfile, only the install shows whether another dependency has put its zod 3 at the top. */
+function installedZod({ tree }: Model, home: Package): string | undefined {
+  const manifest = foldersAbove(tree, home.folder)
+    .map((folder) => tree.text(posix.join(folder, 'node_modules/zod/package.json')))
+    .find(Boolean);
+  return /"version":\s*"([^"]+)/.exec(manifest ?? '')?.[1];
 }
 
 /** A workspace may leave a dependency to the root, or to a catalog. */

@@ -4,14 +4,13 @@ import { supportModuleOf } from '../../analysis/sources.js';
 import { ts } from '../../analysis/syntax/typescript.js';
 import { getOrCreate } from '../../workspace/get-or-create.js';
 import { code } from '../code.js';
-import { packageName } from '../dependencies.js';
-import { addImports, importsOf } from '../imports.js';
+import { SERVER_PACKAGE, packageName } from '../dependencies.js';
+import { addImports, aliasFor, importsOf } from '../imports.js';
 import type { Report } from '../report.js';
 import { quoted } from '../style.js';
-import { supportHome } from '../support-files.js';
+import { relativeSpecifier, supportHome } from '../support-files.js';
 import { SDK_1, type Shipment } from './shipment.js';
 
-const SERVER = '@modelcontextprotocol/server';
 const SERVER_MODULE = /^@modelcontextprotocol\/(?:sdk\/)?server\b/;
 
 export function importThroughVendorFile(shipment: Shipment): Report[] {
@@ -37,8 +36,8 @@ export function importThroughVendorFile(shipment: Shipment): Report[] {
 
 /** The file that passes on the server's classes, if no other loads them and the SDK is not installed with the package. */
 function vendorPath({ start, home: { manifest, folder } }: Shipment): string | undefined {
-  if (manifest.private || ![SDK_1, SERVER].some((name) => manifest.devDependencies?.[name])) return undefined;
-  if ([SDK_1, SERVER].some((name) => manifest.dependencies?.[name] ?? manifest.peerDependencies?.[name]))
+  if (manifest.private || ![SDK_1, SERVER_PACKAGE].some((name) => manifest.devDependencies?.[name])) return undefined;
+  if ([SDK_1, SERVER_PACKAGE].some((name) => manifest.dependencies?.[name] ?? manifest.peerDependencies?.[name]))
     return undefined;
   const loads = (statement: ts.Statement): boolean =>
     (ts.isImportDeclaration(statement) || ts.isExportDeclaration(statement)) &&
@@ -56,19 +55,18 @@ function redirect(shipment: Shipment, path: string, vendor: ts.SourceFile, lines
   const { start, added } = shipment;
   const file = shipment.source(path)!;
   const replaced: ts.Statement[] = [];
-  const relative = (from: ts.SourceFile, to: string): string =>
-    posix.relative(posix.dirname(from.fileName), to).replace(/^(?!\.\.\/)/, './');
   const own = importsOf(start.sources.file(start.tree, file.fileName)!).find(
     ({ from }) => start.sources.resolve(file.fileName, from) === vendor.fileName,
   );
   const from =
-    own?.from ?? relative(file, vendor.fileName).replace(/\.\w+$/, supportHome(start, vendor.fileName).importedAs);
+    own?.from ??
+    relativeSpecifier(path, vendor.fileName).replace(/\.\w+$/, supportHome(start, vendor.fileName).importedAs);
   const requests = importsOf(file).flatMap(({ statement, from: source, list, isTypeOnly }) => {
     const isSupport = source.startsWith('support:');
     if (!ts.isImportDeclaration(statement) || isTypeOnly || !list) return [];
     if (!isSupport && !added.includes(packageName(source))) return [];
     const { text } = statement.moduleSpecifier as ts.StringLiteral;
-    const specifier = isSupport ? relative(vendor, posix.join(posix.dirname(file.fileName), text)) : text;
+    const specifier = isSupport ? relativeSpecifier(vendor.fileName, posix.join(posix.dirname(path), text)) : text;
     replaced.push(statement);
     return (list as ts.NodeArray<ts.ImportSpecifier>).map(({ propertyName, name: local, isTypeOnly: isType }) => {
       const { text: wanted } = propertyName ?? local;
@@ -99,7 +97,7 @@ function passOn(
   );
   if (naming.some((each) => ts.isExportDeclaration(each) && each.moduleSpecifier?.getText().slice(1, -1) === from))
     return name;
-  const alias = naming.length > 0 ? `mcp${name[0]!.toUpperCase()}${name.slice(1)}` : name;
+  const alias = naming.length > 0 ? aliasFor(name) : name;
   getOrCreate(lines, from, () => new Set()).add(
     `${isType ? 'type ' : ''}${name}${alias === name ? '' : ` as ${alias}`}`,
   );

@@ -327,10 +327,8 @@ function liftsDeadline(use: ts.Node, timer: ts.Node): boolean {
   const route = declaration && enclosingFunction(declaration);
   if (!route || calledName(use as Invocation) !== 'clearTimeout') return false;
   const dispatch = findOwn(route, isInvocation).find((call) => calledName(call) === 'handleRequest');
+  if (!dispatch) return false;
+  if (enclosingFunction(use) === route) return use.pos >= dispatch.end;
   const listener = ts.findAncestor(use.parent, isInvocation);
-  const isAfterReply =
-    enclosingFunction(use) === route
-      ? dispatch !== undefined && use.pos >= dispatch.end
-      : listener !== undefined && /^(?:on|once|then|finally)$/.test(calledName(listener) ?? '');
-  return dispatch !== undefined && isAfterReply;
+  return listener !== undefined && /^(?:on|once|then|finally)$/.test(calledName(listener) ?? '');
 }

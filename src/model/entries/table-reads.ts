@@ -36,6 +36,7 @@ const REPLIES = /^(?:json|send|end|status|sendStatus|code|text|writeHead|setHead
 
 /** The reads of these tables, other than by key, that do more than log, reply over HTTP or tend the sessions. */
 export function watchersOf(model: Model, tables: readonly ts.Node[]): ts.Node[] {
+  if (tables.length === 0) return [];
   const { flow } = model;
   const variables = tables.filter((each) => isTransport(model, each));
   const containers = new Set(
@@ -58,7 +59,6 @@ export function watchersOf(model: Model, tables: readonly ts.Node[]): ts.Node[] 
       !isServing(model, enclosingFunction(node) ?? node)
     );
   };
-  if (tables.length === 0) return [];
   return [...flow.files]
     .flatMap((file) => findAll(file, isWatch))
     .filter((node) => !isVouchedFor(node) && !isForMessages(model, node) && !new Uses(model, isTable).isHarmless(node))
